@@ -1,0 +1,174 @@
+package chart
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/releaseutil"
+	"sigs.k8s.io/yaml"
+
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/render"
+)
+
+// Rendered is the output of one render.
+type Rendered struct {
+	// Documents are in Helm's order of installation, with hooks last.
+	Documents []Document
+	// Dropped are the documents that Helm leaves out because it does not know their hook.
+	Dropped []Document
+	*render.Result
+}
+
+// A Document is one YAML document of a template's output.
+type Document struct {
+	*manifest.Document
+	Head
+	Output *render.Output
+	Start  int // within the output
+}
+
+// A Head is what Helm reads of a document.
+type Head struct {
+	Kind string
+	// Hooks holds the names in the hook annotation, and is nil for an ordinary document.
+	Hooks []string
+	// Refusal says why Helm stops at a document that is YAML but not of an object's shape.
+	Refusal string
+}
+
+type parsedDocument struct {
+	*manifest.Document
+	Head
+}
+
+// Broken reports whether Helm would stop at this document.
+func (d Document) Broken() bool { return d.Err != nil || d.Refusal != "" }
+
+// Broken reports whether Helm would stop at any document.
+func (r *Rendered) Broken() bool { return slices.ContainsFunc(r.Documents, Document.Broken) }
+
+// Render executes the templates. With trace it also builds the source map.
+func (r *Release) Render(ctx context.Context, target Target, trace bool) (*Rendered, error) {
+	result, err := r.execute(ctx, target, render.Job{Trace: trace})
+	if err != nil {
+		return nil, err
+	}
+	return r.Chart.arrange(result), nil
+}
+
+func isNotes(name string) bool { return strings.HasSuffix(name, "NOTES.txt") }
+
+// arrange does what the SDK's SortManifests does, but keeps each document's place in its file and
+// parses each distinct text once. Verify holds it to the SDK's result.
+func (c *Chart) arrange(result *render.Result) *Rendered {
+	rendered := &Rendered{Result: result}
+	for _, output := range result.Outputs {
+		if isNotes(output.Template.Name) {
+			continue
+		}
+		for _, part := range splitLikeHelm(output.Text) {
+			parsed := c.documents.Get(part.Text, func() *parsedDocument {
+				document := manifest.Parse(part.Text + "\n")
+				return &parsedDocument{document, readHead(document)}
+			})
+			document := Document{parsed.Document, parsed.Head, output, part.Offset}
+			if slices.ContainsFunc(document.Hooks, UnknownHook) {
+				rendered.Dropped = append(rendered.Dropped, document)
+			} else {
+				rendered.Documents = append(rendered.Documents, document)
+			}
+		}
+	}
+	slices.SortStableFunc(rendered.Documents, func(a, b Document) int {
+		return cmp.Or(min(len(a.Hooks), 1)-min(len(b.Hooks), 1), installRank(a.Kind)-installRank(b.Kind), strings.Compare(a.Kind, b.Kind))
+	})
+	return rendered
+}
+
+func installRank(kind string) int {
+	if rank := slices.Index(releaseutil.InstallOrder, kind); rank >= 0 {
+		return rank
+	}
+	return len(releaseutil.InstallOrder)
+}
+
+// splitLikeHelm cuts at every line that starts with "---", whatever follows, and trims each part.
+// A separator swallows the white space after it, so a second one right behind it is not seen.
+func splitLikeHelm(text string) []manifest.Part {
+	const blank = " \t\r\n\f"
+	var parts []manifest.Part
+	end := len(strings.TrimRightFunc(text, unicode.IsSpace))
+	start := min(len(text)-len(strings.TrimLeftFunc(text, unicode.IsSpace)), end)
+	skipSeparator := func(at int) int { return end - len(strings.TrimLeft(text[at+len("---"):end], blank)) }
+	if strings.HasPrefix(text[start:end], "---") {
+		start = skipSeparator(start)
+	}
+	for start < end {
+		part, _, more := strings.Cut(text[start:end], "\n---")
+		lead := len(part) - len(strings.TrimLeftFunc(part, unicode.IsSpace))
+		parts = append(parts, manifest.Part{Offset: start + lead, Text: strings.TrimSpace(part)})
+		if !more {
+			break
+		}
+		start = skipSeparator(start + len(part) + len("\n"))
+	}
+	return parts
+}
+
+// HookNames are the events that Helm knows.
+var HookNames = []string{
+	"pre-install", "post-install", "pre-delete", "post-delete", "pre-upgrade", "post-upgrade",
+	"pre-rollback", "post-rollback", "test", "test-success",
+}
+
+// UnknownHook reports whether a hook's name makes Helm drop the document.
+func UnknownHook(name string) bool { return !slices.Contains(HookNames, name) }
+
+var jsonComplaint = regexp.MustCompile(`cannot unmarshal (\w+) into Go (?:struct field \w*\.?(\S+)|value)`)
+
+func readHead(document *manifest.Document) Head {
+	if document.Err != nil {
+		return Head{}
+	}
+	kind, hooks, plain := plainHead(document.Data)
+	if !plain {
+		var simple releaseutil.SimpleHead
+		if err := yaml.Unmarshal([]byte(document.File.Text), &simple); err != nil {
+			if match := jsonComplaint.FindStringSubmatch(err.Error()); match != nil {
+				return Head{Refusal: cmp.Or(match[2], "the document")}
+			}
+			return Head{Refusal: err.Error()}
+		}
+		kind, hooks = simple.Kind, nil
+		if simple.Metadata != nil {
+			if text, ok := simple.Metadata.Annotations[release.HookAnnotation]; ok {
+				hooks = text
+			}
+		}
+	}
+	head := Head{Kind: kind}
+	if text, ok := hooks.(string); ok {
+		for name := range strings.SplitSeq(text, ",") {
+			head.Hooks = append(head.Hooks, strings.ToLower(strings.TrimSpace(name)))
+		}
+	}
+	return head
+}
+
+// plainHead spares a second parse of a document whose head holds only strings.
+func plainHead(data any) (kind string, hooks any, plain bool) {
+	kind, annotations := manifest.Text(data, "kind"), manifest.Map(data, "metadata", "annotations")
+	plain = kind != "" && manifest.Text(data, "apiVersion") != "" && manifest.Text(data, "metadata", "name") != "" &&
+		(annotations != nil || manifest.Get(data, "metadata", "annotations") == nil)
+	for _, annotation := range annotations {
+		_, isText := annotation.(string)
+		plain = plain && isText
+	}
+	return kind, annotations[release.HookAnnotation], plain
+}

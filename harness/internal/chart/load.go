@@ -1,0 +1,185 @@
+// Package chart does with the Helm SDK all that `helm template` does around the templates themselves:
+// loading, dependencies, values, hooks and order.
+package chart
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chart/loader"
+
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// Options say how a chart is read.
+type Options struct {
+	// Dependencies gives the paths of subcharts that are not vendored, by name.
+	Dependencies map[string]string
+	// UnixLineEndings reads CRLF as LF in templates and text files.
+	UnixLineEndings bool
+	// PinVersion shows templates the version 0.0.0 for every chart.
+	PinVersion bool
+	// Exclude is a folder whose files are no part of the chart, even if it lies inside.
+	Exclude string
+}
+
+// A Chart is loaded once and rendered many times, also concurrently.
+type Chart struct {
+	Path    string
+	options Options
+	root    *helmchart.Chart
+	// members describes the chart and each subchart. The key survives the copies that the SDK makes.
+	members map[*helmchart.File]*member
+
+	cache     render.Cache
+	templates memo.Table[templateKey, *render.Template]
+	sets      memo.Fallible[string, *render.Set]
+	documents memo.Table[string, *parsedDocument]
+}
+
+// Load reads a chart folder or archive with its dependencies. Its errors are *source.Error.
+func Load(path string, options Options) (*Chart, error) {
+	c := &Chart{Path: path, options: options, members: map[*helmchart.File]*member{}}
+	var err error
+	if c.root, err = c.load(path, nil); err != nil {
+		return nil, err
+	}
+	root := c.member(c.root)
+	if kind := c.root.Metadata.Type; kind != "" && kind != "application" {
+		return nil, source.Errorf(root.metadataPlace("type"), "a %s chart cannot be rendered on its own; test it through a chart that uses it", kind)
+	}
+	for i, dependency := range c.root.Metadata.Dependencies {
+		if !hasSubchart(c.root, dependency.Name) {
+			return nil, source.Errorf(root.dependencyPlace(i),
+				"the dependency %q is not in charts/; run `helm dependency build`, or pass --dependency %s=PATH", dependency.Name, dependency.Name)
+		}
+	}
+	return c, nil
+}
+
+// Name is the name in Chart.yaml.
+func (c *Chart) Name() string { return c.root.Name() }
+
+func hasSubchart(parent *helmchart.Chart, name string) bool {
+	return slices.ContainsFunc(parent.Dependencies(), func(sub *helmchart.Chart) bool { return sub.Name() == name })
+}
+
+// load reads one folder or archive. Dependents are the charts that led to it.
+func (c *Chart) load(path string, dependents []os.FileInfo) (*helmchart.Chart, error) {
+	whole := (&source.File{Path: path}).Whole()
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, &source.Error{Message: source.PathError(path, err).Error()}
+	}
+	if slices.ContainsFunc(dependents, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
+		return nil, source.Errorf(whole, "the chart depends on itself")
+	}
+	loaded, err := loader.Load(path)
+	if err != nil {
+		return nil, loadError(path, err)
+	}
+	return loaded, c.adopt(loaded, path, append(dependents, info))
+}
+
+// adopt describes a loaded chart and its subcharts, and adds the dependencies that lie elsewhere.
+func (c *Chart) adopt(loaded *helmchart.Chart, folder string, dependents []os.FileInfo) error {
+	m := c.newMember(loaded, folder)
+	var subcharts []*helmchart.Chart
+	for _, sub := range loaded.Dependencies() {
+		declared := slices.ContainsFunc(loaded.Metadata.Dependencies, func(d *helmchart.Dependency) bool { return d.Name == sub.Name() })
+		if declared && c.options.Dependencies[sub.Name()] != "" {
+			continue // the user's choice replaces the vendored copy
+		}
+		if err := c.adopt(sub, filepath.Join(folder, vendoredFolder(loaded, sub)), dependents); err != nil {
+			return err
+		}
+		subcharts = append(subcharts, sub)
+	}
+	loaded.SetDependencies(subcharts...)
+	for i, dependency := range loaded.Metadata.Dependencies {
+		path := c.options.Dependencies[dependency.Name]
+		if local, ok := strings.CutPrefix(dependency.Repository, "file://"); ok && path == "" {
+			if path = filepath.FromSlash(local); !filepath.IsAbs(path) {
+				path = filepath.Join(folder, path)
+			}
+			if _, err := os.Stat(path); err != nil {
+				continue // missing, which only the root chart may not be
+			}
+		}
+		if path == "" || hasSubchart(loaded, dependency.Name) {
+			continue
+		}
+		sub, err := c.load(path, dependents)
+		if err != nil {
+			return err
+		}
+		if sub.Name() != dependency.Name {
+			return source.Errorf(m.dependencyPlace(i), "the dependency %q leads to %s, where the chart is named %q", dependency.Name, path, sub.Name())
+		}
+		subcharts = append(subcharts, sub)
+		loaded.SetDependencies(subcharts...)
+	}
+	// The SDK lists subcharts in map order.
+	slices.SortFunc(subcharts, func(a, b *helmchart.Chart) int {
+		return cmp.Or(strings.Compare(a.Name(), b.Name()), strings.Compare(a.Metadata.Version, b.Metadata.Version))
+	})
+	loaded.SetDependencies(subcharts...)
+	return nil
+}
+
+// vendoredFolder finds a subchart's folder, which need not bear its name. One that came from an archive
+// gets the folder that it would be unpacked to.
+func vendoredFolder(parent, sub *helmchart.Chart) string {
+	metadata := rawFile(sub, "Chart.yaml")
+	for _, file := range parent.Raw {
+		folder, ok := strings.CutSuffix(file.Name, "/Chart.yaml")
+		if ok && metadata != nil && strings.Count(folder, "/") == 1 && strings.HasPrefix(folder, "charts/") && slices.Equal(file.Data, metadata.Data) {
+			return folder
+		}
+	}
+	return "charts/" + sub.Name()
+}
+
+func rawFile(loaded *helmchart.Chart, name string) *helmchart.File {
+	if i := slices.IndexFunc(loaded.Raw, func(file *helmchart.File) bool { return file.Name == name }); i >= 0 {
+		return loaded.Raw[i]
+	}
+	return nil
+}
+
+var (
+	inSubchart = regexp.MustCompile(`^error unpacking subchart (\S+) in \S+: `)
+	inFile     = regexp.MustCompile(`^cannot load (\S+): `)
+	inMetadata = regexp.MustCompile(`^validation: (?:chart\.metadata\.(\w+))?`)
+)
+
+// loadError finds the file and line behind one of the loader's messages.
+func loadError(path string, err error) error {
+	message := err.Error()
+	for match := inSubchart.FindStringSubmatch(message); match != nil; match = inSubchart.FindStringSubmatch(message) {
+		path, message = filepath.Join(path, "charts", match[1]), message[len(match[0]):]
+	}
+	if match := inFile.FindStringSubmatch(message); match != nil {
+		if file, unreadable := source.Read(filepath.Join(path, match[1])); unreadable == nil {
+			if broken := manifest.Parse(file.Text).Err; broken != nil {
+				return &source.Error{At: source.Place{File: file, Offset: broken.At.Offset}, Message: broken.Message}
+			}
+			return source.Errorf(file.At(1, 1), "%s", message[len(match[0]):])
+		}
+	}
+	if match := inMetadata.FindStringSubmatch(message); match != nil {
+		if file, unreadable := source.Read(filepath.Join(path, "Chart.yaml")); unreadable == nil {
+			return source.Errorf(placeIn(file, match[1]), "%s", strings.TrimPrefix(message, "validation: "))
+		}
+	}
+	return &source.Error{At: (&source.File{Path: path}).Whole(), Message: fmt.Sprint("the chart does not load: ", message)}
+}

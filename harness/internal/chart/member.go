@@ -1,0 +1,121 @@
+package chart
+
+import (
+	"bytes"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// A member is the chart or one subchart, as it was loaded.
+type member struct {
+	loaded   *helmchart.Chart
+	folder   string
+	defaults *values.Layer
+	files    memo.Table[string, *source.File]
+	// filesObject is what templates know as .Files.
+	filesObject func() (any, error)
+	schema      func() (*jsonschema.Schema, error)
+}
+
+func (c *Chart) member(of *helmchart.Chart) *member { return c.members[of.Raw[0]] }
+
+func (c *Chart) newMember(loaded *helmchart.Chart, folder string) *member {
+	if c.options.Exclude != "" {
+		loaded.Files = slices.DeleteFunc(loaded.Files, func(file *helmchart.File) bool {
+			_, inside := source.Within(c.options.Exclude, filepath.Join(folder, file.Name))
+			return inside
+		})
+	}
+	if c.options.UnixLineEndings {
+		for _, file := range slices.Concat(loaded.Templates, loaded.Files) {
+			if bytes.Contains(file.Data, []byte("\r\n")) && utf8.Valid(file.Data) && !bytes.Contains(file.Data, []byte{0}) {
+				file.Data = bytes.ReplaceAll(file.Data, []byte("\r\n"), []byte("\n"))
+			}
+		}
+	}
+	m := &member{loaded: loaded, folder: folder}
+	m.defaults = values.Parsed(m.file("values.yaml"), loaded.Values)
+	m.filesObject = sync.OnceValues(m.captureFiles)
+	m.schema = sync.OnceValues(m.compileSchema)
+	c.members[loaded.Raw[0]] = m
+	return m
+}
+
+// file returns one of the member's files by its path within it, or nil.
+func (m *member) file(name string) *source.File {
+	return m.files.Get(name, func() *source.File {
+		for _, file := range slices.Concat(m.loaded.Templates, m.loaded.Files, m.loaded.Raw) {
+			if file.Name == name {
+				return &source.File{Path: filepath.Join(m.folder, name), Text: string(file.Data)}
+			}
+		}
+		return nil
+	})
+}
+
+// captureFiles has the SDK's engine hand over its own .Files, whose type it does not export.
+func (m *member) captureFiles() (any, error) {
+	captured := map[string]any{}
+	_, err := engine.Render(&helmchart.Chart{
+		Metadata:  &helmchart.Metadata{Name: "files"},
+		Files:     m.loaded.Files,
+		Templates: []*helmchart.File{{Name: "capture", Data: []byte(`{{ $_ := set .Values "files" .Files }}`)}},
+	}, chartutil.Values{"Values": captured})
+	return captured["files"], err
+}
+
+func (m *member) metadataPlace(key string) source.Place { return placeIn(m.file("Chart.yaml"), key) }
+
+func (m *member) dependencyPlace(i int) source.Place {
+	file := m.file("requirements.yaml")
+	if file == nil {
+		file = m.file("Chart.yaml")
+	}
+	at, _ := values.Parse(file).Locate(fieldpath.Keys("dependencies").Index(i), 0)
+	return at
+}
+
+// placeIn finds a top-level key of a YAML file, or else its first line.
+func placeIn(file *source.File, key string) source.Place {
+	if at, sets := values.Parse(file).Locate(fieldpath.Keys(key), 0); sets {
+		return at
+	}
+	return file.At(1, 1)
+}
+
+// crds lists the files in the crds folders of a chart and its subcharts.
+func (c *Chart) crds(tree *helmchart.Chart) []CRDFile {
+	var files []CRDFile
+	for _, file := range tree.Files {
+		extension := strings.ToLower(filepath.Ext(file.Name))
+		if strings.HasPrefix(file.Name, "crds/") && slices.Contains([]string{".yaml", ".yml", ".json"}, extension) {
+			files = append(files, CRDFile{Name: tree.ChartFullPath() + "/" + file.Name, File: c.member(tree).file(file.Name)})
+		}
+	}
+	for _, sub := range tree.Dependencies() {
+		files = append(files, c.crds(sub)...)
+	}
+	return files
+}
+
+// A CRDFile is a file in a crds folder, which Helm installs as it is.
+type CRDFile struct {
+	Name string // as Helm writes it after "# Source:"
+	File *source.File
+}
+
+// CRDs lists the CRD files of the chart and of every subchart, enabled or not.
+func (c *Chart) CRDs() []CRDFile { return c.crds(c.root) }

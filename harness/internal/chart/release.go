@@ -1,0 +1,227 @@
+package chart
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	helmchart "helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// helmVersion is what .Capabilities.HelmVersion says. Snapshots can hold it, so it never changes.
+const helmVersion = "v3.22.1"
+
+// pinnedVersion replaces each chart's version under Options.PinVersion.
+const pinnedVersion = "0.0.0"
+
+// A Release is a chart with a user's values applied to its dependencies.
+type Release struct {
+	Chart     *Chart
+	Overrides values.Overrides
+	// Supplied is the overrides as one map.
+	Supplied map[string]any
+	tree     *helmchart.Chart // holds only the enabled subcharts, under their aliases
+}
+
+// A Target is where and how a release is installed.
+type Target struct {
+	Name, Namespace string
+	Upgrade         bool
+	KubeVersion     string // as --kube-version takes it
+	APIVersions     []string
+}
+
+// HelmAPIVersions are those that `helm template` claims with no cluster, whatever the Kubernetes version.
+func HelmAPIVersions() []string { return slices.Clone(chartutil.DefaultVersionSet) }
+
+// CheckReleaseName says why Helm would refuse a release name.
+func CheckReleaseName(name string) error {
+	if err := chartutil.ValidateReleaseName(name); err != nil {
+		return fmt.Errorf("the release name %q must be a lower-case DNS name of at most 53 characters", name)
+	}
+	return nil
+}
+
+// Release applies conditions, tags, aliases and import-values.
+func (c *Chart) Release(overrides values.Overrides) (*Release, error) {
+	supplied, err := overrides.Merge()
+	if err != nil {
+		return nil, err
+	}
+	r := &Release{Chart: c, Overrides: overrides, Supplied: supplied, tree: copyTree(c.root)}
+	if err := chartutil.ProcessDependenciesWithMerge(r.tree, supplied); err != nil {
+		return nil, r.valuesError(err)
+	}
+	if c.options.PinVersion {
+		pinVersions(r.tree) // only now, because dependencies are matched by version
+	}
+	return r, nil
+}
+
+// valuesError rewords the one failure of the SDK's merging.
+func (r *Release) valuesError(err error) error {
+	rest, ok := strings.CutPrefix(err.Error(), "type mismatch on ")
+	if !ok {
+		return err
+	}
+	name, _, _ := strings.Cut(rest, ":")
+	at, _ := r.Locate(fieldpath.Keys(name), 0)
+	return source.Errorf(at, "%s holds the values of a subchart, so it must be a map", name)
+}
+
+// copyTree copies what the SDK changes while it processes dependencies.
+func copyTree(original *helmchart.Chart) *helmchart.Chart {
+	tree, metadata := *original, *original.Metadata
+	tree.Metadata = &metadata
+	metadata.Dependencies = slices.Clone(metadata.Dependencies)
+	for i, dependency := range metadata.Dependencies {
+		metadata.Dependencies[i] = new(*dependency)
+	}
+	tree.SetDependencies()
+	for _, sub := range original.Dependencies() {
+		tree.AddDependency(copyTree(sub))
+	}
+	return &tree
+}
+
+func pinVersions(tree *helmchart.Chart) {
+	tree.Metadata.Version = pinnedVersion
+	for _, dependency := range tree.Metadata.Dependencies {
+		dependency.Version = pinnedVersion
+	}
+	for _, sub := range tree.Dependencies() {
+		pinVersions(sub)
+	}
+}
+
+// CRDs lists the CRD files of the chart and of its enabled subcharts.
+func (r *Release) CRDs() []CRDFile { return r.Chart.crds(r.tree) }
+
+// topValues returns fresh built-in objects, as the SDK's engine takes them. Templates change them.
+func (r *Release) topValues(target Target) (chartutil.Values, error) {
+	version, err := chartutil.ParseKubeVersion(target.KubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	if wanted := r.tree.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.Version) {
+		return nil, source.Errorf(r.Chart.member(r.tree).metadataPlace("kubeVersion"),
+			"the chart requires Kubernetes %s, which %s is not; name another with --kube-version", wanted, version.Version)
+	}
+	capabilities := &chartutil.Capabilities{KubeVersion: *version, APIVersions: target.APIVersions}
+	capabilities.HelmVersion.Version = helmVersion
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(r.tree, r.Supplied, chartutil.ReleaseOptions{
+		Name: target.Name, Namespace: target.Namespace, Revision: 1, IsInstall: !target.Upgrade, IsUpgrade: target.Upgrade,
+	}, capabilities, true)
+	if err != nil {
+		return nil, r.valuesError(err)
+	}
+	return top, nil
+}
+
+// execute runs the templates. Of the job it takes only the mode.
+func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*render.Result, error) {
+	top, err := r.topValues(target)
+	if err != nil {
+		return nil, err
+	}
+	merged, _ := top["Values"].(chartutil.Values)
+	if found, err := r.Chart.checkSchemas(r.tree, merged, nil); err != nil {
+		return nil, err
+	} else if len(found) > 0 {
+		return nil, found
+	}
+	job.Scopes = map[string]*render.Scope{}
+	if _, err := r.addScope(job.Scopes, r.tree, top, merged, nil); err != nil {
+		return nil, err
+	}
+	if job.Set, err = r.templateSet(); err != nil {
+		return nil, err
+	}
+	job.Table = func(table map[string]any) any { return chartutil.Values(table) }
+	job.AsTable = func(data any) (map[string]any, bool) {
+		table, ok := data.(chartutil.Values)
+		return table, ok
+	}
+	return render.Run(ctx, job)
+}
+
+func (r *Release) addScope(scopes map[string]*render.Scope, tree *helmchart.Chart, top, own chartutil.Values, valuesPath []string) (*render.Scope, error) {
+	m := r.Chart.member(tree)
+	files, err := m.filesObject()
+	if err != nil {
+		return nil, err
+	}
+	metadata := *tree.Metadata
+	metadata.Keywords, metadata.Sources = slices.Clone(metadata.Keywords), slices.Clone(metadata.Sources) // sortAlpha sorts in place
+	subcharts := map[string]any{}
+	scope := &render.Scope{
+		Objects: map[string]any{
+			"Values": own, "Release": top["Release"], "Capabilities": top["Capabilities"], "Files": files, "Subcharts": subcharts,
+			"Chart": struct {
+				helmchart.Metadata
+				IsRoot bool
+			}{metadata, tree.IsRoot()},
+		},
+		ValuesPath: valuesPath, Subcharts: map[string]*render.Scope{}, Files: m.file,
+	}
+	for _, sub := range tree.Dependencies() {
+		subValues, err := own.Table(sub.Name())
+		if err != nil {
+			subValues = chartutil.Values{}
+		}
+		subScope, err := r.addScope(scopes, sub, top, subValues, append(slices.Clip(valuesPath), sub.Name()))
+		if err != nil {
+			return nil, err
+		}
+		scope.Subcharts[sub.Name()], subcharts[sub.Name()] = subScope, subScope.Objects
+	}
+	scopes[tree.ChartFullPath()] = scope
+	return scope, nil
+}
+
+type templateKey struct {
+	chart string
+	file  *helmchart.File
+}
+
+// templateSet is shared by all releases that enable the same subcharts.
+func (r *Release) templateSet() (*render.Set, error) {
+	c, trees, key := r.Chart, flatten(r.tree), ""
+	for _, tree := range trees {
+		key += fmt.Sprintf("%s %p\n", tree.ChartFullPath(), tree.Raw[0])
+	}
+	return c.sets.Get(key, func() (*render.Set, error) {
+		byName := map[string]*render.Template{}
+		for _, tree := range trees {
+			chartPath, library := tree.ChartFullPath(), strings.EqualFold(tree.Metadata.Type, "library")
+			for _, file := range tree.Templates {
+				if library && !strings.HasPrefix(path.Base(file.Name), "_") {
+					continue
+				}
+				t := c.templates.Get(templateKey{chartPath, file}, func() *render.Template {
+					return &render.Template{Name: path.Join(chartPath, file.Name), Chart: chartPath, File: c.member(tree).file(file.Name), Library: library}
+				})
+				byName[t.Name] = t
+			}
+		}
+		return render.NewSet(slices.Collect(maps.Values(byName)), &c.cache)
+	})
+}
+
+// flatten lists a chart after its subcharts.
+func flatten(tree *helmchart.Chart) []*helmchart.Chart {
+	var trees []*helmchart.Chart
+	for _, sub := range tree.Dependencies() {
+		trees = append(trees, flatten(sub)...)
+	}
+	return append(trees, tree)
+}

@@ -1,0 +1,135 @@
+package chart
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+	helmchart "helm.sh/helm/v3/pkg/chart"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+const schemaFile = "values.schema.json"
+
+// A Violation is one way in which the values break a values.schema.json.
+type Violation struct {
+	Schema  *source.File
+	Path    fieldpath.Path
+	Message string
+}
+
+// Violations is the error for values that a schema refuses.
+type Violations []Violation
+
+func (v Violations) Error() string {
+	var lines []string
+	for _, violation := range v {
+		lines = append(lines, fmt.Sprintf("%s: %s: %s", violation.Schema.Path, violation.Path, violation.Message))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// offline loads no schema from outside the file. Like Helm, it lets a URN match anything.
+type offline struct{}
+
+func (offline) Load(url string) (any, error) {
+	if strings.HasPrefix(url, "urn:") {
+		return true, nil
+	}
+	return nil, errors.New(`chartrig reads no other file and uses no network; copy that schema into "$defs" and refer to it there`)
+}
+
+// compileSchema uses the SDK's own library, but once for each chart where the SDK does it on every render.
+func (m *member) compileSchema() (*jsonschema.Schema, error) {
+	const url = "file:///" + schemaFile
+	file := m.file(schemaFile)
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(m.loaded.Schema))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, source.Errorf(source.Place{File: file, Offset: max(int(syntax.Offset)-1, 0)}, "invalid JSON: %v", err)
+	}
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(offline{})
+	if err == nil {
+		err = compiler.AddResource(url, document)
+	}
+	var schema *jsonschema.Schema
+	if err == nil {
+		schema, err = compiler.Compile(url)
+	}
+	if err != nil {
+		return nil, source.Errorf(file.Whole(), "the schema cannot be used: %v", err)
+	}
+	return schema, nil
+}
+
+func (c *Chart) checkSchemas(tree *helmchart.Chart, table map[string]any, at fieldpath.Path) (Violations, error) {
+	var found Violations
+	if m := c.member(tree); tree.Schema != nil {
+		schema, err := m.schema()
+		if err != nil {
+			return nil, err
+		}
+		if invalid, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(table)); ok {
+			found = violations(invalid, m.file(schemaFile), table, at)
+			slices.SortFunc(found, func(a, b Violation) int { return strings.Compare(a.Path.String()+a.Message, b.Path.String()+b.Message) })
+		}
+	}
+	for _, sub := range tree.Dependencies() {
+		if subTable, ok := table[sub.Name()].(map[string]any); ok {
+			more, err := c.checkSchemas(sub, subTable, at.Key(sub.Name()))
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, more...)
+		}
+	}
+	return found, nil
+}
+
+func violations(invalid *jsonschema.ValidationError, schema *source.File, table any, at fieldpath.Path) Violations {
+	var found Violations
+	for _, cause := range invalid.Causes {
+		found = append(found, violations(cause, schema, table, at)...)
+	}
+	path := at
+	for _, token := range invalid.InstanceLocation {
+		step := fieldpath.Step{Key: token}
+		if _, isList := table.([]any); isList {
+			step = fieldpath.Step{IsIndex: true}
+			step.Index, _ = strconv.Atoi(token) // the validator counted it
+		}
+		table, _ = step.Into(table)
+		path = path.Join(step)
+	}
+	switch problem := invalid.ErrorKind.(type) {
+	case *kind.AdditionalProperties:
+		for _, key := range problem.Properties {
+			found = append(found, Violation{schema, path.Key(key), "the schema allows no such key"})
+		}
+		return found
+	case *kind.AnyOf, *kind.OneOf:
+		// Each alternative's complaint is only true of that alternative.
+		var complaints []string
+		for _, violation := range found {
+			complaints = append(complaints, violation.Message)
+		}
+		if len(complaints) > 0 {
+			slices.Sort(complaints)
+			return Violations{{schema, path, "fits none of the alternatives (" + strings.Join(slices.Compact(complaints), "; ") + ")"}}
+		}
+	}
+	if len(found) > 0 {
+		return found
+	}
+	return Violations{{schema, path, invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English))}}
+}

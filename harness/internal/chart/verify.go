@@ -1,0 +1,156 @@
+package chart
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v3/pkg/engine"
+	"helm.sh/helm/v3/pkg/releaseutil"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// variantsToTry bounds the search for the fields that vary. A coin toss escapes it once in 2^24.
+const variantsToTry = 24
+
+// Verify renders the release through the SDK's engine, and returns how that differs from our outcome:
+// the result of Render, or its error. Fields that vary with chance, the clock or the order of a map's
+// keys are not compared.
+func (r *Release) Verify(ctx context.Context, target Target, ours *Rendered, ourFailure error) *source.Error {
+	whole := (&source.File{Path: r.Chart.Path}).Whole()
+	if failure, inTemplate := errors.AsType[*render.Error](ourFailure); ourFailure != nil && (!inTemplate || failure.Limit) {
+		return nil // the engine is not reached, or would not stop
+	}
+	top, err := r.topValues(target)
+	var theirs map[string]string
+	if err == nil {
+		theirs, err = engine.Render(r.tree, top)
+	}
+	switch {
+	case err != nil && ourFailure != nil:
+		return nil
+	case err != nil:
+		return source.Errorf(whole, "Helm's engine fails where chartrig's does not: %v", err)
+	case ourFailure != nil:
+		return source.Errorf(whole, "Helm's engine renders this, but chartrig's fails: %v", ourFailure)
+	case len(theirs) != len(ours.Outputs):
+		return source.Errorf(whole, "Helm's engine renders %d files, chartrig's %d", len(theirs), len(ours.Outputs))
+	}
+	if difference := r.unexplained(ctx, target, ours, theirs); difference != nil {
+		return difference
+	}
+	if !ours.orderedLikeSDK() {
+		return source.Errorf(whole, "Helm splits or orders the documents differently")
+	}
+	return nil
+}
+
+func (r *Release) unexplained(ctx context.Context, target Target, ours *Rendered, theirs map[string]string) *source.Error {
+	differing := map[int][]fieldpath.Path{} // by index of the output
+	for i, output := range ours.Outputs {
+		if text := theirs[output.Template.Name]; text != output.Text {
+			differing[i] = differences(output, text)
+		}
+	}
+	for variant := 1; variant <= variantsToTry && len(differing) > 0 && len(ours.Volatile) > 0; variant++ {
+		other, err := r.execute(ctx, target, render.Job{Variant: variant})
+		if err != nil {
+			continue
+		}
+		for i, paths := range differing {
+			if other.Outputs[i].Text == ours.Outputs[i].Text {
+				continue
+			}
+			varying := differences(ours.Outputs[i], other.Outputs[i].Text)
+			differing[i] = slices.DeleteFunc(paths, func(path fieldpath.Path) bool { return slices.ContainsFunc(varying, path.HasPrefix) })
+			if len(differing[i]) == 0 {
+				delete(differing, i)
+			}
+		}
+	}
+	if len(differing) == 0 {
+		return nil
+	}
+	first := ours.Outputs[slices.Min(slices.Collect(maps.Keys(differing)))]
+	ourLine, theirLine := firstDifferentLines(first.Text, theirs[first.Template.Name])
+	return source.Errorf(first.Template.File.Whole(), "Helm's engine writes %q where chartrig's writes %q", theirLine, ourLine)
+}
+
+// differences lists the paths at which two texts differ as lists of documents. The empty path stands for
+// a text that is no YAML.
+func differences(output *render.Output, other string) []fieldpath.Path {
+	var data [2][]any
+	for side, text := range []string{output.Text, other} {
+		for _, part := range splitLikeHelm(text) {
+			document := manifest.Parse(part.Text + "\n")
+			if document.Err != nil || isNotes(output.Template.Name) {
+				return []fieldpath.Path{nil}
+			}
+			data[side] = append(data[side], document.Data)
+		}
+	}
+	var paths []fieldpath.Path
+	fieldpath.Walk(data[0], func(path fieldpath.Path, value any) bool {
+		counterpart, _ := path.Get(data[1])
+		if sameOutline(value, counterpart) {
+			return true
+		}
+		paths = append(paths, slices.Clone(path))
+		return false
+	})
+	return paths
+}
+
+// sameOutline compares scalars, the lengths of lists and the keys of maps.
+func sameOutline(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, ok := b.(map[string]any)
+		return ok && maps.EqualFunc(a, b, func(_, _ any) bool { return true })
+	case []any:
+		b, ok := b.([]any)
+		return ok && len(a) == len(b)
+	}
+	return reflect.DeepEqual(a, b)
+}
+
+func firstDifferentLines(a, b string) (string, string) {
+	left, right := append(strings.Split(a, "\n"), ""), append(strings.Split(b, "\n"), "")
+	i := 0
+	for i < min(len(left), len(right))-1 && left[i] == right[i] {
+		i++
+	}
+	return left[i], right[i]
+}
+
+func (r *Rendered) orderedLikeSDK() bool {
+	files := map[string]string{}
+	for _, output := range r.Outputs {
+		if !isNotes(output.Template.Name) {
+			files[output.Template.Name] = output.Text
+		}
+	}
+	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	if err != nil || r.Broken() {
+		return err != nil && r.Broken()
+	}
+	var ours, theirs []string
+	for _, m := range manifests {
+		theirs = append(theirs, fmt.Sprintln(m.Name, m.Content))
+	}
+	for _, hook := range hooks {
+		theirs = append(theirs, fmt.Sprintln(hook.Path, hook.Manifest))
+	}
+	for _, d := range r.Documents {
+		ours = append(ours, d.Output.Template.Name+" "+d.File.Text)
+	}
+	return slices.Equal(ours, theirs)
+}

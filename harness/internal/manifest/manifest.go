@@ -1,0 +1,173 @@
+// Package manifest turns YAML text into objects as Kubernetes reads them, and finds their parts again in
+// that text.
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"regexp"
+	"strings"
+	"sync"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// A Document is one YAML document. Cases with equal text share one, so it is never changed.
+type Document struct {
+	File *source.File // holds the document's text alone
+	// Data holds maps, lists, strings, booleans, json.Numbers and nils.
+	Data any
+	// Err says why the text does not parse.
+	Err *source.Error
+	// RepeatsKeys says that some map may name a key twice. Data holds the last.
+	RepeatsKeys bool
+	Objects     []*Object
+
+	syntax func() *yamlv3.Node
+}
+
+// An Object is a document's map or, when the document is a List, one of its items.
+type Object struct {
+	Document *Document
+	Path     fieldpath.Path // within the document
+	Data     map[string]any
+
+	APIVersion, Kind, Namespace, Name string
+}
+
+// Parse reads one document.
+func Parse(text string) *Document {
+	d := &Document{File: &source.File{Text: text}}
+	d.syntax = sync.OnceValue(func() *yamlv3.Node {
+		root := &yamlv3.Node{Line: 1, Column: 1}
+		if yamlv3.Unmarshal([]byte(text), root) != nil || root.Line == 0 {
+			return &yamlv3.Node{Line: 1, Column: 1}
+		}
+		return root
+	})
+	asJSON, err := yaml.YAMLToJSONStrict([]byte(text))
+	if err != nil {
+		d.RepeatsKeys = true
+		asJSON, err = yaml.YAMLToJSON([]byte(text))
+	}
+	if err == nil {
+		decoder := json.NewDecoder(bytes.NewReader(asJSON))
+		decoder.UseNumber()
+		err = decoder.Decode(&d.Data)
+	}
+	if err != nil {
+		d.Err = d.File.YAMLError(err)
+		return d
+	}
+	d.addObjects(nil, d.Data)
+	return d
+}
+
+func (d *Document) addObjects(path fieldpath.Path, data any) {
+	table, ok := data.(map[string]any)
+	if !ok {
+		return
+	}
+	o := &Object{Document: d, Path: path, Data: table}
+	o.APIVersion, o.Kind = o.Text("apiVersion"), o.Text("kind")
+	o.Namespace, o.Name = o.Text("metadata", "namespace"), o.Text("metadata", "name")
+	items, hasItems := table["items"]
+	if list, isList := items.([]any); strings.HasSuffix(o.Kind, "List") && hasItems && (isList || items == nil) {
+		for i, item := range list {
+			d.addObjects(path.Key("items").Index(i), item)
+		}
+		return
+	}
+	d.Objects = append(d.Objects, o)
+}
+
+// Syntax returns the document's syntax tree, which is parsed when first asked for.
+func (d *Document) Syntax() *yamlv3.Node { return d.syntax() }
+
+// Entry finds a path in the syntax tree, or the deepest part of it that exists.
+func (o *Object) Entry(path fieldpath.Path) fieldpath.Entry {
+	entry, _ := o.Path.Join(path...).Find(o.Document.Syntax())
+	return entry
+}
+
+// Offset returns where a node of the syntax tree starts in the document's text.
+func (d *Document) Offset(node *yamlv3.Node) int { return d.File.AtNode(node).Offset }
+
+// Get returns the value below the given keys, or nil.
+func (o *Object) Get(keys ...string) any { return Get(o.Data, keys...) }
+
+// Text returns the string below the given keys, or "".
+func (o *Object) Text(keys ...string) string { return Text(o.Data, keys...) }
+
+// Get returns the value below the given keys of YAML data, or nil.
+func Get(data any, keys ...string) any {
+	for _, key := range keys {
+		table, _ := data.(map[string]any)
+		data = table[key]
+	}
+	return data
+}
+
+// Text is Get for a string.
+func Text(data any, keys ...string) string {
+	text, _ := Get(data, keys...).(string)
+	return text
+}
+
+// Map is Get for a map.
+func Map(data any, keys ...string) map[string]any {
+	table, _ := Get(data, keys...).(map[string]any)
+	return table
+}
+
+// List is Get for a list.
+func List(data any, keys ...string) []any {
+	list, _ := Get(data, keys...).([]any)
+	return list
+}
+
+// Type is "apps/v1/Deployment".
+func (o *Object) Type() string { return o.APIVersion + "/" + o.Kind }
+
+// Group is the API group, "" for the core group.
+func (o *Object) Group() string {
+	if group, _, grouped := strings.Cut(o.APIVersion, "/"); grouped {
+		return group
+	}
+	return ""
+}
+
+// ID is "Deployment/web".
+func (o *Object) ID() string {
+	return cmp.Or(o.Kind, "(no kind)") + "/" + cmp.Or(o.Name, o.Text("metadata", "generateName"), "(no name)")
+}
+
+// String is "Deployment web".
+func (o *Object) String() string { return strings.Replace(o.ID(), "/", " ", 1) }
+
+// A Part is the text of one document within a file.
+type Part struct {
+	Offset int
+	Text   string
+}
+
+var separator = regexp.MustCompile(`(?m)^---(?:[ \t]+(?:#.*)?\r?$|\r?$|[ \t]+)\n?`)
+
+// Split cuts a plain YAML file into its documents.
+func Split(text string) []Part {
+	var parts []Part
+	start := 0
+	for _, match := range append(separator.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
+		if part := text[start:match[0]]; strings.TrimSpace(part) != "" {
+			// kubectl ends every line, the last too, and that shows in a final block scalar.
+			parts = append(parts, Part{start, strings.TrimSuffix(part, "\n") + "\n"})
+		}
+		start = match[1]
+	}
+	return parts
+}

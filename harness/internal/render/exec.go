@@ -1,0 +1,358 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"text/template"
+	"text/template/parse"
+	"time"
+)
+
+// noValue is what Go prints for nil, and what Helm then removes.
+const noValue = "<no value>"
+
+// An executor holds the state of one render.
+type executor struct {
+	Job
+	ctx context.Context
+
+	out     []byte
+	marks   []mark // of out, when tracing
+	printed int    // actions so far, when tracing
+
+	frames    []frame
+	variables []variable
+	stack     []value            // arguments of the calls under way
+	defines   []map[string]*unit // of the tpl calls under way, innermost last
+	includes  map[string]int     // calls under way, by name
+	lineages  map[*Scope]*lineage
+
+	calling     parse.Node // the function that is running, should it panic
+	callingName string
+
+	outputName string
+	draws      map[string]int // calls of each random function in this file
+	volatile   map[string]bool
+
+	steps    int
+	deadline time.Time
+}
+
+// A frame is one unit being executed.
+type frame struct {
+	unit   *unit
+	caller parse.Node // in the frame below
+	text   []mark     // where the text of a tpl call came from
+	// variables is the index of the frame's own first variable.
+	variables int
+}
+
+type variable struct {
+	name string
+	value
+}
+
+// flow says how a list of nodes ended.
+type flow int
+
+const (
+	carryOn flow = iota
+	breakLoop
+	continueLoop
+)
+
+func (x *executor) file(t *Template) (output *Output, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			output, err = nil, x.recovered(cause)
+		}
+	}()
+	scope := x.Scopes[t.Chart]
+	scope.Objects["Template"] = x.Table(map[string]any{"Name": t.Name, "BasePath": t.basePath()})
+	x.outputName, x.draws = t.Name, nil
+	x.enter(frame{unit: x.Set.units[t.Name]}, value{data: x.Table(scope.Objects), from: x.scopeLineage(scope)})
+	text, marks := x.take(0)
+	text, marks = removeAll(text, marks, noValue)
+	return &Output{Template: t, Text: text, marks: marks}, nil
+}
+
+func (x *executor) enter(f frame, dot value) {
+	if len(x.frames) >= maxCallDepth {
+		x.exceeded(f.caller, "templates call each other more than %d deep", maxCallDepth)
+	}
+	if f.caller != nil {
+		x.tick(f.caller)
+	}
+	f.variables = len(x.variables)
+	x.frames, x.variables = append(x.frames, f), append(x.variables, variable{"$", dot})
+	x.list(f.unit.tree.Root, dot)
+	x.frames, x.variables = x.frames[:len(x.frames)-1], x.variables[:f.variables]
+}
+
+// tick is called wherever work can repeat, so that a runaway template can be stopped.
+func (x *executor) tick(node parse.Node) {
+	if len(x.out) > maxOutputBytes {
+		x.exceeded(node, "the template wrote more than %d MiB", maxOutputBytes>>20)
+	}
+	if x.steps++; x.steps%4096 != 0 {
+		return
+	}
+	if err := x.ctx.Err(); err != nil {
+		panic(interruption{err})
+	}
+	if x.deadline.IsZero() {
+		x.deadline = time.Now().Add(maxDuration)
+	} else if time.Now().After(x.deadline) {
+		x.exceeded(node, "the render took more than %v", maxDuration)
+	}
+}
+
+func (x *executor) list(list *parse.ListNode, dot value) flow {
+	if list == nil {
+		return carryOn
+	}
+	for _, node := range list.Nodes {
+		ending := carryOn
+		switch node := node.(type) {
+		case *parse.TextNode:
+			if x.Trace {
+				x.markText(node)
+			}
+			x.out = append(x.out, node.Text...)
+		case *parse.ActionNode:
+			if result := x.pipeline(node.Pipe, dot); len(node.Pipe.Decl) == 0 {
+				x.print(node, result)
+			}
+		case *parse.IfNode:
+			ending = x.branch(&node.BranchNode, dot)
+		case *parse.WithNode:
+			ending = x.branch(&node.BranchNode, dot)
+		case *parse.RangeNode:
+			ending = x.loop(node, dot)
+		case *parse.TemplateNode:
+			u := x.lookup(node, node.Name)
+			start := len(x.out)
+			x.enter(x.frameFor(u, node), x.pipeline(node.Pipe, dot))
+			if x.Trace {
+				text, marks := x.take(start)
+				x.print(node, value{data: text, from: &lineage{marks: marks}})
+			}
+		case *parse.BreakNode:
+			ending = breakLoop
+		case *parse.ContinueNode:
+			ending = continueLoop
+		}
+		if ending != carryOn {
+			return ending
+		}
+	}
+	return carryOn
+}
+
+func (x *executor) branch(node *parse.BranchNode, dot value) flow {
+	outer := len(x.variables)
+	condition, body := x.pipeline(node.Pipe, dot), node.ElseList
+	if truth(condition.data) {
+		body = node.List
+		if node.NodeType == parse.NodeWith {
+			dot = condition
+		}
+	}
+	ending := x.list(body, dot)
+	x.variables = x.variables[:outer]
+	return ending
+}
+
+func truth(data any) bool {
+	switch data := data.(type) {
+	case nil:
+		return false
+	case bool:
+		return data
+	case string:
+		return data != ""
+	case map[string]any:
+		return len(data) > 0
+	}
+	isTrue, _ := template.IsTrue(data)
+	return isTrue
+}
+
+func (x *executor) loop(node *parse.RangeNode, dot value) flow {
+	outer := len(x.variables)
+	over := x.pipeline(node.Pipe, dot)
+	inner, names, ran := len(x.variables), node.Pipe.Decl, false
+	x.iterate(node, over, func(key any, item value) bool {
+		x.tick(node.Pipe)
+		ran = true
+		if len(names) > 0 {
+			x.assign(names[len(names)-1], item)
+		}
+		if len(names) > 1 {
+			x.assign(names[0], value{data: key})
+		}
+		ending := x.list(node.List, item)
+		x.variables = x.variables[:inner]
+		return ending != breakLoop
+	})
+	ending := carryOn
+	// Go lets a continue in the else part reach an outer loop, but not a break.
+	if !ran && x.list(node.ElseList, dot) == continueLoop {
+		ending = continueLoop
+	}
+	x.variables = x.variables[:outer]
+	return ending
+}
+
+func (x *executor) iterate(node *parse.RangeNode, over value, visit func(key any, item value) bool) {
+	if table, ok := x.table(over.data); ok {
+		// The entries are fixed before the first turn, which may change the map.
+		keys := slices.Sorted(maps.Keys(table))
+		items := make([]value, len(keys))
+		for i, key := range keys {
+			items[i] = value{data: table[key], boxed: true, from: over.from.key(key)}
+		}
+		for i, key := range keys {
+			if !visit(key, items[i]) {
+				return
+			}
+		}
+		return
+	}
+	switch v := reflect.Indirect(reflect.ValueOf(over.data)); {
+	case over.data == nil:
+	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
+		for i := 0; i < v.Len() && visit(i, fromReflect(v.Index(i), over.from.index(i))); i++ {
+		}
+	case v.Kind() == reflect.Map:
+		keys := v.MapKeys()
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return cmp.Compare(a.String(), b.String()) })
+		for _, key := range keys {
+			if !visit(key.Interface(), fromReflect(v.MapIndex(key), over.from.key(key.String()))) {
+				return
+			}
+		}
+	case (v.CanInt() || v.CanUint()) && len(node.Pipe.Decl) < 2:
+		for i := range v.Seq() {
+			if !visit(nil, value{data: i.Interface()}) {
+				return
+			}
+		}
+	default:
+		x.failf(node.Pipe, "range can't iterate over %v", over.plain())
+	}
+}
+
+func (x *executor) print(node parse.Node, v value) {
+	start := len(x.out)
+	switch data := v.data.(type) {
+	case string:
+		x.out = append(x.out, data...)
+	case nil:
+		x.out = append(x.out, noValue...)
+	default:
+		x.out = fmt.Append(x.out, v.printable())
+	}
+	if x.Trace {
+		x.markPrinted(node, v, start)
+	}
+}
+
+// take removes and returns what was written since start.
+func (x *executor) take(start int) (string, []mark) {
+	text := string(x.out[start:])
+	x.out = x.out[:start]
+	if !x.Trace {
+		return text, nil
+	}
+	first := len(x.marks)
+	for first > 0 && x.marks[first-1].start >= start {
+		first--
+	}
+	marks := appendShifted(nil, x.marks[first:], -start)
+	x.marks = x.marks[:first]
+	return text, marks
+}
+
+func (x *executor) find(name string) *unit {
+	for _, defines := range slices.Backward(x.defines) {
+		if u := defines[name]; u != nil && !u.empty() {
+			return u
+		}
+	}
+	found := x.Set.units[name]
+	for i := 0; found == nil && i < len(x.defines); i++ {
+		found = x.defines[i][name]
+	}
+	return found
+}
+
+func (x *executor) lookup(node parse.Node, name string) *unit {
+	u := x.find(name)
+	if u == nil {
+		x.failf(node, "no template named %q is defined", name)
+	}
+	return u
+}
+
+// frameFor gives a define that stands in the text of a tpl call the source map of that text.
+func (x *executor) frameFor(u *unit, caller parse.Node) frame {
+	f := frame{unit: u, caller: caller}
+	if u.template == nil && x.Trace {
+		if i := slices.IndexFunc(x.frames, func(f frame) bool { return f.unit.text == u.text }); i >= 0 {
+			f.text = x.frames[i].text
+		}
+	}
+	return f
+}
+
+// argument is a value as Helm's include and tpl hand it on, through an interface.
+func argument(v value) value { return value{data: v.plain(), from: v.from} }
+
+func (x *executor) include(node parse.Node, name string, dot value) value {
+	if x.includes[name] >= maxIncludesOfOneName {
+		x.failf(node, "%q includes itself more than %d deep", name, maxIncludesOfOneName)
+	}
+	start := len(x.out)
+	x.includes[name]++
+	x.enter(x.frameFor(x.lookup(node, name), node), argument(dot))
+	x.includes[name]--
+	return x.written(x.take(start))
+}
+
+// tplName is the name under which Helm registers the text given to tpl.
+const tplName = "gotpl"
+
+func (x *executor) tpl(node parse.Node, text string, from *lineage, dot value) value {
+	var marks []mark
+	if x.Trace {
+		marks = from.marksOf(text)
+	}
+	if strings.Contains(text, "{{") {
+		units, err := x.Set.cache.tpl.Get(text, func() (map[string]*unit, error) { return parseUnits(tplName, text, nil) })
+		if err != nil {
+			_, message := splitParseError(err)
+			failure := x.failure(node, "the text given to tpl does not parse: "+message)
+			failure.Value = markAt(marks, 0).value
+			panic(failure)
+		}
+		start := len(x.out)
+		x.defines = append(x.defines, units)
+		x.enter(frame{unit: units[tplName], caller: node, text: marks}, argument(dot))
+		x.defines = x.defines[:len(x.defines)-1]
+		text, marks = x.take(start)
+	}
+	return x.written(removeAll(text, marks, noValue))
+}
+
+func (x *executor) written(text string, marks []mark) value {
+	if !x.Trace {
+		return value{data: text}
+	}
+	return value{data: text, from: &lineage{marks: marks}}
+}

@@ -1,0 +1,67 @@
+package render
+
+import (
+	"maps"
+	"reflect"
+	"sync"
+	"text/template/parse"
+
+	"github.com/Masterminds/sprig/v3"
+)
+
+// functions returns everything that a template can call, by name.
+func functions() map[string]*function { return functionTable() }
+
+// functionTable is assigned in init, because include and tpl lead back to it.
+var functionTable func() map[string]*function
+
+func init() { functionTable = sync.OnceValue(makeFunctions) }
+
+func makeFunctions() map[string]*function {
+	bodies := maps.Clone(builtins)
+	for _, layer := range []map[string]any{sprig.GenericFuncMap(), helmFunctions, randomFunctions, clockFunctions, certificateFunctions} {
+		maps.Copy(bodies, layer)
+	}
+	delete(bodies, "env")
+	delete(bodies, "expandenv")
+
+	table := map[string]*function{
+		"and": nil, "or": nil, // evaluated in place, since they stop early
+		"include": {name: "include", body: reflect.ValueOf((func(string, any))(nil)),
+			direct: func(x *executor, node parse.Node, args []value) (value, error) {
+				return x.include(node, as[string](args[0]), args[1]), nil
+			}},
+		"tpl": {name: "tpl", body: reflect.ValueOf((func(string, any))(nil)),
+			direct: func(x *executor, node parse.Node, args []value) (value, error) {
+				return x.tpl(node, as[string](args[0]), args[0].from, args[1]), nil
+			}},
+	}
+	for name := range hiddenBuiltins {
+		table[name] = hiddenBuiltin(name)
+	}
+	for name, body := range bodies {
+		f := &function{name: name, body: reflect.ValueOf(body), direct: direct(body)}
+		f.bound = f.body.Type().NumIn() > 0 && f.body.Type().In(0) == reflect.TypeFor[*executor]()
+		table[name] = f
+	}
+	return table
+}
+
+// functionNames is the form in which the parser wants to know the functions.
+func functionNames() map[string]any { return nameTable() }
+
+var nameTable = sync.OnceValue(func() map[string]any {
+	names := map[string]any{}
+	for name := range functions() {
+		names[name] = true
+	}
+	return names
+})
+
+// fromSprig returns Sprig's own version of a function that is wrapped here.
+func fromSprig[F any](name string) F {
+	f, _ := sprigFunctions()[name].(F) // a wrong signature shows as a nil call in the tests
+	return f
+}
+
+var sprigFunctions = sync.OnceValue(sprig.GenericFuncMap)

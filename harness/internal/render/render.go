@@ -1,0 +1,79 @@
+// Package render executes a chart's templates as Helm does, but repeatably and with a source map.
+//
+// Each file is parsed once by text/template's own parser. The trees are then evaluated here, because
+// that package offers no way to learn which action wrote a byte or which value it came from.
+package render
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Job is one render.
+type Job struct {
+	Set *Set
+	// Scopes holds the built-in objects of each chart, by the name in Template.Chart.
+	Scopes map[string]*Scope
+	// Table and AsTable convert between plain maps and Helm's own map type, which templates can observe.
+	Table   func(map[string]any) any
+	AsTable func(any) (map[string]any, bool)
+	// Variant picks another random stream, clock and key order. Snapshots hold variant 0.
+	Variant int
+	// Trace builds the source map, at about three times the cost.
+	Trace bool
+}
+
+// A Scope is the dot that the templates of one chart start with.
+type Scope struct {
+	Objects    map[string]any // Values, Release, Chart and the rest
+	ValuesPath []string       // where the chart's values lie among those of the root chart
+	Subcharts  map[string]*Scope
+	Files      FileFinder
+}
+
+// An Output is what one template file wrote.
+type Output struct {
+	Template *Template
+	Text     string
+	marks    []mark
+}
+
+// A Result holds the output of every file that is not a partial, in the order of their names.
+type Result struct {
+	Outputs []*Output
+	// Volatile names the functions that ran whose result Helm would not repeat.
+	Volatile []string
+}
+
+// Run executes every template. A template's failure is an *Error.
+func Run(ctx context.Context, job Job) (*Result, error) {
+	x := &executor{Job: job, ctx: ctx, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, volatile: map[string]bool{}}
+	result := &Result{}
+	for _, t := range job.Set.templates {
+		if strings.HasPrefix(path.Base(t.Name), "_") {
+			continue
+		}
+		output, err := x.file(t)
+		if err != nil {
+			return nil, err
+		}
+		result.Outputs = append(result.Outputs, output)
+	}
+	slices.SortFunc(result.Outputs, func(a, b *Output) int { return strings.Compare(a.Template.Name, b.Template.Name) })
+	for name := range x.volatile {
+		result.Volatile = append(result.Volatile, name)
+	}
+	slices.Sort(result.Volatile)
+	return result, nil
+}
+
+// Limits on one render, each far above what real charts need.
+const (
+	maxIncludesOfOneName = 1001 // Helm's own limit
+	maxCallDepth         = 5000
+	maxOutputBytes       = 64 << 20
+	maxDuration          = 60 * time.Second
+)
