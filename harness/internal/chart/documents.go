@@ -14,6 +14,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // Rendered is the output of one render.
@@ -38,7 +39,7 @@ type Head struct {
 	Kind string
 	// Hooks holds the names in the hook annotation, and is nil for an ordinary document.
 	Hooks []string
-	// Refusal says why Helm stops at a document that is YAML but not of an object's shape.
+	// Refusal names the part whose shape makes Helm stop, although the document is YAML.
 	Refusal string
 }
 
@@ -141,7 +142,7 @@ func readHead(document *manifest.Document) Head {
 		var simple releaseutil.SimpleHead
 		if err := yaml.Unmarshal([]byte(document.File.Text), &simple); err != nil {
 			if match := jsonComplaint.FindStringSubmatch(err.Error()); match != nil {
-				return Head{Refusal: cmp.Or(match[2], "the document")}
+				return Head{Refusal: cmp.Or(match[2], wholeDocument)}
 			}
 			return Head{Refusal: err.Error()}
 		}
@@ -171,4 +172,35 @@ func plainHead(data any) (kind string, hooks any, plain bool) {
 		plain = plain && isText
 	}
 	return kind, annotations[release.HookAnnotation], plain
+}
+
+// Plain returns the documents of a file that is no template, such as a CRD or a generated manifest.
+func Plain(name string, file *source.File) []Document {
+	var documents []Document
+	output := render.Verbatim(name, file)
+	for _, part := range manifest.Split(file.Text) {
+		document := manifest.Parse(part.Text)
+		head := Head{Kind: manifest.Text(document.Data, "kind")}
+		if _, isMap := document.Data.(map[string]any); !isMap && document.Data != nil {
+			head.Refusal = wholeDocument
+		}
+		documents = append(documents, Document{document, head, output, part.Offset})
+	}
+	return documents
+}
+
+const wholeDocument = "the document"
+
+// Origin looks an offset in the document's text up in the source map.
+func (d Document) Origin(offset int) render.Origin {
+	return d.Output.Origin(min(d.Start+max(offset, 0), max(len(d.Output.Text)-1, 0)))
+}
+
+// Objects lists the objects of some documents.
+func Objects(documents []Document) []*manifest.Object {
+	var objects []*manifest.Object
+	for _, d := range documents {
+		objects = append(objects, d.Objects...)
+	}
+	return objects
 }

@@ -21,6 +21,8 @@ type Error struct {
 	Value fieldpath.Path
 	// Deliberate says that the chart itself refused, through fail or required.
 	Deliberate bool
+	// OutOfScope says that a field was read from a dot that does not have its first key.
+	OutOfScope bool
 	// Limit says that the render was stopped at a limit that Helm does not have.
 	Limit bool
 }

@@ -170,7 +170,9 @@ func (x *executor) fields(node parse.Node, receiver value, names []string, dot v
 		case receiver.data != nil:
 			receiver = x.member(node, receiver, name, dot, arguments)
 		case receiver.boxed:
-			x.failf(node, "nil pointer evaluating interface {}.%s", name)
+			failure := x.failure(node, "nil pointer evaluating interface {}."+name)
+			failure.OutOfScope = i <= 1
+			panic(failure)
 		}
 	}
 	return receiver

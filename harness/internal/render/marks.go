@@ -82,6 +82,10 @@ func indented(text string, marks []mark, spaces, offset int, padding mark) []mar
 	read := 0
 	for line := range strings.SplitAfterSeq(text, "\n") {
 		if read > 0 && spaces > 0 {
+			padding.via = nil
+			if read < len(text) {
+				padding.via = sharedSteps(markAt(marks, read-1).via, markAt(marks, read).via)
+			}
 			moved = appendShifted(moved, []mark{padding}, offset)
 		}
 		moved = appendRange(moved, marks, read, read+len(line), offset+spaces)
@@ -106,4 +110,13 @@ func lineByLine(text string, marks []mark, edited string) []mark {
 		read, offset = read+len(line), offset+len(editedLines[i])
 	}
 	return moved
+}
+
+// sharedSteps returns the outer actions that printed both of two neighbouring bytes, and so also
+// whatever is put between them.
+func sharedSteps(a, b *step) *step {
+	if a == nil || b == nil || a.action.Run != b.action.Run {
+		return nil
+	}
+	return &step{a.action, sharedSteps(a.inner, b.inner)}
 }

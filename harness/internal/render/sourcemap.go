@@ -125,3 +125,42 @@ func describeAction(node parse.Node) Action {
 	}
 	return described
 }
+
+// Verbatim is the output of a file that is no template: every byte is its own origin.
+func Verbatim(name string, file *source.File) *Output {
+	return &Output{
+		Template: &Template{Name: name, File: file}, Text: file.Text,
+		marks: []mark{{at: source.Place{File: file}, literal: true}},
+	}
+}
+
+// A Print is the stretch of output that one run of an action wrote.
+type Print struct {
+	Action
+	Start, End int
+	// Around is the indentation that the actions around this one add to its lines.
+	Around int
+}
+
+// Prints lists the runs of the application charts' actions that touch a stretch of output. They are in
+// the order of their starts, an action before those inside it.
+func (o *Output) Prints(start, end int) []Print {
+	var prints []Print
+	index := map[int]int{}
+	for i, m := range o.marks {
+		next := len(o.Text)
+		if i+1 < len(o.marks) {
+			next = o.marks[i+1].start
+		}
+		for s, around := m.via, 0; s != nil; s = s.inner {
+			if at, seen := index[s.action.Run]; seen && prints[at].End == m.start {
+				prints[at].End = next
+			} else if !s.action.library {
+				index[s.action.Run] = len(prints)
+				prints = append(prints, Print{s.action, m.start, next, around})
+			}
+			around += max(s.action.Spaces, 0)
+		}
+	}
+	return slices.DeleteFunc(prints, func(p Print) bool { return p.End <= start || p.Start >= end })
+}

@@ -1,0 +1,212 @@
+// Package decode reads the YAML files that configure a run, with errors that name the line.
+package decode
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/spelling"
+)
+
+// A Node is a value in a file. Reading it in the wrong way gives a zero value and records an error,
+// of which the file keeps the first.
+type Node struct {
+	fieldpath.Entry
+	doc  *document
+	name string // for messages
+}
+
+type document struct {
+	file *source.File
+	err  error
+}
+
+// Parse returns the top of a file's first document. That of an empty file is null.
+func Parse(file *source.File) (Node, error) {
+	var root yamlv3.Node
+	err := yamlv3.Unmarshal([]byte(file.Text), &root)
+	if err == nil {
+		_, err = yaml.YAMLToJSON([]byte(file.Text)) // refuses aliases that loop or explode
+	}
+	if err != nil {
+		return Node{}, file.YAMLError(err)
+	}
+	if root.Kind == 0 {
+		root = yamlv3.Node{Kind: yamlv3.ScalarNode, Tag: "!!null", Line: 1, Column: 1}
+	}
+	return Node{fieldpath.Entry{Value: fieldpath.Resolve(&root)}, &document{file: file}, "the file"}, nil
+}
+
+// Err returns the first error that reading any node of the file has met.
+func (n Node) Err() error { return n.doc.err }
+
+// File is the file that holds the node.
+func (n Node) File() *source.File { return n.doc.file }
+
+// Place is where the node, or its key, starts.
+func (n Node) Place() source.Place { return n.doc.file.AtNode(n.Start()) }
+
+// Name is the node's key.
+func (n Node) Name() string { return n.name }
+
+// Failf records an error at the node.
+func (n Node) Failf(format string, args ...any) {
+	if n.doc.err == nil {
+		n.doc.err = source.Errorf(n.Place(), format, args...)
+	}
+}
+
+// IsNull reports whether the node is null or empty.
+func (n Node) IsNull() bool { return n.Value.Tag == "!!null" }
+
+// IsMap reports whether the node is a map.
+func (n Node) IsMap() bool { return n.Value.Kind == yamlv3.MappingNode }
+
+// IsList reports whether the node is a list.
+func (n Node) IsList() bool { return n.Value.Kind == yamlv3.SequenceNode }
+
+// Entries lists a map's values in order. Null is an empty map.
+func (n Node) Entries() []Node {
+	if !n.IsMap() && !n.IsNull() {
+		n.Failf("%s must be a map", n.name)
+	}
+	var nodes []Node
+	for _, entry := range fieldpath.Entries(n.Value) {
+		node := Node{fieldpath.Entry{Key: entry.Key, Value: fieldpath.Resolve(entry.Value)}, n.doc, entry.Key.Value}
+		earlier := slices.IndexFunc(nodes, func(other Node) bool { return other.name == node.name })
+		if earlier < 0 {
+			nodes = append(nodes, node)
+			continue
+		}
+		if slices.Contains(n.Value.Content, nodes[earlier].Key) { // a merged key may be overridden
+			node.Failf("%q is already set on line %d", node.name, nodes[earlier].Key.Line)
+		}
+		nodes[earlier] = node
+	}
+	return nodes
+}
+
+// Fields says what to do with each key of a map.
+type Fields map[string]func(Node)
+
+// Fields reads a map whose keys are fixed. Keys that start with "x-" are free, to hold anchors.
+func (n Node) Fields(fields Fields) {
+	for _, entry := range n.Entries() {
+		if read := fields[entry.name]; read != nil {
+			read(entry)
+		} else if !strings.HasPrefix(entry.name, "x-") {
+			entry.Failf("%s", UnknownKey(entry.name, slices.Sorted(maps.Keys(fields))))
+		}
+	}
+}
+
+// UnknownKey words the complaint about a key, with the nearest known one.
+func UnknownKey(key string, known []string) string {
+	if nearest := spelling.Nearest(key, known); nearest != "" {
+		return fmt.Sprintf("unknown key %q; did you mean %q?", key, nearest)
+	}
+	return fmt.Sprintf("unknown key %q; the keys here are %s", key, strings.Join(known, ", "))
+}
+
+// Items lists a list's items. Null is an empty list.
+func (n Node) Items() []Node {
+	if !n.IsList() {
+		if !n.IsNull() {
+			n.Failf("%s must be a list", n.name)
+		}
+		return nil
+	}
+	nodes := make([]Node, len(n.Value.Content))
+	for i, item := range n.Value.Content {
+		nodes[i] = Node{fieldpath.Entry{Value: fieldpath.Resolve(item)}, n.doc, "an item of " + n.name}
+	}
+	return nodes
+}
+
+// OneOrMore is Items, but also takes a single item without its brackets.
+func (n Node) OneOrMore() []Node {
+	if n.IsList() || n.IsNull() {
+		return n.Items()
+	}
+	return []Node{n}
+}
+
+// Text returns a scalar as it was typed, so 1.30 is never 1.3.
+func (n Node) Text() string {
+	if n.Value.Kind != yamlv3.ScalarNode {
+		n.Failf("%s must be a single value, not a list or a map", n.name)
+	}
+	if n.IsNull() {
+		return ""
+	}
+	return n.Value.Value
+}
+
+// Texts reads one scalar or a list of them.
+func (n Node) Texts() []string {
+	texts := []string{}
+	for _, item := range n.OneOrMore() {
+		texts = append(texts, item.Text())
+	}
+	return texts
+}
+
+// Bool reads true or false, in any of YAML 1.1's spellings.
+func (n Node) Bool() bool {
+	value, ok := n.Data().(bool)
+	if !ok {
+		n.Failf("%s must be true or false", n.name)
+	}
+	return value
+}
+
+// Int reads a whole number.
+func (n Node) Int() int {
+	value, err := strconv.Atoi(n.Text())
+	if err != nil {
+		n.Failf("%s must be a whole number", n.name)
+	}
+	return value
+}
+
+// Data reads the node as Helm reads a values file: YAML 1.1, with every number a float64.
+func (n Node) Data() any {
+	var data any
+	text, err := yamlv3.Marshal(expanded(n.Value))
+	if err == nil {
+		err = yaml.Unmarshal(text, &data)
+	}
+	if err != nil {
+		n.Failf("%s cannot be read: %v", n.name, err)
+	}
+	return data
+}
+
+// expanded copies a node with its aliases replaced, so that it can be written on its own.
+func expanded(node *yamlv3.Node) *yamlv3.Node {
+	original := fieldpath.Resolve(node)
+	copied := &yamlv3.Node{Kind: original.Kind, Style: original.Style, Tag: original.Tag, Value: original.Value}
+	if copied.Style&(yamlv3.LiteralStyle|yamlv3.FoldedStyle) != 0 {
+		copied.Style = yamlv3.DoubleQuotedStyle // the encoder mangles some block scalars
+	}
+	if copied.Tag == "!!null" {
+		copied.Value = "null"
+	}
+	for _, child := range original.Content {
+		copied.Content = append(copied.Content, expanded(child))
+	}
+	return copied
+}
+
+// Into returns a field reader that stores what read returns.
+func Into[T any](target *T, read func(Node) T) func(Node) {
+	return func(n Node) { *target = read(n) }
+}

@@ -1,0 +1,167 @@
+// Package result is the report of a run. Package harness exports these types and `--format json` prints
+// them, so every name here is a promise.
+package result
+
+// Version is the format of the report.
+const Version = 1
+
+// A Result holds all that any report shows.
+type Result struct {
+	Version int `json:"version"`
+	// Status is Failed if any case failed or any stored snapshot is out of place.
+	Status  Status  `json:"status"`
+	Summary Summary `json:"summary"`
+	Cases   []Case  `json:"cases"`
+	// Snapshots lists the files that belong to no case and need attention or were changed: orphans,
+	// and a chart's CRDs.
+	Snapshots []Snapshot `json:"snapshots"`
+	// NotValidated lists each "apiVersion/Kind" that had no schema.
+	NotValidated []string  `json:"notValidated"`
+	Findings     []Finding `json:"findings"`
+	// Errors lists what failed the run as a whole, such as having no case.
+	Errors []string `json:"errors"`
+}
+
+// New returns the result of a run that has done nothing yet.
+func New() *Result {
+	return &Result{
+		Version: Version, Status: Passed,
+		Cases: []Case{}, Snapshots: []Snapshot{}, NotValidated: []string{}, Findings: []Finding{}, Errors: []string{},
+	}
+}
+
+// A Status is a verdict.
+type Status string
+
+// The verdicts.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// A Summary counts cases.
+type Summary struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped,omitempty"`
+}
+
+// A Case is the outcome of one render.
+type Case struct {
+	ID     string `json:"id"`
+	Status Status `json:"status"`
+	Chart  string `json:"chart,omitempty"`
+	// Config is the chartrig.yaml that the case comes from.
+	Config      string `json:"config,omitempty"`
+	KubeVersion string `json:"kubeVersion,omitempty"`
+	// Snapshot is the path of the case's snapshot, and SnapshotState what became of it.
+	Snapshot      string        `json:"snapshot,omitempty"`
+	SnapshotState SnapshotState `json:"snapshotState,omitempty"`
+	Diffs         []Diff        `json:"diffs"`
+	// Assertions lists the assertions and expectations that did not hold.
+	Assertions []Assertion `json:"assertions"`
+}
+
+// A SnapshotState says how a stored file stands to the render.
+type SnapshotState string
+
+// The states. The first three fail a run.
+const (
+	SnapshotMissing  SnapshotState = "missing"
+	SnapshotDiffers  SnapshotState = "differs"
+	SnapshotOrphaned SnapshotState = "orphaned"
+	SnapshotMatches  SnapshotState = "matches"
+	SnapshotCreated  SnapshotState = "created"
+	SnapshotUpdated  SnapshotState = "updated"
+	SnapshotRemoved  SnapshotState = "removed"
+)
+
+// A Snapshot is a stored file that belongs to no case.
+type Snapshot struct {
+	Path   string        `json:"path"`
+	State  SnapshotState `json:"state"`
+	Chart  string        `json:"chart"`
+	Config string        `json:"config,omitempty"`
+	Diffs  []Diff        `json:"diffs"`
+}
+
+// A Place is a line of a file. File is relative to the chart, with forward slashes.
+type Place struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+// A Related is another place that has a part in a finding.
+type Related struct {
+	Place
+	Message string `json:"message"`
+}
+
+// A Diff is one difference from a snapshot. Its place is what wrote the new value.
+type Diff struct {
+	// Action is "added", "removed", "changed" or "reordered".
+	Action    string `json:"action"`
+	Object    string `json:"object"`
+	Namespace string `json:"namespace,omitempty"`
+	// Path names list items by their names. It is empty when the whole object came or went.
+	Path string `json:"path,omitempty"`
+	// Before and After are YAML.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
+	Place
+	Related []Related `json:"related"`
+	// When is the fewest "path=value" that tell the cases with this difference from the chart's others.
+	When []string `json:"when"`
+}
+
+// An Assertion is a claim that did not hold. Its place is what wrote the value, and the claim itself is
+// among the related places.
+type Assertion struct {
+	// Type is the assertion's type, or "expect".
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	Object  string `json:"object,omitempty"`
+	Path    string `json:"path,omitempty"`
+	Place
+	Related []Related `json:"related"`
+	// Expected says that the case lists this failure, so it does not count.
+	Expected bool `json:"expected,omitempty"`
+}
+
+// A Severity says how much a finding matters.
+type Severity string
+
+// The severities.
+const (
+	// Error means that Helm or the API server refuses the chart, or that something written is lost.
+	Error Severity = "error"
+	// Warning means that the chart installs and misbehaves.
+	Warning Severity = "warning"
+	// Note is harmless.
+	Note Severity = "note"
+)
+
+// A Finding is one fault, with every case that has it.
+type Finding struct {
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Rejected says that the API server refuses the object under strict field validation.
+	Rejected bool     `json:"rejected"`
+	Message  string   `json:"message"`
+	Hint     string   `json:"hint,omitempty"`
+	Chart    string   `json:"chart,omitempty"`
+	Cases    []string `json:"cases"`
+	// When is the fewest "path=value" that tell these cases from the chart's others.
+	When []string `json:"when"`
+	Place
+	// Source is the text of the line.
+	Source    string    `json:"source,omitempty"`
+	Object    string    `json:"object,omitempty"`
+	Namespace string    `json:"namespace,omitempty"`
+	Path      string    `json:"path,omitempty"`
+	Related   []Related `json:"related"`
+	// Expected says that these cases list the finding under "expect", so it does not count.
+	Expected bool `json:"expected,omitempty"`
+}

@@ -1,0 +1,92 @@
+// Package rules finds faults of meaning in rendered objects and in the values behind them.
+//
+// Finding a fault and placing it are two steps. The first is cheap and runs on every case. The second
+// needs the source map, so it runs once for all the cases that share the fault.
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// A Rule is one kind of fault. Its id never changes.
+type Rule struct {
+	ID       string
+	Severity result.Severity
+	// Summary is one line, and Doc says why the fault matters and what is left alone.
+	Summary, Doc string
+	// Fatal marks a fault that leaves nothing to judge, so no setting lets it pass.
+	Fatal bool
+}
+
+// All lists the rules in the order of their ids.
+func All() []*Rule {
+	all := []*Rule{
+		LoadError, ValuesSchema, TemplateError, TemplateRefusal, YAMLSyntax, EngineMismatch, SnapshotError,
+		UnknownField, WrongType, MissingField, InvalidValue, APIUnavailable,
+		NullDrift, NullReset, NullItem, NullLabel, NullField, Indent, ValuesShape,
+	}
+	slices.SortFunc(all, func(a, b *Rule) int { return strings.Compare(a.ID, b.ID) })
+	return all
+}
+
+// IDs lists the ids of all rules.
+func IDs() []string {
+	var ids []string
+	for _, rule := range All() {
+		ids = append(ids, rule.ID)
+	}
+	return ids
+}
+
+// A Finding is a fault in one case.
+type Finding struct {
+	Rule *Rule
+	// Severity replaces the rule's, if set.
+	Severity result.Severity
+	// Rejected says that the API server refuses the object, and Fatal that Helm does not get that far.
+	Rejected, Fatal bool
+	Message, Hint   string
+
+	// Document is the index of the document that holds the fault, unless At already says where it is.
+	Document int
+	Object   *manifest.Object
+	// Path is the place in the object or, without one, in the values.
+	Path fieldpath.Path
+	// Offset is the place in the document's text, where a path cannot say it.
+	Offset *int
+
+	At      source.Place
+	Related []Related
+
+	// InDocument says that the fault must be placed through the source map.
+	InDocument bool
+	// Refine improves the finding once the source map is there, or withdraws it by returning false.
+	Refine func(*Finding, Site) bool
+}
+
+// A Related is another place that has a part in a finding.
+type Related struct {
+	At      source.Place
+	Message string
+}
+
+// Level is the finding's severity.
+func (f *Finding) Level() result.Severity { return cmp.Or(f.Severity, f.Rule.Severity) }
+
+// IsFatal reports whether the finding fails its case whatever the settings.
+func (f *Finding) IsFatal() bool { return f.Fatal || f.Rule.Fatal && f.Level() == result.Error }
+
+func (f *Finding) relate(at source.Place, format string, args ...any) {
+	known := func(other source.Place) bool { return other.File == at.File && other.Line() == at.Line() }
+	if at.File != nil && !known(f.At) && !slices.ContainsFunc(f.Related, func(r Related) bool { return known(r.At) }) {
+		f.Related = append(slices.Clip(f.Related), Related{at, fmt.Sprintf(format, args...)})
+	}
+}

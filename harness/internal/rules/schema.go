@@ -1,0 +1,122 @@
+package rules
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/spelling"
+	"github.com/chartrig/chartrig/harness/internal/validate"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// The rules for an object that breaks its schema.
+var (
+	UnknownField = &Rule{
+		ID: "unknown-field", Severity: result.Error,
+		Summary: "An object has a field that its kind does not",
+		Doc:     "Strict clients such as kubectl refuse the object. Helm 3 installs it and drops the field, so the setting is lost without a word.",
+	}
+	WrongType = &Rule{
+		ID: "wrong-type", Severity: result.Error,
+		Summary: "A field holds another type than its schema wants",
+		Doc:     "The API server cannot decode the object.",
+	}
+	MissingField = &Rule{
+		ID: "missing-field", Severity: result.Error,
+		Summary: "A required field is absent or null",
+		Doc:     "The API server refuses the object. A field that the server fills in is not required.",
+	}
+	InvalidValue = &Rule{
+		ID: "invalid-value", Severity: result.Error,
+		Summary: "The API server refuses a field's value",
+		Doc:     "The value is outside an enum, a range or a pattern, or another field rules it out.",
+	}
+)
+
+func checkSchema(p *objectPass) {
+	for _, problem := range p.problems {
+		path := problem.Path
+		value, present := path.Get(p.Data)
+		var f *Finding
+		switch problem.Fault {
+		case validate.UnknownField:
+			hint := "Helm 3 drops the field without a word, and strict clients refuse the object."
+			if nearest := spelling.Nearest(path.Last().Key, p.schema.At(path.Parent()).Fields()); nearest != "" {
+				hint = fmt.Sprintf("Did you mean %s? %s", nearest, hint)
+			}
+			f = p.report(UnknownField, path, "is not a known field", hint)
+		case validate.WrongType:
+			statement := fmt.Sprintf("is %s, not %s,", describe(value), p.schema.At(path).Wants())
+			f = p.report(WrongType, path, statement, typeHint(value, p.schema.At(path)))
+		case validate.MissingField:
+			statement := "is required but missing"
+			if present {
+				statement = "is required but null"
+			}
+			f = p.report(MissingField, path, statement, "")
+		case validate.InvalidValue:
+			f = p.report(InvalidValue, path, fmt.Sprintf("is %s but %s", show(value), problem.Detail), "")
+			if text, ok := value.(string); ok && spelling.Nearest(text, problem.Allowed) != "" {
+				f.Hint = fmt.Sprintf("Did you mean %s?", spelling.Nearest(text, problem.Allowed))
+			}
+		}
+		f.Rejected = true
+	}
+	if p.schema != nil && p.Get("metadata", "name") == nil && p.Text("metadata", "generateName") == "" && !p.reported(fieldpath.Keys("metadata", "name")) {
+		p.report(MissingField, fieldpath.Keys("metadata", "name"), "is required but missing", "").Rejected = true
+	}
+}
+
+func typeHint(value any, wanted *validate.Schema) string {
+	text, isText := value.(string)
+	_, notNumber := strconv.ParseFloat(text, 64)
+	switch value.(type) {
+	case json.Number, bool:
+		if wanted.Is("string") {
+			return "YAML reads the bare word as that type. Pipe the value through quote."
+		}
+	case map[string]any, []any:
+		if wanted.Is("object") || wanted.Is("array") {
+			return "Check the shape of the value and of its default, and the dashes in the template."
+		}
+	}
+	if isText && (notNumber == nil && (wanted.Is("integer") || wanted.Is("number")) || wanted.Is("boolean") && (text == "true" || text == "false")) {
+		return "Leave out the quotes."
+	}
+	return ""
+}
+
+// describe names a value's type, with the value if it is a scalar.
+func describe(value any) string {
+	switch value.(type) {
+	case nil, map[string]any, []any:
+		return values.Describe(value)
+	}
+	return "the" + values.Describe(value)[len("a"):] + " " + show(value)
+}
+
+func show(value any) string {
+	switch value := value.(type) {
+	case string:
+		return strconv.Quote(shorten(value))
+	case nil, map[string]any, []any:
+		return values.Describe(value)
+	}
+	return fmt.Sprint(value)
+}
+
+func checkNodePorts(p *objectPass) {
+	if kind := p.Text("spec", "type"); !p.isBuiltIn("Service") || kind != "" && kind != "ClusterIP" {
+		return
+	}
+	for i, port := range manifest.List(p.Data, "spec", "ports") {
+		if number, ok := manifest.Get(port, "nodePort").(json.Number); ok && number != "0" {
+			path := fieldpath.Keys("spec", "ports").Index(i).Key("nodePort")
+			p.report(InvalidValue, path, "may not be used when the type is ClusterIP", "Write nodePort only for the types NodePort and LoadBalancer.").Rejected = true
+		}
+	}
+}

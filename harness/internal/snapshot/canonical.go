@@ -1,0 +1,160 @@
+package snapshot
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Canonical writes YAML data in the one form that snapshots use: block style, sorted keys, two spaces,
+// and no line folded. Equal data gives equal text, and the text reads back as that data.
+func Canonical(data any) string {
+	var w writer
+	w.value(data, 0, "")
+	return w.String()
+}
+
+type writer struct{ strings.Builder }
+
+func (w *writer) pad(depth int) {
+	for range depth {
+		w.WriteString("  ")
+	}
+}
+
+// leadingKeys come first in an object, where people look for them.
+var leadingKeys = map[string]int{"apiVersion": -4, "kind": -3, "metadata": -2, "name": -1}
+
+// value writes data after a key's colon (after is ":"), after a list's dash ("-") or at the top ("").
+func (w *writer) value(data any, depth int, after string) {
+	// open starts an entry. The first one after a dash shares its line.
+	open := func(i int) {
+		switch {
+		case i == 0 && after == "-":
+			w.WriteString(" ")
+			return
+		case i == 0 && after == ":":
+			w.WriteString("\n")
+		}
+		w.pad(depth)
+	}
+	if table, ok := data.(map[string]any); ok && len(table) > 0 {
+		keys := slices.SortedFunc(maps.Keys(table), func(a, b string) int { return cmp.Or(leadingKeys[a]-leadingKeys[b], strings.Compare(a, b)) })
+		for i, key := range keys {
+			open(i)
+			w.key(key, depth)
+			w.value(table[key], depth+1, ":")
+		}
+		return
+	}
+	if list, ok := data.([]any); ok && len(list) > 0 {
+		for i, item := range list {
+			open(i)
+			w.WriteString("-")
+			w.value(item, depth+1, "-")
+		}
+		return
+	}
+	if after != "" {
+		w.WriteString(" ")
+	}
+	w.scalar(data, max(depth, 1), after == "")
+	w.WriteString("\n")
+}
+
+func (w *writer) key(key string, depth int) {
+	const longestSimpleKey = 1000 // YAML allows 1024 characters before the colon
+	text := oneLine(key)
+	if key == "<<" {
+		text = `"<<"`
+	}
+	if len(text) > longestSimpleKey {
+		w.WriteString("? " + text + "\n")
+		w.pad(depth)
+		text = ""
+	}
+	w.WriteString(text + ":")
+}
+
+func (w *writer) scalar(data any, depth int, atTop bool) {
+	switch data := data.(type) {
+	case nil:
+		w.WriteString("null")
+	case map[string]any:
+		w.WriteString("{}")
+	case []any:
+		w.WriteString("[]")
+	case string:
+		switch {
+		case !strings.Contains(data, "\n") || strings.TrimSpace(data) == "":
+			w.WriteString(oneLine(data))
+		case fitsBlock(data) && !atTop:
+			w.block(data, depth)
+		default:
+			w.quotedLines(data, depth)
+		}
+	default:
+		fmt.Fprint(w, data)
+	}
+}
+
+var (
+	plainText = regexp.MustCompile(`^(?:[A-Za-z_/]|--?[A-Za-z])[ -"$-~]*$`)
+	// plainAmount matches the likes of 500m and 1.2.3, which start as numbers do but are none.
+	plainAmount = regexp.MustCompile(`^\d+(?:\.\d+)?(?:[KMGTP]i|[kmshMG]|%)$|^\d+\.\d+\.\d+(?:[-.][\w.-]*\w)?$`)
+	typedWords  = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+)
+
+func oneLine(text string) string {
+	plain := plainText.MatchString(text) && !strings.Contains(text, ": ") && !strings.HasSuffix(text, ":") &&
+		!strings.HasSuffix(text, " ") && !slices.Contains(typedWords, strings.ToLower(text))
+	if plain || plainAmount.MatchString(text) {
+		return text
+	}
+	return strconv.Quote(text) // Go's escapes are all YAML's too
+}
+
+// fitsBlock says no to what a block scalar cannot hold, and to what editors and Git would tidy away.
+func fitsBlock(text string) bool {
+	return !strings.Contains(text, " \n") && !strings.Contains(text, "\t\n") && !strings.HasSuffix(text, "\n\n") &&
+		!strings.HasSuffix(text, " ") && !strings.HasSuffix(text, "\t") &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && r != '\t' && !unicode.IsPrint(r) })
+}
+
+func (w *writer) block(text string, depth int) {
+	w.WriteString("|")
+	if strings.ContainsAny(text[:1], " \t\n") {
+		w.WriteString("2")
+	}
+	text, endsLine := strings.CutSuffix(text, "\n")
+	if !endsLine {
+		w.WriteString("-")
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		w.WriteString("\n")
+		if line != "" {
+			w.pad(depth)
+			w.WriteString(line)
+		}
+	}
+}
+
+// quotedLines keeps one line of the string to a line of the file, so that a diff stays small.
+func (w *writer) quotedLines(text string, depth int) {
+	w.WriteString(`"`)
+	for line := range strings.Lines(text) {
+		w.WriteString("\\\n")
+		w.pad(depth)
+		if line[0] == ' ' {
+			w.WriteString(`\`)
+		}
+		quoted := strconv.Quote(line)
+		w.WriteString(quoted[1 : len(quoted)-1])
+	}
+	w.WriteString(`"`)
+}

@@ -1,0 +1,206 @@
+package suite
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/decode"
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/validate"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// ConfigVersion is the newest format of chartrig.yaml. A config that names none has format 1.
+const ConfigVersion = 1
+
+var configNames = []string{"chartrig.yaml", "chartrig.yml"}
+
+// A config is one chartrig.yaml. Its zero value, with discover and pinVersion set, is that of a chart with none.
+type config struct {
+	path       string
+	root       decode.Node
+	charts     []string
+	snapshots  string
+	discover   bool
+	pinVersion bool
+	settings   Settings
+	cases      []*definition
+	layers     map[string]*values.Layer
+}
+
+// openConfig reads as much of a config as it takes to know which charts it names.
+func openConfig(path string) (*config, error) {
+	file, err := source.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	c := &config{path: path, discover: true, pinVersion: true, layers: map[string]*values.Layer{}}
+	if c.root, err = decode.Parse(file); err != nil {
+		return nil, err
+	}
+	entries := c.root.Entries()
+	for _, entry := range entries {
+		if entry.Name() == "version" && (entry.Int() > ConfigVersion || entry.Int() < 1) {
+			entry.Failf("the config has format %s, and this chartrig reads up to format %d; install a newer one", entry.Text(), ConfigVersion)
+		}
+	}
+	if i := slices.IndexFunc(entries, func(entry decode.Node) bool { return entry.Name() == "chart" }); i >= 0 {
+		c.readCharts(entries[i])
+	} else if folder, found := findAbove(filepath.Dir(path), chart.IsChart); found {
+		c.charts = []string{folder}
+	} else if err := c.read(); err == nil { // a misspelt key is the better message
+		c.root.Failf(`the config lies in no chart, so it needs a "chart" key`)
+	}
+	return c, c.root.Err()
+}
+
+func (c *config) readCharts(node decode.Node) {
+	for _, item := range node.OneOrMore() {
+		found := []string{c.resolve(item)}
+		if _, err := os.Stat(found[0]); err != nil && strings.ContainsAny(item.Text(), "*?[{") {
+			base, pattern := doublestar.SplitPattern(filepath.ToSlash(item.Text()))
+			base = c.join(base)
+			found, _ = doublestar.Glob(os.DirFS(base), pattern) // a malformed pattern matches nothing
+			for i := range found {
+				found[i] = filepath.Join(base, found[i])
+			}
+			found = slices.DeleteFunc(found, func(path string) bool {
+				return requireChart(path) != nil || vendored(path) || chart.Peek(path).Library
+			})
+			if len(found) == 0 {
+				item.Failf("no chart matches %q", item.Text())
+			}
+		} else if err := requireChart(found[0]); err != nil {
+			item.Failf("%v", err)
+		}
+		c.charts = append(c.charts, found...)
+	}
+	slices.Sort(c.charts)
+	if c.charts = slices.Compact(c.charts); len(c.charts) == 0 {
+		node.Failf("chart names no chart")
+	}
+}
+
+func (c *config) join(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(c.path), path)
+}
+
+func (c *config) resolve(node decode.Node) string { return c.join(node.Text()) }
+
+func (c *config) existing(node decode.Node) string {
+	path := c.resolve(node)
+	if _, err := os.Stat(path); err != nil {
+		node.Failf("%v", source.PathError(path, err))
+	}
+	return path
+}
+
+// read reads the rest of the config.
+func (c *config) read() error {
+	fields := c.settingsFields(&c.settings)
+	maps.Copy(fields, decode.Fields{
+		"version":         func(decode.Node) {},
+		"chart":           func(decode.Node) {},
+		"snapshots":       decode.Into(&c.snapshots, c.resolve),
+		"discover":        decode.Into(&c.discover, decode.Node.Bool),
+		"pinChartVersion": decode.Into(&c.pinVersion, decode.Node.Bool),
+		"cases": func(n decode.Node) {
+			for _, item := range n.Items() {
+				c.cases = append(c.cases, c.readDefinition(item))
+			}
+		},
+	})
+	c.root.Fields(fields)
+	return c.root.Err()
+}
+
+// settingsFields are the keys that both a config and a case take.
+func (c *config) settingsFields(s *Settings) decode.Fields {
+	// Whatever the order of the keys, set comes after values.
+	var files, set []*values.Layer
+	return decode.Fields{
+		"values": func(n decode.Node) {
+			files = c.readValueFiles(n)
+			s.Overrides.Layers = slices.Concat(files, set)
+		},
+		"set": func(n decode.Node) {
+			var assignments []values.Assignment
+			for _, entry := range n.Entries() {
+				assignments = append(assignments, values.Assignment{Path: valuesPath(entry), Value: entry.Data(), Entry: entry.Entry})
+			}
+			set = []*values.Layer{values.Assigned(n.File(), assignments)}
+			s.Overrides.Layers = slices.Concat(files, set)
+		},
+		"release": func(n decode.Node) {
+			n.Fields(decode.Fields{
+				"name": func(n decode.Node) {
+					if s.ReleaseName = n.Text(); chart.CheckReleaseName(s.ReleaseName) != nil {
+						n.Failf("%v", chart.CheckReleaseName(s.ReleaseName))
+					}
+				},
+				"namespace": decode.Into(&s.Namespace, decode.Node.Text),
+				"upgrade":   func(n decode.Node) { s.Upgrade = new(n.Bool()) },
+			})
+		},
+		"kubeVersions": func(n decode.Node) {
+			for _, item := range n.OneOrMore() {
+				version, err := validate.ParseVersion(item.Text())
+				if err != nil {
+					item.Failf("%v", err)
+				}
+				s.KubeVersions = append(s.KubeVersions, version)
+			}
+		},
+		"apiVersions": decode.Into(&s.APIVersions, decode.Node.Texts),
+		"crds": func(n decode.Node) {
+			for _, item := range n.OneOrMore() {
+				s.CRDs = append(s.CRDs, c.existing(item))
+			}
+		},
+		"dependencies": func(n decode.Node) {
+			s.Dependencies = map[string]string{}
+			for _, entry := range n.Entries() {
+				s.Dependencies[entry.Name()] = c.existing(entry)
+			}
+		},
+	}
+}
+
+func valuesPath(entry decode.Node) fieldpath.Path {
+	const longestList = 1 << 16 // as in --set
+	path, err := fieldpath.Parse(entry.Name())
+	if err != nil {
+		entry.Failf("%v", err)
+	} else if path[0].IsIndex || slices.ContainsFunc(path, func(step fieldpath.Step) bool { return step.Index > longestList }) {
+		entry.Failf("%q is not a path in the values", entry.Name())
+		return nil
+	}
+	return path
+}
+
+func (c *config) readValueFiles(node decode.Node) []*values.Layer {
+	var layers []*values.Layer
+	for _, item := range node.OneOrMore() {
+		path := c.resolve(item)
+		if c.layers[path] == nil {
+			layer, err := values.Read(path)
+			if err != nil {
+				item.Failf("%v", err)
+				continue
+			}
+			c.layers[path] = layer
+		}
+		layers = append(layers, c.layers[path])
+	}
+	return layers
+}

@@ -1,0 +1,154 @@
+package suite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/decode"
+	"github.com/chartrig/chartrig/harness/internal/spelling"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// maxCells bounds one matrix, before its exclusions.
+const maxCells = 100_000
+
+// An axis is a values path with the values to try, or a name with a choice of value files.
+type axis struct {
+	name    string
+	ofFiles bool
+	choices []choice
+}
+
+type choice struct {
+	label  string
+	layers []*values.Layer
+}
+
+// A cell holds the index of one choice for each axis.
+type cell []int
+
+// A cellFilter holds the choices that it accepts, by the index of the axis.
+type cellFilter map[int][]int
+
+func (f cellFilter) matches(c cell) bool {
+	for axis, accepted := range f {
+		if !slices.Contains(accepted, c[axis]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *config) readMatrix(node decode.Node) []axis {
+	var axes []axis
+	size := 1
+	for _, entry := range node.Entries() {
+		a := axis{name: entry.Name(), ofFiles: entry.IsMap()}
+		if a.ofFiles {
+			for _, files := range entry.Entries() {
+				a.choices = append(a.choices, choice{escape(files.Name()), c.readValueFiles(files)})
+			}
+		} else {
+			for _, item := range entry.Items() {
+				assignment := values.Assignment{Path: valuesPath(entry), Value: item.Data(), Entry: item.Entry}
+				if a.find(item) >= 0 {
+					item.Failf("the axis %s has this value twice", a.name)
+				}
+				a.choices = append(a.choices, choice{a.label(item), []*values.Layer{values.Assigned(node.File(), []values.Assignment{assignment})}})
+			}
+		}
+		if len(a.choices) == 0 {
+			entry.Failf("the axis %s has no values", a.name)
+		}
+		if size *= len(a.choices); size > maxCells {
+			node.Failf("the matrix has more than %d cells; split it into several cases", maxCells)
+			return nil
+		}
+		axes = append(axes, a)
+	}
+	return axes
+}
+
+func (a axis) label(value decode.Node) string {
+	if a.ofFiles {
+		return escape(value.Text())
+	}
+	return valueLabel(value.Data())
+}
+
+func (a axis) find(value decode.Node) int {
+	label := a.label(value)
+	return slices.IndexFunc(a.choices, func(c choice) bool { return c.label == label })
+}
+
+// readFilter reads a map from axes to one of their values, or to a list of them.
+func (d *definition) readFilter(node decode.Node) cellFilter {
+	var names []string
+	for _, a := range d.axes {
+		names = append(names, a.name)
+	}
+	filter := cellFilter{}
+	for _, entry := range node.Entries() {
+		i := slices.Index(names, entry.Name())
+		if i < 0 {
+			entry.Failf("the matrix has no axis %q%s", entry.Name(), spelling.Suggest(entry.Name(), names))
+			continue
+		}
+		wanted := []decode.Node{entry}
+		if entry.IsList() && (d.axes[i].ofFiles || d.axes[i].find(entry) < 0) {
+			wanted = entry.Items()
+		}
+		filter[i] = nil
+		for _, value := range wanted {
+			found := d.axes[i].find(value)
+			if found < 0 {
+				value.Failf("the axis %s has no such value", entry.Name())
+			}
+			filter[i] = append(filter[i], found)
+		}
+	}
+	return filter
+}
+
+// cells lists the matrix without its exclusions. With no matrix there is one cell.
+func (d *definition) cells() []cell {
+	cells := []cell{nil}
+	for _, a := range d.axes {
+		var longer []cell
+		for _, c := range cells {
+			for i := range a.choices {
+				longer = append(longer, append(slices.Clip(c), i))
+			}
+		}
+		cells = longer
+	}
+	return slices.DeleteFunc(cells, func(c cell) bool {
+		return slices.ContainsFunc(d.exclude, func(f cellFilter) bool { return f.matches(c) })
+	})
+}
+
+// nameOf sorts the axes, so that reordering them in the config renames nothing.
+func (d *definition) nameOf(c cell) string {
+	if len(d.axes) == 0 {
+		return d.name
+	}
+	var parts [][]string
+	for i, a := range d.axes {
+		parts = append(parts, []string{escape(a.name), a.choices[c[i]].label})
+	}
+	slices.SortFunc(parts, slices.Compare)
+	var pairs []string
+	for _, part := range parts {
+		pairs = append(pairs, strings.Join(part, "="))
+	}
+	return d.name + "/" + segment(strings.Join(pairs, ","))
+}
+
+// layersOf applies the axes in the order in which they are written.
+func (d *definition) layersOf(c cell) []*values.Layer {
+	var layers []*values.Layer
+	for i, a := range d.axes {
+		layers = append(layers, a.choices[c[i]].layers...)
+	}
+	return layers
+}

@@ -1,0 +1,85 @@
+package suite
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// A claim says which stored files one subject of the run answers for.
+type claim struct {
+	*Subject
+	// whole says that every chart of the config runs, so the config's files in other folders are its too.
+	whole bool
+	// inherits says that the files which the chart wrote with no config are now this config's.
+	inherits bool
+	versions map[string]bool // the suffixes of the names that ran
+}
+
+func (p *Plan) addClaim(s *selection, subject *Subject, cases []*Case) {
+	c := claim{subject, s.path != "" && len(s.chosen) == len(s.charts), s.discover || !s.named, map[string]bool{}}
+	for _, each := range cases {
+		c.versions[versionSuffix(each.Name)] = true
+	}
+	p.claims = append(p.claims, c)
+}
+
+func (p *Plan) answersFor(c claim, name, owner string) bool {
+	inFolder := strings.HasPrefix(name, c.Folder+"/")
+	switch {
+	case name == c.CRDSnapshot():
+		return owner == c.ChartOwner
+	case !c.versions[versionSuffix(name)] && !strings.HasSuffix(name, crdSuffix):
+		return false
+	case owner == c.Owner && (inFolder || c.whole), owner == c.ChartOwner && inFolder && c.inherits:
+		return true
+	}
+	// An owner that was deleted can no longer prune, so a search of the folder that held it does.
+	ownerPath := filepath.Join(c.Anchor, owner)
+	return !Exists(ownerPath) && slices.ContainsFunc(p.searched, func(folder string) bool {
+		_, inside := source.Within(folder, ownerPath)
+		return inside
+	})
+}
+
+// Exists reports whether there is a file or a folder at a path.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// An Orphan is a snapshot that no case of its owner makes any more.
+type Orphan struct {
+	*Subject
+	Name string
+}
+
+// Orphans lists the files that the run answers for and does not want. Wanted holds absolute paths.
+func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
+	var orphans []Orphan
+	listed := map[string]bool{}
+	for _, first := range p.claims {
+		folder := source.Absolute(first.Store.Folder)
+		if listed[folder] {
+			continue
+		}
+		listed[folder] = true
+		owners, err := first.Store.List(func(name string) bool { return wanted[snapshot.Store{Folder: folder}.Path(name)] })
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range slices.Sorted(maps.Keys(owners)) {
+			if i := slices.IndexFunc(p.claims, func(c claim) bool {
+				return samePath(c.Store.Folder, folder) && p.answersFor(c, name, owners[name])
+			}); i >= 0 {
+				orphans = append(orphans, Orphan{p.claims[i].Subject, name})
+			}
+		}
+	}
+	return orphans, nil
+}

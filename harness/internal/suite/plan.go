@@ -1,0 +1,292 @@
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/validate"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// A Plan is the cases of a run, and the snapshots that the run answers for.
+type Plan struct {
+	Cases []*Case
+
+	flags     Settings
+	snapshots string
+	claims    []claim
+	searched  []string
+}
+
+// A selection is a config, and which of its charts are to run.
+type selection struct {
+	*config
+	chosen []string
+	// named says that the config was asked for by name, so other configs of its charts are unknown.
+	named bool
+}
+
+// NewPlan finds the cases that the paths stand for. Snapshots, if set, replaces every snapshots folder.
+func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
+	p := &Plan{flags: flags, snapshots: snapshots}
+	var selections []*selection
+	for _, path := range paths {
+		found, err := p.selectPath(filepath.Clean(path))
+		if err != nil {
+			return nil, err
+		}
+		selections = mergeSelections(selections, found)
+	}
+	for _, s := range selections {
+		if s.path != "" {
+			if err := s.read(); err != nil {
+				return nil, err
+			}
+		}
+		for _, chartPath := range s.chosen {
+			if err := p.addChart(s, chartPath); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return p, p.checkNames()
+}
+
+func mergeSelections(selections, more []*selection) []*selection {
+	key := func(s *selection) string { return source.Absolute(cmp.Or(s.path, s.charts[0])) }
+	for _, s := range more {
+		i := slices.IndexFunc(selections, func(other *selection) bool { return key(other) == key(s) })
+		if i < 0 {
+			selections = append(selections, s)
+			continue
+		}
+		for _, chartPath := range s.chosen {
+			if !slices.ContainsFunc(selections[i].chosen, func(other string) bool { return samePath(other, chartPath) }) {
+				selections[i].chosen = append(selections[i].chosen, chartPath)
+			}
+		}
+	}
+	return selections
+}
+
+func (p *Plan) selectPath(path string) ([]*selection, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, source.PathError(path, err)
+	}
+	if filepath.Base(path) == "Chart.yaml" {
+		return p.selectPath(filepath.Dir(path))
+	}
+	if !info.IsDir() && !isArchive(path) {
+		c, err := openConfig(path)
+		if err != nil {
+			return nil, err
+		}
+		return []*selection{{config: c, chosen: c.charts, named: true}}, nil
+	}
+	var inside, charts []string
+	if info.IsDir() {
+		if inside, charts, err = search(path, func(string) bool { return false }); err != nil {
+			return nil, err
+		}
+	}
+	if requireChart(path) == nil {
+		charts = []string{path}
+	} else {
+		charts = slices.DeleteFunc(charts, func(found string) bool { return chart.Peek(found).Library })
+		p.searched = append(p.searched, path)
+	}
+	var around []string
+	if len(charts) > 0 {
+		if around, err = configsAround(path); err != nil {
+			return nil, err
+		}
+	}
+	return selectConfigs(inside, around, charts)
+}
+
+// selectConfigs takes the configs inside a path whole, those around it for the charts inside, and
+// the charts that no config names.
+func selectConfigs(inside, around, charts []string) ([]*selection, error) {
+	var selections []*selection
+	named := map[string]bool{}
+	for i, path := range slices.Concat(inside, around) {
+		c, err := openConfig(path)
+		if err != nil {
+			return nil, err
+		}
+		s := &selection{config: c, chosen: c.charts}
+		if i >= len(inside) {
+			s.chosen = slices.DeleteFunc(slices.Clone(charts), func(found string) bool {
+				return !slices.ContainsFunc(c.charts, func(own string) bool { return samePath(own, found) })
+			})
+		}
+		for _, chartPath := range s.chosen {
+			named[source.Absolute(chartPath)] = true
+		}
+		if len(s.chosen) > 0 {
+			selections = append(selections, s)
+		}
+	}
+	for _, chartPath := range charts {
+		if only := []string{chartPath}; !named[source.Absolute(chartPath)] {
+			selections = append(selections, &selection{config: &config{charts: only, discover: true, pinVersion: true}, chosen: only})
+		}
+	}
+	return selections, nil
+}
+
+// describeChart names a chart's snapshot folder after its own. An archive's name holds its version, and a
+// checkout's differs between machines, so those go by the name in Chart.yaml.
+func describeChart(chartPath string) (string, chart.Info) {
+	info, name := chart.Peek(chartPath), filepath.Base(source.Absolute(chartPath))
+	if repository, ok := repositoryOf(chartPath); info.IsArchive || ok && samePath(repository, chartPath) {
+		name = info.Name
+	}
+	return segment(escape(name)), info
+}
+
+func (p *Plan) newSubject(s *selection, chartPath string) (*Subject, chart.Info) {
+	subject := &Subject{Chart: chartPath, Config: s.path, PinVersion: s.pinVersion}
+	var info chart.Info
+	subject.Folder, info = describeChart(chartPath)
+	owner := cmp.Or(s.path, chartPath)
+	home, inRepository := repositoryOf(owner)
+	if !inRepository {
+		home = filepath.Join(chartPath, "..")
+	}
+	subject.Store.Folder = cmp.Or(p.snapshots, s.snapshots, filepath.Join(home, "snapshots"))
+	// Owners must read the same on every machine.
+	subject.Anchor = home
+	if beside := filepath.Join(subject.Store.Folder, ".."); !inRepository {
+		if _, below := source.Within(beside, owner); below {
+			subject.Anchor = beside
+		}
+	}
+	ownChart := chartPath
+	if info.IsArchive {
+		ownChart = filepath.Dir(chartPath) // its own name changes with every version
+	}
+	subject.ChartOwner = source.Relative(subject.Anchor, ownChart)
+	subject.Owner = source.Relative(subject.Anchor, cmp.Or(s.path, ownChart))
+	return subject, info
+}
+
+// conventions are where chart repositories keep value files, and the names that those give their cases.
+var conventions = []struct {
+	glob string
+	name *regexp.Regexp
+}{
+	{"ci/*-values.y*ml", regexp.MustCompile(`^(.*)-values\.ya?ml$`)},
+	{"examples/*/values.y*ml", regexp.MustCompile(`^(.*)/values\.ya?ml$`)},
+}
+
+const defaultsName = "defaults"
+
+func discover(info chart.Info) ([]*definition, error) {
+	found := []*definition{{name: defaultsName, snapshot: true}}
+	for _, convention := range conventions {
+		for _, name := range info.Glob(convention.glob) {
+			match := convention.name.FindStringSubmatch(name)
+			if match == nil {
+				continue
+			}
+			file, err := info.Read(name)
+			if err != nil {
+				return nil, err
+			}
+			d := &definition{name: caseName(match[1]), at: file.Whole(), snapshot: true}
+			d.settings.Overrides.Layers = []*values.Layer{values.Parse(file)}
+			found = append(found, d)
+		}
+	}
+	return found, nil
+}
+
+func (p *Plan) addChart(s *selection, chartPath string) error {
+	subject, info := p.newSubject(s, chartPath)
+	definitions := s.cases
+	if s.discover {
+		discovered, err := discover(info)
+		if err != nil {
+			return err
+		}
+		// A config's own case takes the place of a discovered one with its name.
+		discovered = slices.DeleteFunc(discovered, func(d *definition) bool {
+			return slices.ContainsFunc(s.cases, func(own *definition) bool { return own.name == d.name && len(own.axes) == 0 })
+		})
+		definitions = slices.Concat(discovered, s.cases)
+	}
+	first := len(p.Cases)
+	for _, d := range definitions {
+		for _, c := range d.cells() {
+			settings := defaultSettings.with(s.settings).with(d.settings).with(Settings{Overrides: values.Overrides{Layers: d.layersOf(c)}}).with(p.flags)
+			base := Case{
+				Subject: subject, Settings: settings, Name: d.nameOf(c), Snapshot: d.snapshot, At: d.at,
+				KubeVersion: validate.MinorVersion(snapshot.DefaultKubeMinor),
+				Optional:    d.name == defaultsName && d.at.File == nil && len(definitions) > 1,
+				Asserts:     applicable(d.asserts, c, chartPath), Expect: applicable(d.expect, c, chartPath),
+			}
+			if len(settings.KubeVersions) == 0 {
+				p.Cases = append(p.Cases, &base)
+			}
+			for _, version := range settings.KubeVersions {
+				versioned := base
+				versioned.Name, versioned.KubeVersion = base.Name+"@k"+version.String(), version
+				p.Cases = append(p.Cases, &versioned)
+			}
+		}
+	}
+	p.addClaim(s, subject, p.Cases[first:])
+	return nil
+}
+
+func applicable[T any](list []conditional[T], c cell, chartPath string) []T {
+	if list == nil {
+		return nil
+	}
+	items := []T{}
+	for _, entry := range list {
+		if entry.when.matches(c) && entry.appliesTo(chartPath) {
+			items = append(items, entry.item)
+		}
+	}
+	return items
+}
+
+// checkNames ignores letter case, as the file systems of macOS and Windows do.
+func (p *Plan) checkNames() error {
+	seen := map[string]*Case{}
+	for _, c := range p.Cases {
+		key := strings.ToLower(source.Absolute(c.Store.Path(c.SnapshotName())))
+		other := seen[key]
+		if other == nil {
+			seen[key] = c
+			continue
+		}
+		remedy := "rename one"
+		if !samePath(other.Chart, c.Chart) {
+			remedy = `give one chart a config with a "snapshots" folder of its own`
+		} else if other.Config != c.Config {
+			remedy = `rename one, or say "discover: false" in one config`
+		}
+		return source.Errorf(c.At, "two cases would share the snapshot %s: %s and %s; %s",
+			c.Store.Path(c.SnapshotName()), other.describe(), c.describe(), remedy)
+	}
+	return nil
+}
+
+func (c *Case) describe() string {
+	if c.Config == "" {
+		return fmt.Sprintf("%s of %s", c.Name, c.Chart)
+	}
+	return fmt.Sprintf("%s of %s in %s", c.Name, c.Chart, c.Config)
+}

@@ -1,0 +1,127 @@
+// Package suite turns paths, configs and the conventions of chart repositories into a flat list of cases.
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/assert"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/validate"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// Settings say how a chart is installed. A config, a case and the flags each hold some, and the later wins.
+type Settings struct {
+	Overrides              values.Overrides
+	ReleaseName, Namespace string
+	Upgrade                *bool
+	KubeVersions           []validate.Version
+	APIVersions            []string
+	CRDs                   []string
+	Dependencies           map[string]string
+}
+
+// with lays later settings over these. Lists of additions are joined.
+func (s Settings) with(later Settings) Settings {
+	s.Overrides = values.Overrides{Layers: slices.Concat(s.Overrides.Layers, later.Overrides.Layers), Flags: later.Overrides.Flags}
+	s.ReleaseName, s.Namespace = cmp.Or(later.ReleaseName, s.ReleaseName), cmp.Or(later.Namespace, s.Namespace)
+	s.Upgrade = cmp.Or(later.Upgrade, s.Upgrade)
+	if len(later.KubeVersions) > 0 {
+		s.KubeVersions = later.KubeVersions
+	}
+	s.APIVersions, s.CRDs = slices.Concat(s.APIVersions, later.APIVersions), slices.Concat(s.CRDs, later.CRDs)
+	if len(later.Dependencies) > 0 {
+		joined := map[string]string{}
+		maps.Copy(joined, s.Dependencies)
+		maps.Copy(joined, later.Dependencies)
+		s.Dependencies = joined
+	}
+	return s
+}
+
+// A Subject is one chart, as one config tests it or as it is tested with none.
+type Subject struct {
+	Chart  string
+	Folder string // starts each case's id, and holds its snapshots in the store
+	// Config is the path of the chartrig.yaml, or "".
+	Config     string
+	Store      snapshot.Store
+	PinVersion bool
+	// Owner goes into the header of the cases' snapshots, and ChartOwner into that of the CRDs', which
+	// all configs share. Both are paths from Anchor.
+	Owner, ChartOwner, Anchor string
+}
+
+// CRDSnapshot is the name in the store of the chart's crds folders. No case's name can start with "_".
+func (s *Subject) CRDSnapshot() string { return s.Folder + crdSuffix }
+
+const crdSuffix = "/_crds.yaml"
+
+// A Case is one render and what is expected of it.
+type Case struct {
+	*Subject
+	Settings
+	// Name is unique within the subject, and safe as a path on every file system.
+	Name        string
+	KubeVersion validate.Version
+	Snapshot    bool
+	// Optional marks the defaults beside other cases, which may stop at fail or required.
+	Optional bool
+	Asserts  []*assert.Assertion
+	// Expect is nil unless the case lists its faults.
+	Expect []Expectation
+	At     source.Place // where the case is defined
+}
+
+// ID is "redis/ci/tls".
+func (c *Case) ID() string { return path.Join(c.Folder, c.Name) }
+
+// SnapshotName is the case's file in the store.
+func (c *Case) SnapshotName() string { return c.ID() + ".yaml" }
+
+// An Expectation is a fault that a case is known to have. Its empty fields match anything.
+type Expectation struct {
+	Rule, File, Object, Path string
+	Line                     int
+	At                       source.Place
+}
+
+func (e Expectation) String() string {
+	text := e.Rule
+	for _, part := range [][2]string{{" in ", e.Object}, {" at ", e.Path}, {" in ", e.File}} {
+		if part[1] != "" {
+			text += part[0] + part[1]
+		}
+	}
+	if e.Line > 0 {
+		text += fmt.Sprintf(" on line %d", e.Line)
+	}
+	return text
+}
+
+// Single is the one case of `check` and `render`: no config, no snapshot, and the newest Kubernetes.
+func Single(chartPath string, flags Settings) (*Case, error) {
+	if err := requireChart(chartPath); err != nil {
+		return nil, err
+	}
+	c := Plain(flags)
+	c.Chart = chartPath
+	c.Folder, _ = describeChart(chartPath)
+	return c, nil
+}
+
+// Plain is a case with no chart, for manifests that something else has generated.
+func Plain(flags Settings) *Case {
+	c := &Case{Subject: &Subject{}, Settings: defaultSettings.with(flags), KubeVersion: validate.MinorVersion(validate.NewestMinor)}
+	if len(flags.KubeVersions) > 0 {
+		c.KubeVersion = flags.KubeVersions[0]
+	}
+	return c
+}
+
+var defaultSettings = Settings{ReleaseName: "release-name", Namespace: "default", Upgrade: new(false)}

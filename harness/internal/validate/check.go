@@ -1,0 +1,162 @@
+package validate
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xeipuuv/gojsonschema"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+)
+
+// A Fault is a way in which an object can be invalid.
+type Fault int
+
+// The faults.
+const (
+	UnknownField Fault = iota
+	WrongType
+	MissingField
+	InvalidValue
+)
+
+// A Problem is one reason for the API server to refuse an object.
+type Problem struct {
+	Fault Fault
+	Path  fieldpath.Path
+	// Detail completes "the value …" for an invalid value, as in "must be at most 10".
+	Detail string
+	// Allowed lists the values of an enum.
+	Allowed []string
+}
+
+func compile(root *Schema) (*gojsonschema.Schema, error) {
+	if root == nil {
+		return nil, nil
+	}
+	document := struct {
+		*Schema
+		Definitions map[string]*Schema `json:"definitions"`
+	}{root, map[string]*Schema{}}
+	var collect func(*Schema)
+	collect = func(s *Schema) {
+		if s.target != nil && document.Definitions[s.target.name] == nil {
+			document.Definitions[s.target.name] = s.target
+			collect(s.target)
+		}
+		for _, child := range s.children() {
+			collect(child)
+		}
+	}
+	collect(root)
+	text, err := json.Marshal(document)
+	if err != nil {
+		return nil, err
+	}
+	loader := gojsonschema.NewSchemaLoader()
+	loader.Draft, loader.AutoDetect = gojsonschema.Draft4, false // as OpenAPI 3.0 is
+	return loader.Compile(gojsonschema.NewBytesLoader(text))
+}
+
+// Check validates an object of this kind. It reports false if the kind has no usable schema.
+func (k *Kind) Check(data map[string]any) ([]Problem, bool) {
+	if k.Schema() == nil {
+		return nil, false
+	}
+	compiled, err := k.compiled()
+	if err != nil {
+		return nil, false
+	}
+	seen := asDecoded(data, k.Schema(), k.CRD == nil)
+	result, err := compiled.Validate(gojsonschema.NewRawLoader(seen))
+	if err != nil {
+		return nil, false
+	}
+	var problems []Problem
+	for _, failure := range result.Errors() {
+		problems = append(problems, k.problem(failure, seen))
+	}
+	// The library reports in map order, and sometimes twice for one place.
+	slices.SortFunc(problems, func(a, b Problem) int {
+		return cmp.Or(strings.Compare(a.Path.String(), b.Path.String()), cmp.Compare(a.Fault, b.Fault), strings.Compare(a.Detail, b.Detail))
+	})
+	return slices.CompactFunc(problems, func(a, b Problem) bool { return slices.Equal(a.Path, b.Path) }), true
+}
+
+// asDecoded returns data as the server's decoder leaves it: a null field is no field and, in a built-in
+// kind, a null list item is an empty one.
+func asDecoded(data any, s *Schema, builtIn bool) any {
+	switch data := data.(type) {
+	case map[string]any:
+		if s == nil {
+			return data
+		}
+		kept := make(map[string]any, len(data))
+		for key, value := range data {
+			if field := s.Step(fieldpath.Step{Key: key}); value != nil || field == nil || field.Nullable {
+				kept[key] = asDecoded(value, field, builtIn)
+			}
+		}
+		return kept
+	case []any:
+		items, kept := s.Step(fieldpath.Step{IsIndex: true}), make([]any, len(data))
+		for i, item := range data {
+			if item == nil && builtIn && items != nil && len(items.Type) > 0 {
+				item = zeroValues[items.Type[0]]
+			}
+			kept[i] = asDecoded(item, items, builtIn)
+		}
+		return kept
+	}
+	return data
+}
+
+var zeroValues = map[string]any{"object": map[string]any{}, "array": []any{}, "string": "", "integer": json.Number("0"), "boolean": false}
+
+func (k *Kind) problem(failure gojsonschema.ResultError, data any) Problem {
+	var path fieldpath.Path
+	for _, name := range strings.Split(failure.Context().String("\x00"), "\x00")[1:] {
+		step := fieldpath.Step{Key: name}
+		if _, isList := data.([]any); isList {
+			step = fieldpath.Step{IsIndex: true}
+			step.Index, _ = strconv.Atoi(name) // the library counted it
+		}
+		data, _ = step.Into(data)
+		path = path.Join(step)
+	}
+	s, property := k.Schema().At(path), fmt.Sprint(failure.Details()["property"])
+	switch kind := failure.Type(); {
+	case kind == "additional_property_not_allowed":
+		return Problem{Fault: UnknownField, Path: path.Key(property)}
+	case kind == "required" && s != nil && slices.Contains(s.Required, property):
+		return Problem{Fault: MissingField, Path: path.Key(property)}
+	case kind == "invalid_type" && s != nil && len(s.Type) > 0:
+		return Problem{Fault: WrongType, Path: path}
+	case kind == "enum" && s != nil && len(s.Enum) > 0:
+		var allowed []string
+		for _, value := range s.Enum {
+			if value != nil && (value != "" || k.CRD != nil) {
+				allowed = append(allowed, fmt.Sprint(value))
+			}
+		}
+		return Problem{Fault: InvalidValue, Path: path, Allowed: allowed, Detail: "must be one of " + strings.Join(allowed, ", ")}
+	case s != nil && formatWords[s.Format] != "":
+		return Problem{Fault: InvalidValue, Path: path, Detail: "must be " + formatWords[s.Format]}
+	case kind == "number_gte" && s != nil:
+		return Problem{Fault: InvalidValue, Path: path, Detail: "must be at least " + s.Minimum.String()}
+	case kind == "number_lte" && s != nil:
+		return Problem{Fault: InvalidValue, Path: path, Detail: "must be at most " + s.Maximum.String()}
+	}
+	description := failure.Description()
+	return Problem{Fault: InvalidValue, Path: path, Detail: "breaks its schema: " + strings.ToLower(description[:1]) + description[1:]}
+}
+
+var formatWords = map[string]string{
+	"quantity":  "a quantity such as 500m or 1Gi",
+	"byte":      "base64",
+	"date-time": "a time such as 2006-01-02T15:04:05Z",
+}
