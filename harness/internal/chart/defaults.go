@@ -58,3 +58,6 @@ func (r *Release) Sources(path fieldpath.Path) []fieldpath.Path {
 	}
 	return []fieldpath.Path{path}
 }
+
+// Defaults returns the chart's own values.yaml, which must not be changed.
+func (c *Chart) Defaults() map[string]any { return c.root.Values }

@@ -48,7 +48,7 @@ type objectPass struct {
 // objectChecks run in this order. Those that know a schema problem's cause claim it before the last,
 // which reports the rest as they are.
 var objectChecks = []func(*objectPass){
-	checkAPI, checkMisplacedKeys, checkFoldedItems, checkSpilledBlocks, checkNulls, checkSchema, checkNodePorts,
+	checkAPI, checkMisplacedKeys, checkFoldedItems, checkSpilledBlocks, checkNulls, checkSchema, checkServer,
 }
 
 // Check returns a case's findings, and the kinds that had no schema.

@@ -173,7 +173,7 @@ func checkSpilledBlocks(p *objectPass) {
 		}
 		keyOffset, next := p.Document.Offset(entry.Key), siblings[i+1].Key
 		f := p.report(Indent, path, fmt.Sprintf("is empty, and %s and the rest of its block stand beside it", next.Value), "")
-		f.Offset = new(p.Document.Offset(next))
+		f.Offset, f.Tentative = new(p.Document.Offset(next)), true
 		f.Refine = func(f *Finding, site Site) bool { return confirmSpill(f, site, keyOffset) }
 		return true
 	})

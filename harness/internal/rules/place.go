@@ -32,7 +32,11 @@ func Place(f Finding, traced Input) (Finding, bool) {
 			path = f.Object.Path.Join(path...)
 		}
 		entry, _ := path.Find(site.Syntax())
-		site.Offset, valueOffset = site.Document.Offset(entry.Start()), site.valueOffset(entry)
+		site.Offset, valueOffset = site.Document.Offset(entry.Start()), site.firstFromValues(site.valueOffset(entry))
+		if f.TextLine > 0 && entry.Value.Style == yaml.LiteralStyle {
+			site.Offset = site.lineStart(entry.Value.Line + f.TextLine)
+			valueOffset = site.firstFromValues(site.Offset)
+		}
 	}
 	origin := site.Origin(site.Offset)
 	f.At = origin.At
@@ -43,16 +47,13 @@ func Place(f Finding, traced Input) (Finding, bool) {
 	return f, true
 }
 
-// valueOffset is a byte in the midst of a scalar, past any quote that the template wrote.
+// valueOffset is where a scalar's text starts. For anything else it is the start of the entry.
 func (s Site) valueOffset(entry fieldpath.Entry) int {
 	if entry.Value.Kind != yaml.ScalarNode || entry.Value.Value == "" {
 		return s.Document.Offset(entry.Start())
 	}
 	if entry.Value.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
-		return s.File.At(entry.Value.Line+1, s.File.At(entry.Value.Line+1, 1).Indent()+1).Offset
-	}
-	if entry.Value.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
-		return s.Document.Offset(entry.Value) + 1
+		return s.lineStart(entry.Value.Line + 1)
 	}
 	return s.Document.Offset(entry.Value)
 }
@@ -71,4 +72,18 @@ func (s Site) relateOrigins(f *Finding, key, value render.Origin) {
 	if count := len(key.Actions); count > 0 {
 		f.relate(key.Actions[count-1].At, "included from here")
 	}
+}
+
+// lineStart is the offset of a line's first character that is not a space.
+func (s Site) lineStart(line int) int { return s.File.At(line, s.File.At(line, 1).Indent()+1).Offset }
+
+// firstFromValues returns the first byte from here to the end of the line that came from a value, or else the start.
+func (s Site) firstFromValues(start int) int {
+	const furthest = 200
+	for offset := start; offset < min(len(s.File.Text), start+furthest) && s.File.Text[offset] != '\n'; offset++ {
+		if s.Origin(offset).Value != nil {
+			return offset
+		}
+	}
+	return start
 }

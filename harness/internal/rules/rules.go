@@ -30,9 +30,10 @@ type Rule struct {
 func All() []*Rule {
 	all := []*Rule{
 		LoadError, ValuesSchema, TemplateError, TemplateRefusal, YAMLSyntax, EngineMismatch, SnapshotError,
-		UnknownField, WrongType, MissingField, InvalidValue, APIUnavailable,
+		APIUnavailable,
 		NullDrift, NullReset, NullItem, NullLabel, NullField, Indent, ValuesShape,
 	}
+	all = append(all, schemaRules...)
 	slices.SortFunc(all, func(a, b *Rule) int { return strings.Compare(a.ID, b.ID) })
 	return all
 }
@@ -62,12 +63,16 @@ type Finding struct {
 	Path fieldpath.Path
 	// Offset is the place in the document's text, where a path cannot say it.
 	Offset *int
+	// TextLine is a line of the string at the path, from 1.
+	TextLine int
 
 	At      source.Place
 	Related []Related
 
 	// InDocument says that the fault must be placed through the source map.
 	InDocument bool
+	// Tentative says that the finding is a mere candidate, which Refine mostly withdraws.
+	Tentative bool
 	// Refine improves the finding once the source map is there, or withdraws it by returning false.
 	Refine func(*Finding, Site) bool
 }
@@ -90,3 +95,6 @@ func (f *Finding) relate(at source.Place, format string, args ...any) {
 		f.Related = append(slices.Clip(f.Related), Related{at, fmt.Sprintf(format, args...)})
 	}
 }
+
+// Expectable reports whether a case may list the finding as known. Trouble with the run itself is not.
+func (f *Finding) Expectable() bool { return f.Rule != SnapshotError && f.Rule != EngineMismatch }

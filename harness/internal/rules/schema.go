@@ -6,7 +6,6 @@ import (
 	"strconv"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/spelling"
 	"github.com/chartrig/chartrig/harness/internal/validate"
@@ -107,16 +106,4 @@ func show(value any) string {
 		return values.Describe(value)
 	}
 	return fmt.Sprint(value)
-}
-
-func checkNodePorts(p *objectPass) {
-	if kind := p.Text("spec", "type"); !p.isBuiltIn("Service") || kind != "" && kind != "ClusterIP" {
-		return
-	}
-	for i, port := range manifest.List(p.Data, "spec", "ports") {
-		if number, ok := manifest.Get(port, "nodePort").(json.Number); ok && number != "0" {
-			path := fieldpath.Keys("spec", "ports").Index(i).Key("nodePort")
-			p.report(InvalidValue, path, "may not be used when the type is ClusterIP", "Write nodePort only for the types NodePort and LoadBalancer.").Rejected = true
-		}
-	}
 }

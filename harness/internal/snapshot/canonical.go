@@ -19,7 +19,17 @@ func Canonical(data any) string {
 	return w.String()
 }
 
-type writer struct{ strings.Builder }
+// Show writes one value for a diff. A string with several lines is always a block, to be read and not parsed.
+func Show(data any) string {
+	w := writer{forReading: true}
+	w.value(data, 0, "")
+	return strings.TrimSuffix(w.String(), "\n")
+}
+
+type writer struct {
+	strings.Builder
+	forReading bool
+}
 
 func (w *writer) pad(depth int) {
 	for range depth {
@@ -63,7 +73,7 @@ func (w *writer) value(data any, depth int, after string) {
 	if after != "" {
 		w.WriteString(" ")
 	}
-	w.scalar(data, max(depth, 1), after == "")
+	w.scalar(data, max(depth, 1))
 	w.WriteString("\n")
 }
 
@@ -81,7 +91,7 @@ func (w *writer) key(key string, depth int) {
 	w.WriteString(text + ":")
 }
 
-func (w *writer) scalar(data any, depth int, atTop bool) {
+func (w *writer) scalar(data any, depth int) {
 	switch data := data.(type) {
 	case nil:
 		w.WriteString("null")
@@ -93,7 +103,7 @@ func (w *writer) scalar(data any, depth int, atTop bool) {
 		switch {
 		case !strings.Contains(data, "\n") || strings.TrimSpace(data) == "":
 			w.WriteString(oneLine(data))
-		case fitsBlock(data) && !atTop:
+		case fitsBlock(data) || w.forReading:
 			w.block(data, depth)
 		default:
 			w.quotedLines(data, depth)

@@ -74,6 +74,9 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 			return nil, err
 		}
 		for _, name := range slices.Sorted(maps.Keys(owners)) {
+			if slices.ContainsFunc(p.disclaimed, func(s *Subject) bool { return strings.HasPrefix(name, s.Folder+"/") }) {
+				continue
+			}
 			if i := slices.IndexFunc(p.claims, func(c claim) bool {
 				return samePath(c.Store.Folder, folder) && p.answersFor(c, name, owners[name])
 			}); i >= 0 {
@@ -83,3 +86,6 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 	}
 	return orphans, nil
 }
+
+// Disclaim makes the run leave a subject's stored files alone.
+func (p *Plan) Disclaim(subject *Subject) { p.disclaimed = append(p.disclaimed, subject) }

@@ -20,10 +20,11 @@ import (
 type Plan struct {
 	Cases []*Case
 
-	flags     Settings
-	snapshots string
-	claims    []claim
-	searched  []string
+	flags      Settings
+	snapshots  string
+	claims     []claim
+	searched   []string
+	disclaimed []*Subject
 }
 
 // A selection is a config, and which of its charts are to run.

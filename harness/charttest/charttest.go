@@ -1,0 +1,125 @@
+// Package charttest runs chartrig's cases under `go test`, and renders charts for tests written in Go.
+//
+//	func TestCharts(t *testing.T) { charttest.Run(t, "charts/app") }
+//
+// `go test -update` rewrites the snapshots. That flag is goldie's, as are -template and -clean, so a test
+// package that imports this one must not define flags with those names.
+package charttest
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sebdah/goldie/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chartrig/chartrig/harness"
+	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+// Run runs one subtest for each case, named by the case's id. The paths are those that `chartrig test`
+// takes, from the test's own folder. The verdicts and the snapshots are the same as that command's.
+func Run(t *testing.T, paths ...string) {
+	t.Helper()
+	RunWith(t, harness.Options{Paths: paths})
+}
+
+// RunWith is Run with options.
+func RunWith(t *testing.T, options harness.Options) {
+	t.Helper()
+	defeatCache(t)
+	options.Update = options.Update || flagValue("update") == "true"
+	session, err := run.Open(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var group errgroup.Group
+	group.SetLimit(session.Workers())
+	cases := session.Cases()
+	ran := make([]bool, len(cases))
+	for i, c := range cases {
+		group.Go(func() error {
+			t.Run(c.ID(), func(t *testing.T) {
+				ran[i] = true
+				runCase(t, session, c)
+			})
+			return nil
+		})
+	}
+	_ = group.Wait() // subtests report their own failures
+
+	// A -run or -skip that reaches into the subtests says nothing about the snapshots outside it.
+	whole := !slices.Contains(ran, false) && strings.Count(flagValue("test.run"), "/") <= strings.Count(t.Name(), "/")
+	rest := result.New()
+	session.Finish(rest, whole)
+	tell(t, rest)
+}
+
+var textOptions = report.TextOptions{Accept: func(string) string { return "go test -update" }}
+
+func tell(t testing.TB, r *result.Result) {
+	t.Helper()
+	if details := report.Details(r, textOptions); r.Status == result.Failed {
+		t.Error("\n" + details)
+	} else if details != "" {
+		t.Log("\n" + details)
+	}
+}
+
+func runCase(t *testing.T, session *run.Session, c *suite.Case) {
+	r, err := session.Run(t.Context(), []*suite.Case{c})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(r.NotValidated) > 0 {
+		t.Log("not validated, for want of a schema:", strings.Join(r.NotValidated, ", "))
+	}
+	switch verdict := r.Cases[0]; {
+	case verdict.Status == result.Skipped:
+		t.Skip("the chart needs values:", r.Findings[0].Message)
+	case flagValue("update") != "true" && (verdict.SnapshotState == result.SnapshotMatches || verdict.SnapshotState == result.SnapshotDiffers):
+		// Writing stays with chartrig's own store, since goldie's is not atomic and prunes whole folders.
+		actual, err := session.Snapshot(t.Context(), c)
+		if err != nil {
+			t.Fatal(err)
+		}
+		goldie.New(t,
+			goldie.WithFixtureDir(c.Store.Folder), goldie.WithNameSuffix(".yaml"), goldie.WithEqualFn(session.SameSnapshot),
+			goldie.WithDiffFn(func(_, _ string) string { return report.Details(r, textOptions) }),
+		).Assert(t, filepath.FromSlash(c.ID()), []byte(actual))
+	}
+	if !t.Failed() {
+		tell(t, r)
+	}
+}
+
+func flagValue(name string) string {
+	if f := flag.Lookup(name); f != nil {
+		return f.Value.String()
+	}
+	return ""
+}
+
+// defeatCache stops `go test` from caching this run. Its cache does not watch files outside the module,
+// and knows the others only by size and time, so a changed chart could pass unseen.
+//
+// The go command caches a run only if the test's log of opened files ends in a newline. Extending that
+// file with zeros, beyond anything that the test will write, makes sure that it does not.
+func defeatCache(t testing.TB) {
+	t.Helper()
+	const padding = 32 << 20
+	log := flagValue("test.testlogfile")
+	if log == "" {
+		return // this run is not cacheable
+	}
+	if err := os.Truncate(log, padding); err != nil {
+		t.Fatalf("go test could cache this result and hide a changed chart; run it with -count=1 (%v)", err)
+	}
+}

@@ -1,0 +1,20 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/chartrig/chartrig/harness/internal/run"
+)
+
+func checkCommand() *cobra.Command {
+	in := newInvocation(&cobra.Command{
+		Use:     "check CHART",
+		Short:   "Apply the rules to one render, with no config and no snapshots",
+		Example: "  chartrig check charts/kafka -f external.yaml --set replicaCount=3",
+		Args:    oneChart,
+	}).withChartFlags()
+	in.RunE = func(command *cobra.Command, args []string) error {
+		return in.finish(run.Check(command.Context(), args[0], in.options))
+	}
+	return in.Command
+}

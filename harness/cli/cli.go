@@ -1,0 +1,77 @@
+// Package cli is the chartrig command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses.
+const (
+	exitPassed      = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// errFailed ends a command whose report has already said what failed.
+var errFailed = errors.New("failed")
+
+// Main runs the command that os.Args names, and returns the exit status.
+func Main() int {
+	// The Helm SDK logs warnings without file or line. The rules report those that matter.
+	log.SetOutput(io.Discard)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	root := &cobra.Command{
+		Use:     "chartrig",
+		Short:   "Test Helm charts without a cluster",
+		Version: version(),
+		Long: "chartrig renders Helm charts over a matrix of values, says what Kubernetes would reject or mangle,\n" +
+			"points at the template line that wrote it, and holds the rest still with snapshots.",
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+	})
+	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand())
+
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitPassed
+	case errors.Is(err, errFailed):
+		return exitFailed
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "chartrig: interrupted")
+		return exitInterrupted
+	default:
+		fmt.Fprintln(os.Stderr, "chartrig:", err)
+		return exitUsage
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// oneChart is the argument rule of the commands that take exactly one chart.
+func oneChart(command *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one chart, a folder or a .tgz file; a release's name goes in --release-name", command.Name())
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/run"
+)
+
+// An invocation is one command with the values of its flags.
+type invocation struct {
+	*cobra.Command
+	options      run.Options
+	text         report.TextOptions
+	format       string
+	dependencies []string
+}
+
+// newInvocation adds the flags that every command which judges takes.
+func newInvocation(command *cobra.Command) *invocation {
+	in := &invocation{Command: command, options: run.Options{Stdin: os.Stdin}}
+	flags, o := command.Flags(), &in.options
+	flags.SortFlags = false
+	flags.StringVar(&o.KubeVersion, "kube-version", "", "the Kubernetes version, from 1.20 to 1.37")
+	flags.StringVarP(&o.Namespace, "namespace", "n", "", `the release's namespace (default "default")`)
+	flags.StringArrayVar(&o.CRDs, "crds", nil, "a file or folder of CRDs to validate custom resources against")
+	flags.IntVar(&o.Helm, "helm", 3, "Helm's major version")
+	flags.StringVar(&o.FailOn, "fail-on", "warning", "the findings that fail a case: error, warning or never")
+	flags.StringVar(&in.format, "format", "text", "the report's format: text or json")
+	flags.BoolVar(&in.text.Notes, "notes", false, "show harmless findings too")
+	flags.BoolVar(&in.text.Verbose, "verbose", false, "list every case, and cut no diff short")
+	command.PreRunE = func(*cobra.Command, []string) error { return in.finishFlags() }
+	return in
+}
+
+// withChartFlags adds the flags that say how a chart is rendered. Helm's own mean what they mean there.
+func (in *invocation) withChartFlags() *invocation {
+	flags, o := in.Flags(), &in.options
+	flags.StringSliceVarP(&o.Values, "values", "f", nil, "a values file")
+	flags.StringArrayVar(&o.Set, "set", nil, "set values: a=1,b.c=2")
+	flags.StringArrayVar(&o.SetString, "set-string", nil, "set values as strings")
+	flags.StringArrayVar(&o.SetJSON, "set-json", nil, "set values from JSON")
+	flags.StringArrayVar(&o.SetFile, "set-file", nil, "set a value to a file's content: key=path")
+	flags.StringArrayVar(&o.SetLiteral, "set-literal", nil, "set one value to a string, with no escapes")
+	flags.StringVar(&o.ReleaseName, "release-name", "", `the release's name (default "release-name")`)
+	flags.BoolVar(&o.Upgrade, "is-upgrade", false, "render an upgrade, not an install")
+	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil, "more entries for .Capabilities.APIVersions")
+	flags.StringVar(&o.Capabilities, "capabilities", "cluster", "what templates are told is served: cluster or helm")
+	flags.StringArrayVar(&in.dependencies, "dependency", nil, "a subchart that is not vendored: NAME=PATH")
+	flags.BoolVar(&o.Verify, "verify", false, "also render through Helm's own engine and compare (default in an update)")
+	return in
+}
+
+func (in *invocation) finishFlags() error {
+	if in.format != "text" && in.format != "json" {
+		return fmt.Errorf("--format takes text or json, not %q", in.format)
+	}
+	in.options.NoVerify = in.Flags().Changed("verify") && !in.options.Verify
+	in.options.Dependencies = map[string]string{}
+	for _, dependency := range in.dependencies {
+		name, path, _ := strings.Cut(dependency, "=")
+		if name == "" || path == "" {
+			return fmt.Errorf("--dependency takes NAME=PATH, not %q", dependency)
+		}
+		in.options.Dependencies[name] = path
+	}
+	return nil
+}
+
+// finish prints a command's result, and turns its verdict into the command's error.
+func (in *invocation) finish(r *result.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	if in.format == "json" {
+		err = report.JSON(in.OutOrStdout(), r)
+	} else {
+		_, err = io.WriteString(in.OutOrStdout(), report.Text(r, in.text))
+	}
+	if err == nil && r.Status == result.Failed {
+		return errFailed
+	}
+	return err
+}

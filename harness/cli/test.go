@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/chartrig/chartrig/harness/internal/run"
+)
+
+const pathHelp = "\n\nA PATH is a chart, a chartrig.yaml or a folder to search. The default is the current folder."
+
+func testCommand() *cobra.Command {
+	in := snapshotInvocation(&cobra.Command{
+		Use:   "test [PATH...]",
+		Short: "Run every case: render, rules, assertions and snapshots",
+		Long:  "Run every case: render, rules, assertions and snapshots. Nothing is written." + pathHelp,
+		Example: "  chartrig test\n" +
+			"  chartrig test charts/redis --run tls --format json",
+	})
+	in.Flags().BoolVarP(&in.options.Update, "update", "u", false, "write snapshots, as the update command does")
+	return in.Command
+}
+
+// snapshotInvocation is what test and update share.
+func snapshotInvocation(command *cobra.Command) *invocation {
+	in := newInvocation(command).withChartFlags()
+	in.Flags().StringVar(&in.options.Run, "run", "", "run only the cases whose id matches a regular expression")
+	in.Flags().StringVar(&in.options.Snapshots, "snapshots", "", "the snapshots folder (default snapshots/ at the repository's root)")
+	in.Flags().IntVar(&in.options.Workers, "workers", 0, "how many cases run at once (default one for each core)")
+	in.text.Accept = in.updateCommandLine
+	command.RunE = func(_ *cobra.Command, paths []string) error {
+		in.options.Paths = paths
+		return in.finish(run.Test(command.Context(), in.options))
+	}
+	return in
+}
+
+// updateCommandLine repeats the flags that decide what is rendered and where it is stored.
+func (in *invocation) updateCommandLine(path string) string {
+	words := []string{"chartrig", "update", shellWord(path)}
+	in.Flags().Visit(func(flag *pflag.Flag) {
+		if slices.Contains([]string{"format", "notes", "verbose", "verify", "workers", "fail-on", "update"}, flag.Name) {
+			return
+		}
+		given := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			given = list.GetSlice()
+		}
+		for _, value := range given {
+			words = append(words, "--"+flag.Name+"="+shellWord(value))
+		}
+	})
+	return strings.Join(words, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func shellWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}

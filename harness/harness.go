@@ -1,0 +1,44 @@
+// Package harness runs chartrig from Go. For `go test`, see package charttest.
+//
+// The types here are defined in internal packages, where `go doc` shows their fields; docs/go.md lists
+// them too. Later releases add fields and never remove one, so write struct literals with field names.
+package harness
+
+import (
+	"context"
+
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/run"
+)
+
+// Options mirror the flags of `chartrig test`. The zero value tests the current folder.
+type Options = run.Options
+
+// A Result is the report of a run. It marshals to what `--format json` prints.
+type Result = result.Result
+
+// A Case is the outcome of one render.
+type Case = result.Case
+
+// A Finding is one fault, with every case that has it.
+type Finding = result.Finding
+
+// The values of Result.Status and Case.Status.
+const (
+	Passed  = result.Passed
+	Failed  = result.Failed
+	Skipped = result.Skipped
+)
+
+// The values of Finding.Severity.
+const (
+	Error   = result.Error
+	Warning = result.Warning
+	Note    = result.Note
+)
+
+// Run does what `chartrig test` does, or with Options.Update what `chartrig update` does.
+//
+// A failing chart is no error: it gives a Result whose Status is Failed. The error is for an option, a
+// path or a config that cannot be used, and for the end of the context.
+func Run(ctx context.Context, options Options) (*Result, error) { return run.Test(ctx, options) }

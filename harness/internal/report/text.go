@@ -1,0 +1,265 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// TextOptions choose what the text report shows.
+type TextOptions struct {
+	// Notes shows the harmless findings too, and Verbose every case and every line of a diff.
+	Notes, Verbose bool
+	// Accept words how to accept the changes of a config or a chart. Without it there is no such line.
+	Accept func(path string) string
+}
+
+type text struct {
+	strings.Builder
+	*result.Result
+	TextOptions
+	cases map[string]int // by chart
+}
+
+// Text is the whole report for a terminal.
+func Text(r *result.Result, options TextOptions) string {
+	t := details(r, options)
+	t.summary()
+	return t.String()
+}
+
+// Details is the report without its closing counts.
+func Details(r *result.Result, options TextOptions) string {
+	return strings.TrimSpace(details(r, options).String())
+}
+
+func details(r *result.Result, options TextOptions) *text {
+	t := &text{Result: r, TextOptions: options, cases: map[string]int{}}
+	for _, c := range r.Cases {
+		t.cases[c.Chart]++
+	}
+	t.findings()
+	t.assertions()
+	t.snapshots()
+	for _, message := range r.Errors {
+		t.line("error: %s", message)
+	}
+	return t
+}
+
+// line writes one line. Its arguments come from charts, so nothing in them may act on a terminal.
+func (t *text) line(format string, args ...any) {
+	for _, r := range fmt.Sprintf(format, args...) {
+		if r == '\t' || unicode.IsGraphic(r) {
+			t.WriteRune(r)
+		} else {
+			t.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	t.WriteByte('\n')
+}
+
+// where joins a chart and a place, so that editors can open it.
+func where(chart string, at result.Place) string {
+	location := at.File
+	if !path.IsAbs(location) {
+		location = path.Join(chart, at.File)
+	}
+	if at.Line > 0 {
+		location += fmt.Sprintf(":%d", at.Line)
+	}
+	return location
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// some lists the first few names.
+func (t *text) some(names []string) string {
+	const most = 3
+	if len(names) > most && !t.Verbose {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// among says which of a chart's cases are meant, or "" if it has only one.
+func (t *text) among(chart string, ids, when []string) string {
+	switch total := t.cases[chart]; {
+	case total <= 1 || chart == "" || len(ids) == 0:
+		return ""
+	case len(ids) == total:
+		return "all " + count(total, "case")
+	case len(when) > 0 && len(ids) > 1 && !t.Verbose:
+		return clip(strings.Join(when, ", ")) + ", " + count(len(ids), "case")
+	}
+	return t.some(ids)
+}
+
+func (t *text) findings() {
+	shown := slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool {
+		return f.Expected && !t.Verbose || f.Severity == result.Note && !t.Notes
+	})
+	// One template line often has the same fault in several objects.
+	for _, group := range groupBy(shown, func(f result.Finding) string {
+		if f.Object == "" || f.Line == 0 {
+			return fmt.Sprint(f.Chart, f.Place, f.Message)
+		}
+		return fmt.Sprint(f.Chart, f.Rule, f.Severity, f.Place, f.Hint, f.Expected)
+	}) {
+		t.finding(group)
+	}
+}
+
+func (t *text) finding(group []result.Finding) {
+	f := group[0]
+	location, severity := where(f.Chart, f.Place), string(f.Severity)
+	if f.Column > 0 {
+		location += fmt.Sprintf(":%d", f.Column)
+	}
+	if f.Expected {
+		severity = "expected " + severity
+	}
+	first, rest, _ := strings.Cut(f.Message, "\n")
+	t.line("%s: %s: %s [%s]", location, severity, first, f.Rule)
+	if f.Line > 0 {
+		t.excerpt(f)
+	}
+	for line := range strings.Lines(strings.TrimLeft(rest+"\n"+f.Hint, "\n")) {
+		t.line("  %s", strings.TrimRight(line, "\r\n"))
+	}
+	t.related(f.Chart, f.Related)
+	var others, ids []string
+	for i, other := range group {
+		if ids = append(ids, other.Cases...); i > 0 && other.Message != f.Message {
+			others = append(others, strings.TrimSpace(other.Object+" "+other.Path))
+		}
+	}
+	if len(others) > 0 {
+		t.line("  Also: %s", t.some(slices.Compact(others)))
+	}
+	if ids = unique(ids); len(ids) > len(f.Cases) {
+		f.When = nil
+	}
+	if cases := t.among(f.Chart, ids, f.When); cases != "" {
+		t.line("  In: %s", cases)
+	}
+	t.line("")
+}
+
+func (t *text) excerpt(f result.Finding) {
+	const width = 120
+	runes := []rune(f.Source)
+	column := min(max(f.Column-1, 0), len(runes))
+	start := max(column-width/2, 0)
+	t.line("%5d | %s", f.Line, string(runes[start:min(start+width, len(runes))]))
+	t.line("      | %s^", strings.Map(func(r rune) rune {
+		if r == '\t' {
+			return r
+		}
+		return ' '
+	}, string(runes[start:column])))
+}
+
+func (t *text) related(chart string, places []result.Related) {
+	for _, r := range places {
+		t.line("  %s: %s", where(chart, r.Place), r.Message)
+	}
+}
+
+func (t *text) assertions() {
+	type failure struct {
+		result.Assertion
+		in result.Case
+	}
+	var failures []failure
+	for _, c := range t.Cases {
+		for _, a := range c.Assertions {
+			if !a.Expected {
+				failures = append(failures, failure{a, c})
+			}
+		}
+	}
+	for _, group := range groupBy(failures, func(f failure) string { return fmt.Sprint(f.in.Chart, f.Assertion) }) {
+		f, ids := group[0], []string{}
+		for _, each := range group {
+			ids = append(ids, each.in.ID)
+		}
+		t.line("FAIL %s", t.some(unique(ids)))
+		t.line("  %s: %s [%s]", where(f.in.Chart, f.Place), strings.TrimPrefix(objectName(f.Object)+": "+f.Message, ": "), f.Type)
+		t.related(f.in.Chart, f.Related)
+		t.line("")
+	}
+}
+
+func objectName(id string) string { return strings.Replace(id, "/", " ", 1) }
+
+func (t *text) summary() {
+	for _, c := range t.Cases {
+		if t.Verbose || c.Status == result.Skipped {
+			t.line("%-7s %s%s", c.Status, c.ID, t.skipReason(c))
+		}
+	}
+	if len(t.NotValidated) > 0 {
+		t.line("Not validated, for want of a schema (see --crds): %s", strings.Join(t.NotValidated, ", "))
+	}
+	counts := fmt.Sprintf("%d passed, %d failed", t.Summary.Passed, t.Summary.Failed)
+	if t.Summary.Skipped > 0 {
+		counts += fmt.Sprintf(", %d skipped", t.Summary.Skipped)
+	}
+	if t.Status == result.Failed && t.Summary.Failed == 0 {
+		counts += "; the run failed for the reasons above"
+	}
+	t.line("%s", counts)
+}
+
+func (t *text) skipReason(c result.Case) string {
+	for _, f := range t.Findings {
+		if c.Status == result.Skipped && f.Rule == "template-refusal" && slices.Contains(f.Cases, c.ID) {
+			first, _, _ := strings.Cut(f.Message, "\n")
+			return ": the chart needs values: " + clip(cmp.Or(first, "it calls fail"))
+		}
+	}
+	return ""
+}
+
+// clip shortens a line that would wrap many times.
+func clip(line string) string {
+	const longest = 110
+	if runes := []rune(line); len(runes) > longest {
+		return string(runes[:longest-1]) + "…"
+	}
+	return line
+}
+
+// groupBy keeps the order in which keys first appear.
+func groupBy[T any](items []T, key func(T) string) [][]T {
+	var groups [][]T
+	index := map[string]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}
+
+func unique(names []string) []string {
+	var kept []string
+	for _, group := range groupBy(names, func(name string) string { return name }) {
+		kept = append(kept, group[0])
+	}
+	return kept
+}

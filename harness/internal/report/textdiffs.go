@@ -1,0 +1,199 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/diff"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// Without --verbose, a chart's differences stay near one screen.
+const (
+	mostChanges      = 12
+	mostLinesOfValue = 12
+)
+
+// A change is a difference, and the case that has it.
+type change struct {
+	result.Diff
+	id string
+}
+
+func (t *text) snapshots() {
+	for _, cases := range groupBy(t.Cases, func(c result.Case) string { return c.Chart + "\x00" + c.Config }) {
+		t.chartSnapshots(cases)
+	}
+	for _, group := range groupBy(t.Snapshots, func(s result.Snapshot) string { return fmt.Sprint(s.State, s.Chart, s.Config) }) {
+		for _, stored := range group {
+			t.line(storedWording[stored.State], stored.Path)
+			var changes []change
+			for _, d := range stored.Diffs {
+				changes = append(changes, change{Diff: d})
+			}
+			t.changes(stored.Chart, groupChanges(changes))
+		}
+		if stored := group[0]; strings.HasPrefix(storedWording[stored.State], "FAIL") {
+			t.accept(stored.Config, stored.Chart)
+		}
+	}
+}
+
+var storedWording = map[result.SnapshotState]string{
+	result.SnapshotMissing:  "FAIL the chart's CRDs have no snapshot at %s",
+	result.SnapshotDiffers:  "FAIL the chart's CRDs differ from %s",
+	result.SnapshotOrphaned: "FAIL %s is an orphan: no case makes it",
+	result.SnapshotCreated:  "Created %s",
+	result.SnapshotUpdated:  "Updated %s",
+	result.SnapshotRemoved:  "Removed %s",
+}
+
+func (t *text) accept(config, chart string) {
+	if t.Accept != nil {
+		t.line("  Accept with: %s", t.Accept(cmp.Or(config, chart)))
+	}
+	t.line("")
+}
+
+func (t *text) chartSnapshots(cases []result.Case) {
+	ids := map[result.SnapshotState][]string{}
+	var changes []change
+	for _, c := range cases {
+		ids[c.SnapshotState] = append(ids[c.SnapshotState], c.ID)
+		for _, d := range c.Diffs {
+			changes = append(changes, change{d, c.ID})
+		}
+	}
+	chart, groups := cases[0].Chart, groupChanges(changes)
+	name, _, _ := strings.Cut(cases[0].ID, "/")
+	missing, differing := ids[result.SnapshotMissing], ids[result.SnapshotDiffers]
+	if created := ids[result.SnapshotCreated]; len(created) > 0 {
+		t.line("Created %s: %s", count(len(created), "snapshot"), t.some(created))
+	}
+	if updated := ids[result.SnapshotUpdated]; len(updated) > 0 {
+		t.line("Updated %s: %s", count(len(updated), "snapshot"), t.some(updated))
+	}
+	if len(missing) > 0 {
+		t.line("FAIL %s: no snapshot for %s", name, t.some(missing))
+	}
+	switch {
+	case len(differing) == 1:
+		t.line("FAIL %s differs from its snapshot, in %s", differing[0], count(len(groups), "way"))
+	case len(differing) > 1:
+		t.line("FAIL %s: %d of %d cases differ from their snapshots, in %s", name, len(differing), len(cases), count(len(groups), "way"))
+	}
+	t.changes(chart, groups)
+	if len(missing)+len(differing) > 0 {
+		t.accept(cases[0].Config, chart)
+	}
+}
+
+// groupChanges joins what one edit of a chart causes in many cases and objects. Checksums only follow
+// from other changes, so they come last and their values do not count.
+func groupChanges(changes []change) [][]change {
+	groups := groupBy(changes, func(c change) string {
+		switch {
+		case c.Path == "":
+			return c.Action + c.Object
+		case isChecksum(c):
+			return c.Action + lastStep(c.Path)
+		}
+		edits := slices.DeleteFunc(diff.Lines(c.Before, c.After), func(line string) bool { return line[0] == ' ' })
+		return fmt.Sprint(c.Action, lastStep(c.Path), edits)
+	})
+	var causes, checksums [][]change
+	for _, group := range groups {
+		if isChecksum(group[0]) {
+			checksums = append(checksums, group)
+		} else {
+			causes = append(causes, group)
+		}
+	}
+	return append(causes, checksums...)
+}
+
+func isChecksum(c change) bool {
+	return c.Action == string(diff.Changed) && strings.Contains(c.Path, "annotations") && strings.Contains(lastStep(c.Path), "checksum")
+}
+
+func lastStep(path string) string {
+	if strings.HasSuffix(path, "]") {
+		return path[max(strings.LastIndex(path, "["), 0):]
+	}
+	return path[strings.LastIndex(path, ".")+1:]
+}
+
+func (t *text) changes(chart string, groups [][]change) {
+	for i, group := range groups {
+		if i == mostChanges && !t.Verbose {
+			t.line("  … and %d more; --verbose shows them all", len(groups)-i)
+			return
+		}
+		t.change(chart, group)
+	}
+}
+
+func (t *text) change(chart string, group []change) {
+	first := group[0]
+	var ids, places []string
+	for _, c := range group {
+		ids, places = append(ids, c.id), append(places, objectName(c.Object))
+	}
+	ids, places = slices.DeleteFunc(unique(ids), func(id string) bool { return id == "" }), unique(places)
+	if slices.ContainsFunc(group, func(c change) bool { return !slices.Equal(c.When, first.When) }) {
+		first.When = nil
+	}
+	heading := places[0] + "  " + first.Path
+	if first.Path == "" || first.Action == string(diff.Reordered) || isChecksum(first) {
+		heading = strings.TrimSpace(heading) + " " + first.Action
+	}
+	if cases := t.among(chart, ids, first.When); cases != "" {
+		heading += "   (" + cases + ")"
+	}
+	t.line("  %s", heading)
+	if !isChecksum(first) || t.Verbose {
+		t.valueLines(diff.Lines(first.Before, first.After))
+		t.origin(chart, first)
+	}
+	if len(places) > 1 {
+		t.line("    also in %s", t.some(places[1:]))
+	}
+}
+
+func (t *text) valueLines(lines []string) {
+	// Long lines are cut around their first difference, which would otherwise be out of sight.
+	skip := 0
+	if len(lines) == 2 && !t.Verbose {
+		a, b := []rune(lines[0][2:]), []rune(lines[1][2:])
+		for skip < min(len(a), len(b)) && a[skip] == b[skip] {
+			skip++
+		}
+	}
+	for i, line := range lines {
+		const context = 40
+		switch {
+		case t.Verbose:
+		case i == mostLinesOfValue:
+			t.line("      … and %s", count(len(lines)-i, "more line"))
+			return
+		case skip > 2*context:
+			line = clip(line[:2] + "…" + string([]rune(line[2:])[skip-context:]))
+		default:
+			line = clip(line)
+		}
+		t.line("    %s", line)
+	}
+}
+
+func (t *text) origin(chart string, c change) {
+	if c.File == "" {
+		return
+	}
+	origin := "from " + where(chart, c.Place)
+	if len(c.Related) > 0 && strings.HasSuffix(c.Related[0].Message, "is set here") {
+		origin += " and " + where(chart, c.Related[0].Place)
+	}
+	t.line("    %s", origin)
+}

@@ -1,0 +1,124 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+	"github.com/chartrig/chartrig/harness/internal/validate"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// Options mirror the flags of `chartrig test`. The zero value tests the current folder.
+// Package harness exports this type, so every field is a promise.
+type Options struct {
+	// Paths are charts, configs, or folders to search.
+	Paths []string
+	// Update writes changed snapshots and removes orphans.
+	Update bool
+	// Verify also renders each case through Helm's own engine. Update implies it, unless NoVerify is set.
+	Verify, NoVerify bool
+	// Run is a regular expression that picks cases by id.
+	Run string
+	// Snapshots replaces the snapshots folder.
+	Snapshots string
+	// FailOn is "error", "warning" (the default) or "never".
+	FailOn string
+	// Workers is how many cases run at once. The default is one for each core.
+	Workers int
+
+	// Values are files as for -f, and the Set fields hold the text of Helm's flags of those names.
+	Values                                       []string
+	Set, SetString, SetJSON, SetFile, SetLiteral []string
+	ReleaseName, Namespace                       string
+	Upgrade                                      bool
+	KubeVersion                                  string
+	APIVersions                                  []string
+	// Capabilities is "cluster" (the default) or "helm".
+	Capabilities string
+	// Helm is Helm's major version. The default is 3.
+	Helm int
+	// CRDs are files or folders with the definitions of custom resources.
+	CRDs []string
+	// Dependencies gives the paths of subcharts that are not vendored, by name.
+	Dependencies map[string]string
+	// Stdin is what the path "-" reads.
+	Stdin io.Reader
+}
+
+var failOnLevels = map[string][]result.Severity{
+	"error": {result.Error}, "warning": {result.Error, result.Warning}, "never": nil,
+}
+
+// configure checks the options, and returns those that a config could also give.
+func (s *Session) configure() (flags suite.Settings, err error) {
+	o := s.options
+	var known bool
+	if s.failing, known = failOnLevels[cmp.Or(o.FailOn, "warning")]; !known {
+		return flags, fmt.Errorf("--fail-on takes error, warning or never, not %q", o.FailOn)
+	}
+	if !slices.Contains([]string{"", "cluster", "helm"}, o.Capabilities) {
+		return flags, fmt.Errorf("--capabilities takes cluster or helm, not %q", o.Capabilities)
+	}
+	if o.Helm != 0 && o.Helm != 3 {
+		return flags, fmt.Errorf("--helm takes only 3, not %d", o.Helm)
+	}
+	if s.filter, err = regexp.Compile(o.Run); err != nil {
+		return flags, fmt.Errorf("--run: %w", err)
+	}
+	flags = suite.Settings{
+		ReleaseName: o.ReleaseName, Namespace: o.Namespace, APIVersions: o.APIVersions, CRDs: o.CRDs, Dependencies: o.Dependencies,
+		Overrides: values.Overrides{Flags: values.Flags{JSON: o.SetJSON, Set: o.Set, String: o.SetString, File: o.SetFile, Literal: o.SetLiteral}},
+	}
+	if o.Upgrade {
+		flags.Upgrade = new(true)
+	}
+	if o.ReleaseName != "" {
+		if err := chart.CheckReleaseName(o.ReleaseName); err != nil {
+			return flags, err
+		}
+	}
+	if o.KubeVersion != "" {
+		version, err := validate.ParseVersion(o.KubeVersion)
+		if err != nil {
+			return flags, fmt.Errorf("--kube-version: %w", err)
+		}
+		flags.KubeVersions = []validate.Version{version}
+	}
+	for _, path := range o.Dependencies {
+		if _, err := os.Stat(path); err != nil {
+			return flags, fmt.Errorf("--dependency: %w", source.PathError(path, err))
+		}
+	}
+	for _, path := range o.Values {
+		file, err := s.read(path)
+		if err != nil {
+			return flags, err
+		}
+		flags.Overrides.Layers = append(flags.Overrides.Layers, values.Parse(file))
+	}
+	return flags, flags.Overrides.Flags.Check()
+}
+
+// read reads a file, or the standard input for "-".
+func (s *Session) read(path string) (*source.File, error) {
+	if path != "-" {
+		return source.Read(path)
+	}
+	if s.options.Stdin == nil {
+		return nil, errors.New(`there is no standard input to read for "-"`)
+	}
+	data, err := io.ReadAll(s.options.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	return source.Decode("stdin", data)
+}

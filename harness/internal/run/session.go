@@ -1,0 +1,137 @@
+// Package run takes cases through the pipeline: render, rules, assertions and snapshots. The command line
+// and `go test` both call it.
+package run
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+// A Session holds what the cases of one run share. Its methods are safe for concurrent use.
+type Session struct {
+	options Options
+	flags   suite.Settings
+	failing []result.Severity
+	filter  *regexp.Regexp
+	plan    *suite.Plan // nil for the commands that have no snapshots
+
+	judges
+	codec    snapshot.Codec
+	charts   memo.Fallible[string, *chart.Chart]
+	crdFiles memo.Table[*source.File, []chart.Document]
+	crdPaths memo.Fallible[string, []chart.Document]
+
+	mu sync.Mutex
+	// ran holds one finished case of each subject, and unwanted the cases that turned out to have no snapshot.
+	ran      map[*suite.Subject]*suite.Case
+	unwanted map[*suite.Case]bool
+}
+
+func newSession(options Options) (*Session, error) {
+	s := &Session{options: options, ran: map[*suite.Subject]*suite.Case{}, unwanted: map[*suite.Case]bool{}}
+	var err error
+	if s.flags, err = s.configure(); err != nil {
+		return nil, err
+	}
+	return s, s.openJudges()
+}
+
+// Open finds the cases of a test run. Its error is one of usage: an option, a path or a config.
+func Open(options Options) (*Session, error) {
+	s, err := newSession(options)
+	if err != nil {
+		return nil, err
+	}
+	paths := options.Paths
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	if s.plan, err = suite.NewPlan(paths, s.flags, options.Snapshots); err != nil {
+		return nil, err
+	}
+	for _, c := range s.plan.Cases {
+		if _, err := s.namedCRDs(c.CRDs); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Cases lists the cases that the filter picks.
+func (s *Session) Cases() []*suite.Case {
+	return slices.DeleteFunc(slices.Clone(s.plan.Cases), func(c *suite.Case) bool { return !s.filter.MatchString(c.ID()) })
+}
+
+// Test runs every case, and then looks after the snapshots that belong to none.
+func Test(ctx context.Context, options Options) (*result.Result, error) {
+	s, err := Open(options)
+	if err != nil {
+		return nil, err
+	}
+	r, err := s.Run(ctx, s.Cases())
+	if err != nil {
+		return nil, err
+	}
+	s.Finish(r, true)
+	return r, ctx.Err()
+}
+
+// Run runs some of the session's cases. It fails only when the context ends.
+func (s *Session) Run(ctx context.Context, cases []*suite.Case) (*result.Result, error) {
+	outcomes := make([]*outcome, len(cases))
+	if err := s.each(ctx, len(cases), func(i int) { outcomes[i] = s.runCase(ctx, cases[i]) }); err != nil {
+		return nil, err
+	}
+	return s.conclude(ctx, outcomes)
+}
+
+// each calls work for every index below count, on all workers.
+func (s *Session) each(ctx context.Context, count int, work func(int)) error {
+	var group errgroup.Group
+	group.SetLimit(s.Workers())
+	for i := 0; i < count && ctx.Err() == nil; i++ {
+		group.Go(func() error {
+			work(i)
+			return ctx.Err()
+		})
+	}
+	_ = group.Wait() // its error is the context's
+	return ctx.Err()
+}
+
+// Workers is how many cases should run at once.
+func (s *Session) Workers() int {
+	if s.options.Workers > 0 {
+		return s.options.Workers
+	}
+	return runtime.GOMAXPROCS(0)
+}
+
+func (s *Session) verifies() bool { return s.options.Verify || s.options.Update && !s.options.NoVerify }
+
+// chart loads a case's chart, once for each way of reading it.
+func (s *Session) chart(c *suite.Case) (*chart.Chart, error) {
+	options := chart.Options{Dependencies: c.Dependencies, UnixLineEndings: s.plan != nil, PinVersion: c.PinVersion}
+	if _, inside := source.Within(c.Chart, c.Store.Folder); inside && s.plan != nil {
+		options.Exclude = c.Store.Folder
+	}
+	return s.charts.Get(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*chart.Chart, error) { return chart.Load(c.Chart, options) })
+}
+
+func sortedKeys(set map[string]bool) []string {
+	return append([]string{}, slices.Sorted(maps.Keys(set))...)
+}

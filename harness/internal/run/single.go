@@ -1,0 +1,96 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+func openSingle(chartPath string, options Options) (*Session, *suite.Case, error) {
+	s, err := newSession(options)
+	if err != nil {
+		return nil, nil, err
+	}
+	c, err := suite.Single(chartPath, s.flags)
+	return s, c, err
+}
+
+// Check applies the rules to one render of a chart.
+func Check(ctx context.Context, chartPath string, options Options) (*result.Result, error) {
+	s, c, err := openSingle(chartPath, options)
+	if err != nil {
+		return nil, err
+	}
+	return s.Run(ctx, []*suite.Case{c})
+}
+
+// A Rendering is a chart's output or, if its result has failed, why there is none.
+type Rendering struct {
+	*result.Result
+	*chart.Rendered
+	CRDs []chart.CRDFile
+}
+
+// Render renders a chart once, and judges only whether Helm would.
+func Render(ctx context.Context, chartPath string, options Options) (*Rendering, error) {
+	s, c, err := openSingle(chartPath, options)
+	if err != nil {
+		return nil, err
+	}
+	o, rendering := s.newOutcome(c), &Rendering{}
+	if in := s.produce(ctx, o); in.Rendered != nil {
+		rendering.Rendered, rendering.CRDs = in.Rendered, in.Release.CRDs()
+		if in.Rendered.Broken() {
+			findings, _ := s.checker.Check(in)
+			o.add(in.Documents, findings...)
+		}
+	}
+	o.findings = slices.DeleteFunc(o.findings, func(l *locator) bool { return !l.finding.IsFatal() })
+	rendering.Result, err = s.conclude(ctx, []*outcome{o})
+	return rendering, err
+}
+
+// Validate applies the rules to plain manifests. Each file is a case, and all share their CRDs.
+func Validate(ctx context.Context, options Options) (*result.Result, error) {
+	s, err := newSession(options)
+	if err != nil {
+		return nil, err
+	}
+	var in rules.Input
+	var outcomes, owners []*outcome // owners by the index of the document
+	for _, path := range options.Paths {
+		files, err := s.manifestFiles(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			o := &outcome{Case: suite.Plain(s.flags), input: func(context.Context) (rules.Input, error) { return in, nil }}
+			o.Name, outcomes = file.Path, append(outcomes, o)
+			for _, d := range chart.Plain(file.Path, file) {
+				in.Documents, owners = append(in.Documents, d), append(owners, o)
+			}
+		}
+	}
+	settings := suite.Plain(s.flags)
+	if in.Cluster, err = s.cluster(settings); err != nil {
+		return nil, err
+	}
+	in.Cluster, in.Namespace = in.Cluster.With(chart.Objects(in.Documents)), settings.Namespace
+	findings, notValidated := s.judge(ctx, in)
+	for _, f := range findings {
+		owners[f.Document].add(in.Documents, f)
+	}
+	if len(outcomes) > 0 {
+		outcomes[0].notValidated = notValidated
+	}
+	r, err := s.conclude(ctx, outcomes)
+	if err == nil && len(chart.Objects(in.Documents)) == 0 && r.Status != result.Failed {
+		// A generator that failed upstream in a pipe must not look like a pass.
+		r.Errors, r.Status = append(r.Errors, "there is no object to validate"), result.Failed
+	}
+	return r, err
+}

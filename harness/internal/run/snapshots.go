@@ -1,0 +1,220 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/diff"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+func (s *Session) snapshotOf(owner string, documents []chart.Document) *snapshot.Snapshot {
+	entries := make([]snapshot.Entry, len(documents))
+	for i, d := range documents {
+		entries[i] = snapshot.Entry{Source: d.Output.Template.Name, Document: d.Document}
+	}
+	return s.codec.New(owner, entries)
+}
+
+// compare holds a case's documents against its snapshot.
+func (s *Session) compare(o *outcome, documents []chart.Document) {
+	state, changes, err := s.reconcile(o.Subject, o.SnapshotName(), s.snapshotOf(o.Owner, documents))
+	if o.state = state; err != nil {
+		o.findings = append(o.findings, pendingFinding(rules.Failure(rules.SnapshotError, err), nil))
+	}
+	for _, change := range changes {
+		o.changes = append(o.changes, pendingChange(change, documents))
+	}
+}
+
+// reconcile compares a stored file with what it should hold and, in an update, makes it so.
+func (s *Session) reconcile(subject *suite.Subject, name string, current *snapshot.Snapshot) (result.SnapshotState, []diff.Change, error) {
+	text, update := current.Text(), s.options.Update
+	file, err := subject.Store.Read(name)
+	switch {
+	case err != nil:
+		return "", nil, err
+	case file == nil && !update:
+		return result.SnapshotMissing, nil, nil
+	case file == nil:
+		return written(result.SnapshotCreated, nil, subject.Store.Write(name, text))
+	case file.Text == text || strings.ReplaceAll(file.Text, "\r\n", "\n") == text:
+		return result.SnapshotMatches, nil, nil
+	}
+	var changes []diff.Change
+	stored, damage := s.codec.Parse(file)
+	if damage == nil && !stored.Equal(current) {
+		changes = diff.Documents(stored.Documents(), current.Documents())
+	}
+	switch {
+	case update:
+		if err := mayOverwrite(subject, file); err != nil {
+			return "", nil, err
+		}
+		return written(result.SnapshotUpdated, changes, subject.Store.Write(name, text))
+	case damage != nil:
+		return "", nil, damage
+	case !stored.Equal(current):
+		return result.SnapshotDiffers, changes, nil
+	}
+	return result.SnapshotMatches, nil, nil
+}
+
+func written(state result.SnapshotState, changes []diff.Change, err error) (result.SnapshotState, []diff.Change, error) {
+	if err != nil {
+		return "", nil, err
+	}
+	return state, changes, nil
+}
+
+func mayOverwrite(subject *suite.Subject, file *source.File) error {
+	header := snapshot.ReadHeader(file.Text)
+	if err := header.Check(file); err != nil {
+		return err
+	}
+	ownerPath := filepath.Join(subject.Anchor, header.Owner)
+	if header.Owner != "" && header.Owner != subject.Owner && header.Owner != subject.ChartOwner && suite.Exists(ownerPath) {
+		return source.Errorf(file.At(1, 1), "the snapshot belongs to %s, and two cases cannot share a file; update that first, or delete the file", ownerPath)
+	}
+	return nil
+}
+
+// Snapshot returns the text that a case's snapshot should have.
+func (s *Session) Snapshot(ctx context.Context, c *suite.Case) (string, error) {
+	in, _, err := s.render(ctx, c, false)
+	if err != nil {
+		return "", err
+	}
+	return s.snapshotOf(c.Owner, in.Rendered.Documents).Text(), nil
+}
+
+// SameSnapshot reports whether two texts are snapshots of equal objects.
+func (s *Session) SameSnapshot(a, b []byte) bool {
+	var parsed []*snapshot.Snapshot
+	for _, data := range [][]byte{a, b} {
+		if file, err := source.Decode("", data); err == nil {
+			if one, err := s.codec.Parse(file); err == nil {
+				parsed = append(parsed, one)
+			}
+		}
+	}
+	return len(parsed) == 2 && parsed[0].Equal(parsed[1])
+}
+
+// Finish adds to a result what concerns no single case: the CRDs of the charts that ran and, if asked
+// for, orphans.
+func (s *Session) Finish(r *result.Result, orphans bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.Cases()) == 0 {
+		r.Errors = append(r.Errors, s.whyNoCase())
+	}
+	wanted, checked := map[string]bool{}, map[string]bool{}
+	for _, c := range s.plan.Cases {
+		wanted[source.Absolute(c.Store.Path(c.SnapshotName()))] = c.Snapshot && !s.unwanted[c]
+		crds := source.Absolute(c.Store.Path(c.CRDSnapshot()))
+		if s.ran[c.Subject] == nil || !c.Snapshot {
+			wanted[crds] = wanted[crds] || !checked[crds]
+		} else if !checked[crds] {
+			checked[crds], wanted[crds] = true, s.finishChart(r, c)
+		}
+	}
+	if orphans && len(s.Cases()) > 0 {
+		s.finishOrphans(r, wanted)
+	}
+	failsRun := func(stored result.Snapshot) bool { return outOfPlace(stored.State) }
+	if len(r.Errors) > 0 || slices.ContainsFunc(r.Snapshots, failsRun) {
+		r.Status = result.Failed
+	}
+}
+
+func (s *Session) whyNoCase() string {
+	if len(s.plan.Cases) > 0 {
+		return "no case matches --run " + s.options.Run
+	}
+	return "there is no case to run: no chart, and no config with cases, in " + cmp.Or(strings.Join(s.options.Paths, ", "), "this folder")
+}
+
+func outOfPlace(state result.SnapshotState) bool {
+	return state == result.SnapshotMissing || state == result.SnapshotDiffers || state == result.SnapshotOrphaned
+}
+
+func failRun(r *result.Result, c *suite.Case, f rules.Finding) {
+	r.Findings, r.Status = append(r.Findings, publish(c.Chart, f)), result.Failed
+}
+
+// finishChart checks a chart's CRDs, and that its snapshots are not packaged. It reports whether a
+// snapshot of CRDs should stay.
+func (s *Session) finishChart(r *result.Result, c *suite.Case) bool {
+	if name, inside := source.Within(c.Chart, c.Store.Path(c.SnapshotName())); inside && chart.Ships(c.Chart, name) {
+		folder := source.Relative(c.Chart, c.Store.Folder)
+		failRun(r, c, rules.Finding{
+			Rule: rules.SnapshotError, At: (&source.File{Path: filepath.Join(c.Chart, ".helmignore")}).Whole(),
+			Message: "the snapshots lie inside the chart, so Helm would package them and store them in every release",
+			Hint:    "Add the line /" + folder + "/ to .helmignore.",
+		})
+	}
+	loaded, err := s.chart(c)
+	if err != nil {
+		return true
+	}
+	documents := s.crdDocuments(loaded.CRDs())
+	if len(documents) == 0 || slices.ContainsFunc(documents, chart.Document.Broken) {
+		return len(documents) > 0 // the cases report a broken one
+	}
+	state, changes, err := s.reconcile(c.Subject, c.CRDSnapshot(), s.snapshotOf(c.ChartOwner, documents))
+	if err != nil {
+		failRun(r, c, rules.Failure(rules.SnapshotError, err))
+	} else if state != result.SnapshotMatches {
+		stored := storedFile(c.Subject, c.CRDSnapshot(), state)
+		for _, change := range changes {
+			placed := pendingChange(change, documents)
+			stored.Diffs = append(stored.Diffs, publishChange(c.Chart, change, placed.place(rules.Input{Documents: documents})))
+		}
+		r.Snapshots = append(r.Snapshots, stored)
+	}
+	return true
+}
+
+func storedFile(subject *suite.Subject, name string, state result.SnapshotState) result.Snapshot {
+	return result.Snapshot{
+		Path: filepath.ToSlash(subject.Store.Path(name)), State: state,
+		Chart: filepath.ToSlash(subject.Chart), Config: filepath.ToSlash(subject.Config), Diffs: []result.Diff{},
+	}
+}
+
+func (s *Session) finishOrphans(r *result.Result, wanted map[string]bool) {
+	// A chart that does not load says nothing reliable about its cases.
+	for _, c := range slices.Collect(maps.Values(s.ran)) {
+		if _, err := s.chart(c); err != nil {
+			s.plan.Disclaim(c.Subject)
+		}
+	}
+	orphans, err := s.plan.Orphans(wanted)
+	if err != nil {
+		r.Errors = append(r.Errors, err.Error())
+	}
+	for _, orphan := range orphans {
+		if !s.filter.MatchString(strings.TrimSuffix(orphan.Name, ".yaml")) {
+			continue
+		}
+		state := result.SnapshotOrphaned
+		if s.options.Update {
+			if err := orphan.Store.Remove(orphan.Name); err != nil {
+				r.Errors = append(r.Errors, err.Error())
+				continue
+			}
+			state = result.SnapshotRemoved
+		}
+		r.Snapshots = append(r.Snapshots, storedFile(orphan.Subject, orphan.Name, state))
+	}
+}
