@@ -46,6 +46,7 @@ func Main() int {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand())
+	root.AddCommand(referenceCommands()...)
 
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:

@@ -87,9 +87,16 @@ func names(list []any, field []string) []string {
 	return found
 }
 
+func contains(all, some []string) bool {
+	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
+}
+
+// alignLists trusts a field other than the name only while no item's has changed, since a new port or
+// path is an edit of that item and not another item.
 func alignLists(before, after []any) (branch, branch) {
 	for _, field := range nameFields {
-		if oldNames, newNames := names(before, field), names(after, field); oldNames != nil && newNames != nil {
+		if oldNames, newNames := names(before, field), names(after, field); oldNames != nil && newNames != nil &&
+			(field[len(field)-1] == "name" || contains(oldNames, newNames) || contains(newNames, oldNames)) {
 			return alignNamed(before, after, oldNames, newNames)
 		}
 	}

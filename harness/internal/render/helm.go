@@ -28,8 +28,13 @@ var helmFunctions = map[string]any{
 		}
 		return data, nil
 	},
-	// There is no cluster and no network.
-	"lookup":        func(_, _, _, _ string) map[string]any { return map[string]any{} },
+	"lookup": func(x *executor, apiVersion, kind, namespace, name string) (map[string]any, error) {
+		if x.Lookup == nil {
+			return map[string]any{}, nil
+		}
+		return x.Lookup(apiVersion, kind, namespace, name)
+	},
+	// There is no network.
 	"getHostByName": func(string) string { return "" },
 }
 

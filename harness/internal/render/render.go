@@ -20,6 +20,8 @@ type Job struct {
 	// Table and AsTable convert between plain maps and Helm's own map type, which templates can observe.
 	Table   func(map[string]any) any
 	AsTable func(any) (map[string]any, bool)
+	// Lookup answers the function of that name, with a map that templates may change. Without it nothing is found.
+	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
 	// Variant picks another random stream, clock and key order. Snapshots hold variant 0.
 	Variant int
 	// Trace builds the source map, at about three times the cost.

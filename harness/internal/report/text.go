@@ -108,14 +108,14 @@ func (t *text) among(chart string, ids, when []string) string {
 
 func (t *text) findings() {
 	shown := slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool {
-		return f.Expected && !t.Verbose || f.Severity == result.Note && !t.Notes
+		return (f.Expected || f.Ignored != "") && !t.Verbose || f.Severity == result.Note && !t.Notes
 	})
 	// One template line often has the same fault in several objects.
 	for _, group := range groupBy(shown, func(f result.Finding) string {
 		if f.Object == "" || f.Line == 0 {
 			return fmt.Sprint(f.Chart, f.Place, f.Message)
 		}
-		return fmt.Sprint(f.Chart, f.Rule, f.Severity, f.Place, f.Hint, f.Expected)
+		return fmt.Sprint(f.Chart, f.Rule, f.Severity, f.Place, f.Hint, f.Expected, f.Ignored)
 	}) {
 		t.finding(group)
 	}
@@ -129,6 +129,8 @@ func (t *text) finding(group []result.Finding) {
 	}
 	if f.Expected {
 		severity = "expected " + severity
+	} else if f.Ignored != "" {
+		severity, f.Hint = "ignored "+severity, "Reason: "+f.Ignored
 	}
 	first, rest, _ := strings.Cut(f.Message, "\n")
 	t.line("%s: %s: %s [%s]", location, severity, first, f.Rule)

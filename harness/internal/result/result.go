@@ -164,4 +164,6 @@ type Finding struct {
 	Related   []Related `json:"related"`
 	// Expected says that these cases list the finding under "expect", so it does not count.
 	Expected bool `json:"expected,omitempty"`
+	// Ignored is the reason of the ignore or the baseline that keeps the finding from counting.
+	Ignored string `json:"ignored,omitempty"`
 }

@@ -43,7 +43,9 @@ func Place(f Finding, traced Input) (Finding, bool) {
 	if f.Refine != nil && !f.Refine(&f, site) {
 		return f, false
 	}
-	site.relateOrigins(&f, origin, site.Origin(valueOffset))
+	if len(f.Related) == 0 && !f.moved {
+		site.relateOrigins(&f, origin, site.Origin(valueOffset))
+	}
 	return f, true
 }
 

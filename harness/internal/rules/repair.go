@@ -181,6 +181,7 @@ var indenterCall = regexp.MustCompile(` \| n?indent \d+|^n?indent \d+ `)
 
 // explain moves a finding to what must change, and says how.
 func (r *repair) explain(f *Finding, site Site) {
+	f.moved = true
 	if r.print == nil {
 		f.At, f.Hint = site.Origin(r.line.Offset).At, fmt.Sprintf("Indent this line by %d more spaces.", r.spaces)
 		if r.spaces < 0 {
@@ -197,5 +198,7 @@ func (r *repair) explain(f *Finding, site Site) {
 		cause = "indent starts no new line, so the block's first line lands behind what is already there."
 	}
 	f.At = p.At
+	first := site.Origin(p.End - len(strings.TrimLeft(site.File.Text[p.Start:p.End], " \n-")))
+	site.relateOrigins(f, first, first)
 	f.Hint = fmt.Sprintf("%s\nWrite {{- %s | nindent %d }}", cause, indenterCall.ReplaceAllString(p.Text, ""), r.spaces)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
 // A Rule is one kind of fault. Its id never changes.
@@ -75,6 +76,8 @@ type Finding struct {
 	Tentative bool
 	// Refine improves the finding once the source map is there, or withdraws it by returning false.
 	Refine func(*Finding, Site) bool
+	// moved says that Refine has put the finding at its cause, with the related places that belong there.
+	moved bool
 }
 
 // A Related is another place that has a part in a finding.
@@ -98,3 +101,24 @@ func (f *Finding) relate(at source.Place, format string, args ...any) {
 
 // Expectable reports whether a case may list the finding as known. Trouble with the run itself is not.
 func (f *Finding) Expectable() bool { return f.Rule != SnapshotError && f.Rule != EngineMismatch }
+
+// Find returns the rule with an id, or an error that suggests another.
+func Find(id string) (*Rule, error) {
+	all := All()
+	if i := slices.IndexFunc(all, func(rule *Rule) bool { return rule.ID == id }); i >= 0 {
+		return all[i], nil
+	}
+	return nil, fmt.Errorf("there is no rule %q%s", id, spelling.Suggest(id, IDs()))
+}
+
+// CheckAdjustable says why a rule cannot be ignored or given another severity.
+func CheckAdjustable(id string) error {
+	if IsCustomID(id) {
+		return nil
+	}
+	rule, err := Find(id)
+	if err == nil && rule.Fatal {
+		return fmt.Errorf("%s cannot be ignored or changed, since it leaves nothing to judge; a case can list it under expect", id)
+	}
+	return err
+}

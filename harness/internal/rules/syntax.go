@@ -62,7 +62,7 @@ func quotingRepairs(f *Finding, site Site) bool {
 		}
 		if manifest.Parse(text[:p.Start]+strconv.Quote(text[p.Start:end])+"\n").Err == nil {
 			origin := site.Origin(p.Start)
-			f.At = p.At
+			f.At, f.moved = p.At, true
 			f.Hint += "\nThe value holds characters that mean something in YAML. Pipe it through quote."
 			site.relateOrigins(f, origin, origin)
 			return true

@@ -118,21 +118,13 @@ func (s *Session) runCase(ctx context.Context, c *suite.Case) (o *outcome) {
 		}
 	}()
 	in := s.produce(ctx, o)
-	if in.Rendered == nil {
-		return o
+	if in.Rendered != nil {
+		findings, notValidated := s.judge(ctx, in)
+		o.add(in.Documents, append(findings, s.customFindings(in)...)...)
+		o.notValidated = notValidated
 	}
-	findings, notValidated := s.judge(ctx, in)
-	o.add(in.Documents, findings...)
-	o.notValidated = notValidated
-	if o.broken || ctx.Err() != nil {
-		return o
-	}
-	for _, a := range c.Asserts {
-		for _, failure := range a.Check(in.Documents) {
-			o.failures = append(o.failures, pendingFailure(failure, in.Documents))
-		}
-	}
-	if c.Snapshot {
+	o.checkAsserts(in)
+	if c.Snapshot && !o.broken && ctx.Err() == nil {
 		s.compare(o, in.Rendered.Documents)
 	}
 	return o

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/validate"
@@ -32,6 +33,12 @@ type Options struct {
 	Snapshots string
 	// FailOn is "error", "warning" (the default) or "never".
 	FailOn string
+	// Baseline is a file of known findings that do not count, in place of the config's. WriteBaseline
+	// records the present findings in it.
+	Baseline      string
+	WriteBaseline bool
+	// Rules are run beside the built-in ones.
+	Rules []rules.Custom
 	// Workers is how many cases run at once. The default is one for each core.
 	Workers int
 
@@ -70,6 +77,9 @@ func (s *Session) configure() (flags suite.Settings, err error) {
 	}
 	if o.Helm != 0 && o.Helm != 3 {
 		return flags, fmt.Errorf("--helm takes only 3, not %d", o.Helm)
+	}
+	if err := rules.CheckCustom(o.Rules); err != nil {
+		return flags, err
 	}
 	if s.filter, err = regexp.Compile(o.Run); err != nil {
 		return flags, fmt.Errorf("--run: %w", err)

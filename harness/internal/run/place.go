@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/diff"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
@@ -55,14 +54,6 @@ func newLocator(f rules.Finding, documents []chart.Document, what string, exact 
 
 func pendingFinding(f rules.Finding, documents []chart.Document) *locator {
 	return newLocator(f, documents, f.Rule.ID+" "+f.Message, f.Level() != result.Note && !f.Tentative)
-}
-
-func pendingFailure(failure assert.Failure, documents []chart.Document) pending[assert.Failure] {
-	f := rules.Finding{Document: failure.Document, InDocument: failure.Document >= 0, Path: failure.Path}
-	if f.InDocument && len(documents[f.Document].Objects) == 1 && len(documents[f.Document].Objects[0].Path) == 0 {
-		f.Object = documents[f.Document].Objects[0]
-	}
-	return pending[assert.Failure]{failure, newLocator(f, documents, "assertion "+failure.Path.String(), true)}
 }
 
 func pendingChange(change diff.Change, documents []chart.Document) pending[diff.Change] {

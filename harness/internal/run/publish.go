@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/diff"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
@@ -61,20 +60,6 @@ func publishChange(chartPath string, change diff.Change, placed *rules.Finding) 
 		d.After = snapshot.Show(change.After)
 	}
 	return d
-}
-
-func publishFailure(chartPath string, failure assert.Failure, placed *rules.Finding) result.Assertion {
-	a := result.Assertion{
-		Type: failure.Assertion.Type, Message: failure.Message, Path: failure.Path.String(),
-		Place: place(chartPath, cmp.Or(placed.At, failure.Assertion.At)), Related: related(chartPath, placed.Related),
-	}
-	if placed.Object != nil {
-		a.Object = placed.Object.ID()
-	}
-	if placed.At.File != nil {
-		a.Related = append(a.Related, result.Related{Place: place(chartPath, failure.Assertion.At), Message: "the assertion"})
-	}
-	return a
 }
 
 var severityOrder = []result.Severity{result.Error, result.Warning, result.Note}

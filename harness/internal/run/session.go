@@ -30,6 +30,7 @@ type Session struct {
 	plan    *suite.Plan // nil for the commands that have no snapshots
 
 	judges
+	ledger
 	codec    snapshot.Codec
 	charts   memo.Fallible[string, *chart.Chart]
 	crdFiles memo.Table[*source.File, []chart.Document]

@@ -12,6 +12,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/decode"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/policy"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/validate"
 	"github.com/chartrig/chartrig/harness/internal/values"
@@ -31,6 +32,7 @@ type config struct {
 	discover   bool
 	pinVersion bool
 	settings   Settings
+	policy     policy.Policy
 	cases      []*definition
 	layers     map[string]*values.Layer
 }
@@ -120,6 +122,7 @@ func (c *config) read() error {
 			}
 		},
 	})
+	maps.Copy(fields, c.policy.Fields())
 	c.root.Fields(fields)
 	return c.root.Err()
 }

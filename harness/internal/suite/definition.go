@@ -114,7 +114,7 @@ func (c *config) readExpectation(d *definition, node decode.Node) conditional[Ex
 
 func readRule(node decode.Node) string {
 	known := append(rules.IDs(), AssertionRule)
-	if !slices.Contains(known, node.Text()) {
+	if !slices.Contains(known, node.Text()) && !rules.IsCustomID(node.Text()) {
 		node.Failf("there is no rule %q%s", node.Text(), spelling.Suggest(node.Text(), known))
 	}
 	return node.Text()

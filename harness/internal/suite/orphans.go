@@ -14,15 +14,13 @@ import (
 // A claim says which stored files one subject of the run answers for.
 type claim struct {
 	*Subject
-	// whole says that every chart of the config runs, so the config's files in other folders are its too.
-	whole bool
 	// inherits says that the files which the chart wrote with no config are now this config's.
 	inherits bool
 	versions map[string]bool // the suffixes of the names that ran
 }
 
 func (p *Plan) addClaim(s *selection, subject *Subject, cases []*Case) {
-	c := claim{subject, s.path != "" && len(s.chosen) == len(s.charts), s.discover || !s.named, map[string]bool{}}
+	c := claim{subject, s.discover || !s.named, map[string]bool{}}
 	for _, each := range cases {
 		c.versions[versionSuffix(each.Name)] = true
 	}
@@ -36,7 +34,7 @@ func (p *Plan) answersFor(c claim, name, owner string) bool {
 		return owner == c.ChartOwner
 	case !c.versions[versionSuffix(name)] && !strings.HasSuffix(name, crdSuffix):
 		return false
-	case owner == c.Owner && (inFolder || c.whole), owner == c.ChartOwner && inFolder && c.inherits:
+	case owner == c.Owner && (inFolder || c.Whole && c.Config != ""), owner == c.ChartOwner && inFolder && c.inherits:
 		return true
 	}
 	// An owner that was deleted can no longer prune, so a search of the folder that held it does.

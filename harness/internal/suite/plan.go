@@ -156,7 +156,8 @@ func describeChart(chartPath string) (string, chart.Info) {
 }
 
 func (p *Plan) newSubject(s *selection, chartPath string) (*Subject, chart.Info) {
-	subject := &Subject{Chart: chartPath, Config: s.path, PinVersion: s.pinVersion}
+	subject := &Subject{Chart: chartPath, Config: s.path, PinVersion: s.pinVersion, Policy: s.policy}
+	subject.Whole = len(s.chosen) == len(s.charts)
 	var info chart.Info
 	subject.Folder, info = describeChart(chartPath)
 	owner := cmp.Or(s.path, chartPath)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
+	"github.com/chartrig/chartrig/harness/internal/policy"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/validate"
@@ -52,6 +53,9 @@ type Subject struct {
 	Config     string
 	Store      snapshot.Store
 	PinVersion bool
+	Policy     policy.Policy
+	// Whole says that every chart of the config is in the run.
+	Whole bool
 	// Owner goes into the header of the cases' snapshots, and ChartOwner into that of the CRDs', which
 	// all configs share. Both are paths from Anchor.
 	Owner, ChartOwner, Anchor string

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/rules"
+)
+
+// referenceCommands are those that describe chartrig and judge nothing.
+func referenceCommands() []*cobra.Command { return []*cobra.Command{rulesCommand(), explainCommand()} }
+
+type ruleList struct {
+	Version int         `json:"version"`
+	Rules   []ruleEntry `json:"rules"`
+}
+
+type ruleEntry struct {
+	ID       string          `json:"id"`
+	Severity result.Severity `json:"severity"`
+	Summary  string          `json:"summary"`
+}
+
+func rulesCommand() *cobra.Command {
+	command := &cobra.Command{Use: "rules", Short: "List the rules", Args: cobra.NoArgs}
+	format := command.Flags().String("format", "text", "the list's format: text or json")
+	command.RunE = func(*cobra.Command, []string) error {
+		list := ruleList{Version: result.Version}
+		var table strings.Builder
+		for _, rule := range rules.All() {
+			list.Rules = append(list.Rules, ruleEntry{rule.ID, rule.Severity, rule.Summary})
+			fmt.Fprintf(&table, "%s\t%s\t%s\n", rule.ID, rule.Severity, rule.Summary)
+		}
+		switch *format {
+		case "json":
+			return report.JSON(command.OutOrStdout(), list)
+		case "text":
+			columns := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
+			if _, err := io.WriteString(columns, table.String()); err != nil {
+				return err
+			}
+			return columns.Flush()
+		}
+		return fmt.Errorf("--format takes text or json, not %q", *format)
+	}
+	return command
+}

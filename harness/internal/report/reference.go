@@ -1,0 +1,64 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mitchellh/go-wordwrap"
+	"golang.org/x/tools/txtar"
+
+	"github.com/chartrig/chartrig/harness/internal/rules"
+)
+
+// eachSide visits the parts of a rule's example that have files.
+func eachSide(rule *rules.Rule, visit func(title string, files []txtar.File)) {
+	example := rule.Example()
+	given := "Given"
+	if example.Flags != "" {
+		given += " " + example.Flags
+	}
+	if len(example.Shared) > 0 || example.Flags != "" {
+		visit(given, example.Shared)
+	}
+	if len(example.Faulty) > 0 {
+		visit("Faulty", example.Faulty)
+		visit("Fixed", example.Fixed)
+	}
+}
+
+// Explanation describes a rule for a terminal.
+func Explanation(rule *rules.Rule) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s (%s)\n\n%s\n", rule.ID, rule.Severity, wordwrap.WrapString(rule.Summary+". "+rule.Doc, 78))
+	eachSide(rule, func(title string, files []txtar.File) {
+		fmt.Fprintf(&out, "\n%s:\n", title)
+		for _, file := range files {
+			fmt.Fprintf(&out, "  %s\n", file.Name)
+			for line := range strings.Lines(string(file.Data)) {
+				out.WriteString("    " + line)
+			}
+		}
+	})
+	return out.String()
+}
+
+// Reference is the page of the docs that describes every rule.
+func Reference() string {
+	var out strings.Builder
+	out.WriteString("# Rules\n\n<!-- Generated from the rules' source by `task generate`. -->\n\n" +
+		"`chartrig explain RULE` prints the same. In the examples, `user.yaml` is a file passed with `-f`.\n" +
+		"[Findings](findings.md) says how to change a severity or set a finding aside.\n\n| rule | severity | finds |\n|---|---|---|\n")
+	for _, rule := range rules.All() {
+		fmt.Fprintf(&out, "| [%s](#%[1]s) | %s | %s |\n", rule.ID, rule.Severity, rule.Summary)
+	}
+	for _, rule := range rules.All() {
+		fmt.Fprintf(&out, "\n## %s\n\n%s\n", rule.ID, wordwrap.WrapString(strings.ReplaceAll(rule.Summary+". "+rule.Doc, "<", "&lt;"), 120))
+		eachSide(rule, func(title string, files []txtar.File) {
+			fmt.Fprintf(&out, "\n%s:\n", title)
+			for _, file := range files {
+				fmt.Fprintf(&out, "\n```yaml\n# %s\n%s```\n", file.Name, file.Data)
+			}
+		})
+	}
+	return out.String()
+}
