@@ -1,0 +1,3 @@
+persistence:
+  annotations:
+    example.com/storage-path: acme

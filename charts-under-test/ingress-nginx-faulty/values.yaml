@@ -1,0 +1,4 @@
+service:
+  type: LoadBalancer
+  nodePorts:
+    http: ""

@@ -1,0 +1,3 @@
+master:
+  replicas: 1
+  topologySpreadConstraints: {}

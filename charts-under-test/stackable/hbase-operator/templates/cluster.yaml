@@ -1,0 +1,9 @@
+apiVersion: operators.example.com/v1alpha1
+kind: HbaseCluster
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  version: {{ .Chart.AppVersion | quote }}
+  {{- with .Values.serviceType }}
+  serviceType: {{ . }}
+  {{- end }}

@@ -1,0 +1,5 @@
+apiVersion: v2
+name: nifi-operator
+description: Has an optional serviceType in its CRD
+version: 0.1.0
+appVersion: "25.7.0"

@@ -1,0 +1,2 @@
+# NodePort or ClusterIP. Without it the CRD's default applies.
+serviceType: null

@@ -1,0 +1,3 @@
+persistence:
+  size: 128Mi
+  annotations: {}

@@ -1,0 +1,34 @@
+# chartrig snapshot, format 1, owner "charts-under-test/stackable/zookeeper-operator"
+---
+# Source: zookeeper-operator/crds/cluster.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: zookeeperclusters.operators.example.com
+spec:
+  group: operators.example.com
+  names:
+    kind: ZookeeperCluster
+    plural: zookeeperclusters
+  scope: Namespaced
+  versions:
+    - name: v1alpha1
+      schema:
+        openAPIV3Schema:
+          properties:
+            spec:
+              properties:
+                serviceType:
+                  default: ClusterIP
+                  enum:
+                    - NodePort
+                    - ClusterIP
+                  type: string
+                version:
+                  type: string
+              required:
+                - version
+              type: object
+          type: object
+      served: true
+      storage: true
