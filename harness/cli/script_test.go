@@ -1,0 +1,68 @@
+package cli_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"helm.sh/helm/v3/pkg/chart/loader"
+	"helm.sh/helm/v3/pkg/chartutil"
+
+	"github.com/chartrig/chartrig/harness/cli"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"chartrig": func() { os.Exit(cli.Main()) }})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"status": status, "replace": replace, "crlf": crlf, "package": packageChart,
+		},
+	})
+}
+
+// status CODE PROGRAM ARGS… runs a program and requires an exit status, and no stack trace.
+func status(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		exit, ok := errors.AsType[*exec.ExitError](err)
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		got = exit.ExitCode()
+	}
+	if strconv.Itoa(got) != args[0] || strings.Contains(ts.ReadFile("stderr"), "goroutine ") {
+		ts.Fatalf("exit status %d, want %s and no stack trace", got, args[0])
+	}
+}
+
+// replace FILE OLD NEW edits a file. \n stands for a line ending.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	text, old := ts.ReadFile(args[0]), strings.ReplaceAll(args[1], `\n`, "\n")
+	if !strings.Contains(text, old) {
+		ts.Fatalf("%s does not hold %q", args[0], old)
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, strings.ReplaceAll(args[2], `\n`, "\n"))), 0o666))
+}
+
+// crlf FILE… gives files the line endings of Windows.
+func crlf(ts *testscript.TestScript, _ bool, names []string) {
+	for _, name := range names {
+		replace(ts, false, []string{name, "\n", "\r\n"})
+	}
+}
+
+// package CHART FOLDER writes a chart's archive, as `helm package` does.
+func packageChart(ts *testscript.TestScript, _ bool, args []string) {
+	loaded, err := loader.Load(ts.MkAbs(args[0]))
+	ts.Check(err)
+	_, err = chartutil.Save(loaded, ts.MkAbs(args[1]))
+	ts.Check(err)
+}
