@@ -1,6 +1,9 @@
 package chart
 
 import (
+	"cmp"
+	"strings"
+
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 
@@ -61,3 +64,54 @@ func (r *Release) Sources(path fieldpath.Path) []fieldpath.Path {
 
 // Defaults returns the chart's own values.yaml, which must not be changed.
 func (c *Chart) Defaults() map[string]any { return c.root.Values }
+
+// Switches lists the values that Helm itself reads, to decide which subcharts are enabled, and the
+// names under which every subchart finds its values, enabled or not.
+func (c *Chart) Switches() (conditions, subcharts []string) {
+	var collect func(tree *helmchart.Chart, prefix string)
+	collect = func(tree *helmchart.Chart, prefix string) {
+		for _, dependency := range tree.Metadata.Dependencies {
+			name := prefix + cmp.Or(dependency.Alias, dependency.Name)
+			subcharts = append(subcharts, name)
+			for condition := range strings.SplitSeq(dependency.Condition, ",") {
+				conditions = append(conditions, prefix+strings.TrimSpace(condition))
+			}
+			for _, tag := range dependency.Tags {
+				conditions = append(conditions, "tags."+tag)
+			}
+			for _, sub := range tree.Dependencies() {
+				if sub.Name() == dependency.Name {
+					collect(sub, name+".")
+				}
+			}
+		}
+	}
+	collect(c.root, "")
+	return conditions, subcharts
+}
+
+// Versions returns the version and the appVersion that the templates of a chart see. The chart is named
+// as in render.Template.
+func (r *Release) Versions(chartName string) (version, appVersion string) {
+	for _, tree := range flatten(r.tree) {
+		if tree.ChartFullPath() == chartName {
+			return tree.Metadata.Version, tree.Metadata.AppVersion
+		}
+	}
+	return "", ""
+}
+
+// Sources lists the chart's own templates and values file, and those of its subcharts.
+func (c *Chart) Sources() (own, ofSubcharts []*source.File) {
+	for _, tree := range flatten(c.root) {
+		own, ofSubcharts = nil, append(ofSubcharts, own...) // the root comes last
+		m := c.member(tree)
+		for _, template := range tree.Templates {
+			own = append(own, m.file(template.Name))
+		}
+		if m.defaults.File != nil {
+			own = append(own, m.defaults.File)
+		}
+	}
+	return own, ofSubcharts
+}

@@ -23,6 +23,7 @@ type Rendered struct {
 	Documents []Document
 	// Dropped are the documents that Helm leaves out because it does not know their hook.
 	Dropped []Document
+	Target  Target
 	*render.Result
 }
 
@@ -56,11 +57,26 @@ func (r *Rendered) Broken() bool { return slices.ContainsFunc(r.Documents, Docum
 
 // Render executes the templates. With trace it also builds the source map.
 func (r *Release) Render(ctx context.Context, target Target, trace bool) (*Rendered, error) {
-	result, err := r.execute(ctx, target, render.Job{Trace: trace})
+	result, err := r.execute(ctx, target, render.Job{Trace: trace, Watch: r.Supplied})
 	if err != nil {
 		return nil, err
 	}
-	return r.Chart.arrange(result), nil
+	rendered := r.Chart.arrange(result)
+	rendered.Target = target
+	return rendered, nil
+}
+
+// Upgrades renders two upgrades in a row, which differ only where chance or the clock has a say.
+func (r *Release) Upgrades(ctx context.Context, target Target) (upgrades [2]*Rendered, err error) {
+	target.Upgrade = true
+	for i := range upgrades {
+		result, err := r.execute(ctx, target, render.Job{Variant: 2 * i})
+		if err != nil {
+			return upgrades, err
+		}
+		upgrades[i] = r.Chart.arrange(result)
+	}
+	return upgrades, nil
 }
 
 func isNotes(name string) bool { return strings.HasSuffix(name, "NOTES.txt") }

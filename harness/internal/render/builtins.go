@@ -122,7 +122,7 @@ func index(x *executor, args []value) (value, bool) {
 			if !ok {
 				return value{}, false
 			}
-			item = value{data: table[at], from: item.from.key(at)}
+			item = value{data: x.read(x.calling, table, at), from: item.from.key(at)}
 		case int:
 			list, _ := item.data.([]any)
 			if at < 0 || at >= len(list) {

@@ -16,6 +16,8 @@ type function struct {
 	// direct runs the function on checked arguments without reflection.
 	direct   func(x *executor, node parse.Node, args []value) (value, error)
 	receiver *lineage // of a method
+	// passive and formats say whether the function is in the lists of those names.
+	passive, formats bool
 }
 
 var (
@@ -74,6 +76,7 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 		x.beforeCall(f, args)
 	}
 	x.calling, x.callingName = node, f.name
+	x.noteReads(node, f, args)
 	var result value
 	var err error
 	if f.direct != nil {
@@ -88,6 +91,9 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 		panic(failure)
 	} else if err != nil {
 		x.failf(node, "error calling %s: %v", f.name, err)
+	}
+	if f.formats {
+		x.noteResult(node, f, args, result.data)
 	}
 	if x.Trace && result.from == nil {
 		result.from = x.derive(node, f, args, result.data)

@@ -18,6 +18,7 @@ func (x *executor) zone(function string) *time.Location {
 }
 
 func (x *executor) now(function string) time.Time {
+	x.noteUnrepeatable(function)
 	now := frozenTime
 	if x.Variant != 0 {
 		// Each variant moves every part of the date, some way from the real one.

@@ -166,7 +166,7 @@ func (x *executor) fields(node parse.Node, receiver value, names []string, dot v
 		case ok && arguments.count() > 0:
 			x.failf(node, "%s is not a method but has arguments", name)
 		case ok:
-			receiver = value{data: table[name], boxed: true, from: receiver.from.key(name)}
+			receiver = value{data: x.read(node, table, name), boxed: true, from: receiver.from.key(name)}
 		case receiver.data != nil:
 			receiver = x.member(node, receiver, name, dot, arguments)
 		case receiver.boxed:
@@ -182,6 +182,7 @@ func (x *executor) fields(node parse.Node, receiver value, names []string, dot v
 func (x *executor) member(node parse.Node, receiver value, name string, dot value, with operands) value {
 	v := reflect.ValueOf(receiver.data)
 	if method := v.MethodByName(name); method.IsValid() {
+		x.consume(receiver.data)
 		return x.call(node, &function{name: name, body: method, receiver: receiver.from}, dot, with)
 	}
 	var found reflect.Value

@@ -37,7 +37,7 @@ type executor struct {
 
 	outputName string
 	draws      map[string]int // calls of each random function in this file
-	volatile   map[string]bool
+	observations
 
 	steps    int
 	deadline time.Time
@@ -50,6 +50,8 @@ type frame struct {
 	text   []mark     // where the text of a tpl call came from
 	// variables is the index of the frame's own first variable.
 	variables int
+	// start is where the frame's output begins.
+	start int
 }
 
 type variable struct {
@@ -88,7 +90,7 @@ func (x *executor) enter(f frame, dot value) {
 	if f.caller != nil {
 		x.tick(f.caller)
 	}
-	f.variables = len(x.variables)
+	f.variables, f.start = len(x.variables), len(x.out)
 	x.frames, x.variables = append(x.frames, f), append(x.variables, variable{"$", dot})
 	x.list(f.unit.tree.Root, dot)
 	x.frames, x.variables = x.frames[:len(x.frames)-1], x.variables[:f.variables]
@@ -125,9 +127,7 @@ func (x *executor) list(list *parse.ListNode, dot value) flow {
 			}
 			x.out = append(x.out, node.Text...)
 		case *parse.ActionNode:
-			if result := x.pipeline(node.Pipe, dot); len(node.Pipe.Decl) == 0 {
-				x.print(node, result)
-			}
+			x.action(node, dot)
 		case *parse.IfNode:
 			ending = x.branch(&node.BranchNode, dot)
 		case *parse.WithNode:
@@ -152,6 +152,18 @@ func (x *executor) list(list *parse.ListNode, dot value) flow {
 		}
 	}
 	return carryOn
+}
+
+func (x *executor) action(node *parse.ActionNode, dot value) {
+	x.lastBlock = ""
+	result := x.pipeline(node.Pipe, dot)
+	if len(node.Pipe.Decl) == 0 {
+		if x.lastBlock != "" {
+			x.noteBlock(node, as[string](result))
+		}
+		x.print(node, result)
+	}
+	x.lastBlock = ""
 }
 
 func (x *executor) branch(node *parse.BranchNode, dot value) flow {
@@ -215,7 +227,7 @@ func (x *executor) iterate(node *parse.RangeNode, over value, visit func(key any
 		keys := slices.Sorted(maps.Keys(table))
 		items := make([]value, len(keys))
 		for i, key := range keys {
-			items[i] = value{data: table[key], boxed: true, from: over.from.key(key)}
+			items[i] = value{data: x.read(node.Pipe, table, key), boxed: true, from: over.from.key(key)}
 		}
 		for i, key := range keys {
 			if !visit(key, items[i]) {
@@ -256,6 +268,8 @@ func (x *executor) print(node parse.Node, v value) {
 	case nil:
 		x.out = append(x.out, noValue...)
 	default:
+		x.consume(data)
+		x.noteFormatted(node, data)
 		x.out = fmt.Append(x.out, v.printable())
 	}
 	if x.Trace {

@@ -44,6 +44,12 @@ func makeFunctions() map[string]*function {
 		f.bound = f.body.Type().NumIn() > 0 && f.body.Type().In(0) == reflect.TypeFor[*executor]()
 		table[name] = f
 	}
+	for _, name := range passive {
+		table[name].passive = true
+	}
+	for name := range formatters {
+		table[name].formats = true
+	}
 	return table
 }
 

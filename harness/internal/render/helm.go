@@ -29,6 +29,7 @@ var helmFunctions = map[string]any{
 		return data, nil
 	},
 	"lookup": func(x *executor, apiVersion, kind, namespace, name string) (map[string]any, error) {
+		x.lookedUp[x.outputName] = true
 		if x.Lookup == nil {
 			return map[string]any{}, nil
 		}
@@ -44,10 +45,14 @@ func (x *executor) toYAML(data any) string {
 	if asJSON == "" {
 		return ""
 	}
-	return x.Set.cache.yaml.Get(asJSON, func() string {
+	text := x.Set.cache.yaml.Get(asJSON, func() string {
 		text, _ := yaml.JSONToYAML([]byte(asJSON))
 		return strings.TrimSuffix(string(text), "\n")
 	})
+	if len(asJSON) > len("{}") && (asJSON[0] == '{' || asJSON[0] == '[') {
+		x.lastBlock = text
+	}
+	return text
 }
 
 func toPrettyYAML(data any) string {
@@ -75,20 +80,22 @@ func toTOML(data any) string {
 
 func decodeYAML(text []byte, into any) error { return yaml.Unmarshal(text, into) }
 
-func mapDecoder(decode func([]byte, any) error) func(string) map[string]any {
-	return func(text string) map[string]any {
+func mapDecoder(decode func([]byte, any) error) func(*executor, string) map[string]any {
+	return func(x *executor, text string) map[string]any {
 		table := map[string]any{}
 		if err := decode([]byte(text), &table); err != nil {
 			table["Error"] = err.Error()
+			x.swallow(err, table)
 		}
 		return table
 	}
 }
 
-func listDecoder(decode func([]byte, any) error) func(string) []any {
-	return func(text string) []any {
+func listDecoder(decode func([]byte, any) error) func(*executor, string) []any {
+	return func(x *executor, text string) []any {
 		list := []any{}
 		if err := decode([]byte(text), &list); err != nil {
+			x.swallow(err, nil)
 			return []any{err.Error()}
 		}
 		return list

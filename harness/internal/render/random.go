@@ -29,7 +29,7 @@ func (x *executor) stream(function string) *stream {
 		x.draws = map[string]int{}
 	}
 	x.draws[function]++
-	x.volatile[function] = true
+	x.noteUnrepeatable(function)
 	return &stream{seed: fmt.Sprintf("%s\x00%s\x00%d\x00%d", x.outputName, function, x.draws[function], x.Variant)}
 }
 

@@ -6,6 +6,7 @@ package render
 
 import (
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type Job struct {
 	AsTable func(any) (map[string]any, bool)
 	// Lookup answers the function of that name, with a map that templates may change. Without it nothing is found.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
+	// Watch holds the values that the user supplied. Unless it is nil, reads and events are recorded.
+	Watch map[string]any
 	// Variant picks another random stream, clock and key order. Snapshots hold variant 0.
 	Variant int
 	// Trace builds the source map, at about three times the cost.
@@ -48,12 +51,19 @@ type Result struct {
 	Outputs []*Output
 	// Volatile names the functions that ran whose result Helm would not repeat.
 	Volatile []string
+	// Reads has an entry for each map in Job.Watch, by its path.
+	Reads      map[string]*Reads
+	NearMisses []NearMiss
+	Events     []Event
+	// Templates are all the files of the render, partials too.
+	Templates []*Template
 }
 
 // Run executes every template. A template's failure is an *Error.
 func Run(ctx context.Context, job Job) (*Result, error) {
-	x := &executor{Job: job, ctx: ctx, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, volatile: map[string]bool{}}
-	result := &Result{}
+	x := &executor{Job: job, ctx: ctx, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, observations: newObservations()}
+	result := &Result{Templates: job.Set.templates}
+	x.watch(result)
 	for _, t := range job.Set.templates {
 		if strings.HasPrefix(path.Base(t.Name), "_") {
 			continue
@@ -65,10 +75,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		result.Outputs = append(result.Outputs, output)
 	}
 	slices.SortFunc(result.Outputs, func(a, b *Output) int { return strings.Compare(a.Template.Name, b.Template.Name) })
-	for name := range x.volatile {
-		result.Volatile = append(result.Volatile, name)
-	}
-	slices.Sort(result.Volatile)
+	result.Volatile, result.NearMisses, result.Events = slices.Sorted(maps.Keys(x.volatile)), x.nearMisses(), x.finishEvents()
 	return result, nil
 }
 

@@ -57,3 +57,22 @@ func (p *objectPass) replacementHint() string {
 	}
 	return "Check the spelling of apiVersion and kind."
 }
+
+// APIDeprecated is for a kind that still works and has an end.
+var APIDeprecated = &Rule{
+	ID: "api-deprecated", Severity: result.Warning,
+	Summary: "An apiVersion and kind is deprecated in the target Kubernetes version",
+	Doc:     "A release that holds such an object can no longer be upgraded once the cluster drops the API. A deprecation with no date of removal is a note.",
+}
+
+func checkDeprecation(p *objectPass) {
+	if p.kind == nil || p.kind.Absent() || p.kind.Deprecated == "" {
+		return
+	}
+	f := p.report(APIDeprecated, fieldpath.Keys("apiVersion"), "", p.replacementHint())
+	end := " and is removed in " + p.kind.Removed
+	if p.kind.Removed == "" {
+		f.Severity, end = result.Note, ""
+	}
+	f.Message = fmt.Sprintf("%s %s is deprecated since Kubernetes %s%s, in %s", p.APIVersion, p.Kind, p.kind.Deprecated, end, p.Object)
+}

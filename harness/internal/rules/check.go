@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/validate"
+	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // Input is one case, rendered.
@@ -24,7 +26,9 @@ type Input struct {
 
 // A Checker runs the rules, and looks at an object that many cases share only once. Its zero value is ready.
 type Checker struct {
-	objects memo.Table[objectKey, *objectPass]
+	passes   memo.Table[objectKey, *objectPass]
+	mentions memo.Table[*chart.Chart, mentions]
+	retyped  memo.Table[*values.Layer, []retyped]
 }
 
 type objectKey struct {
@@ -43,41 +47,87 @@ type objectPass struct {
 	problems  []validate.Problem
 	validated bool
 	findings  []Finding
+
+	texts   func() []text
+	outline func() outline
 }
 
-// objectChecks run in this order. Those that know a schema problem's cause claim it before the last,
+// objectChecks run in this order. Those that know a schema problem's cause claim it before checkSchema,
 // which reports the rest as they are.
 var objectChecks = []func(*objectPass){
-	checkAPI, checkMisplacedKeys, checkFoldedItems, checkSpilledBlocks, checkNulls, checkSchema, checkServer,
+	checkAPI, checkDeprecation, checkDuplicateKeys, checkMisplacedKeys, checkFoldedItems, checkSpilledBlocks, checkNulls,
+	checkBareScalars, checkSchema, checkServer, checkDuplicateEntries, checkProbePorts,
+}
+
+// A releasePass is the rules' view of one case.
+type releasePass struct {
+	*Checker
+	Input
+	objects  []*manifest.Object
+	findings []Finding
+}
+
+// acrossObjects also apply to plain manifests, and ofCharts need a chart.
+var (
+	acrossObjects = []func(*releasePass){checkDuplicateObjects, checkReferences, checkSelectors}
+	ofCharts      = []func(*releasePass){
+		checkHooks, checkLeaks, checkSwallowedErrors, checkFragileBlocks, checkRetypedValues,
+		checkMisspeltKeys, checkUnreadValues, checkUnstableOutput, checkVersionInImmutable,
+	}
+)
+
+// add records findings that lie in a document.
+func (p *releasePass) add(document int, findings ...Finding) {
+	for _, f := range findings {
+		f.Document, f.InDocument = document, true
+		p.findings = append(p.findings, f)
+	}
+}
+
+func (p *releasePass) objectPass(o *manifest.Object) *objectPass {
+	kind := p.Cluster.Kind(o.Type())
+	return p.passes.Get(objectKey{o, p.Cluster.API, kind}, func() *objectPass { return checkObject(o, p.Cluster, kind) })
+}
+
+func (p *releasePass) eachObject(visit func(document int, o *manifest.Object)) {
+	for i, d := range p.Documents {
+		for _, o := range d.Objects {
+			visit(i, o)
+		}
+	}
 }
 
 // Check returns a case's findings, and the kinds that had no schema.
 func (c *Checker) Check(in Input) (findings []Finding, notValidated []string) {
+	p := &releasePass{Checker: c, Input: in, objects: chart.Objects(in.Documents)}
 	for i, d := range in.Documents {
-		add := func(found ...Finding) {
-			for _, f := range found {
-				f.Document, f.InDocument = i, true
-				findings = append(findings, f)
-			}
-		}
 		if d.Err != nil {
-			add(brokenDocument(d, in.Cluster))
+			p.add(i, brokenDocument(d, in.Cluster))
 			continue
 		}
-		before := len(findings)
+		before := len(p.findings)
 		for _, o := range d.Objects {
-			kind := in.Cluster.Kind(o.Type())
-			pass := c.objects.Get(objectKey{o, in.Cluster.API, kind}, func() *objectPass { return checkObject(o, in.Cluster, kind) })
-			add(pass.findings...)
+			pass := p.objectPass(o)
+			p.add(i, pass.findings...)
 			if !pass.validated {
 				notValidated = append(notValidated, o.Type())
 			}
 		}
-		if d.Refusal != "" && !markFatal(findings[before:], d.Refusal) {
-			add(refusedDocument(d))
+		if d.Refusal != "" && !markFatal(p.findings[before:], d.Refusal) {
+			p.add(i, refusedDocument(d))
 		}
 	}
-	return append(findings, CheckValues(in.Release)...), notValidated
+	// With a document missing, the objects around it would all look wrong.
+	if !slices.ContainsFunc(in.Documents, chart.Document.Broken) {
+		checks := []func(*releasePass){checkPlainLeaks}
+		if in.Release != nil {
+			checks = ofCharts
+		}
+		for _, check := range slices.Concat(acrossObjects, checks) {
+			check(p)
+		}
+	}
+	return append(p.findings, CheckValues(in.Release)...), notValidated
 }
 
 // markFatal finds the errors that are the reason why Helm cannot read a document's head.
@@ -92,6 +142,7 @@ func markFatal(findings []Finding, part string) (found bool) {
 
 func checkObject(o *manifest.Object, cluster validate.Cluster, kind *validate.Kind) *objectPass {
 	p := &objectPass{Object: o, cluster: cluster, kind: kind, schema: kind.Schema()}
+	p.texts, p.outline = sync.OnceValue(func() []text { return textsOf(o) }), sync.OnceValue(p.findOutline)
 	p.problems, p.validated = kind.Check(o.Data)
 	for _, check := range objectChecks {
 		check(p)

@@ -129,3 +129,10 @@ func shorten(text string) string {
 	}
 	return text
 }
+
+// UnusedIgnore is for an ignore that has outlived its finding.
+var UnusedIgnore = &Rule{
+	ID: "unused-ignore", Severity: result.Warning,
+	Summary: "An ignore matches no finding",
+	Doc:     "It would hide the next real fault at that place. Only a run of all of a chart's cases can tell. An outdated entry of a baseline is a note.",
+}

@@ -9,7 +9,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
@@ -194,4 +196,17 @@ func confirmSpill(f *Finding, site Site, keyOffset int) bool {
 		}
 	}
 	return false
+}
+
+// checkFragileBlocks finds a block that lines up only because it has one entry.
+func checkFragileBlocks(p *releasePass) {
+	for _, event := range p.Rendered.Events {
+		if event.Kind == render.FragileBlock && !strings.HasSuffix(event.Output, "NOTES.txt") {
+			at := source.Place{File: event.At.File, Offset: max(strings.LastIndex(event.At.File.Text[:event.At.Offset], "{{"), 0)}
+			p.findings = append(p.findings, Finding{
+				Rule: Indent, Severity: result.Warning, At: at, Message: "this block lines up only while it is one line long",
+				Hint: fmt.Sprintf("A second entry would be indented differently from the first.\nWrite {{- %s | nindent N }}, with N the depth of the block.", indenterCall.ReplaceAllString(event.Text, "")),
+			})
+		}
+	}
 }

@@ -32,7 +32,10 @@ func All() []*Rule {
 	all := []*Rule{
 		LoadError, ValuesSchema, TemplateError, TemplateRefusal, YAMLSyntax, EngineMismatch, SnapshotError,
 		APIUnavailable,
-		NullDrift, NullReset, NullItem, NullLabel, NullField, Indent, ValuesShape,
+		NullDrift, NullReset, NullItem, NullLabel, NullField, Indent, ValuesShape, APIDeprecated, UnknownHook,
+		FormatLeak, SwallowedError, RetypedScalar, UnreadValue, MisspeltKey, UnstableOutput, VersionInImmutable,
+		DuplicateKey, MissingSeparator, DuplicateObject, DuplicateEntry,
+		MissingObject, MissingKey, MissingPort, EmptySelector, UnusedIgnore,
 	}
 	all = append(all, schemaRules...)
 	slices.SortFunc(all, func(a, b *Rule) int { return strings.Compare(a.ID, b.ID) })

@@ -4,6 +4,7 @@ package spelling
 import (
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -11,17 +12,7 @@ import (
 // Nearest returns the known word that is closest to a word, or "" if none is close. Letter case, dashes
 // and underscores count for nothing. Of two that are equally close, the first wins.
 func Nearest(word string, known []string) string {
-	return nearest(word, known, max(min(len(word)/3, 4), min(len(word)/2, 2)))
-}
-
-// Slip is like Nearest, but only for what can hardly be another word: one wrong letter in a long word.
-func Slip(word string, known []string) string {
-	return nearest(word, known, min(len(word)/8, 1))
-}
-
-var separators = strings.NewReplacer("-", "", "_", "")
-
-func nearest(word string, known []string, furthest int) string {
+	furthest := max(min(len(word)/3, 4), min(len(word)/2, 2))
 	best, plain := "", strings.ToLower(separators.Replace(word))
 	for _, candidate := range known {
 		distance := levenshtein.ComputeDistance(plain, strings.ToLower(separators.Replace(candidate)))
@@ -31,6 +22,34 @@ func nearest(word string, known []string, furthest int) string {
 	}
 	return best
 }
+
+// IsSlip reports whether two different words can hardly be meant as two: they differ only in letter case,
+// or they are long and one letter is wrong, missing or out of turn. A plural is another word.
+func IsSlip(a, b string) bool {
+	const shortest = 8
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	switch {
+	case len(b)-len(a) > 1 || a == b:
+		return false
+	case strings.EqualFold(a, b):
+		return true
+	case len(b) < shortest || a[0] != b[0] || a+"s" == b:
+		return false
+	}
+	i := 0
+	for i < len(a) && a[i] == b[i] {
+		i++
+	}
+	if len(a) < len(b) {
+		return a[i:] == b[i+1:] && !unicode.IsDigit(rune(b[i]))
+	}
+	swapped := i+1 < len(a) && a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
+	return swapped || a[i+1:] == b[i+1:] && !unicode.IsDigit(rune(a[i]))
+}
+
+var separators = strings.NewReplacer("-", "", "_", "")
 
 // Suggest returns `; did you mean "word"?` for the end of a message, or "" if no known word is close.
 func Suggest(word string, known []string) string {

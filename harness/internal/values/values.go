@@ -149,6 +149,18 @@ func Describe(data any) string {
 	return "a number"
 }
 
+// Node returns the syntax of the value at a path, or nil.
+func (l *Layer) Node(path fieldpath.Path) *yamlv3.Node {
+	for _, a := range slices.Backward(l.anchors()) {
+		if path.HasPrefix(a.path) {
+			if entry, depth := path[len(a.path):].Find(a.entry.Value); depth == len(path)-len(a.path) {
+				return entry.Value
+			}
+		}
+	}
+	return nil
+}
+
 // Locate finds where the layer sets a path. Line counts lines within a string that has several.
 // The place is nowhere for a value that a flag sets.
 func (l *Layer) Locate(path fieldpath.Path, line int) (at source.Place, sets bool) {

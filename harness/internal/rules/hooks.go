@@ -1,0 +1,34 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/spelling"
+)
+
+// UnknownHook is for a document that Helm leaves out.
+var UnknownHook = &Rule{
+	ID: "unknown-hook", Severity: result.Error,
+	Summary: "A hook has a name that Helm does not know, so the object is dropped",
+	Doc:     "Helm leaves out the whole document, and says so only in its log. Helm 2's crd-install and test-failure are notes, since charts keep them for that version.",
+}
+
+func checkHooks(p *releasePass) {
+	for _, d := range p.Rendered.Dropped {
+		name, file := d.Hooks[slices.IndexFunc(d.Hooks, chart.UnknownHook)], d.Output.Template.File
+		f := Finding{
+			Rule: UnknownHook, At: source.Place{File: file, Offset: max(strings.Index(file.Text, "helm.sh/hook"), 0)},
+			Message: fmt.Sprintf("Helm drops %s %s, because it knows no hook %q%s", d.Kind, manifest.Text(d.Data, "metadata", "name"), name, spelling.Suggest(name, chart.HookNames)),
+		}
+		if name == "crd-install" || name == "test-failure" {
+			f.Severity = result.Note
+		}
+		p.findings = append(p.findings, f)
+	}
+}

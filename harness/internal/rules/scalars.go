@@ -1,0 +1,158 @@
+package rules
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/validate"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// RetypedScalar is for a bare word that YAML changes, where nothing refuses the result.
+var RetypedScalar = &Rule{
+	ID: "retyped-scalar", Severity: result.Warning,
+	Summary: "YAML reads a bare word as something else, and the changed text is used",
+	Doc: "1.10 becomes 1.1, 0755 becomes 493 and on becomes true. This is reported when a value like that is printed into a string, " +
+		"and for such a key or version in the output. Where the schema wants a string, the finding is wrong-type.",
+}
+
+// checkBareScalars words the commonest type error with the text as it was written.
+func checkBareScalars(p *objectPass) {
+	for _, problem := range slices.Clone(p.problems) {
+		value := p.value(problem.Path)
+		if problem.Fault != validate.WrongType || shapeOf(value) != "" || value == nil || !p.schema.At(problem.Path).Is("string") {
+			continue
+		}
+		p.claim(problem.Path)
+		written, hint := fieldpath.Resolve(p.Entry(problem.Path).Value).Value, "Quote it, or pipe it through quote."
+		if written != fmt.Sprint(value) {
+			hint = fmt.Sprintf("YAML reads the bare %s as %v. %s", written, value, hint)
+		}
+		p.report(WrongType, problem.Path, fmt.Sprintf("is %s, not a string,", describe(value)), hint).Rejected = true
+	}
+	fieldpath.Walk(p.Data, func(path fieldpath.Path, value any) bool {
+		key := path.Last().Key
+		if number, ok := value.(json.Number); ok && versionKey.MatchString(key) && !p.reported(path) {
+			if written := p.Entry(path).Value.Value; trailingZero.MatchString(written) && !p.schema.At(path).Is("number") {
+				p.report(RetypedScalar, path, fmt.Sprintf("is written %s but read as %s", written, number), "Quote it.")
+			}
+		}
+		if key != "true" && key != "false" {
+			return key != "openAPIV3Schema"
+		}
+		for _, entry := range fieldpath.Entries(p.Entry(path.Parent()).Value) {
+			if entry.Key.Style == 0 && boolWord.MatchString(entry.Key.Value) && !p.reported(path) {
+				f := p.report(RetypedScalar, path, fmt.Sprintf("is written with the key %s", entry.Key.Value), "YAML reads that bare word as a boolean. Quote it.")
+				f.Offset = new(p.Document.Offset(entry.Key))
+				break
+			}
+		}
+		return true
+	})
+}
+
+var (
+	trailingZero = regexp.MustCompile(`^\d+\.\d*0$`)
+	leadingZero  = regexp.MustCompile(`^0\d+$`)
+	boolWord     = regexp.MustCompile(`^(?:[yYnN]|[oO]n|ON|[oO]ff|OFF|[yY]es|YES|[nN]o|NO)$`)
+	hashLike     = regexp.MustCompile(`^\d+e\d+$`)
+	versionKey   = regexp.MustCompile(`(?i)(?:version|tag|release|revision)$`)
+	// mayBeRetyped spares most values files a second parse.
+	mayBeRetyped = regexp.MustCompile(`(?im)^[^#\n]*[:-] +(?:\d+\.\d*0|0\d+|\d+e\d+|y|n|on|off|yes|no) *(?:[#,}\]].*)?\r?$`)
+)
+
+// A retyped value is one whose text in a values file is not what templates get.
+type retyped struct {
+	path          fieldpath.Path
+	at            source.Place
+	written, read string
+}
+
+func (c *Checker) retypedIn(layer *values.Layer) []retyped {
+	return c.retyped.Get(layer, func() (found []retyped) {
+		if layer.File == nil || !mayBeRetyped.MatchString(layer.File.Text) {
+			return nil
+		}
+		fieldpath.Walk(layer.Data, func(path fieldpath.Path, value any) bool {
+			if _, isText := value.(string); isText || value == nil || shapeOf(value) != "" {
+				return true
+			}
+			node := layer.Node(path)
+			if node == nil || node.Kind != yaml.ScalarNode {
+				return true
+			}
+			// A quantity such as 0.50 means the same without its zero. A version does not.
+			versioned := trailingZero.MatchString(node.Value) && versionKey.MatchString(path.Last().Key)
+			if read := fmt.Sprint(value); read != node.Value && (versioned || leadingZero.MatchString(node.Value) || boolWord.MatchString(node.Value) || hashLike.MatchString(node.Value)) {
+				found = append(found, retyped{slices.Clone(path), layer.File.AtNode(node), node.Value, read})
+			}
+			return true
+		})
+		slices.SortFunc(found, func(a, b retyped) int { return a.at.Offset - b.at.Offset })
+		return found
+	})
+}
+
+func checkRetypedValues(p *releasePass) {
+	var candidates []retyped
+	for _, layer := range p.Release.Overrides.Layers {
+		candidates = append(candidates, p.retypedIn(layer)...)
+	}
+	for _, defaults := range p.Release.Defaults() {
+		for _, r := range p.retypedIn(defaults.Layer) {
+			r.path = defaults.Prefix.Join(r.path...)
+			candidates = append(candidates, r)
+		}
+	}
+	for _, r := range candidates {
+		if at, _ := p.Release.Locate(r.path, 0); at.File != r.at.File || at.Line() != r.at.Line() {
+			continue // overridden
+		}
+		for i, d := range p.Documents {
+			if d.Output.Template.Chart != "" && slices.ContainsFunc(d.Objects, func(o *manifest.Object) bool {
+				return slices.ContainsFunc(p.objectPass(o).texts(), func(t text) bool { return strings.Contains(t.text, r.read) })
+			}) {
+				p.add(i, Finding{
+					Rule: RetypedScalar, Offset: new(0), Path: r.path, Refine: r.confirm, Hint: "Quote it in the values.",
+					Message: fmt.Sprintf("%s is written %s, but templates get %s", r.path, r.written, r.read),
+				})
+			}
+		}
+	}
+}
+
+// confirm requires that the value was printed into a string. As a number or a boolean it is what was meant.
+func (r retyped) confirm(f *Finding, site Site) bool {
+	for _, start := range site.Output.From(r.path) {
+		if start -= site.Start; start < 0 || start >= len(site.File.Text) {
+			continue
+		}
+		value, _ := pathAt(site.Document.Document, start).Get(site.Data)
+		if text, _ := value.(string); strings.Contains(text, r.read) {
+			f.At, f.moved = r.at, true
+			f.relate(site.Origin(start).At, "it is printed into a string here")
+			return true
+		}
+	}
+	return false
+}
+
+// pathAt returns the path of the last entry that starts at or before an offset.
+func pathAt(d *manifest.Document, offset int) fieldpath.Path {
+	var found fieldpath.Path
+	fieldpath.WalkNodes(d.Syntax(), func(path fieldpath.Path, entry fieldpath.Entry) {
+		if d.Offset(entry.Start()) <= offset {
+			found = slices.Clone(path)
+		}
+	})
+	return found
+}

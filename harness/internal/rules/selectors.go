@@ -1,0 +1,168 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// EmptySelector is for a selector that was meant for the release's own objects and matches none.
+var EmptySelector = &Rule{
+	ID: "empty-selector", Severity: result.Warning,
+	Summary: "A selector matches nothing in the release",
+	Doc: "This covers Services, disruption budgets, network policies, ServiceMonitors and PodMonitors. The selector must name the release, " +
+		"or be one label away from a pod of it. Nothing is reported where a custom resource may have an operator start the pods.",
+}
+
+// selectors says, by kind, where the labels stand, what they pick, and where ports of that are named.
+var selectors = map[string]struct {
+	labels      []string
+	target      string
+	ports, port string
+}{
+	"Service":             {[]string{"spec", "selector"}, "pod", "ports", "targetPort"},
+	"PodDisruptionBudget": {[]string{"spec", "selector", "matchLabels"}, "pod", "", ""},
+	"NetworkPolicy":       {[]string{"spec", "podSelector", "matchLabels"}, "pod", "", ""},
+	"PodMonitor":          {[]string{"spec", "selector", "matchLabels"}, "pod", "podMetricsEndpoints", "port"},
+	"ServiceMonitor":      {[]string{"spec", "selector", "matchLabels"}, "Service", "endpoints", "port"},
+}
+
+// passiveKinds are custom resources that are known to start no pods.
+var passiveKinds = strings.Fields(`ServiceMonitor PodMonitor PrometheusRule Probe ScrapeConfig AlertmanagerConfig Certificate Issuer ClusterIssuer
+	VerticalPodAutoscaler ScaledObject TriggerAuthentication HTTPRoute GRPCRoute TCPRoute TLSRoute UDPRoute GatewayClass ReferenceGrant Route IngressRoute Middleware
+	VirtualService DestinationRule CiliumNetworkPolicy SecurityContextConstraints ExternalSecret SealedSecret SecretProviderClass
+	BackendConfig FrontendConfig ManagedCertificate ServiceBinding GrafanaDashboard`)
+
+// startsPods reports whether an operator might start pods for an object.
+func (p *releasePass) startsPods(o *manifest.Object) bool {
+	kind := p.Cluster.Kind(o.Type())
+	return (kind == nil || kind.CRD != nil) && !slices.Contains(passiveKinds, o.Kind)
+}
+
+// A selectable is a pod or a Service.
+type selectable struct {
+	owner  *manifest.Object
+	labels map[string]any
+	ports  []string
+}
+
+func (p *releasePass) selectables(target, namespace string) []selectable {
+	var found []selectable
+	for _, o := range p.objects {
+		if p.namespaceOf(o) != namespace {
+			continue
+		}
+		if target == "Service" && o.Type() == "v1/Service" {
+			found = append(found, selectable{o, manifest.Map(o.Data, "metadata", "labels"), fieldOfEach(manifest.List(o.Data, "spec", "ports"), "name")})
+		} else if target == "pod" {
+			for _, pod := range p.objectPass(o).outline().pods {
+				found = append(found, selectable{o, pod.labels, pod.portNames()})
+			}
+		}
+	}
+	return found
+}
+
+// controllerLabel reports whether Kubernetes itself adds a label to pods.
+func controllerLabel(key string) bool {
+	return key == "job-name" || key == "controller-revision-hash" || key == "pod-template-hash" ||
+		strings.HasPrefix(key, "statefulset.kubernetes.io/") || strings.HasPrefix(key, "batch.kubernetes.io/") || key == "apps.kubernetes.io/pod-index"
+}
+
+// unmet lists the selector's labels that a candidate lacks.
+func (s selectable) unmet(selector map[string]any) []string {
+	var labels []string
+	for _, key := range slices.Sorted(maps.Keys(selector)) {
+		if _, has := s.labels[key]; (!has || manifest.Text(s.labels, key) != manifest.Text(selector, key)) && !controllerLabel(key) {
+			labels = append(labels, key)
+		}
+	}
+	return labels
+}
+
+func checkSelectors(p *releasePass) {
+	p.eachObject(func(i int, o *manifest.Object) {
+		s, selects := selectors[o.Kind]
+		selector, namespace := manifest.Map(o.Data, s.labels...), p.namespaceOf(o)
+		if !selects || len(selector) == 0 || o.Text("spec", "type") == "ExternalName" || o.Get("spec", "namespaceSelector", "any") == true {
+			return
+		}
+		if names := manifest.List(o.Data, "spec", "namespaceSelector", "matchNames"); len(names) > 1 {
+			return
+		} else if len(names) == 1 {
+			namespace = fmt.Sprint(names[0])
+		}
+		candidates := p.selectables(s.target, namespace)
+		matched := slices.DeleteFunc(slices.Clone(candidates), func(c selectable) bool { return len(c.unmet(selector)) > 0 })
+		if len(matched) > 0 {
+			p.checkSelectedPorts(i, o, matched)
+		} else if len(candidates) > 0 && p.Release != nil {
+			p.reportEmptySelector(i, o, selector, candidates)
+		}
+	})
+}
+
+func (p *releasePass) reportEmptySelector(i int, o *manifest.Object, selector map[string]any, candidates []selectable) {
+	s := selectors[o.Kind]
+	nearest := slices.MinFunc(candidates, func(a, b selectable) int { return len(a.unmet(selector)) - len(b.unmet(selector)) })
+	unmet := nearest.unmet(selector)
+	namesRelease := slices.ContainsFunc(slices.Collect(maps.Keys(selector)), func(key string) bool { return p.ownName(manifest.Text(selector, key)) })
+	// A label that the pod has with another value is a slip. One that it lacks may be added while it runs.
+	_, hasKey := nearest.labels[unmet[0]]
+	if !namesRelease && (len(unmet) > 1 || !hasKey || len(selector) == 1 && !p.onlyChoice(candidates, selector)) || slices.ContainsFunc(p.objects, p.startsPods) {
+		return
+	}
+	if len(unmet) == 1 && !hasKey && p.mentionedAtRunTime(unmet[0]) {
+		return
+	}
+	path := fieldpath.Keys(s.labels...)
+	p.add(i, Finding{
+		Rule: EmptySelector, Object: o, Path: path.Key(unmet[0]),
+		Message: fmt.Sprintf("%s matches no %s of the release in %s", path, s.target, o),
+		Hint:    fmt.Sprintf("The nearest is %s, which differs in %s.", nearest.owner, strings.Join(unmet, ", ")),
+	})
+}
+
+// onlyChoice reports whether a one-label selector can only have been meant for the release's single
+// workload: its value is not the user's.
+func (p *releasePass) onlyChoice(candidates []selectable, selector map[string]any) bool {
+	for key := range selector {
+		return len(candidates) == 1 && !p.fromValues(manifest.Text(selector, key))
+	}
+	return false
+}
+
+// mentionedAtRunTime reports whether a pod may label itself, as the leader of a cluster does: a script
+// names the label, or a role lets pods be patched.
+func (p *releasePass) mentionedAtRunTime(label string) bool {
+	return slices.ContainsFunc(p.objects, func(o *manifest.Object) bool {
+		pass := p.objectPass(o)
+		return slices.ContainsFunc(manifest.List(o.Data, "rules"), func(rule any) bool {
+			verbs := manifest.List(rule, "verbs")
+			return slices.Contains(manifest.List(rule, "resources"), "pods") && (slices.Contains(verbs, "patch") || slices.Contains(verbs, "update"))
+		}) || slices.ContainsFunc(pass.texts(), func(t text) bool { return mayCreate(pass, t.path) && strings.Contains(t.text, label+"=") })
+	})
+}
+
+func (p *releasePass) checkSelectedPorts(i int, o *manifest.Object, matched []selectable) {
+	s := selectors[o.Kind]
+	var have []string
+	for _, m := range matched {
+		have = append(have, m.ports...)
+	}
+	for n, port := range manifest.List(o.Data, "spec", s.ports) {
+		path := fieldpath.Keys("spec", s.ports).Index(n).Key(s.port)
+		if name := manifest.Text(port, s.port); name != "" && !slices.Contains(have, name) && !p.objectPass(o).reported(path) {
+			p.add(i, Finding{
+				Rule: MissingPort, Object: o, Path: path,
+				Message: fmt.Sprintf("%s names the port %q, which no selected %s has, in %s", path, name, s.target, o),
+				Hint:    choices(matched[0].owner.String()+" has", have, matched[0].owner.String()+" names no port."),
+			})
+		}
+	}
+}
