@@ -8,6 +8,7 @@ import (
 	"context"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/run"
 )
 
@@ -22,6 +23,16 @@ type Case = result.Case
 
 // A Finding is one fault, with every case that has it.
 type Finding = result.Finding
+
+// A Rule is a team's own check, for Options.Rules. Its findings get their template line, and can be
+// ignored, expected and baselined, as those of the built-in rules can.
+type Rule = rules.Custom
+
+// A Pass is what a Rule sees of one case.
+type Pass = rules.Pass
+
+// An Object is a rendered object, as a Rule sees it.
+type Object = rules.Object
 
 // The values of Result.Status and Case.Status.
 const (

@@ -31,6 +31,7 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 	in.Flags().StringVar(&in.options.Run, "run", "", "run only the cases whose id matches a regular expression")
 	in.Flags().StringVar(&in.options.Snapshots, "snapshots", "", "the snapshots folder (default snapshots/ at the repository's root)")
 	in.Flags().IntVar(&in.options.Workers, "workers", 0, "how many cases run at once (default one for each core)")
+	in.Flags().StringVar(&in.options.Baseline, "baseline", "", "a file of known findings that do not count (default the config's)")
 	in.text.Accept = in.updateCommandLine
 	command.RunE = func(_ *cobra.Command, paths []string) error {
 		in.options.Paths = paths

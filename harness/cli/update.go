@@ -11,5 +11,6 @@ func updateCommand() *cobra.Command {
 		Example: "  chartrig update charts/redis",
 	})
 	in.options.Update = true
+	in.Flags().BoolVar(&in.options.WriteBaseline, "write-baseline", false, "record the present findings in the baseline, so that only new ones fail")
 	return in.Command
 }

@@ -21,10 +21,10 @@ type conclusion struct {
 }
 
 type findingKey struct {
-	chart, rule, message, namespace string
-	place                           result.Place
-	severity                        result.Severity
-	expected                        bool
+	chart, rule, message, namespace, ignored string
+	place                                    result.Place
+	severity                                 result.Severity
+	expected                                 bool
 }
 
 type diffKey struct {
@@ -36,6 +36,11 @@ func keyOfDiff(chart string, d result.Diff) diffKey {
 }
 
 func (s *Session) conclude(ctx context.Context, outcomes []*outcome) (*result.Result, error) {
+	for _, o := range outcomes {
+		if _, err := s.baseline(o.Case); err != nil {
+			return nil, err
+		}
+	}
 	if err := s.locate(ctx, outcomes); err != nil {
 		return nil, err
 	}
@@ -81,11 +86,17 @@ func (c *conclusion) add(o *outcome) {
 			continue
 		}
 		f := publish(o.Chart, *l.placed)
+		if !adjust(o.Case, l.placed, &f) {
+			continue
+		}
 		if f.Severity != result.Note && l.placed.Expectable() {
 			f.Expected = expected.match(f.Rule, f.Object, f.Path, f.Place)
 		}
+		if !f.Expected {
+			f.Ignored = c.reasonToIgnore(o.Case, l.placed, f)
+		}
 		counts := l.placed.IsFatal() || slices.Contains(c.failing, f.Severity) || o.Expect != nil && f.Severity != result.Note
-		failed = failed || counts && !f.Expected
+		failed = failed || counts && !f.Expected && f.Ignored == ""
 		c.addFinding(f, o.Case)
 	}
 	for _, failure := range o.failures {
@@ -112,13 +123,16 @@ func (c *conclusion) add(o *outcome) {
 	}
 	c.Result.Cases = append(c.Result.Cases, verdict)
 
+	if o.broken && failed {
+		c.record(func() { c.unjudged[o.Subject] = true })
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.ran[o.Subject], c.unwanted[o.Case] = o.Case, o.broken && !failed
 }
 
 func (c *conclusion) addFinding(f result.Finding, in *suite.Case) {
-	key := findingKey{f.Chart, f.Rule, f.Message, f.Namespace, f.Place, f.Severity, f.Expected}
+	key := findingKey{f.Chart, f.Rule, f.Message, f.Namespace, f.Ignored, f.Place, f.Severity, f.Expected}
 	i, seen := c.findings[key]
 	if !seen {
 		i, c.findings[key], c.Findings = len(c.Findings), len(c.Findings), append(c.Findings, f)

@@ -131,6 +131,7 @@ func (s *Session) Finish(r *result.Result, orphans bool) {
 	if orphans && len(s.Cases()) > 0 {
 		s.finishOrphans(r, wanted)
 	}
+	s.finishPolicy(r)
 	failsRun := func(stored result.Snapshot) bool { return outOfPlace(stored.State) }
 	if len(r.Errors) > 0 || slices.ContainsFunc(r.Snapshots, failsRun) {
 		r.Status = result.Failed
