@@ -82,6 +82,8 @@ func runCase(t *testing.T, session *run.Session, c *suite.Case) {
 		t.Log("not validated, for want of a schema:", strings.Join(r.NotValidated, ", "))
 	}
 	switch verdict := r.Cases[0]; {
+	case verdict.Status == result.Skipped && verdict.Test != nil:
+		t.Skip(verdict.Test.SkipReason)
 	case verdict.Status == result.Skipped:
 		t.Skip("the chart needs values:", r.Findings[0].Message)
 	case flagValue("update") != "true" && (verdict.SnapshotState == result.SnapshotMatches || verdict.SnapshotState == result.SnapshotDiffers):

@@ -45,7 +45,7 @@ func Main() int {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand())
+	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand(), unittestCommand())
 	root.AddCommand(referenceCommands()...)
 
 	switch err := root.ExecuteContext(ctx); {

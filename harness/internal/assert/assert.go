@@ -1,43 +1,68 @@
 // Package assert checks claims about rendered objects, written in helm-unittest's vocabulary.
+//
+// An assertion from one of that program's suites selects documents as it does, and passes on what is absent
+// when it is negated. One from a config looks across all templates, and fails when it has nothing to look at.
 package assert
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/decode"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
 // An Assertion is one claim, and the documents that it is about.
 type Assertion struct {
 	At   source.Place
 	Type string
+	// Name is what a contract calls the clause.
+	Name string
 
-	claim    claim
-	negated  bool
-	template string
-	selector *selector
+	Scope
+	claim            claim
+	negated, inSuite bool
+	each             []string
+	optional         bool
 }
 
-type selector struct {
-	path     fieldpath.Path
-	value    any
-	hasValue bool
+// A claim is what an assertion's type makes of its parameters. It has one of the three functions.
+type claim struct {
+	path query
+	// wording completes "expected PATH to …".
+	wording string
+	// value judges each value at the path, group the documents of a template, and failure a failed render.
+	value   func(c *checker, found any) (bool, error)
+	group   func(c *checker, g group) (holds bool, found string)
+	failure func(*RenderFailure) bool
+
+	// presence says that an absent value is an answer, raw that the claim is about a text file, and stored
+	// that it is about a snapshot.
+	presence, raw, stored bool
+	// neverNegated marks the claim whose negation helm-unittest passes whatever the value, which suites rely on.
+	neverNegated bool
+	// want is set for a claim of equality, so that a failure can point at the first difference.
+	want *any
 }
 
 // Parse reads an assertion. Extra holds the caller's own keys.
 func Parse(node decode.Node, extra decode.Fields) *Assertion {
-	a := &Assertion{At: node.Place()}
-	fields := decode.Fields{
-		"not":              func(n decode.Node) { a.negated = a.negated != n.Bool() },
-		"template":         decode.Into(&a.template, decode.Node.Text),
-		"documentSelector": decode.Into(&a.selector, parseSelector),
+	a := &Assertion{At: node.Place(), inSuite: node.Lenient()}
+	fields := a.Fields()
+	fields["not"] = func(n decode.Node) {
+		not, isBool := n.Data().(bool)
+		if a.negated = a.negated != not; !isBool {
+			n.Doubtf("not must be true or false")
+		}
+	}
+	if !a.inSuite {
+		fields["name"] = decode.Into(&a.Name, decode.Node.Text)
+		fields["each"] = decode.Into(&a.each, readEach)
+		fields["optional"] = decode.Into(&a.optional, decode.Node.Bool)
 	}
 	maps.Copy(fields, extra)
 	for name, kind := range types {
@@ -45,102 +70,67 @@ func Parse(node decode.Node, extra decode.Fields) *Assertion {
 			if a.Type != "" {
 				n.Failf("an assertion has one type, and this one has %s and %s", a.Type, name)
 			}
-			a.Type, a.claim, a.negated = name, kind.parse(n), a.negated != kind.negated
+			a.Type, a.claim, a.negated = name, kind.read(n), a.negated != kind.negated
 		}
 	}
 	node.Fields(fields)
 	if a.Type == "" {
+		for _, entry := range node.Entries() {
+			if fields[entry.Name()] == nil {
+				entry.Failf("there is no assertion %q%s", entry.Name(), spelling.Suggest(entry.Name(), Types()))
+			}
+		}
 		node.Failf("the assertion has no type, such as equal or exists")
+	}
+	if a.claim.raw && !a.inSuite && a.Templates == nil {
+		a.Templates = []string{"templates/NOTES.txt"}
 	}
 	return a
 }
 
-func parseSelector(node decode.Node) *selector {
-	s := &selector{}
-	node.Fields(decode.Fields{
-		"path":  decode.Into(&s.path, parsePath),
-		"value": func(n decode.Node) { s.value, s.hasValue = n.Data(), true },
-	})
-	if s.path == nil {
-		node.Failf("documentSelector needs a path")
+// Types lists the names of the assertion types.
+func Types() []string { return slices.Sorted(maps.Keys(types)) }
+
+// Clause names the assertion in a table.
+func (a *Assertion) Clause() string {
+	if a.claim.path.text == "" {
+		return cmp.Or(a.Name, a.Type)
 	}
-	return s
+	return cmp.Or(a.Name, a.Type+" "+a.claim.path.text)
 }
 
-func parsePath(node decode.Node) fieldpath.Path {
-	parsed, err := fieldpath.Parse(node.Text())
-	if err != nil {
-		node.Failf("%v", err)
-	}
-	return parsed
+// ExpectsFailure reports whether the assertion is about a render that fails.
+func (a *Assertion) ExpectsFailure() bool {
+	return a.claim.failure != nil && (!a.negated || a.claim.wording != toFail && a.Type == "failedTemplate")
 }
+
+// InSuite reports whether the assertion comes from a helm-unittest suite.
+func (a *Assertion) InSuite() bool { return a.inSuite }
+
+// UsesSnapshot reports whether the assertion compares with a stored value.
+func (a *Assertion) UsesSnapshot() bool { return a.claim.stored }
 
 // A Failure is a claim that does not hold.
 type Failure struct {
 	Assertion *Assertion
 	Message   string
-	// Document is the index of the document that it is about, or -1, and Path the place in it.
+	// Document is the ID of the document that it is about, or -1, and Path the place in it.
 	Document int
 	Path     fieldpath.Path
+	// TextLine is a line of the string at the path, from 1.
+	TextLine int
 }
 
-// Check tests the claim on the documents of a render. Those from crds folders count only when the
-// assertion selects them.
-func (a *Assertion) Check(documents []chart.Document) []Failure {
-	var chosen []int
-	for i, d := range documents {
-		if a.selects(d) {
-			chosen = append(chosen, i)
-		}
-	}
-	if a.claim.count != nil {
-		if (len(chosen) == *a.claim.count) == a.negated {
-			return []Failure{{a, fmt.Sprintf("expected %s%d documents, found %d", not(a.negated), *a.claim.count, len(chosen)), -1, nil}}
-		}
-		return nil
-	}
-	if len(chosen) == 0 {
-		return []Failure{{a, "the assertion selects no document", -1, nil}}
-	}
-	var failures []Failure
-	for _, i := range chosen {
-		value, exists := a.claim.path.Get(documents[i].Data)
-		// A claim about a value needs the value, even when it is negated: a mistyped path must not pass.
-		if (exists || a.claim.aboutPresence) && a.claim.holds(value, exists) != a.negated {
-			continue
-		}
-		found := "it does not exist"
-		if exists {
-			found = "found " + show(value)
-		}
-		message := fmt.Sprintf("expected %s %sto %s, but %s", a.claim.path, not(a.negated), a.claim.wording, found)
-		failures = append(failures, Failure{a, message, i, a.claim.path})
-	}
-	return failures
+// A Verdict is what checking one assertion gave.
+type Verdict struct {
+	Failures []Failure
+	// Idle says that the assertion had no document to look at.
+	Idle bool
+	// Doubt says why a pass may not mean what its author thinks.
+	Doubt string
 }
 
-func not(negated bool) string {
-	if negated {
-		return "not "
-	}
-	return ""
-}
-
-func (a *Assertion) selects(d chart.Document) bool {
-	_, name, _ := strings.Cut(d.Output.Template.Name, "/")
-	isCRD := d.Output.Template.Chart == ""
-	if d.Data == nil || isCRD && a.template == "" && a.selector == nil {
-		return false
-	}
-	if a.template != "" && !slices.ContainsFunc([]string{a.template, "templates/" + a.template}, func(pattern string) bool {
-		matches, _ := path.Match(pattern, name)
-		return matches
-	}) {
-		return false
-	}
-	if a.selector == nil {
-		return true
-	}
-	value, exists := a.selector.path.Get(d.Data)
-	return exists && (!a.selector.hasValue || same(value, a.selector.value))
+// Failf makes a failure that is about no document.
+func (a *Assertion) Failf(format string, args ...any) Failure {
+	return Failure{Assertion: a, Message: fmt.Sprintf(format, args...), Document: -1}
 }

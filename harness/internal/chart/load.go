@@ -30,6 +30,8 @@ type Options struct {
 	PinVersion bool
 	// Exclude is a folder whose files are no part of the chart, even if it lies inside.
 	Exclude string
+	// Lenient accepts a library chart, and a chart whose dependencies are missing.
+	Lenient bool
 }
 
 // A Chart is loaded once and rendered many times, also concurrently.
@@ -52,6 +54,9 @@ func Load(path string, options Options) (*Chart, error) {
 	var err error
 	if c.root, err = c.load(path, nil); err != nil {
 		return nil, err
+	}
+	if options.Lenient {
+		return c, nil
 	}
 	root := c.member(c.root)
 	if kind := c.root.Metadata.Type; kind != "" && kind != "application" {

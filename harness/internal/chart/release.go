@@ -38,6 +38,10 @@ type Target struct {
 	Upgrade         bool
 	KubeVersion     string // as --kube-version takes it
 	APIVersions     []string
+	// Fixtures are the objects that lookup finds.
+	Fixtures []Fixture
+	// Bench is set for a render that is no installation.
+	Bench *Bench
 }
 
 // HelmAPIVersions are those that `helm template` claims with no cluster, whatever the Kubernetes version.
@@ -108,6 +112,29 @@ func (r *Release) CRDs() []CRDFile { return r.Chart.crds(r.tree) }
 
 // topValues returns fresh built-in objects, as the SDK's engine takes them. Templates change them.
 func (r *Release) topValues(target Target) (chartutil.Values, error) {
+	version, err := r.kubeVersion(target)
+	if err != nil {
+		return nil, err
+	}
+	revision := 1
+	if target.Bench != nil {
+		revision = target.Bench.Revision
+	}
+	capabilities := &chartutil.Capabilities{KubeVersion: *version, APIVersions: target.APIVersions}
+	capabilities.HelmVersion.Version = helmVersion
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(r.tree, r.Supplied, chartutil.ReleaseOptions{
+		Name: target.Name, Namespace: target.Namespace, Revision: revision, IsInstall: !target.Upgrade, IsUpgrade: target.Upgrade,
+	}, capabilities, true)
+	if err != nil {
+		return nil, r.valuesError(err)
+	}
+	return top, nil
+}
+
+func (r *Release) kubeVersion(target Target) (*chartutil.KubeVersion, error) {
+	if b := target.Bench; b != nil {
+		return &chartutil.KubeVersion{Version: "v" + b.KubeMajor + "." + b.KubeMinor + ".0", Major: b.KubeMajor, Minor: b.KubeMinor}, nil
+	}
 	version, err := chartutil.ParseKubeVersion(target.KubeVersion)
 	if err != nil {
 		return nil, err
@@ -116,15 +143,7 @@ func (r *Release) topValues(target Target) (chartutil.Values, error) {
 		return nil, source.Errorf(r.Chart.member(r.tree).metadataPlace("kubeVersion"),
 			"the chart requires Kubernetes %s, which %s is not; name another with --kube-version", wanted, version.Version)
 	}
-	capabilities := &chartutil.Capabilities{KubeVersion: *version, APIVersions: target.APIVersions}
-	capabilities.HelmVersion.Version = helmVersion
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(r.tree, r.Supplied, chartutil.ReleaseOptions{
-		Name: target.Name, Namespace: target.Namespace, Revision: 1, IsInstall: !target.Upgrade, IsUpgrade: target.Upgrade,
-	}, capabilities, true)
-	if err != nil {
-		return nil, r.valuesError(err)
-	}
-	return top, nil
+	return version, nil
 }
 
 // execute runs the templates. Of the job it takes only the mode.
@@ -134,16 +153,21 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 		return nil, err
 	}
 	merged, _ := top["Values"].(chartutil.Values)
-	if found, err := r.Chart.checkSchemas(r.tree, merged, nil); err != nil {
-		return nil, err
-	} else if len(found) > 0 {
-		return nil, found
+	if target.Bench == nil || !target.Bench.SkipSchema {
+		if found, err := r.Chart.checkSchemas(r.tree, merged, nil); err != nil {
+			return nil, err
+		} else if len(found) > 0 {
+			return nil, found
+		}
+	}
+	if len(target.Fixtures) > 0 {
+		job.Lookup = fixtures(target.Fixtures).lookup
 	}
 	job.Scopes = map[string]*render.Scope{}
 	if _, err := r.addScope(job.Scopes, r.tree, top, merged, nil); err != nil {
 		return nil, err
 	}
-	if job.Set, err = r.templateSet(); err != nil {
+	if job.Set, err = r.templateSet(target.Bench.selection()); err != nil {
 		return nil, err
 	}
 	job.Table = func(table map[string]any) any { return chartutil.Values(table) }
@@ -193,9 +217,9 @@ type templateKey struct {
 	file  *helmchart.File
 }
 
-// templateSet is shared by all releases that enable the same subcharts.
-func (r *Release) templateSet() (*render.Set, error) {
-	c, trees, key := r.Chart, flatten(r.tree), ""
+// templateSet is shared by all releases that enable the same subcharts and select the same files.
+func (r *Release) templateSet(selection Selection) (*render.Set, error) {
+	c, trees, key := r.Chart, flatten(r.tree), fmt.Sprintf("%q", selection)
 	for _, tree := range trees {
 		key += fmt.Sprintf("%s %p\n", tree.ChartFullPath(), tree.Raw[0])
 	}
@@ -204,7 +228,7 @@ func (r *Release) templateSet() (*render.Set, error) {
 		for _, tree := range trees {
 			chartPath, library := tree.ChartFullPath(), strings.EqualFold(tree.Metadata.Type, "library")
 			for _, file := range tree.Templates {
-				if library && !strings.HasPrefix(path.Base(file.Name), "_") {
+				if !isPartial(file.Name) && (library || !selection.Has(path.Join(chartPath, file.Name))) {
 					continue
 				}
 				t := c.templates.Get(templateKey{chartPath, file}, func() *render.Template {

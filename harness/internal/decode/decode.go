@@ -27,6 +27,9 @@ type Node struct {
 type document struct {
 	file *source.File
 	err  error
+	// lenient says that the file is a helm-unittest suite, and notes lists what was passed over in it.
+	lenient bool
+	notes   []*source.Error
 }
 
 // Parse returns the top of a file's first document. That of an empty file is null.
@@ -100,11 +103,15 @@ type Fields map[string]func(Node)
 // Fields reads a map whose keys are fixed. Keys that start with "x-" are free, to hold anchors.
 func (n Node) Fields(fields Fields) {
 	for _, entry := range n.Entries() {
-		if read := fields[entry.name]; read != nil {
-			read(entry)
-		} else if !strings.HasPrefix(entry.name, "x-") {
-			entry.Failf("%s", UnknownKey(entry.name, slices.Sorted(maps.Keys(fields))))
-		}
+		entry.readField(fields)
+	}
+}
+
+func (n Node) readField(fields Fields) {
+	if read := fields[n.name]; read != nil {
+		read(n)
+	} else if holdsAnchor := n.doc.lenient && n.Value.Anchor != ""; !holdsAnchor && !strings.HasPrefix(n.name, "x-") {
+		n.Doubtf("%s", UnknownKey(n.name, slices.Sorted(maps.Keys(fields))))
 	}
 }
 
@@ -162,6 +169,9 @@ func (n Node) Texts() []string {
 // Bool reads true or false, in any of YAML 1.1's spellings.
 func (n Node) Bool() bool {
 	value, ok := n.Data().(bool)
+	if n.doc.lenient {
+		ok = n.Value.Decode(&value) == nil
+	}
 	if !ok {
 		n.Failf("%s must be true or false", n.name)
 	}
@@ -171,15 +181,22 @@ func (n Node) Bool() bool {
 // Int reads a whole number.
 func (n Node) Int() int {
 	value, err := strconv.Atoi(n.Text())
-	if err != nil {
+	if err != nil && (!n.doc.lenient || n.Value.Decode(&value) != nil) {
 		n.Failf("%s must be a whole number", n.name)
 	}
 	return value
 }
 
-// Data reads the node as Helm reads a values file: YAML 1.1, with every number a float64.
+// Data reads the node as Helm reads a values file: YAML 1.1, with every number a float64. In a
+// lenient file it reads YAML 1.2, where yes is a string and integers stay integers.
 func (n Node) Data() any {
 	var data any
+	if n.doc.lenient {
+		if err := n.Value.Decode(&data); err != nil {
+			n.Failf("%s cannot be read: %v", n.name, err)
+		}
+		return data
+	}
 	text, err := yamlv3.Marshal(expanded(n.Value))
 	if err == nil {
 		err = yaml.Unmarshal(text, &data)

@@ -13,6 +13,10 @@ import (
 type Error struct {
 	At      source.Place
 	Message string
+	// Template names the file that was being executed. It is empty for one that does not parse.
+	Template string
+	// InPartial says that Helm names a partial in its message, which a template action has led to.
+	InPartial bool
 	// Expression is the part of the action that failed.
 	Expression string
 	// Callers are the include, template and tpl calls that led there, innermost first.
@@ -46,7 +50,13 @@ func (x *executor) exceeded(node parse.Node, format string, args ...any) {
 }
 
 func (x *executor) failure(node parse.Node, message string) *Error {
-	failure := &Error{Message: message, Expression: node.String()}
+	failure := &Error{Message: message, Template: x.outputName, Expression: node.String()}
+	for _, f := range x.frames[min(1, len(x.frames)):] {
+		if _, direct := f.caller.(*parse.TemplateNode); !direct {
+			break
+		}
+		failure.InPartial = f.unit.template != nil && f.unit.template.Name != x.outputName
+	}
 	for _, f := range slices.Backward(x.frames) {
 		place := f.markAt(int(node.Position()))
 		node = f.caller

@@ -16,6 +16,8 @@ import (
 type TextOptions struct {
 	// Notes shows the harmless findings too, and Verbose every case and every line of a diff.
 	Notes, Verbose bool
+	// Color marks failures and the closing counts with a terminal's colours.
+	Color bool
 	// Accept words how to accept the changes of a config or a chart. Without it there is no such line.
 	Accept func(path string) string
 }
@@ -24,7 +26,8 @@ type text struct {
 	strings.Builder
 	*result.Result
 	TextOptions
-	cases map[string]int // by chart
+	cases map[string]int // by chart, without the tests of suites
+	tests map[string]bool
 }
 
 // Text is the whole report for a terminal.
@@ -40,13 +43,22 @@ func Details(r *result.Result, options TextOptions) string {
 }
 
 func details(r *result.Result, options TextOptions) *text {
-	t := &text{Result: r, TextOptions: options, cases: map[string]int{}}
+	t := &text{Result: r, TextOptions: options, cases: map[string]int{}, tests: map[string]bool{}}
 	for _, c := range r.Cases {
-		t.cases[c.Chart]++
+		if c.Test == nil {
+			t.cases[c.Chart]++
+		} else {
+			t.tests[c.ID] = true
+		}
 	}
 	t.findings()
 	t.assertions()
+	t.contracts()
+	withoutTests := *r
+	withoutTests.Cases = slices.DeleteFunc(slices.Clone(r.Cases), func(c result.Case) bool { return c.Test != nil })
+	t.Result = &withoutTests
 	t.snapshots()
+	t.Result = r
 	for _, message := range r.Errors {
 		t.line("error: %s", message)
 	}
@@ -96,6 +108,8 @@ func (t *text) some(names []string) string {
 // among says which of a chart's cases are meant, or "" if it has only one.
 func (t *text) among(chart string, ids, when []string) string {
 	switch total := t.cases[chart]; {
+	case len(ids) > 0 && t.tests[ids[0]]:
+		return t.some(ids)
 	case total <= 1 || chart == "" || len(ids) == 0:
 		return ""
 	case len(ids) == total:
@@ -108,7 +122,7 @@ func (t *text) among(chart string, ids, when []string) string {
 
 func (t *text) findings() {
 	shown := slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool {
-		return (f.Expected || f.Ignored != "") && !t.Verbose || f.Severity == result.Note && !t.Notes
+		return (f.Expected || f.Ignored != "") && !t.Verbose || f.Severity == result.Note && !t.Notes && !aboutSuite(f)
 	})
 	// One template line often has the same fault in several objects.
 	for _, group := range groupBy(shown, func(f result.Finding) string {
@@ -119,6 +133,24 @@ func (t *text) findings() {
 	}) {
 		t.finding(group)
 	}
+}
+
+// aboutSuite picks the notes that are always shown, since they mean that a test checks less than it seems to.
+func aboutSuite(f result.Finding) bool { return strings.HasPrefix(f.Rule, "suite-") }
+
+// The colours of a terminal.
+const (
+	red   = "\x1b[31m"
+	green = "\x1b[32m"
+)
+
+// colored is line in a colour.
+func (t *text) colored(color, format string, args ...any) {
+	if t.Color {
+		t.WriteString(color)
+		defer t.WriteString("\x1b[0m")
+	}
+	t.line(format, args...)
 }
 
 func (t *text) finding(group []result.Finding) {
@@ -197,7 +229,7 @@ func (t *text) assertions() {
 		for _, each := range group {
 			ids = append(ids, each.in.ID)
 		}
-		t.line("FAIL %s", t.some(unique(ids)))
+		t.colored(red, "FAIL %s", t.some(unique(ids)))
 		t.line("  %s: %s [%s]", where(f.in.Chart, f.Place), strings.TrimPrefix(objectName(f.Object)+": "+f.Message, ": "), f.Type)
 		t.related(f.in.Chart, f.Related)
 		t.line("")
@@ -222,10 +254,17 @@ func (t *text) summary() {
 	if t.Status == result.Failed && t.Summary.Failed == 0 {
 		counts += "; the run failed for the reasons above"
 	}
-	t.line("%s", counts)
+	color := green
+	if t.Status == result.Failed {
+		color = red
+	}
+	t.colored(color, "%s", counts)
 }
 
 func (t *text) skipReason(c result.Case) string {
+	if c.Test != nil && c.Test.SkipReason != "" {
+		return ": " + clip(c.Test.SkipReason)
+	}
 	for _, f := range t.Findings {
 		if c.Status == result.Skipped && f.Rule == "template-refusal" && slices.Contains(f.Cases, c.ID) {
 			first, _, _ := strings.Cut(f.Message, "\n")

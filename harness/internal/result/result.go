@@ -61,6 +61,16 @@ type Case struct {
 	Diffs         []Diff        `json:"diffs"`
 	// Assertions lists the assertions and expectations that did not hold.
 	Assertions []Assertion `json:"assertions"`
+	// Test is set for a case that is a test of a helm-unittest suite.
+	Test *Test `json:"test,omitempty"`
+}
+
+// A Test says where a case stands in its suite.
+type Test struct {
+	Suite string `json:"suite"`
+	Name  string `json:"name"`
+	Place
+	SkipReason string `json:"skipReason,omitempty"`
 }
 
 // A SnapshotState says how a stored file stands to the render.
@@ -120,7 +130,9 @@ type Diff struct {
 // among the related places.
 type Assertion struct {
 	// Type is the assertion's type, or "expect".
-	Type    string `json:"type"`
+	Type string `json:"type"`
+	// Clause is the name of a config's assertion or, if it has none, its type and path.
+	Clause  string `json:"clause,omitempty"`
 	Message string `json:"message"`
 	Object  string `json:"object,omitempty"`
 	Path    string `json:"path,omitempty"`

@@ -39,7 +39,7 @@ func (o *outcome) add(documents []chart.Document, findings ...rules.Finding) {
 // prepare applies a case's values to its chart, and installs the CRDs that templates can see.
 func (s *Session) prepare(c *suite.Case) (rules.Input, chart.Target, error) {
 	in := rules.Input{Namespace: c.Namespace}
-	target := chart.Target{Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full}
+	target := chart.Target{Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full, Fixtures: c.Fixtures}
 	loaded, err := s.chart(c)
 	if err != nil {
 		return in, target, err
@@ -85,11 +85,16 @@ func (s *Session) newOutcome(c *suite.Case) *outcome {
 // produce renders a case, or records why it cannot. The input is then empty.
 func (s *Session) produce(ctx context.Context, o *outcome) rules.Input {
 	in, target, err := s.render(ctx, o.Case, false)
-	if in.Release != nil && s.verifies() && ctx.Err() == nil {
+	// The SDK's engine finds nothing with lookup, so it cannot vouch for a render that has fixtures.
+	if in.Release != nil && s.verifies() && len(o.Fixtures) == 0 && ctx.Err() == nil {
 		if mismatch := in.Release.Verify(ctx, target, in.Rendered, err); mismatch != nil {
 			o.add(nil, rules.Failure(rules.EngineMismatch, mismatch))
 			return rules.Input{}
 		}
+	}
+	if err != nil && s.checkExpectedFailure(o, in.Release, target, err) {
+		o.broken = true
+		return rules.Input{}
 	}
 	if err != nil {
 		findings := rules.FromError(err, in.Release)
@@ -110,20 +115,23 @@ func (s *Session) maySkip(c *suite.Case, err error) bool {
 	return c.Optional && inTemplate && failure.Deliberate && !suite.Exists(c.Store.Path(c.SnapshotName()))
 }
 
+// survive is deferred, so that a bug fails one case and not the run.
+func (o *outcome) survive() {
+	if cause := recover(); cause != nil {
+		o.add(nil, rules.Finding{Rule: rules.LoadError, Message: fmt.Sprintf("chartrig itself failed on this case: %v", cause)})
+	}
+}
+
 func (s *Session) runCase(ctx context.Context, c *suite.Case) (o *outcome) {
 	o = s.newOutcome(c)
-	defer func() {
-		if cause := recover(); cause != nil {
-			o.add(nil, rules.Finding{Rule: rules.LoadError, Message: fmt.Sprintf("chartrig itself failed on this case: %v", cause)})
-		}
-	}()
+	defer o.survive()
 	in := s.produce(ctx, o)
 	if in.Rendered != nil {
 		findings, notValidated := s.judge(ctx, in)
 		o.add(in.Documents, append(findings, s.customFindings(in)...)...)
 		o.notValidated = notValidated
 	}
-	o.checkAsserts(in)
+	s.checkAsserts(o, in)
 	if c.Snapshot && !o.broken && ctx.Err() == nil {
 		s.compare(o, in.Rendered.Documents)
 	}

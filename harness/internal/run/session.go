@@ -31,6 +31,7 @@ type Session struct {
 
 	judges
 	ledger
+	suites
 	codec    snapshot.Codec
 	charts   memo.Fallible[string, *chart.Chart]
 	crdFiles memo.Table[*source.File, []chart.Document]
@@ -44,6 +45,7 @@ type Session struct {
 
 func newSession(options Options) (*Session, error) {
 	s := &Session{options: options, ran: map[*suite.Subject]*suite.Case{}, unwanted: map[*suite.Case]bool{}}
+	s.snaps.Update = options.Update
 	var err error
 	if s.flags, err = s.configure(); err != nil {
 		return nil, err
@@ -93,11 +95,21 @@ func Test(ctx context.Context, options Options) (*result.Result, error) {
 
 // Run runs some of the session's cases. It fails only when the context ends.
 func (s *Session) Run(ctx context.Context, cases []*suite.Case) (*result.Result, error) {
+	tests := slices.DeleteFunc(slices.Clone(cases), func(c *suite.Case) bool { return c.Test == nil })
+	cases = slices.DeleteFunc(slices.Clone(cases), func(c *suite.Case) bool { return c.Test != nil })
 	outcomes := make([]*outcome, len(cases))
 	if err := s.each(ctx, len(cases), func(i int) { outcomes[i] = s.runCase(ctx, cases[i]) }); err != nil {
 		return nil, err
 	}
-	return s.conclude(ctx, outcomes)
+	r, err := s.conclude(ctx, outcomes)
+	if err == nil && len(tests) > 0 {
+		err = s.runTests(ctx, tests, r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.writeSnaps(r)
+	return r, nil
 }
 
 // each calls work for every index below count, on all workers.
@@ -129,6 +141,9 @@ func (s *Session) chart(c *suite.Case) (*chart.Chart, error) {
 	options := chart.Options{Dependencies: c.Dependencies, UnixLineEndings: s.plan != nil, PinVersion: c.PinVersion}
 	if _, inside := source.Within(c.Chart, c.Store.Folder); inside && s.plan != nil {
 		options.Exclude = c.Store.Folder
+	}
+	if c.Test != nil {
+		options = chart.Options{Dependencies: c.Dependencies, Lenient: true}
 	}
 	return s.charts.Get(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*chart.Chart, error) { return chart.Load(c.Chart, options) })
 }

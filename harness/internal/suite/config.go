@@ -9,6 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/decode"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -34,7 +35,10 @@ type config struct {
 	settings   Settings
 	policy     policy.Policy
 	cases      []*definition
-	layers     map[string]*values.Layer
+	// asserts apply to every case, and suites is nil unless the config names its helm-unittest suites.
+	asserts []conditional[*assert.Assertion]
+	suites  []decode.Node
+	layers  map[string]*values.Layer
 }
 
 // openConfig reads as much of a config as it takes to know which charts it names.
@@ -116,6 +120,8 @@ func (c *config) read() error {
 		"snapshots":       decode.Into(&c.snapshots, c.resolve),
 		"discover":        decode.Into(&c.discover, decode.Node.Bool),
 		"pinChartVersion": decode.Into(&c.pinVersion, decode.Node.Bool),
+		"suites":          func(n decode.Node) { c.suites = append([]decode.Node{}, n.OneOrMore()...) },
+		"asserts":         func(n decode.Node) { c.asserts = c.readAsserts(nil, n.Items()) },
 		"cases": func(n decode.Node) {
 			for _, item := range n.Items() {
 				c.cases = append(c.cases, c.readDefinition(item))
@@ -168,6 +174,11 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 		"crds": func(n decode.Node) {
 			for _, item := range n.OneOrMore() {
 				s.CRDs = append(s.CRDs, c.existing(item))
+			}
+		},
+		"lookup": func(n decode.Node) {
+			for _, item := range n.OneOrMore() {
+				s.Fixtures = append(s.Fixtures, c.readFixtures(item)...)
 			}
 		},
 		"dependencies": func(n decode.Node) {

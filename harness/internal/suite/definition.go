@@ -58,15 +58,26 @@ func (c *config) readDefinition(node decode.Node) *definition {
 	if node.Err() == nil && len(d.cells()) == 0 {
 		node.Failf("exclude leaves no cell of the matrix")
 	}
-	for _, item := range asserts {
-		var a conditional[*assert.Assertion]
-		a.item = assert.Parse(item, conditionFields(c, d, &a))
-		d.asserts = append(d.asserts, a)
-	}
+	d.asserts = c.readAsserts(d, asserts)
 	for _, item := range expect {
 		d.expect = append(d.expect, c.readExpectation(d, item))
 	}
 	return d
+}
+
+// readAsserts reads those of a case or, with no definition, those of the whole config.
+func (c *config) readAsserts(d *definition, nodes []decode.Node) []conditional[*assert.Assertion] {
+	var asserts []conditional[*assert.Assertion]
+	for _, item := range nodes {
+		var a conditional[*assert.Assertion]
+		fields := conditionFields(c, d, &a)
+		if d == nil {
+			fields["when"] = func(n decode.Node) { n.Failf("when picks cells of a matrix, so it belongs in the asserts of a case") }
+		}
+		a.item = assert.Parse(item, fields)
+		asserts = append(asserts, a)
+	}
+	return asserts
 }
 
 // conditionFields refuses a condition that nothing meets, since what it guards could never fail.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -25,6 +26,8 @@ type Plan struct {
 	claims     []claim
 	searched   []string
 	disclaimed []*Subject
+	// suiteFiles holds each chart and suite file that is in the plan, since several configs may name one.
+	suiteFiles map[[2]string]bool
 }
 
 // A selection is a config, and which of its charts are to run.
@@ -37,7 +40,7 @@ type selection struct {
 
 // NewPlan finds the cases that the paths stand for. Snapshots, if set, replaces every snapshots folder.
 func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
-	p := &Plan{flags: flags, snapshots: snapshots}
+	p := &Plan{flags: flags, snapshots: snapshots, suiteFiles: map[[2]string]bool{}}
 	var selections []*selection
 	for _, path := range paths {
 		found, err := p.selectPath(filepath.Clean(path))
@@ -48,7 +51,7 @@ func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
 	}
 	for _, s := range selections {
 		if s.path != "" {
-			if err := s.read(); err != nil {
+			if err := cmp.Or(s.read(), s.checkSuiteGlobs()); err != nil {
 				return nil, err
 			}
 		}
@@ -227,15 +230,18 @@ func (p *Plan) addChart(s *selection, chartPath string) error {
 		})
 		definitions = slices.Concat(discovered, s.cases)
 	}
-	first := len(p.Cases)
+	first, suiteFiles := len(p.Cases), s.suiteFiles(chartPath)
 	for _, d := range definitions {
 		for _, c := range d.cells() {
 			settings := defaultSettings.with(s.settings).with(d.settings).with(Settings{Overrides: values.Overrides{Layers: d.layersOf(c)}}).with(p.flags)
 			base := Case{
 				Subject: subject, Settings: settings, Name: d.nameOf(c), Snapshot: d.snapshot, At: d.at,
 				KubeVersion: validate.MinorVersion(snapshot.DefaultKubeMinor),
-				Optional:    d.name == defaultsName && d.at.File == nil && len(definitions) > 1,
+				Optional:    d.name == defaultsName && d.at.File == nil && len(definitions)+len(suiteFiles) > 1,
 				Asserts:     applicable(d.asserts, c, chartPath), Expect: applicable(d.expect, c, chartPath),
+			}
+			if !slices.ContainsFunc(base.Asserts, (*assert.Assertion).ExpectsFailure) {
+				base.Asserts = append(applicable(s.asserts, c, chartPath), base.Asserts...)
 			}
 			if len(settings.KubeVersions) == 0 {
 				p.Cases = append(p.Cases, &base)
@@ -248,6 +254,7 @@ func (p *Plan) addChart(s *selection, chartPath string) error {
 		}
 	}
 	p.addClaim(s, subject, p.Cases[first:])
+	p.addSuites(subject, s.settings.with(p.flags), suiteFiles)
 	return nil
 }
 
@@ -268,6 +275,9 @@ func applicable[T any](list []conditional[T], c cell, chartPath string) []T {
 func (p *Plan) checkNames() error {
 	seen := map[string]*Case{}
 	for _, c := range p.Cases {
+		if c.Test != nil {
+			continue
+		}
 		key := strings.ToLower(source.Absolute(c.Store.Path(c.SnapshotName())))
 		other := seen[key]
 		if other == nil {

@@ -9,9 +9,11 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
+	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/policy"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/unittest"
 	"github.com/chartrig/chartrig/harness/internal/validate"
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
@@ -25,6 +27,8 @@ type Settings struct {
 	APIVersions            []string
 	CRDs                   []string
 	Dependencies           map[string]string
+	// Fixtures are the objects that lookup finds.
+	Fixtures []chart.Fixture
 }
 
 // with lays later settings over these. Lists of additions are joined.
@@ -36,6 +40,7 @@ func (s Settings) with(later Settings) Settings {
 		s.KubeVersions = later.KubeVersions
 	}
 	s.APIVersions, s.CRDs = slices.Concat(s.APIVersions, later.APIVersions), slices.Concat(s.CRDs, later.CRDs)
+	s.Fixtures = slices.Concat(s.Fixtures, later.Fixtures)
 	if len(later.Dependencies) > 0 {
 		joined := map[string]string{}
 		maps.Copy(joined, s.Dependencies)
@@ -80,10 +85,18 @@ type Case struct {
 	// Expect is nil unless the case lists its faults.
 	Expect []Expectation
 	At     source.Place // where the case is defined
+	// Test is set for a test of a helm-unittest suite, which has its own assertions and its own way to render.
+	// The settings then describe an installation of the whole chart with the test's values.
+	Test *unittest.Test
 }
 
 // ID is "redis/ci/tls".
-func (c *Case) ID() string { return path.Join(c.Folder, c.Name) }
+func (c *Case) ID() string {
+	if c.Test != nil {
+		return c.Folder + "/" + c.Name // a test's name is free text, and no path to clean
+	}
+	return path.Join(c.Folder, c.Name)
+}
 
 // SnapshotName is the case's file in the store.
 func (c *Case) SnapshotName() string { return c.ID() + ".yaml" }

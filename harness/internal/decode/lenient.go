@@ -1,0 +1,63 @@
+package decode
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// ParseLenient returns the documents of a file that is written for helm-unittest, without the empty ones.
+// That program passes over keys that it does not know, so here they are notes and not errors.
+func ParseLenient(file *source.File) ([]Node, error) {
+	var nodes []Node
+	for decoder := yamlv3.NewDecoder(strings.NewReader(file.Text)); ; {
+		var root yamlv3.Node
+		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+			return nodes, nil
+		} else if err != nil {
+			return nil, file.YAMLError(err)
+		}
+		node := Node{fieldpath.Entry{Value: fieldpath.Resolve(&root)}, &document{file: file, lenient: true}, "the document"}
+		if !node.IsNull() {
+			nodes = append(nodes, node)
+		}
+	}
+}
+
+// Lenient reports whether the node comes from ParseLenient.
+func (n Node) Lenient() bool { return n.doc.lenient }
+
+// Apart returns the node with an error and notes of its own, so that a fault in it spoils nothing else.
+func (n Node) Apart() Node {
+	n.doc = &document{file: n.doc.file, lenient: n.doc.lenient}
+	return n
+}
+
+// Doubtf records a note at the node in a lenient file, and an error in any other.
+func (n Node) Doubtf(format string, args ...any) {
+	if n.doc.lenient {
+		n.doc.notes = append(n.doc.notes, source.Errorf(n.Place(), format, args...))
+	} else {
+		n.Failf(format, args...)
+	}
+}
+
+// Notes lists what Doubtf has recorded.
+func (n Node) Notes() []*source.Error { return n.doc.notes }
+
+// Parameters is Fields, but in a lenient file the letter case of a key does not matter.
+func (n Node) Parameters(fields Fields) {
+	for _, entry := range n.Entries() {
+		for name := range fields {
+			if n.doc.lenient && strings.EqualFold(name, entry.name) {
+				entry.name = name
+			}
+		}
+		entry.readField(fields)
+	}
+}

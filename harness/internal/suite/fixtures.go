@@ -1,0 +1,66 @@
+package suite
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/decode"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// readFixtures reads one item of lookup: a file of manifests, or an object written in place.
+func (c *config) readFixtures(node decode.Node) []chart.Fixture {
+	var fixtures []chart.Fixture
+	add := func(d *manifest.Document, at source.Place) {
+		if d.Data != nil && len(d.Objects) == 0 && manifest.Text(d.Data, "kind") == "" {
+			node.Failf("%v", source.Errorf(at, "a fixture must be an object"))
+		}
+		for _, o := range d.Objects {
+			if o.APIVersion == "" || o.Kind == "" || o.Name == "" {
+				node.Failf("%v", source.Errorf(at, "a fixture needs an apiVersion, a kind and a metadata.name"))
+			}
+			fixtures = append(fixtures, chart.Fixture{Data: asServed(o.Data), Everywhere: o.Namespace == ""})
+		}
+	}
+	if node.IsMap() {
+		text, _ := json.Marshal(node.Data()) // it came through JSON
+		add(manifest.Parse(string(text)), source.Place{})
+		return fixtures
+	}
+	file, err := source.Read(c.resolve(node))
+	if err != nil {
+		node.Failf("%v", err)
+		return nil
+	}
+	for _, d := range chart.Plain(file.Path, file) {
+		if d.Err != nil {
+			node.Failf("%v", source.Errorf(d.Origin(d.Err.At.Offset).At, "%s", d.Err.Message))
+		}
+		add(d.Document, d.Origin(0).At)
+	}
+	return fixtures
+}
+
+// asServed gives an object the form in which a cluster returns it: whole numbers are int64, and a Secret's
+// stringData has become data.
+func asServed(written map[string]any) map[string]any {
+	text, _ := json.Marshal(written) // it came through JSON
+	var object map[string]any
+	_ = utiljson.Unmarshal(text, &object)
+	if plain := manifest.Map(object, "stringData"); plain != nil && object["kind"] == "Secret" {
+		data := map[string]any{}
+		maps.Copy(data, manifest.Map(object, "data"))
+		for key, value := range plain {
+			data[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, value))
+		}
+		object["data"] = data
+		delete(object, "stringData")
+	}
+	return object
+}

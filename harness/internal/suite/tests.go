@@ -1,0 +1,101 @@
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/unittest"
+	"github.com/chartrig/chartrig/harness/internal/validate"
+)
+
+// defaultSuites is where a chart keeps its helm-unittest suites unless a config says otherwise.
+const defaultSuites = "tests/**/*_test.yaml"
+
+// suiteFiles lists the suites of one of the config's charts.
+func (c *config) suiteFiles(chartPath string) []string {
+	var files []string
+	if c.suites == nil && c.discover {
+		files, _ = unittest.Glob(chartPath, []string{defaultSuites}) // the pattern is valid
+		// A chart that lies among the tests, as that of a library does, runs its own suites.
+		return slices.DeleteFunc(files, func(file string) bool { return inOtherChart(file, chartPath) })
+	}
+	for _, glob := range c.suites {
+		found, _ := c.globSuites(glob.Text(), chartPath) // checkSuiteGlobs has reported it
+		files = append(files, found...)
+	}
+	return files
+}
+
+func inOtherChart(file, chartPath string) bool {
+	owner, inChart := findAbove(filepath.Dir(file), chart.IsChart)
+	return inChart && !samePath(owner, chartPath)
+}
+
+// globSuites looks from the config's folder, as its other paths do, and from the chart's, as -f does.
+func (c *config) globSuites(glob, chartPath string) ([]string, error) {
+	beside, err := unittest.Glob(filepath.Dir(c.path), []string{glob})
+	inside, _ := unittest.Glob(chartPath, []string{glob})
+	return slices.DeleteFunc(append(beside, inside...), func(file string) bool { return inOtherChart(file, chartPath) }), err
+}
+
+// checkSuiteGlobs refuses a glob that matches nothing, since a mistyped one would switch tests off unseen.
+func (c *config) checkSuiteGlobs() error {
+	for _, glob := range c.suites {
+		if !slices.ContainsFunc(c.charts, func(chartPath string) bool {
+			found, err := c.globSuites(glob.Text(), chartPath)
+			if err != nil {
+				glob.Failf("%v", err)
+			}
+			return len(found) > 0
+		}) {
+			glob.Failf("no suite matches %q", glob.Text())
+		}
+	}
+	return c.root.Err()
+}
+
+func (p *Plan) addSuites(subject *Subject, settings Settings, files []string) {
+	var tests []*unittest.Test
+	var reader unittest.Reader
+	for _, file := range files {
+		if key := [2]string{source.Absolute(subject.Chart), source.Absolute(file)}; !p.suiteFiles[key] {
+			p.suiteFiles[key], tests = true, append(tests, reader.ReadFile(file)...)
+		}
+	}
+	own := *subject // tests load the chart in another way, so they say nothing about the subject's snapshots
+	p.Cases = append(p.Cases, TestCases(&own, settings, tests)...)
+}
+
+// TestCases makes a case of each test. Of the settings, only those that suites cannot give apply.
+func TestCases(subject *Subject, settings Settings, tests []*unittest.Test) []*Case {
+	cases, seen := make([]*Case, len(tests)), map[string]int{}
+	for i, t := range tests {
+		name := source.Relative(subject.Chart, t.At.File.Path)
+		if t.Name != "" {
+			name += "/" + t.Name
+		}
+		if seen[name]++; seen[name] > 1 {
+			name = fmt.Sprintf("%s (%d)", name, seen[name])
+		}
+		own := Settings{
+			Overrides: t.Overrides, Upgrade: &t.Upgrade, APIVersions: t.APIVersions, Fixtures: t.Fixtures(),
+			CRDs: settings.CRDs, Dependencies: settings.Dependencies, KubeVersions: settings.KubeVersions,
+		}
+		// Kubernetes refuses the capitals of helm-unittest's default names.
+		if t.ReleaseName != strings.ToUpper(t.ReleaseName) {
+			own.ReleaseName = t.ReleaseName
+		}
+		own.Namespace = strings.ToLower(t.Namespace)
+		if version, err := validate.ParseVersion(cmp.Or(t.KubeMajor, "1") + "." + t.KubeMinor); err == nil {
+			own.KubeVersions = []validate.Version{version}
+		}
+		cases[i] = Plain(own)
+		cases[i].Subject, cases[i].Name, cases[i].At, cases[i].Test = subject, name, t.At, t
+	}
+	return cases
+}

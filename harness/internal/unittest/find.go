@@ -1,0 +1,63 @@
+package unittest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// Glob lists the files that patterns match from a folder, in order. Stored snapshots are never among them.
+func Glob(folder string, patterns []string) ([]string, error) {
+	var files []string
+	for _, pattern := range patterns {
+		base, rest := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
+		if base = filepath.FromSlash(base); !filepath.IsAbs(base) {
+			base = filepath.Join(folder, base)
+		}
+		if !doublestar.ValidatePattern(rest) {
+			return nil, fmt.Errorf("%q is not a valid glob", pattern)
+		}
+		names, _ := doublestar.Glob(os.DirFS(base), rest, doublestar.WithFilesOnly()) // only a malformed pattern fails
+		for _, name := range names {
+			if !strings.Contains("/"+name, "/"+snapshotFolder+"/") {
+				files = append(files, filepath.Join(base, name))
+			}
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+// ReadGenerated renders a chart whose templates are suites, and returns their tests.
+func (r *Reader) ReadGenerated(ctx context.Context, folder string) ([]*Test, error) {
+	generator, err := chart.Load(folder, chart.Options{Lenient: true})
+	if err != nil {
+		return nil, err
+	}
+	release, err := generator.Release(values.Overrides{})
+	if err != nil {
+		return nil, err
+	}
+	target := new(Test).target(false)
+	target.Bench.Exclude = []string{"*/" + snapshotFolder + "/*"}
+	rendered, err := release.Execute(ctx, target, false)
+	if err != nil {
+		return nil, err
+	}
+	var tests []*Test
+	for _, output := range rendered.Outputs {
+		if strings.TrimSpace(output.Text) != "" {
+			tests = append(tests, r.read(&source.File{Path: output.Template.File.Path, Text: output.Text}, true)...)
+		}
+	}
+	return tests, nil
+}
