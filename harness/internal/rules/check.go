@@ -46,6 +46,8 @@ type objectPass struct {
 	// problems are those of the schema that no rule has explained yet.
 	problems  []validate.Problem
 	validated bool
+	// explained lists the keys that are empty only because their content landed elsewhere.
+	explained []fieldpath.Path
 	findings  []Finding
 
 	texts   func() []text
@@ -56,7 +58,7 @@ type objectPass struct {
 // which reports the rest as they are.
 var objectChecks = []func(*objectPass){
 	checkAPI, checkDeprecation, checkDuplicateKeys, checkMisplacedKeys, checkFoldedItems, checkSpilledBlocks, checkNulls,
-	checkBareScalars, checkSchema, checkServer, checkDuplicateEntries, checkProbePorts,
+	checkBareScalars, checkSchema, checkUnevenBlocks, checkServer, checkDuplicateEntries, checkProbePorts,
 }
 
 // A releasePass is the rules' view of one case.

@@ -63,6 +63,27 @@ func checkMisplacedKeys(p *objectPass) {
 			}
 			f := p.report(Indent, path, "belongs "+where, "The key is not a field where it stands. Check its indentation.")
 			f.Rejected, f.Refine = true, p.adviseRepair
+			p.explained = append(p.explained, home)
+		}
+	}
+}
+
+// checkUnevenBlocks takes a second look at each unknown field, which may be the later line of a block
+// whose first line alone was indented.
+func checkUnevenBlocks(p *objectPass) {
+	for i, f := range p.findings {
+		if f.Rule != UnknownField || f.Refine != nil {
+			continue
+		}
+		p.findings[i].Refine = func(f *Finding, site Site) bool {
+			if !slices.ContainsFunc(site.prints(site.Offset, site.Offset+1), site.uneven) {
+				return true
+			}
+			if fix := bestRepair(site, p.cluster); fix != nil && fix.print != nil && site.uneven(*fix.print) {
+				f.Rule = Indent
+				fix.explain(f, site)
+			}
+			return true
 		}
 	}
 }
@@ -127,17 +148,21 @@ var foldedItem = regexp.MustCompile(`\n +- `)
 func checkFoldedItems(p *objectPass) {
 	fieldpath.Walk(p.Data, func(path fieldpath.Path, value any) bool {
 		text, _ := value.(string)
-		if !strings.Contains(text, " - ") {
-			return true
+		if !path.Last().IsIndex || !strings.Contains(text, " - ") {
+			return path.Last().Key != "openAPIV3Schema"
 		}
 		node := p.Entry(path).Value
 		start := p.Document.Offset(node)
-		// A plain scalar ends at most its length, and the indentation of its lines, after its start.
 		written := writtenText(p.Document.File.Text[start:], text)
 		if match := foldedItem.FindStringIndex(written); match != nil && node.Style == 0 {
 			f := p.report(Indent, path, fmt.Sprintf("swallows the list items after it, and reads %s", show(text)),
 				"The dashes are indented too far, so YAML reads them as more of this string.")
-			f.Offset, f.Refine = new(start+match[1]-len("- ")), p.adviseRepair
+			f.Offset = new(start + match[1] - len("- "))
+			f.Refine = func(f *Finding, site Site) bool {
+				// toYaml folds long strings, and may do so just before a dash.
+				first, dash := site.Origin(start), site.Origin(site.Offset)
+				return (first.Value == nil || !slices.Equal(first.Value, dash.Value)) && p.adviseRepair(f, site)
+			}
 		}
 		return true
 	})

@@ -132,7 +132,7 @@ func leakFinding(o *manifest.Object, t text, event render.Event, needle string) 
 		Refine: func(f *Finding, site Site) bool {
 			at := event.At
 			if t.inside == "" {
-				origin, printed := site.printedNear(needle)
+				origin, printed := site.printedNear(needle, strings.Count(t.text, needle))
 				if !printed {
 					return false
 				}
@@ -150,20 +150,21 @@ func leakFinding(o *manifest.Object, t text, event render.Event, needle string) 
 	}
 }
 
-// printedNear finds the first copy of a text, from the site on, that is not literal template text.
+// printedNear finds, among the next copies of a text from the site on, one that is not literal template text.
 // If quoting has changed the text beyond recognition, it trusts the site itself.
-func (s Site) printedNear(needle string) (render.Origin, bool) {
-	found := false
-	for start := s.File.At(source.Place{File: s.File, Offset: s.Offset}.Line(), 1).Offset; ; start++ {
+func (s Site) printedNear(needle string, copies int) (render.Origin, bool) {
+	start := s.File.At(source.Place{File: s.File, Offset: s.Offset}.Line(), 1).Offset
+	for range max(copies, 1) {
 		next := strings.Index(s.File.Text[start:], needle)
 		if next < 0 {
-			return s.Origin(s.Offset), !found
+			return s.Origin(s.Offset), true
 		}
-		start, found = start+next, true
-		if origin := s.Origin(start); !origin.Literal {
+		if origin := s.Origin(start + next); !origin.Literal {
 			return origin, true
 		}
+		start += next + len(needle)
 	}
+	return render.Origin{}, false
 }
 
 // checkPlainLeaks is for manifests whose generator is out of sight. Only printf's complaints are sure there.

@@ -73,7 +73,8 @@ func checkNulls(p *objectPass) {
 
 func (p *objectPass) judgeNull(path fieldpath.Path) {
 	last, own, parent := path.Last(), p.schema.At(path), p.schema.At(path.Parent())
-	if own != nil && own.Nullable || last.Key == "creationTimestamp" || p.reported(path) {
+	if own != nil && own.Nullable || last.Key == "creationTimestamp" || p.reported(path) ||
+		slices.ContainsFunc(p.explained, func(other fieldpath.Path) bool { return slices.Equal(other, path) }) {
 		return
 	}
 	if last.IsIndex {

@@ -45,8 +45,10 @@ func countFaults(text string, cluster validate.Cluster) int {
 		problems, _ := cluster.Kind(o.Type()).Check(o.Data)
 		faults += problemWeight * len(problems)
 		fieldpath.Walk(o.Data, func(path fieldpath.Path, value any) bool {
-			if text, isText := value.(string); value == nil || isText && (text == "" || path.Last().IsIndex && strings.Contains(text, " - ")) {
+			if value == nil || value == "" {
 				faults++
+			} else if text, isText := value.(string); isText && path.Last().IsIndex {
+				faults += strings.Count(text, " - ")
 			}
 			return true
 		})
@@ -191,14 +193,19 @@ func (r *repair) explain(f *Finding, site Site) {
 	}
 	p := r.print
 	cause := fmt.Sprintf("This action indents by %d spaces where %d are needed.", p.Spaces, r.spaces)
-	switch startsLine := p.Start == 0 || (source.Place{File: site.File, Offset: p.Start}).Column() == p.Around+1; {
+	switch {
 	case p.Indenter == "":
 		cause = "This action prints a block without indenting it."
-	case p.Indenter == "indent" && !startsLine:
+	case site.uneven(*p):
 		cause = "indent starts no new line, so the block's first line lands behind what is already there."
 	}
 	f.At = p.At
 	first := site.Origin(p.End - len(strings.TrimLeft(site.File.Text[p.Start:p.End], " \n-")))
 	site.relateOrigins(f, first, first)
 	f.Hint = fmt.Sprintf("%s\nWrite {{- %s | nindent %d }}", cause, indenterCall.ReplaceAllString(p.Text, ""), r.spaces)
+}
+
+// uneven reports whether an action's first line starts in another column than its others.
+func (s Site) uneven(p render.Print) bool {
+	return p.Indenter != "nindent" && (source.Place{File: s.File, Offset: p.Start}).Column() != p.Around+1
 }

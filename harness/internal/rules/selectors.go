@@ -16,7 +16,8 @@ var EmptySelector = &Rule{
 	ID: "empty-selector", Severity: result.Warning,
 	Summary: "A selector matches nothing in the release",
 	Doc: "This covers Services, disruption budgets, network policies, ServiceMonitors and PodMonitors. The selector must name the release, " +
-		"or be one label away from a pod of it. Nothing is reported where a custom resource may have an operator start the pods.",
+		"or be one label away from a pod of it. Nothing is reported where a custom resource may have an operator start the pods. " +
+		"A budget or a policy for a component that is switched off is a note.",
 }
 
 // selectors says, by kind, where the labels stand, what they pick, and where ports of that are named.
@@ -117,12 +118,18 @@ func (p *releasePass) reportEmptySelector(i int, o *manifest.Object, selector ma
 	if !namesRelease && (len(unmet) > 1 || !hasKey || len(selector) == 1 && !p.onlyChoice(candidates, selector)) || slices.ContainsFunc(p.objects, p.startsPods) {
 		return
 	}
-	if len(unmet) == 1 && !hasKey && p.mentionedAtRunTime(unmet[0]) {
+	if len(unmet) == 1 && !hasKey && p.labelledAtRunTime(unmet[0]) || o.Kind == "NetworkPolicy" && p.mayDoToPods("create") {
 		return
+	}
+	// A budget or a policy for a component that is switched off does no harm. One with a slip in it
+	// leaves some pod without any.
+	var severity result.Severity
+	if s.ports == "" && p.coveredByAnother(o, nearest) {
+		severity = result.Note
 	}
 	path := fieldpath.Keys(s.labels...)
 	p.add(i, Finding{
-		Rule: EmptySelector, Object: o, Path: path.Key(unmet[0]),
+		Rule: EmptySelector, Severity: severity, Object: o, Path: path.Key(unmet[0]),
 		Message: fmt.Sprintf("%s matches no %s of the release in %s", path, s.target, o),
 		Hint:    fmt.Sprintf("The nearest is %s, which differs in %s.", nearest.owner, strings.Join(unmet, ", ")),
 	})
@@ -137,15 +144,27 @@ func (p *releasePass) onlyChoice(candidates []selectable, selector map[string]an
 	return false
 }
 
-// mentionedAtRunTime reports whether a pod may label itself, as the leader of a cluster does: a script
-// names the label, or a role lets pods be patched.
-func (p *releasePass) mentionedAtRunTime(label string) bool {
-	return slices.ContainsFunc(p.objects, func(o *manifest.Object) bool {
+func (p *releasePass) coveredByAnother(o *manifest.Object, pod selectable) bool {
+	return slices.ContainsFunc(p.objects, func(other *manifest.Object) bool {
+		return other.Kind == o.Kind && len(pod.unmet(manifest.Map(other.Data, selectors[o.Kind].labels...))) == 0
+	})
+}
+
+// labelledAtRunTime reports whether a pod may label itself, as the leader of a cluster does: a role lets
+// pods be patched, or a script names the label.
+func (p *releasePass) labelledAtRunTime(label string) bool {
+	return p.mayDoToPods("patch") || p.mayDoToPods("update") || slices.ContainsFunc(p.objects, func(o *manifest.Object) bool {
 		pass := p.objectPass(o)
+		return slices.ContainsFunc(pass.texts(), func(t text) bool { return mayCreate(pass, t.path) && strings.Contains(t.text, label+"=") })
+	})
+}
+
+func (p *releasePass) mayDoToPods(verb string) bool {
+	return slices.ContainsFunc(p.objects, func(o *manifest.Object) bool {
 		return slices.ContainsFunc(manifest.List(o.Data, "rules"), func(rule any) bool {
 			verbs := manifest.List(rule, "verbs")
-			return slices.Contains(manifest.List(rule, "resources"), "pods") && (slices.Contains(verbs, "patch") || slices.Contains(verbs, "update"))
-		}) || slices.ContainsFunc(pass.texts(), func(t text) bool { return mayCreate(pass, t.path) && strings.Contains(t.text, label+"=") })
+			return slices.Contains(manifest.List(rule, "resources"), "pods") && (slices.Contains(verbs, any(verb)) || slices.Contains(verbs, "*"))
+		})
 	})
 }
 

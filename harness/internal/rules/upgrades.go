@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -71,17 +70,38 @@ func confirmUnstable(f *Finding, site Site, event render.Event) bool {
 	if len(changes) == 0 {
 		return false
 	}
-	f.Object, f.Path, f.At, f.moved = changes[0].Document.Objects[0], changes[0].Path, event.At, true
-	f.Message = fmt.Sprintf("%s changes on every upgrade in %s, because of %s", cmp.Or(f.Path.String(), "the name"), f.Object, event.Text)
-	f.Hint = "Keep the value that is installed with lookup, or take it from the values."
-	if len(f.Path) == 0 {
-		f.Object = nil // its name is random
-		f.Message = fmt.Sprintf("the name of a %s changes on every upgrade, because of %s", changes[0].Document.Objects[0].Kind, event.Text)
+	changed := changes[0].Document.Objects[0]
+	causes := site.causesOf(changed, changes[0].Path, event.Output)
+	var functions []string
+	for _, cause := range causes {
+		functions = append(functions, cause.Text)
 	}
-	if event.Text == "keys" || event.Text == "values" {
+	because := strings.Join(slices.Compact(slices.Sorted(slices.Values(functions))), " or ")
+	f.At, f.moved = causes[0].At, true
+	f.Message = fmt.Sprintf("the name of a %s changes on every upgrade, because of %s", changed.Kind, because)
+	if f.Path = changes[0].Path; len(f.Path) > 0 {
+		f.Object, f.Message = changed, fmt.Sprintf("%s changes on every upgrade in %s, because of %s", f.Path, changed, because)
+	}
+	f.Hint = "Keep the value that is installed with lookup, or take it from the values."
+	if because == "keys" || because == "values" {
 		f.Hint = "The order of a map's keys is random. Pipe them through sortAlpha."
 	}
 	return true
+}
+
+// causesOf lists the unrepeatable calls of a file: the one on the line that wrote a field, if there is one.
+func (s Site) causesOf(changed *manifest.Object, path fieldpath.Path, output string) []render.Event {
+	events := slices.DeleteFunc(slices.Clone(s.Rendered.Events), func(e render.Event) bool { return e.Kind != render.Unrepeatable || e.Output != output })
+	for _, d := range s.Documents {
+		if installedBy(d, output) && d.Objects[0].ID() == changed.ID() {
+			entry, _ := path.Find(d.Syntax())
+			at := d.Origin(d.Offset(entry.Value) + 1).At // past any quote
+			if i := slices.IndexFunc(events, func(e render.Event) bool { return e.At.File == at.File && e.At.Line() == at.Line() }); i >= 0 {
+				return events[i : i+1]
+			}
+		}
+	}
+	return events
 }
 
 func checkVersionInImmutable(p *releasePass) {

@@ -1,0 +1,33 @@
+version: "3"
+
+includes:
+  apiserver: {taskfile: harness/internal/apiserver/Taskfile.yml, optional: true}
+
+tasks:
+  build:
+    desc: Build bin/chartrig
+    env: {CGO_ENABLED: "0"}
+    cmds:
+      - go build -trimpath -o bin/chartrig{{exeExt}} ./cmd/chartrig
+
+  test:
+    desc: Run the project's own cases and the Go tests
+    cmds:
+      - go run ./cmd/chartrig test
+      - go test ./...
+
+  lint:
+    desc: Run go vet and golangci-lint
+    cmds:
+      - go vet ./...
+      - golangci-lint run
+
+  generate:
+    desc: Rewrite the rule reference
+    cmds:
+      - go test ./harness/internal/rules -run TestReferenceIsCurrent -write
+
+  schemas:
+    desc: Rewrite the Kubernetes schemas from the API modules
+    cmds:
+      - go generate ./schemas
