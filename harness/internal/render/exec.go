@@ -239,7 +239,10 @@ func (x *executor) iterate(node *parse.RangeNode, over value, visit func(key any
 	switch v := reflect.Indirect(reflect.ValueOf(over.data)); {
 	case over.data == nil:
 	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
-		for i := 0; i < v.Len() && visit(i, fromReflect(v.Index(i), over.from.index(i))); i++ {
+		for i := range v.Len() {
+			if !visit(i, fromReflect(v.Index(i), over.from.index(i))) {
+				return
+			}
 		}
 	case v.Kind() == reflect.Map:
 		keys := v.MapKeys()

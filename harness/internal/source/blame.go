@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"sort"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 // of the enclosing block, or one short. The fault is the first line that makes the lines up to it fail
 // with the same problem.
 func (f *File) faultyLine(reported int, problem string) Place {
-	starts := append(f.starts()[:len(f.starts()):len(f.starts())], len(f.Text))
+	starts := append(slices.Clone(f.starts()), len(f.Text))
 	first := min(max(reported, 1), len(starts)-1)
 	line := first + sort.Search(len(starts)-first, func(i int) bool {
 		_, err := yaml.YAMLToJSON([]byte(f.Text[:starts[first+i]]))
