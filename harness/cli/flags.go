@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,6 +31,9 @@ func newInvocation(command *cobra.Command) *invocation {
 	flags.StringVar(&o.KubeVersion, "kube-version", "", "the Kubernetes version, from 1.20 to 1.37")
 	flags.StringVarP(&o.Namespace, "namespace", "n", "", `the release's namespace (default "default")`)
 	flags.StringArrayVar(&o.CRDs, "crds", nil, "a file or folder of CRDs to validate custom resources against")
+	flags.StringArrayVar(&o.SchemaLocations, "schema-location", nil, "a folder of JSON Schemas for custom resources, in kubeconform's layout")
+	flags.StringVar(&o.Server, "server", "", "a `KUBECONFIG` file whose cluster also judges each object, in a dry run")
+	flags.StringVar(&o.KubeContext, "kube-context", "", "the context to use in the file of --server")
 	flags.IntVar(&o.Helm, "helm", 3, "Helm's major version")
 	flags.StringVar(&o.FailOn, "fail-on", "warning", "the findings that fail a case: error, warning or never")
 	flags.StringVar(&in.format, "format", "text", "the report's format: text or json")
@@ -60,6 +64,10 @@ func (in *invocation) withChartFlags() *invocation {
 func (in *invocation) finishFlags() error {
 	if in.format != "text" && in.format != "json" {
 		return fmt.Errorf("--format takes text or json, not %q", in.format)
+	}
+	// An unset variable in a script must not turn the dry run off without a word.
+	if in.Flags().Changed("server") && in.options.Server == "" {
+		return errors.New("--server takes the path of a kubeconfig file")
 	}
 	in.options.NoVerify = in.Flags().Changed("verify") && !in.options.Verify
 	in.options.Dependencies = map[string]string{}

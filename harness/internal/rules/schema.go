@@ -1,10 +1,12 @@
 package rules
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
 
+	"github.com/chartrig/chartrig/harness/internal/apiserver"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/spelling"
@@ -40,6 +42,13 @@ func checkSchema(p *objectPass) {
 	for _, problem := range p.problems {
 		path := problem.Path
 		value, present := path.Get(p.Data)
+		treatment := apiserver.Validated
+		if !problem.Undecodable {
+			treatment = apiserver.Treats(p.Object, p.kind, p.cluster.Version, path)
+		}
+		if treatment == apiserver.Ignored {
+			continue
+		}
 		var f *Finding
 		switch problem.Fault {
 		case validate.UnknownField:
@@ -56,18 +65,30 @@ func checkSchema(p *objectPass) {
 			if present {
 				statement = "is required but null"
 			}
-			f = p.report(MissingField, path, statement, "")
+			f = p.report(MissingField, path, cmp.Or(problem.Statement, statement), "")
 		case validate.InvalidValue:
-			f = p.report(InvalidValue, path, fmt.Sprintf("is %s but %s", show(value), problem.Detail), "")
+			f = p.report(InvalidValue, path, cmp.Or(problem.Statement, fmt.Sprintf("is %s but %s", p.shown(path), problem.Detail)), "")
 			if text, ok := value.(string); ok && spelling.Nearest(text, problem.Allowed) != "" {
 				f.Hint = fmt.Sprintf("Did you mean %s?", spelling.Nearest(text, problem.Allowed))
 			}
 		}
-		f.Rejected = true
+		f.treatedAs(treatment)
 	}
 	if p.schema != nil && p.Get("metadata", "name") == nil && p.Text("metadata", "generateName") == "" && !p.reported(fieldpath.Keys("metadata", "name")) {
 		p.report(MissingField, fieldpath.Keys("metadata", "name"), "is required but missing", "").Rejected = true
 	}
+}
+
+// shown is show for the value at a path, which it keeps out of logs if it is a Secret's.
+func (p *objectPass) shown(path fieldpath.Path) string {
+	value, present := path.Get(p.Data)
+	switch {
+	case !present:
+		return "left to its default"
+	case p.isBuiltIn("Secret") && path.HasPrefix(fieldpath.Keys("data")):
+		return values.Describe(value)
+	}
+	return show(value)
 }
 
 func typeHint(value any, wanted *validate.Schema) string {
@@ -106,4 +127,17 @@ func show(value any) string {
 		return values.Describe(value)
 	}
 	return fmt.Sprint(value)
+}
+
+// CheckCatalog reports the schemas in the catalogue that objects need and that cannot be used.
+func CheckCatalog(in Input) []Finding {
+	var findings []Finding
+	for i, d := range in.Documents {
+		for _, o := range d.Objects {
+			if _, err := in.Cluster.Lookup(o.Type()); err != nil {
+				findings = append(findings, Finding{Rule: LoadError, Message: err.Error(), Document: i})
+			}
+		}
+	}
+	return findings
 }

@@ -1,10 +1,10 @@
 package rules
 
 import (
-	"encoding/json"
+	"slices"
 
+	"github.com/chartrig/chartrig/harness/internal/apiserver"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
 // schemaRules are the rules for an object that the API server refuses.
@@ -12,13 +12,50 @@ var schemaRules = []*Rule{UnknownField, WrongType, MissingField, InvalidValue}
 
 // checkServer applies the validation that the API server does beyond the schema.
 func checkServer(p *objectPass) {
-	if kind := p.Text("spec", "type"); !p.isBuiltIn("Service") || kind != "" && kind != "ClusterIP" {
+	if p.kind.Absent() {
 		return
 	}
-	for i, port := range manifest.List(p.Data, "spec", "ports") {
-		if number, ok := manifest.Get(port, "nodePort").(json.Number); ok && number != "0" {
-			path := fieldpath.Keys("spec", "ports").Index(i).Key("nodePort")
-			p.report(InvalidValue, path, "may not be used when the type is ClusterIP", "Write nodePort only for the types NodePort and LoadBalancer.").Rejected = true
+	earlier := slices.Clone(p.findings)
+	for _, problem := range apiserver.Check(p.Object, p.kind, p.cluster.Version) {
+		if explains(earlier, problem.Path) {
+			continue
 		}
+		rule := InvalidValue
+		if problem.Missing {
+			rule = MissingField
+		}
+		treatment := apiserver.Treats(p.Object, p.kind, p.cluster.Version, problem.Path)
+		if f := p.nullItemAt(problem.Path); f != nil {
+			f.Severity = rule.Severity
+			f.treatedAs(treatment)
+			continue
+		}
+		p.report(rule, problem.Path, problem.Statement, problem.Hint).treatedAs(treatment)
 	}
+}
+
+// explains reports whether an error at, above or below a path is the likely cause of a problem there.
+func explains(findings []Finding, path fieldpath.Path) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool {
+		refused := f.Rejected || slices.Contains(schemaRules, f.Rule)
+		return refused && !f.Tentative && (path.HasPrefix(f.Path) || len(path) > 0 && f.Path.HasPrefix(path))
+	})
+}
+
+// nullItemAt returns the finding about a null list item that a path leads to or through.
+func (p *objectPass) nullItemAt(path fieldpath.Path) *Finding {
+	if i := slices.IndexFunc(p.findings, func(f Finding) bool { return f.Rule == NullItem && path.HasPrefix(f.Path) }); i >= 0 {
+		return &p.findings[i]
+	}
+	return nil
+}
+
+func (f *Finding) treatedAs(treatment apiserver.Treatment) {
+	if f.Rejected = treatment == apiserver.Validated; f.Rejected {
+		return
+	}
+	if f.Hint != "" {
+		f.Hint += "\n"
+	}
+	f.Hint += "This version of Kubernetes stores the object, and then refuses each pod or claim that is made from it."
 }

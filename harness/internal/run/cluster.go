@@ -2,8 +2,15 @@ package run
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/dryrun"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/validate"
@@ -13,17 +20,62 @@ import (
 type judges struct {
 	library validate.Library
 	checker rules.Checker
+	catalog *validate.Catalog
+	server  *dryrun.Client // nil unless the user names one
+	answers memo.Fallible[question, dryrun.Answer]
+	// silence is the server's first failure to answer, after which nothing more is sent.
+	silence atomic.Pointer[error]
+}
+
+type question struct {
+	object    *manifest.Object
+	namespace string
 }
 
 // openJudges checks the options that say what objects are held against. Its error is one of usage.
 func (s *Session) openJudges() error {
 	_, err := s.namedCRDs(s.options.CRDs)
-	return err
+	if err != nil {
+		return err
+	}
+	if s.catalog, err = validate.OpenCatalog(s.options.SchemaLocations); err != nil {
+		return fmt.Errorf("--schema-location: %w", err)
+	}
+	switch {
+	case s.options.Server != "":
+		if s.server, err = dryrun.Connect(context.Background(), s.options.Server, s.options.KubeContext); err != nil {
+			return fmt.Errorf("--server: %w", err)
+		}
+	case s.options.KubeContext != "":
+		return errors.New("--kube-context needs --server")
+	}
+	return nil
 }
 
 // judge returns the findings of one render, and the kinds that had no schema.
-func (s *Session) judge(_ context.Context, in rules.Input) (findings []rules.Finding, notValidated []string) {
-	return s.checker.Check(in)
+func (s *Session) judge(ctx context.Context, in rules.Input) (findings []rules.Finding, notValidated []string) {
+	findings, notValidated = s.checker.Check(in)
+	findings = append(findings, rules.CheckCatalog(in)...)
+	if s.server == nil {
+		return findings, notValidated
+	}
+	refusals, judged := rules.AskServer(in, findings, func(o *manifest.Object) (dryrun.Answer, error) { return s.ask(ctx, o, in.Namespace) })
+	return append(findings, refusals...), slices.DeleteFunc(notValidated, func(kind string) bool { return judged[kind] })
+}
+
+// ask sends an object that many cases share only once.
+func (s *Session) ask(ctx context.Context, o *manifest.Object, namespace string) (dryrun.Answer, error) {
+	return s.answers.Get(question{o, namespace}, func() (dryrun.Answer, error) {
+		if first := s.silence.Load(); first != nil {
+			return dryrun.Answer{}, *first
+		}
+		answer, err := s.server.Try(ctx, o, namespace)
+		if errors.Is(err, dryrun.ErrUnreachable) {
+			s.silence.CompareAndSwap(nil, &err)
+			return answer, *s.silence.Load()
+		}
+		return answer, err
+	})
 }
 
 func (s *Session) cluster(c *suite.Case) (validate.Cluster, error) {
@@ -32,5 +84,5 @@ func (s *Session) cluster(c *suite.Case) (validate.Cluster, error) {
 		return validate.Cluster{}, err
 	}
 	named, err := s.namedCRDs(c.CRDs)
-	return validate.Cluster{API: api}.With(chart.Objects(named)), err
+	return validate.Cluster{API: api, Catalog: s.catalog}.With(chart.Objects(named)), err
 }

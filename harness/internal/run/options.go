@@ -55,6 +55,11 @@ type Options struct {
 	Helm int
 	// CRDs are files or folders with the definitions of custom resources.
 	CRDs []string
+	// SchemaLocations are folders of JSON Schemas for custom resources, or kubeconform's path templates.
+	SchemaLocations []string
+	// Server is a kubeconfig file, whose cluster then also judges each object in a dry run. KubeContext
+	// picks another context of that file than its current one.
+	Server, KubeContext string
 	// Dependencies gives the paths of subcharts that are not vendored, by name.
 	Dependencies map[string]string
 	// Stdin is what the path "-" reads.

@@ -34,6 +34,7 @@ type Kind struct {
 
 	schema   func() *Schema
 	compiled func() (*gojsonschema.Schema, error)
+	served   func() *served // of a custom kind
 }
 
 // Schema returns the kind's schema, or nil if it has none.
@@ -122,7 +123,7 @@ func (a *API) definition(name string) *Schema {
 
 func (a *API) decode(name string) *Schema {
 	if a.decoded[name] == nil {
-		s := &Schema{name: name}
+		s := &Schema{name: name, typeName: name[:strings.Index(name, ".")] + name[strings.LastIndex(name, "."):]}
 		a.decoded[name] = s
 		if err := json.Unmarshal(a.raw[name], s); err != nil {
 			panic(fmt.Sprintf("the embedded definition %s: %v", name, err)) // a test decodes them all

@@ -32,6 +32,10 @@ type Problem struct {
 	Detail string
 	// Allowed lists the values of an enum.
 	Allowed []string
+	// Statement, if set, continues the path into a whole sentence, as in "repeats an earlier item".
+	Statement string
+	// Undecodable says that the server fails before it validates, so even in a field that it would drop.
+	Undecodable bool
 }
 
 func compile(root *Schema) (*gojsonschema.Schema, error) {
@@ -71,6 +75,16 @@ func (k *Kind) Check(data map[string]any) ([]Problem, bool) {
 	if err != nil {
 		return nil, false
 	}
+	var server *served
+	var admitted map[string]any
+	if k.served != nil {
+		server = k.served()
+	}
+	if server != nil {
+		if admitted, data, err = server.admit(data); err != nil {
+			return nil, false
+		}
+	}
 	seen := asDecoded(data, k.Schema(), k.CRD == nil)
 	result, err := compiled.Validate(gojsonschema.NewRawLoader(seen))
 	if err != nil {
@@ -78,13 +92,20 @@ func (k *Kind) Check(data map[string]any) ([]Problem, bool) {
 	}
 	var problems []Problem
 	for _, failure := range result.Errors() {
-		problems = append(problems, k.problem(failure, seen))
+		problem := k.problem(failure, seen)
+		problem.Undecodable = failure.Type() != "required" && failure.Type() != "enum"
+		problems = append(problems, problem)
+	}
+	if server != nil {
+		problems = server.check(admitted, problems)
 	}
 	// The library reports in map order, and sometimes twice for one place.
 	slices.SortFunc(problems, func(a, b Problem) int {
-		return cmp.Or(strings.Compare(a.Path.String(), b.Path.String()), cmp.Compare(a.Fault, b.Fault), strings.Compare(a.Detail, b.Detail))
+		return cmp.Or(strings.Compare(a.Path.String(), b.Path.String()), cmp.Compare(a.Fault, b.Fault), strings.Compare(a.Statement, b.Statement), strings.Compare(a.Detail, b.Detail))
 	})
-	return slices.CompactFunc(problems, func(a, b Problem) bool { return slices.Equal(a.Path, b.Path) }), true
+	return slices.CompactFunc(problems, func(a, b Problem) bool {
+		return slices.Equal(a.Path, b.Path) && a.Statement == b.Statement
+	}), true
 }
 
 // asDecoded returns data as the server's decoder leaves it: a null field is no field and, in a built-in
@@ -105,8 +126,8 @@ func asDecoded(data any, s *Schema, builtIn bool) any {
 	case []any:
 		items, kept := s.Step(fieldpath.Step{IsIndex: true}), make([]any, len(data))
 		for i, item := range data {
-			if item == nil && builtIn && items != nil && len(items.Type) > 0 {
-				item = zeroValues[items.Type[0]]
+			if item == nil && builtIn {
+				item = items.Zero()
 			}
 			kept[i] = asDecoded(item, items, builtIn)
 		}
@@ -114,8 +135,6 @@ func asDecoded(data any, s *Schema, builtIn bool) any {
 	}
 	return data
 }
-
-var zeroValues = map[string]any{"object": map[string]any{}, "array": []any{}, "string": "", "integer": json.Number("0"), "boolean": false}
 
 func (k *Kind) problem(failure gojsonschema.ResultError, data any) Problem {
 	var path fieldpath.Path
@@ -146,9 +165,9 @@ func (k *Kind) problem(failure gojsonschema.ResultError, data any) Problem {
 		return Problem{Fault: InvalidValue, Path: path, Allowed: allowed, Detail: "must be one of " + strings.Join(allowed, ", ")}
 	case s != nil && formatWords[s.Format] != "":
 		return Problem{Fault: InvalidValue, Path: path, Detail: "must be " + formatWords[s.Format]}
-	case kind == "number_gte" && s != nil:
+	case kind == "number_gte" && s != nil && s.Minimum != "":
 		return Problem{Fault: InvalidValue, Path: path, Detail: "must be at least " + s.Minimum.String()}
-	case kind == "number_lte" && s != nil:
+	case kind == "number_lte" && s != nil && s.Maximum != "":
 		return Problem{Fault: InvalidValue, Path: path, Detail: "must be at most " + s.Maximum.String()}
 	}
 	description := failure.Description()

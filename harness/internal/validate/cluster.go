@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -12,12 +13,14 @@ import (
 // A Cluster is an API with some CRDs installed.
 type Cluster struct {
 	*API
-	custom map[string]*Kind
+	// Catalog, which may be nil, has schemas for kinds whose CRDs are not at hand. Templates do not see those.
+	Catalog *Catalog
+	custom  map[string]*Kind
 }
 
 // With installs the CRDs among the objects. Of two that define one kind, the later wins.
 func (c Cluster) With(objects []*manifest.Object) Cluster {
-	extended := Cluster{c.API, map[string]*Kind{}}
+	extended := Cluster{c.API, c.Catalog, map[string]*Kind{}}
 	maps.Copy(extended.custom, c.custom)
 	for _, o := range objects {
 		if o.Kind == "CustomResourceDefinition" && o.Group() == "apiextensions.k8s.io" {
@@ -29,10 +32,16 @@ func (c Cluster) With(objects []*manifest.Object) Cluster {
 
 // Kind looks up "apps/v1/Deployment". It returns nil for a kind that the cluster has never heard of.
 func (c Cluster) Kind(id string) *Kind {
-	if kind := c.custom[id]; kind != nil {
-		return kind
+	kind, _ := c.Lookup(id)
+	return kind
+}
+
+// Lookup is Kind, with the reason why a schema in the catalogue cannot be used.
+func (c Cluster) Lookup(id string) (*Kind, error) {
+	if kind := cmp.Or(c.custom[id], c.kinds[id]); kind != nil || c.BuiltIn(path.Dir(id)) {
+		return kind, nil
 	}
-	return c.kinds[id]
+	return c.Catalog.kind(c.API, id)
 }
 
 // Served lists every served "group/version" and "group/version/Kind", as Helm learns them from a cluster.

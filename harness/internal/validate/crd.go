@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
@@ -29,6 +30,8 @@ func (a *API) kindsOf(crd *manifest.Object) map[string]*Kind {
 		}
 		if data != nil {
 			kind.setSchema(func() *Schema { return a.convert(data, strict) })
+			dropsStatus := manifest.Get(version, "subresources", "status") != nil || crd.Get("spec", "subresources", "status") != nil
+			kind.served = sync.OnceValue(func() *served { return serve(data, dropsStatus, a.Version.Minor) })
 		}
 		kinds[crd.Text("spec", "group")+"/"+manifest.Text(version, "name")+"/"+cmp.Or(crd.Text("spec", "names", "kind"), "?")] = kind
 	}
@@ -85,6 +88,9 @@ func (a *API) tighten(s *Schema, strict bool) {
 		for _, name := range []string{"apiVersion", "kind"} {
 			s.Properties[name] = cmp.Or(s.Properties[name], &Schema{Type: typeList{"string"}})
 		}
+	}
+	if s.KeepsUnknown && s.Closed() { // as the converters that write catalogues leave it
+		s.Additional = nil
 	}
 	if strict && s.Is("object") && s.Additional == nil && !s.KeepsUnknown {
 		s.Additional = &additional{}

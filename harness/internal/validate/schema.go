@@ -44,8 +44,9 @@ type Schema struct {
 	IntOrString  bool     `json:"x-kubernetes-int-or-string,omitempty"`
 	Embedded     bool     `json:"x-kubernetes-embedded-resource,omitempty"`
 
-	name   string  // of a definition, such as core.v1.Container
-	target *Schema // of Ref
+	name     string  // of a definition, such as core.v1.Container
+	typeName string  // the same without the version
+	target   *Schema // of Ref
 }
 
 type typeList []string
@@ -124,6 +125,27 @@ func (s *Schema) Name() string {
 	}
 	return s.name[strings.LastIndex(s.name, ".")+1:]
 }
+
+// TypeName is the Go type of a built-in struct with its group, such as "core.Container", or "".
+func (s *Schema) TypeName() string {
+	if s == nil {
+		return ""
+	}
+	return s.typeName
+}
+
+// Zero returns what the server decodes a null list item or map value of a built-in kind to.
+func (s *Schema) Zero() any {
+	if s == nil || len(s.Type) == 0 {
+		return nil
+	}
+	if s.Format == "quantity" {
+		return "0"
+	}
+	return zeroValues[s.Type[0]]
+}
+
+var zeroValues = map[string]any{"object": map[string]any{}, "array": []any{}, "string": "", "integer": json.Number("0"), "boolean": false}
 
 // Is reports whether the schema names a JSON type.
 func (s *Schema) Is(jsonType string) bool { return s != nil && slices.Contains(s.Type, jsonType) }

@@ -32,6 +32,11 @@ var notEnforced = []string{
 	"storage.TokenRequest.audience",
 }
 
+// emptyAllowed lists the enums behind a pointer in which the server accepts an empty string.
+var emptyAllowed = []string{
+	"storage.StorageClass.reclaimPolicy",
+}
+
 // openEnums lists types that are marked as enums although their constants are not the whole story.
 var openEnums = []string{
 	"core.Signal",           // the field is dropped while its feature gate is off

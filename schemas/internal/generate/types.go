@@ -29,7 +29,9 @@ type schema struct {
 func typed(names ...string) *schema { return &schema{Type: names} }
 
 const (
-	quantityPattern = `^\s*(?:[+-]?[0-9.]+(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?|[KMGTPE]i|[numkMGTPE])\s*$`
+	quantityPattern = `^ *(?:` + quantityNumber + quantitySuffix + `?|` + quantitySuffix + `) *$`
+	quantityNumber  = `(?:[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]*)|[+-])`
+	quantitySuffix  = `(?:[KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)`
 	base64Pattern   = `^[\r\n]*(?:(?:[A-Za-z0-9+/][\r\n]*){4})*(?:(?:[A-Za-z0-9+/][\r\n]*){2}[A-Za-z0-9+/=][\r\n]*=[\r\n]*)?$`
 )
 
@@ -39,7 +41,7 @@ var (
 		"string":  {Type: []string{"string"}},
 		"bool":    {Type: []string{"boolean"}},
 		"int32":   {Type: []string{"integer"}, Minimum: math.MinInt32, Maximum: math.MaxInt32},
-		"int64":   {Type: []string{"integer"}},
+		"int64":   {Type: []string{"integer"}, Minimum: math.MinInt64, Maximum: math.MaxInt64},
 		"int":     {Type: []string{"integer"}},
 		"uint32":  {Type: []string{"integer"}},
 		"uint64":  {Type: []string{"integer"}},
@@ -47,7 +49,7 @@ var (
 	}
 	customJSON = map[string]schema{
 		"resource.Quantity":                          {Type: []string{"string", "number"}, Format: "quantity", Pattern: quantityPattern},
-		"intstr.IntOrString":                         {Type: []string{"string", "integer"}},
+		"intstr.IntOrString":                         {Type: []string{"string", "integer"}, Minimum: math.MinInt32, Maximum: math.MaxInt32},
 		"meta.Time":                                  {Type: []string{"string"}, Format: "date-time"},
 		"meta.MicroTime":                             {Type: []string{"string"}, Format: "date-time"},
 		"meta.Duration":                              {Type: []string{"string"}},
@@ -111,8 +113,7 @@ func (b *builder) named(t *goType) (*schema, error) {
 	}
 	b.known.enums[name] = b.known.enums[name] || t.markers.has("enum")
 	if values := t.pkg.values[t.name]; b.known.enums[name] && len(values) > 0 && !slices.Contains(openEnums, groupName(t)) {
-		// The server reads an empty string as "not set".
-		s.Enum = slices.Compact(slices.Sorted(slices.Values(append([]string{""}, values...))))
+		s.Enum = slices.Compact(slices.Sorted(slices.Values(values)))
 	}
 	return s, nil
 }
@@ -193,6 +194,11 @@ func (b *builder) addFields(s *schema, t *goType) error {
 		property, err := b.expr(field.Type, t)
 		if err != nil {
 			return err
+		}
+		// Unless it is behind a pointer, the server reads an empty string as "not set".
+		_, isPointer := field.Type.(*ast.StarExpr)
+		if len(property.Enum) > 0 && property.Enum[0] != "" && (!isPointer || slices.Contains(emptyAllowed, groupName(t)+"."+name)) {
+			property.Enum = slices.Insert(property.Enum, 0, "")
 		}
 		marks := markersOf(field.Doc)
 		if name == "status" && s.Properties["kind"] != nil {

@@ -1,0 +1,157 @@
+package apiserver
+
+import (
+	"slices"
+	"strings"
+
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// anyObject stands in a table for the top of an object of any kind.
+const anyObject = "*"
+
+func metadataChecks() table {
+	return table{
+		anyObject: {
+			"metadata":                   {objectName},
+			"metadata.namespace":         {optional(namespaceName)},
+			"metadata.labels":            {labels},
+			"metadata.annotations":       {annotations},
+			"metadata.finalizers":        {opposedFinalizers},
+			"metadata.finalizers[]":      {qualifiedName, standardFinalizer},
+			"metadata.ownerReferences":   {oneController},
+			"metadata.ownerReferences[]": {each("apiVersion", required, groupVersion), each("kind", required), each("name", required), each("uid", required)},
+			"metadata.resourceVersion":   {newObjectVersion},
+		},
+		"core.NamespaceSpec": {"finalizers[]": {qualifiedName, standardFinalizer}},
+		"meta.LabelSelector": {"matchLabels": {selectorCheck(labels)}},
+		"meta.LabelSelectorRequirement": {
+			"key":      {selectorCheck(qualifiedName)},
+			"operator": {selectorCheck(oneOf("In", "NotIn", "Exists", "DoesNotExist"))},
+			"values":   {selectorCheck(valuesForOperator)},
+			"values[]": {selectorCheck(since(27, labelValue))},
+		},
+	}
+}
+
+// namespaceName is for a kind that is known to have namespaces. For any other, the server clears the field.
+func namespaceName(n *node) {
+	if n.kind != nil && n.kind.Namespaced && (n.kind.CRD == nil || n.kind.CRD.Text("spec", "scope") != "") {
+		dnsLabel(n)
+	}
+}
+
+// selectorCheck leaves out the selectors that the server stores without a look.
+func selectorCheck(c check) check {
+	return func(n *node) {
+		spread := n.within("core.TopologySpreadConstraint").isSet()
+		if n.Kind != "HorizontalPodAutoscaler" && (!spread || n.minor >= 27) {
+			c(n)
+		}
+	}
+}
+
+func valuesForOperator(n *node) {
+	n.must(when(is("operator", "In", "NotIn"), required), when(is("operator", "Exists", "DoesNotExist"), optional(forbidden)))
+}
+
+func labels(n *node) { n.must(keys(qualifiedName), each("*", quoted, labelValue)) }
+
+func annotations(n *node) {
+	n.must(keys(rewritten(strings.ToLower, qualifiedName)), each("*", quoted))
+	size := 0
+	for _, entry := range n.entries() {
+		size += len(entry.step.Key) + len(entry.text())
+	}
+	if size > apivalidation.TotalAnnotationSizeLimitB {
+		n.fail("hold %d bytes but may hold at most %d", size, apivalidation.TotalAnnotationSizeLimitB)
+	}
+}
+
+// quoted stands in for the schema in the metadata of a kind that has none.
+func quoted(n *node) {
+	if n.isSet() && !n.isText() && n.kind.Schema() == nil {
+		n.fail("must be a string").Hint = "Pipe the value through quote."
+	}
+}
+
+// nameOf gives the check for the names of an object's kind.
+func nameOf(n *node) check {
+	switch {
+	case n.kind == nil:
+		return pathSegment // an aggregated API may allow more than a CRD does
+	case n.kind.CRD != nil:
+		return dnsName
+	}
+	switch n.Kind {
+	case "Service":
+		return serviceName
+	case "Namespace":
+		return dnsLabel
+	case "StatefulSet":
+		return func(n *node) { n.must(since(26, dnsLabel), dnsName) }
+	case "Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "PodDisruptionBudget", "APIService", "Event",
+		"CertificateSigningRequest", "ClusterTrustBundle", "IPAddress", "LeaseCandidate", "StorageVersion", "CSIDriver":
+		return pathSegment
+	}
+	return dnsName
+}
+
+func objectName(metadata *node) {
+	valid, prefix := nameOf(metadata), metadata.key("generateName")
+	if name := metadata.key("name"); name.isFilled() || prefix.isFilled() {
+		name.must(optional(valid))
+	} else if name.isSet() {
+		required(name)
+	}
+	prefix.must(optional(rewritten(withoutFinalDash, valid)))
+}
+
+// withoutFinalDash makes a name of a prefix, which may end in a dash since the server adds to it.
+func withoutFinalDash(text string) string {
+	if stem, dashed := strings.CutSuffix(text, "-"); dashed && stem != "" {
+		return stem[:len(stem)-1] + "a"
+	}
+	return text
+}
+
+var groupVersion = shaped("a version, or a group and a version with a slash between them", "", func(text string) bool {
+	_, err := schema.ParseGroupVersion(text)
+	return err == nil
+})
+
+func standardFinalizer(n *node) {
+	// These groups are served by code that does not share the rule.
+	lenient := !n.isBuiltIn() || slices.Contains([]string{
+		"admissionregistration.k8s.io", "apiextensions.k8s.io", "apiregistration.k8s.io", "coordination.k8s.io", "node.k8s.io", "policy",
+	}, n.Group())
+	if !lenient && !strings.Contains(n.text(), "/") && !n.is("kubernetes", "orphan", "foregroundDeletion") {
+		n.refuse("must have a domain, as in example.com/cleanup")
+	}
+}
+
+func opposedFinalizers(n *node) {
+	if names := n.texts("[]"); slices.Contains(names, "orphan") && slices.Contains(names, "foregroundDeletion") {
+		n.fail("may not hold both orphan and foregroundDeletion")
+	}
+}
+
+func oneController(n *node) {
+	var first *node
+	for _, owner := range n.items() {
+		switch {
+		case !owner.key("controller").isTrue():
+		case first == nil:
+			first = owner
+		case first.key("uid").text() != owner.key("uid").text(): // the server merges a repeated owner
+			owner.key("controller").fail("may be true for only one owner")
+		}
+	}
+}
+
+func newObjectVersion(n *node) {
+	if n.number() > 0 {
+		n.fail("may not be set on an object that is to be created").Hint = "It comes from exporting a live object. Leave it out."
+	}
+}

@@ -1,0 +1,136 @@
+package apiserver_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/validate"
+)
+
+// A mutant is a valid object with one change.
+type mutant struct {
+	seed  *manifest.Object
+	path  fieldpath.Path
+	value any
+}
+
+// removed, as a mutant's value, takes the field or the item away.
+type removed struct{}
+
+func (m mutant) String() string {
+	change, _ := json.Marshal(m.value) // YAML data always marshals
+	if m.value == (removed{}) {
+		change = []byte("(removed)")
+	}
+	return fmt.Sprintf("%s %s = %.70s", m.seed.ID(), m.path, change)
+}
+
+func (m mutant) text() string {
+	text, _ := json.Marshal(replace(m.seed.Data, m.path, m.value)) // YAML data always marshals
+	return string(text)
+}
+
+// replace copies only what lies on the path.
+func replace(data any, path fieldpath.Path, value any) any {
+	if len(path) == 0 {
+		return value
+	}
+	step := path[0]
+	old, _ := step.Into(data)
+	value = replace(old, path[1:], value)
+	if list, isList := data.([]any); isList {
+		if value == (removed{}) {
+			return slices.Delete(slices.Clone(list), step.Index, step.Index+1)
+		}
+		return slices.Replace(slices.Clone(list), step.Index, step.Index+1, value)
+	}
+	table := map[string]any{}
+	if old, isMap := data.(map[string]any); isMap {
+		maps.Copy(table, old)
+	}
+	if table[step.Key] = value; value == (removed{}) {
+		delete(table, step.Key)
+	}
+	return table
+}
+
+var samples = map[string][]any{
+	"string":  {"", "a", "Not Valid!", "a.b", "1a", "/a/../b", "*", "5", "0%", "150%", "10.0.0.1", strings.Repeat("a", 64)},
+	"integer": {json.Number("-1"), json.Number("0"), json.Number("1"), json.Number("101"), json.Number("70000"), json.Number("3000000000")},
+	"number":  {json.Number("-1"), json.Number("0"), json.Number("0.5"), json.Number("70000"), "1Ti"},
+	"boolean": {true, false},
+	"object":  {map[string]any{}},
+	"array":   {[]any{}},
+}
+
+// candidates are values of a schema's own types. The schemas alone decide about other types.
+func candidates(s *validate.Schema) []any {
+	var values []any
+	switch {
+	case s == nil:
+		return samples["string"][:3]
+	case len(s.Enum) > 0:
+		return append([]any{"", "Other"}, s.Enum...)
+	case s.Is("array"):
+		for _, item := range candidates(s.Step(fieldpath.Step{IsIndex: true})) {
+			values = append(values, []any{item})
+		}
+	case s.IsMap():
+		for _, key := range []string{"a", "Not Valid!", "example.com/a"} {
+			values = append(values, map[string]any{key: "1"})
+		}
+	}
+	for _, name := range s.Type {
+		values = append(values, samples[name]...)
+	}
+	return values
+}
+
+// mutants changes, removes and nulls each value of a seed, repeats each list item, and adds each absent
+// field. The order is fixed.
+func mutants(seed *manifest.Object, root *validate.Schema) []mutant {
+	var all []mutant
+	add := func(path fieldpath.Path, values ...any) {
+		for _, value := range values {
+			all = append(all, mutant{seed, slices.Clone(path), value})
+		}
+	}
+	fieldpath.Walk(seed.Data, func(path fieldpath.Path, value any) bool {
+		s := root.At(path)
+		if len(path) == 1 && (path[0].Key == "apiVersion" || path[0].Key == "kind") {
+			return false
+		}
+		if len(path) > 0 {
+			add(path, append(candidates(s), removed{}, nil)...)
+		}
+		switch value := value.(type) {
+		case []any:
+			for _, item := range value {
+				add(path, append(slices.Clone(value), item))
+			}
+		case map[string]any:
+			add(path.Key("unknownField"), "a")
+			for _, field := range s.Fields() {
+				// The metadata of one kind is that of all.
+				if _, present := value[field]; !present && (s.Name() != "ObjectMeta" || seed.Kind == "Deployment") {
+					add(path.Key(field), candidates(s.Step(fieldpath.Step{Key: field}))...)
+				}
+			}
+		}
+		return true
+	})
+	names := make(map[string]mutant, len(all))
+	for _, m := range all {
+		names[m.String()] = m
+	}
+	all = all[:0]
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		all = append(all, names[name])
+	}
+	return all
+}

@@ -1,0 +1,122 @@
+package apiserver
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+func volumeChecks() table {
+	filePath := []check{required, innerPath, notReserved}
+	partition := []check{between(0, 255)}
+	checks := table{
+		"core.PodSpec": {"volumes": {unique("name")}},
+		"core.Volume":  {self: {oneSource}, "name": {required, dnsLabel}},
+
+		"core.ConfigMapVolumeSource":             {"name": {required}, "defaultMode": {fileMode}},
+		"core.SecretVolumeSource":                {"secretName": {required}, "defaultMode": {fileMode}},
+		"core.KeyToPath":                         {"key": {required}, "path": filePath, "mode": {fileMode}},
+		"core.DownwardAPIVolumeSource":           {"defaultMode": {fileMode}},
+		"core.DownwardAPIVolumeFile":             {self: {exactlyOne("fieldRef", "resourceFieldRef")}, "path": filePath, "mode": {fileMode}},
+		"core.EmptyDirVolumeSource":              {"sizeLimit": {notNegative}},
+		"core.HostPathVolumeSource":              {"path": {required, noBacksteps}},
+		"core.PersistentVolumeClaimVolumeSource": {"claimName": {required}},
+		"core.EphemeralVolumeSource":             {"volumeClaimTemplate": {required}},
+		"core.PersistentVolumeClaimTemplate":     {"metadata.labels": {labels}, "metadata.annotations": {annotations}, "metadata.*": {onlyLabelsAndAnnotations}},
+
+		"core.ProjectedVolumeSource":         {self: {distinctProjectedPaths}, "defaultMode": {fileMode}},
+		"core.VolumeProjection":              {self: {atMostOne("secret", "configMap", "downwardAPI", "serviceAccountToken", "clusterTrustBundle", "podCertificate")}},
+		"core.SecretProjection":              {"name": {required}},
+		"core.ConfigMapProjection":           {"name": {required}},
+		"core.ServiceAccountTokenProjection": {"path": {required, since(29, filePath...)}, "expirationSeconds": {between(600, 1<<32)}},
+		"core.ClusterTrustBundleProjection":  {self: {exactlyOne("name", "signerName")}, "path": filePath, "labelSelector": {when(has("name"), forbidden)}},
+
+		"core.CSIVolumeSource": {"driver": {required, driverName}, "nodePublishSecretRef": {optional(each("name", required, dnsName))}},
+		"core.CSIPersistentVolumeSource": {
+			"driver":                     {required, driverName},
+			"volumeHandle":               {required},
+			"controllerExpandSecretRef":  {optional(secretReference)},
+			"controllerPublishSecretRef": {optional(secretReference)},
+			"nodeExpandSecretRef":        {since(27, optional(secretReference))},
+			"nodePublishSecretRef":       {optional(secretReference)},
+		},
+		"core.NFSVolumeSource":                  {"server": {required}, "path": {required, absolutePath}},
+		"core.LocalVolumeSource":                {"path": {required, noBacksteps}},
+		"core.GitRepoVolumeSource":              {"repository": {required}, "directory": {innerPath}},
+		"core.AWSElasticBlockStoreVolumeSource": {"volumeID": {required}, "partition": partition},
+		"core.GCEPersistentDiskVolumeSource":    {"pdName": {required}, "partition": partition},
+		"core.AzureDiskVolumeSource": {
+			"diskName": {required},
+			"diskURI":  {required, when(is("kind", "Managed"), startsWith("/subscriptions/")), when(isNot("kind", "Managed"), startsWith("https://"))},
+		},
+		"core.FCVolumeSource":                   {self: {exactlyOne("targetWWNs", "wwids")}, "lun": {when(has("targetWWNs"), required, between(0, 255))}},
+		"core.FlockerVolumeSource":              {self: {exactlyOne("datasetName", "datasetUUID")}},
+		"core.PhotonPersistentDiskVolumeSource": {"pdID": {required}},
+		"core.PortworxVolumeSource":             {"volumeID": {required}},
+		"core.QuobyteVolumeSource":              {"registry": {required}, "volume": {required}},
+		"core.VsphereVirtualDiskVolumeSource":   {"volumePath": {required}},
+	}
+	// These sources have one type for pods and another for persistent volumes.
+	for name, shared := range (table{
+		"AzureFile": {"secretName": {required}, "shareName": {required}},
+		"CephFS":    {"monitors": {required}},
+		"Cinder":    {"volumeID": {required}, "secretRef": {optional(each("name", required))}},
+		"Flex":      {"driver": {required}},
+		"Glusterfs": {"endpoints": {required}, "path": {required}},
+		"ISCSI": {
+			"targetPortal":  {required},
+			"iqn":           {required, iscsiName},
+			"initiatorName": {iscsiName},
+			"lun":           {between(0, 255)},
+			"secretRef":     {when(has("chapAuthDiscovery"), required), when(has("chapAuthSession"), required)},
+		},
+		"RBD":       {"monitors": {required}, "image": {required}},
+		"ScaleIO":   {"gateway": {required}, "system": {required}, "volumeName": {required}},
+		"StorageOS": {"volumeName": {required, dnsLabel}, "volumeNamespace": {optional(dnsLabel)}},
+	}) {
+		maps.Copy(checks, table{"core." + name + "VolumeSource": shared, "core." + name + "PersistentVolumeSource": shared})
+	}
+	return checks
+}
+
+var iscsiName = shaped("an iSCSI name of the iqn, eui or naa form", "", matches(`^(iqn\.\d{4}-\d{2}\.[[:alnum:].-]+:[^,;*&$|\s]+|eui.[[:alnum:]]{16}|naa.[[:alnum:]]{32})$`))
+
+func startsWith(prefix string) check {
+	return shaped("a text that starts with "+prefix, "", func(text string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+func driverName(n *node) { n.must(maxLength(63), rewritten(strings.ToLower, dnsName)) }
+
+func secretReference(n *node) {
+	n.must(each("name", required, dnsName), each("namespace", required, dnsLabel))
+}
+
+// sources lists the fields of a volume that each give a kind of storage.
+func (n *node) sources() []string {
+	var names []string
+	for _, field := range n.entries() {
+		if field.isSet() && strings.HasSuffix(field.schema.TypeName(), "Source") {
+			names = append(names, field.step.Key)
+		}
+	}
+	return names
+}
+
+// oneSource lets a pod's volume have none, which makes it an emptyDir, unless the server has dropped it.
+func oneSource(volume *node) {
+	sources := volume.sources()
+	volume.must(atMostOne(sources...))
+	if i := slices.IndexFunc(volume.entries(), func(field *node) bool { return field.dropped }); i >= 0 && len(sources) == 0 {
+		volume.fail("has no source, since %s is switched off in Kubernetes 1.%d,", volume.entries()[i].step.Key, volume.minor)
+	}
+}
+
+func onlyLabelsAndAnnotations(n *node) {
+	if key := n.step.Key; key != "labels" && key != "annotations" && n.isFilled() {
+		forbidden(n)
+	}
+}
+
+func distinctProjectedPaths(n *node) {
+	distinct(n.all("sources[].secret.items[]", "sources[].configMap.items[]", "sources[].downwardAPI.items[]"), "path")
+}
