@@ -23,6 +23,9 @@ const (
 	exitInterrupted = 130
 )
 
+// gcPercent trades memory for time: renders leave much garbage and keep little.
+const gcPercent = 300
+
 // errFailed ends a command whose report has already said what failed.
 var errFailed = errors.New("failed")
 
@@ -30,6 +33,9 @@ var errFailed = errors.New("failed")
 func Main() int {
 	// The Helm SDK logs warnings without file or line. The rules report those that matter.
 	log.SetOutput(io.Discard)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once

@@ -3,14 +3,12 @@ package chart
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
 
 	"github.com/chartrig/chartrig/harness/internal/render"
@@ -111,31 +109,20 @@ func (r *Release) Enables(route []string) bool {
 	return slices.ContainsFunc(flatten(r.tree), func(tree *helmchart.Chart) bool { return tree.ChartFullPath() == wanted })
 }
 
-// HelmMessage words a failed render as Helm does, since that is the text which tests of failures quote.
-func (r *Release) HelmMessage(target Target, failure error) string {
-	inTemplate, executed := errors.AsType[*render.Error](failure)
-	_, refused := errors.AsType[Violations](failure)
+// HelmMessage words a template's failure as Helm does, since that is the text which tests of failures quote.
+func (r *Release) HelmMessage(target Target, failure *render.Error) string {
 	top, err := r.topValues(target)
-	switch {
-	case err != nil:
-	case refused:
-		// The schemas have compiled without the network, so the SDK has nothing to fetch.
-		merged, _ := top["Values"].(chartutil.Values)
-		if err := chartutil.ValidateAgainstSchema(r.tree, merged); err != nil {
-			return "values don't meet the specifications of the schema(s) in the following chart(s):\n" + err.Error()
-		}
-	case executed && (inTemplate.Limit || len(target.Fixtures) > 0):
-		return inTemplate.Message // the engine would not stop, or would take another way
-	case executed:
-		selected, selection := copyTree(r.tree), target.Bench.selection()
-		for _, tree := range flatten(selected) {
-			tree.Templates = slices.DeleteFunc(slices.Clone(tree.Templates), func(file *helmchart.File) bool {
-				return !isPartial(file.Name) && !selection.Has(path.Join(tree.ChartFullPath(), file.Name))
-			})
-		}
-		if _, err := engine.Render(selected, top); err != nil {
-			return err.Error()
-		}
+	if err != nil || failure.Limit || len(target.Fixtures) > 0 {
+		return failure.Message // the engine would not stop, or would take another way
 	}
-	return failure.Error()
+	selected, selection := copyTree(r.tree), target.Bench.selection()
+	for _, tree := range flatten(selected) {
+		tree.Templates = slices.DeleteFunc(slices.Clone(tree.Templates), func(file *helmchart.File) bool {
+			return !isPartial(file.Name) && !selection.Has(path.Join(tree.ChartFullPath(), file.Name))
+		})
+	}
+	if _, err := engine.Render(selected, top); err != nil {
+		return err.Error()
+	}
+	return failure.Message
 }

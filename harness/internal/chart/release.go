@@ -122,13 +122,33 @@ func (r *Release) topValues(target Target) (chartutil.Values, error) {
 	}
 	capabilities := &chartutil.Capabilities{KubeVersion: *version, APIVersions: target.APIVersions}
 	capabilities.HelmVersion.Version = helmVersion
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(r.tree, r.Supplied, chartutil.ReleaseOptions{
+	lean, untouched := r.splitDefaults()
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(lean, r.Supplied, chartutil.ReleaseOptions{
 		Name: target.Name, Namespace: target.Namespace, Revision: revision, IsInstall: !target.Upgrade, IsUpgrade: target.Upgrade,
 	}, capabilities, true)
 	if err != nil {
 		return nil, r.valuesError(err)
 	}
+	merged, _ := top["Values"].(chartutil.Values)
+	for key, value := range untouched {
+		merged[key] = values.Copy(value)
+	}
 	return top, nil
+}
+
+// splitDefaults takes from the root chart the defaults that merging would only copy, since the SDK's
+// copy is by reflection and costs more than most renders.
+func (r *Release) splitDefaults() (lean *helmchart.Chart, untouched map[string]any) {
+	lean, untouched = new(*r.tree), map[string]any{}
+	lean.Values = map[string]any{}
+	for key, value := range r.tree.Values {
+		if _, supplied := r.Supplied[key]; supplied || key == chartutil.GlobalKey || hasSubchart(r.tree, key) {
+			lean.Values[key] = value
+		} else {
+			untouched[key] = value
+		}
+	}
+	return lean, untouched
 }
 
 func (r *Release) kubeVersion(target Target) (*chartutil.KubeVersion, error) {

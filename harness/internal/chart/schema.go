@@ -26,6 +26,8 @@ type Violation struct {
 	Schema  *source.File
 	Path    fieldpath.Path
 	Message string
+	// helm is Helm's wording of all that one schema refuses. Only the first of those violations has it.
+	helm string
 }
 
 // Violations is the error for values that a schema refuses.
@@ -37,6 +39,16 @@ func (v Violations) Error() string {
 		lines = append(lines, fmt.Sprintf("%s: %s: %s", violation.Schema.Path, violation.Path, violation.Message))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// HelmMessage is what Helm says, which is the text that tests of failures quote.
+func (v Violations) HelmMessage() string {
+	var text strings.Builder
+	text.WriteString("values don't meet the specifications of the schema(s) in the following chart(s):\n")
+	for _, violation := range v {
+		text.WriteString(violation.helm)
+	}
+	return text.String()
 }
 
 // offline loads no schema from outside the file. Like Helm, it lets a URN match anything.
@@ -82,6 +94,8 @@ func (c *Chart) checkSchemas(tree *helmchart.Chart, table map[string]any, at fie
 		if invalid, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(table)); ok {
 			found = violations(invalid, m.file(schemaFile), table, at)
 			slices.SortFunc(found, func(a, b Violation) int { return strings.Compare(a.Path.String()+a.Message, b.Path.String()+b.Message) })
+			_, causes, _ := strings.Cut(invalid.Error(), "\n")
+			found[0].helm = tree.Name() + ":\n" + causes + "\n"
 		}
 	}
 	for _, sub := range tree.Dependencies() {
@@ -114,7 +128,7 @@ func violations(invalid *jsonschema.ValidationError, schema *source.File, table 
 	switch problem := invalid.ErrorKind.(type) {
 	case *kind.AdditionalProperties:
 		for _, key := range problem.Properties {
-			found = append(found, Violation{schema, path.Key(key), "the schema allows no such key"})
+			found = append(found, Violation{Schema: schema, Path: path.Key(key), Message: "the schema allows no such key"})
 		}
 		return found
 	case *kind.AnyOf, *kind.OneOf:
@@ -125,11 +139,11 @@ func violations(invalid *jsonschema.ValidationError, schema *source.File, table 
 		}
 		if len(complaints) > 0 {
 			slices.Sort(complaints)
-			return Violations{{schema, path, "fits none of the alternatives (" + strings.Join(slices.Compact(complaints), "; ") + ")"}}
+			return Violations{{Schema: schema, Path: path, Message: "fits none of the alternatives (" + strings.Join(slices.Compact(complaints), "; ") + ")"}}
 		}
 	}
 	if len(found) > 0 {
 		return found
 	}
-	return Violations{{schema, path, invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English))}}
+	return Violations{{Schema: schema, Path: path, Message: invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English))}}
 }

@@ -212,7 +212,7 @@ var helmPosition = regexp.MustCompile(`^(?:template: \S+|(?:parse|execution) err
 // answer to its values, such as a chart that does not load or a render that was cut off.
 func FailureOf(release *chart.Release, target chart.Target, err error) *assert.RenderFailure {
 	if violations, refused := errors.AsType[chart.Violations](err); refused {
-		return &assert.RenderFailure{Messages: []string{release.HelmMessage(target, violations)}}
+		return &assert.RenderFailure{Messages: []string{violations.HelmMessage()}}
 	}
 	fault, inTemplate := errors.AsType[*render.Error](err)
 	if !inTemplate || fault.Limit {
@@ -220,7 +220,7 @@ func FailureOf(release *chart.Release, target chart.Target, err error) *assert.R
 	}
 	message := fault.Message
 	if !fault.Deliberate {
-		message = helmPosition.ReplaceAllString(release.HelmMessage(target, err), "")
+		message = helmPosition.ReplaceAllString(release.HelmMessage(target, fault), "")
 	}
 	failure := &assert.RenderFailure{Template: chart.BelowRoot(fault.Template), Messages: []string{message}}
 	// helm-unittest drops the first line of a message that has several, and the context of some others.
