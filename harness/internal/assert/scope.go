@@ -60,7 +60,7 @@ func TemplateName(name string) string {
 	if folder, _, _ := strings.Cut(name, "/"); slices.Contains([]string{"templates", "charts", "crds"}, folder) {
 		return name
 	}
-	return "templates/" + name
+	return path.Join("templates", name)
 }
 
 func isPattern(name string) bool { return strings.Contains(name, "*") }

@@ -122,7 +122,9 @@ func (s *Session) runTest(ctx context.Context, c *suite.Case) (t tested) {
 	t = tested{outcome: s.newOutcome(c), skip: c.Test.Skip}
 	defer t.survive()
 	for _, note := range c.Test.Notes {
-		s.doubt(&t, rules.Finding{Rule: suiteTypo, At: note.At, Message: note.Message})
+		if fault, _ := errors.AsType[*source.Error](c.Test.Err); fault == nil || fault.At != note.At {
+			s.doubt(&t, rules.Finding{Rule: suiteTypo, At: note.At, Message: note.Message})
+		}
 	}
 	const needsFlag = "the test runs a post-renderer, which needs `chartrig unittest --allow-post-renderer`"
 	switch refused := c.Test.PostRenderer != nil && !s.unit.AllowPostRenderer; {
@@ -184,8 +186,9 @@ func renderFindings(o *unittest.Outcome, test *unittest.Test) []rules.Finding {
 		return []rules.Finding{rules.Failure(suiteError, o.Err)}
 	}
 	findings := rules.FromError(o.Err, o.Release)
-	if fault, ok := errors.AsType[*render.Error](o.Err); ok && strings.Contains(fault.Message, "/templates/") && !fault.Deliberate {
-		findings[0].Hint = "A test sees only the files in its suite's templates, so list there each one that they include."
+	if fault, ok := errors.AsType[*render.Error](o.Err); ok && strings.HasPrefix(fault.Message, "no template named") {
+		findings[0].Hint = "A test sees only partials and its suite's templates, so list there each file that they include.\n" +
+			"If a dependency defines it, run `helm dependency build` or pass --dependency NAME=PATH."
 	}
 	return findings
 }

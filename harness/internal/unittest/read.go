@@ -159,10 +159,24 @@ func (r *Reader) readTest(node decode.Node, t Test, suite level) *Test {
 	}
 	for _, a := range t.Asserts {
 		a.Inherit(t.scope)
+		a.Templates = t.resolve(a.Templates)
 	}
+	t.listed, t.excluded, t.scope.Templates = t.resolve(t.listed), t.resolve(t.excluded), t.resolve(t.scope.Templates)
 	t.Overrides.Layers = slices.Concat(suite.files, own.files, suite.set, own.set)
 	t.stored.Key, t.Err, t.Notes = t.Name, cmp.Or(t.Err, node.Err()), slices.Concat(t.Notes, node.Notes())
 	return &t
+}
+
+// resolve takes crds/ for a folder of templates unless the suite includes the CRDs, as suites from before
+// includeCrds mean it.
+func (t *Test) resolve(names []string) []string {
+	names = slices.Clone(names)
+	for i, name := range names {
+		if strings.HasPrefix(name, "crds/") && !t.includeCRDs {
+			names[i] = "templates/" + name
+		}
+	}
+	return names
 }
 
 func templateNames(node decode.Node) (names []string) {
