@@ -51,7 +51,7 @@ func Main() int {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
-	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand(), unittestCommand())
+	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand(), unittestCommand(), exploreCommand())
 	root.AddCommand(referenceCommands()...)
 
 	switch err := root.ExecuteContext(ctx); {

@@ -33,18 +33,37 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 	in.Flags().IntVar(&in.options.Workers, "workers", 0, "how many cases run at once (default one for each core)")
 	in.Flags().StringVar(&in.options.Baseline, "baseline", "", "a file of known findings that do not count (default the config's)")
 	in.text.Accept = in.updateCommandLine
+	covering := in.withCoverageFlags()
 	command.RunE = func(_ *cobra.Command, paths []string) error {
 		in.options.Paths = paths
-		return in.finish(run.Test(command.Context(), in.options))
+		if err := covering.check(); err != nil {
+			return err
+		}
+		if !covering.wanted() {
+			return in.finish(run.Test(command.Context(), in.options))
+		}
+		ctx, measured := run.MeasureCoverage(command.Context())
+		r, err := run.Test(ctx, in.options)
+		if err == nil {
+			r.Coverage = measured()
+			err = covering.finish(r)
+		}
+		return in.finish(r, err)
 	}
 	return in
 }
 
-// updateCommandLine repeats the flags that decide what is rendered and where it is stored.
 func (in *invocation) updateCommandLine(path string) string {
-	words := []string{"chartrig", "update", shellWord(path)}
+	return strings.Join(append([]string{"chartrig", "update", shellWord(path)}, in.givenFlags()...), " ")
+}
+
+// reportFlags change what is shown, and not what is rendered or stored.
+var reportFlags = strings.Fields("format notes verbose verify workers fail-on update coverage coverage-file min-coverage")
+
+// givenFlags spells the other flags that the user gave, for a command that the report suggests.
+func (in *invocation) givenFlags(except ...string) (words []string) {
 	in.Flags().Visit(func(flag *pflag.Flag) {
-		if slices.Contains([]string{"format", "notes", "verbose", "verify", "workers", "fail-on", "update"}, flag.Name) {
+		if slices.Contains(reportFlags, flag.Name) || slices.Contains(except, flag.Name) {
 			return
 		}
 		given := []string{flag.Value.String()}
@@ -55,7 +74,7 @@ func (in *invocation) updateCommandLine(path string) string {
 			words = append(words, "--"+flag.Name+"="+shellWord(value))
 		}
 	})
-	return strings.Join(words, " ")
+	return words
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -75,7 +75,7 @@ func (r *Release) SetVersions(version, appVersion string) {
 
 // Execute is Render without the parsing and the ordering of documents.
 func (r *Release) Execute(ctx context.Context, target Target, trace bool) (*render.Result, error) {
-	return r.execute(ctx, target, render.Job{Trace: trace})
+	return r.surveyed(ctx, target, render.Job{Trace: trace})
 }
 
 // A Subchart is a dependency whose files lie in a folder.

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
@@ -114,4 +115,16 @@ func (c *Chart) Sources() (own, ofSubcharts []*source.File) {
 		}
 	}
 	return own, ofSubcharts
+}
+
+// DefaultsLayer is Defaults with the file that holds them.
+func (c *Chart) DefaultsLayer() *values.Layer { return c.member(c.root).defaults }
+
+// Schema returns the chart's own values.schema.json, or nil.
+func (c *Chart) Schema() []byte { return c.root.Schema }
+
+// Templates lists the chart's own template files.
+func (c *Chart) Templates() []*source.File {
+	own, _ := c.Sources()
+	return slices.DeleteFunc(own, func(file *source.File) bool { return file == c.DefaultsLayer().File })
 }

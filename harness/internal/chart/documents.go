@@ -57,7 +57,7 @@ func (r *Rendered) Broken() bool { return slices.ContainsFunc(r.Documents, Docum
 
 // Render executes the templates. With trace it also builds the source map.
 func (r *Release) Render(ctx context.Context, target Target, trace bool) (*Rendered, error) {
-	result, err := r.execute(ctx, target, render.Job{Trace: trace, Watch: r.Supplied})
+	result, err := r.surveyed(ctx, target, render.Job{Trace: trace, Watch: r.Supplied})
 	if err != nil {
 		return nil, err
 	}

@@ -77,6 +77,9 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	}
 	x.calling, x.callingName = node, f.name
 	x.noteReads(node, f, args)
+	if x.Survey != nil && (f.name == "eq" || f.name == "ne" || f.name == "has") {
+		x.Survey.compared(with.nodes, args)
+	}
 	var result value
 	var err error
 	if f.direct != nil {

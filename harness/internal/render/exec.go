@@ -92,6 +92,9 @@ func (x *executor) enter(f frame, dot value) {
 	}
 	f.variables, f.start = len(x.variables), len(x.out)
 	x.frames, x.variables = append(x.frames, f), append(x.variables, variable{"$", dot})
+	if x.Survey != nil {
+		x.ran(f.unit.tree.Root, Body, 0)
+	}
 	x.list(f.unit.tree.Root, dot)
 	x.frames, x.variables = x.frames[:len(x.frames)-1], x.variables[:f.variables]
 }
@@ -167,13 +170,16 @@ func (x *executor) action(node *parse.ActionNode, dot value) {
 }
 
 func (x *executor) branch(node *parse.BranchNode, dot value) flow {
-	outer := len(x.variables)
-	condition, body := x.pipeline(node.Pipe, dot), node.ElseList
+	outer, since := len(x.variables), x.logLength()
+	condition, body, arm := x.pipeline(node.Pipe, dot), node.ElseList, Else
 	if truth(condition.data) {
-		body = node.List
+		body, arm = node.List, Then
 		if node.NodeType == parse.NodeWith {
 			dot = condition
 		}
+	}
+	if x.Survey != nil {
+		x.ran(node, arm, since)
 	}
 	ending := x.list(body, dot)
 	x.variables = x.variables[:outer]
@@ -196,8 +202,13 @@ func truth(data any) bool {
 }
 
 func (x *executor) loop(node *parse.RangeNode, dot value) flow {
-	outer := len(x.variables)
+	outer, since := len(x.variables), x.logLength()
 	over := x.pipeline(node.Pipe, dot)
+	if x.Survey != nil && truth(over.data) {
+		x.ran(node, Then, since)
+	} else if x.Survey != nil {
+		x.ran(node, Else, since)
+	}
 	inner, names, ran := len(x.variables), node.Pipe.Decl, false
 	x.iterate(node, over, func(key any, item value) bool {
 		x.tick(node.Pipe)

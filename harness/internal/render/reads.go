@@ -75,6 +75,9 @@ func (x *executor) watch(result *Result) {
 // read returns a map's entry, and records that it was asked for.
 func (x *executor) read(node parse.Node, table map[string]any, key string) any {
 	data, present := table[key]
+	if x.Survey != nil {
+		x.Survey.read(table, key, data)
+	}
 	if reads := x.watched[identify(table)]; reads != nil {
 		if _, known := reads.Keys[key]; !known {
 			reads.Keys[key] = x.place(node)
@@ -104,6 +107,11 @@ func (x *executor) consume(data any) {
 		return
 	}
 	x.consumed[identify(table)] = true
+	if x.Survey != nil {
+		if path, inValues := x.Survey.paths[identify(table)]; inValues {
+			x.Survey.Whole[path.String()] = true
+		}
+	}
 	if reads := x.watched[identify(table)]; reads != nil {
 		reads.Whole = true
 	}

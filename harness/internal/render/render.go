@@ -25,6 +25,8 @@ type Job struct {
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
 	// Watch holds the values that the user supplied. Unless it is nil, reads and events are recorded.
 	Watch map[string]any
+	// Survey, if set, is filled in as the render goes, so it also tells how far a failed one came.
+	Survey *Survey
 	// Variant picks another random stream, clock and key order. Snapshots hold variant 0.
 	Variant int
 	// Trace builds the source map, at about three times the cost.
@@ -64,6 +66,9 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	x := &executor{Job: job, ctx: ctx, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, observations: newObservations()}
 	result := &Result{Templates: job.Set.templates}
 	x.watch(result)
+	if job.Survey != nil {
+		job.Survey.start(x.values)
+	}
 	for _, t := range job.Set.templates {
 		if strings.HasPrefix(path.Base(t.Name), "_") {
 			continue

@@ -16,6 +16,8 @@ import (
 type TextOptions struct {
 	// Notes shows the harmless findings too, and Verbose every case and every line of a diff.
 	Notes, Verbose bool
+	// Exploring cuts coverage down to its totals, and joins the findings that several charts share.
+	Exploring bool
 	// Color marks failures and the closing counts with a terminal's colours.
 	Color bool
 	// Accept words how to accept the changes of a config or a chart. Without it there is no such line.
@@ -59,6 +61,7 @@ func details(r *result.Result, options TextOptions) *text {
 	t.Result = &withoutTests
 	t.snapshots()
 	t.Result = r
+	t.coverage()
 	for _, message := range r.Errors {
 		t.line("error: %s", message)
 	}
@@ -126,6 +129,9 @@ func (t *text) findings() {
 	})
 	// One template line often has the same fault in several objects.
 	for _, group := range groupBy(shown, func(f result.Finding) string {
+		if t.Exploring && len(t.cases) > 1 && f.Path != "" {
+			return fmt.Sprint(f.Rule, f.Severity, lastStep(f.Path))
+		}
 		if f.Object == "" || f.Line == 0 {
 			return fmt.Sprint(f.Chart, f.Place, f.Message)
 		}
@@ -173,6 +179,10 @@ func (t *text) finding(group []result.Finding) {
 		t.line("  %s", strings.TrimRight(line, "\r\n"))
 	}
 	t.related(f.Chart, f.Related)
+	if t.Exploring && len(t.cases) > 1 {
+		t.sameCause(group)
+		return
+	}
 	var others, ids []string
 	for i, other := range group {
 		if ids = append(ids, other.Cases...); i > 0 && other.Message != f.Message {

@@ -20,6 +20,8 @@ type Result struct {
 	Findings     []Finding `json:"findings"`
 	// Errors lists what failed the run as a whole, such as having no case.
 	Errors []string `json:"errors"`
+	// Coverage has an entry for each chart, when it was measured.
+	Coverage []Coverage `json:"coverage,omitempty"`
 }
 
 // New returns the result of a run that has done nothing yet.

@@ -65,6 +65,7 @@ func (s Site) relateOrigins(f *Finding, key, value render.Origin) {
 		value.Value, value.ValueLine = key.Value, key.ValueLine
 	}
 	if s.Release != nil && len(value.Value) > 0 {
+		f.Value = value.Value
 		at, _ := s.Release.Locate(value.Value, value.ValueLine)
 		f.relate(at, "%s is set here", value.Value)
 	}

@@ -183,7 +183,7 @@ var indenterCall = regexp.MustCompile(` \| n?indent \d+|^n?indent \d+ `)
 
 // explain moves a finding to what must change, and says how.
 func (r *repair) explain(f *Finding, site Site) {
-	f.moved = true
+	f.moved, f.Repaired = true, r.faults < problemWeight
 	if r.print == nil {
 		f.At, f.Hint = site.Origin(r.line.Offset).At, fmt.Sprintf("Indent this line by %d more spaces.", r.spaces)
 		if r.spaces < 0 {

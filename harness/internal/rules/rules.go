@@ -70,11 +70,17 @@ type Finding struct {
 	// TextLine is a line of the string at the path, from 1.
 	TextLine int
 
-	At      source.Place
+	At source.Place
+	// When lists the values that trigger the finding, where something has searched for them.
+	When []string
+	// Value is where the faulty part came from in the values, once the source map has said so.
+	Value   fieldpath.Path
 	Related []Related
 
 	// InDocument says that the fault must be placed through the source map.
 	InDocument bool
+	// Repaired says that the change in the hint was tried, and left the document without a fault.
+	Repaired bool
 	// Tentative says that the finding is a mere candidate, which Refine mostly withdraws.
 	Tentative bool
 	// Refine improves the finding once the source map is there, or withdraws it by returning false.

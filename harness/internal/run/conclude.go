@@ -56,7 +56,7 @@ func (s *Session) conclude(ctx context.Context, outcomes []*outcome) (*result.Re
 
 	separator := newSeparator(s, outcomes)
 	for i, cases := range c.having {
-		c.Findings[i].When = separator.when(cases)
+		c.Findings[i].When = append(c.Findings[i].When, separator.when(cases)...)
 	}
 	for _, each := range c.Result.Cases {
 		for i, d := range each.Diffs {

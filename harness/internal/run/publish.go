@@ -39,7 +39,7 @@ func related(chartPath string, list []rules.Related) []result.Related {
 func publish(chartPath string, f rules.Finding) result.Finding {
 	published := result.Finding{
 		Rule: f.Rule.ID, Severity: f.Level(), Rejected: f.Rejected, Message: f.Message, Hint: strings.TrimSpace(f.Hint),
-		Chart: filepath.ToSlash(chartPath), Cases: []string{}, When: []string{},
+		Chart: filepath.ToSlash(chartPath), Cases: []string{}, When: append([]string{}, f.When...),
 		Place: place(chartPath, f.At), Source: f.At.LineText(), Path: f.Path.String(), Related: related(chartPath, f.Related),
 	}
 	if f.Object != nil {

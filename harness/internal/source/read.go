@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -69,5 +70,11 @@ func (f *File) YAMLError(err error) *Error {
 		return Errorf(f.Whole(), "%v", err)
 	}
 	line, _ := strconv.Atoi(match[1])
-	return Errorf(f.faultyLine(line, match[2]), "invalid YAML: %s", match[2])
+	at, cause := f.faultyLine(line, match[2]), ""
+	if text := at.LineText(); strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
+		cause = " (the line is indented with a tab)"
+	} else if strings.Contains(text+f.At(at.Line()-1, 1).LineText(), "\u00a0") {
+		cause = " (there is a no-break space on this line or the one before)"
+	}
+	return Errorf(at, "invalid YAML: %s%s", match[2], cause)
 }

@@ -104,3 +104,21 @@ func configsAround(path string) ([]string, error) {
 	})
 	return configs, err
 }
+
+// Charts lists the charts that some paths stand for, whatever any config says.
+func Charts(paths []string) ([]string, error) {
+	var charts []string
+	for _, path := range paths {
+		problem := requireChart(path)
+		if problem == nil {
+			charts = append(charts, path)
+			continue
+		}
+		_, found, _ := search(path, func(string) bool { return false })
+		if found = slices.DeleteFunc(found, func(each string) bool { return chart.Peek(each).Library }); len(found) == 0 {
+			return nil, problem
+		}
+		charts = append(charts, found...)
+	}
+	return charts, nil
+}

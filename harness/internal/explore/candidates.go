@@ -1,0 +1,163 @@
+package explore
+
+import (
+	"encoding/json"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/values"
+)
+
+// A vocabulary knows which values a chart might take.
+type vocabulary struct {
+	defaults              *values.Layer
+	schema                any
+	conditions, subcharts []string
+	samples               memo.Table[string, []Setting]
+}
+
+func newVocabulary(loaded *chart.Chart) *vocabulary {
+	v := &vocabulary{defaults: loaded.DefaultsLayer()}
+	v.conditions, v.subcharts = loaded.Switches()
+	_ = json.Unmarshal(loaded.Schema(), &v.schema) // a broken one fails the first render
+	return v
+}
+
+var (
+	countKey     = regexp.MustCompile(`(?i)(?:replicas|count|shards|nodes)$`)
+	switchKey    = regexp.MustCompile(`(?i)^(?:enable|disable|create|use|allow)|(?:enabled|disabled)$`)
+	serviceTypes = []string{"ClusterIP", "NodePort", "LoadBalancer"}
+)
+
+// own reports whether a path is the chart's own to vary: not a subchart's, unless it switches that.
+func (v *vocabulary) own(path fieldpath.Path) bool {
+	return !slices.Contains(v.subcharts, path[0].Key) || slices.Contains(v.conditions, path.String())
+}
+
+// candidates lists the settings worth trying for a value that was read, the likeliest first.
+func (v *vocabulary) candidates(read *render.ValueRead) []Setting {
+	path, key := read.Path, read.Path.Last().Key
+	described := v.described(path)
+	var words []any
+	switch data := read.Data.(type) {
+	case bool:
+		return []Setting{{path, !data, Vocabulary}}
+	case float64:
+		if countKey.MatchString(key) {
+			words = []any{1.0, 3.0}
+		} else if data == 0 && sampleFor(key) != nil {
+			return []Setting{{path, sampleFor(key), Typed}}
+		}
+	case string:
+		if slices.Contains(serviceTypes, data) {
+			words = []any{"ClusterIP", "NodePort", "LoadBalancer"}
+		}
+	case nil:
+		if switchKey.MatchString(key) || strings.Contains(jsonOf(described["type"]), "boolean") {
+			return []Setting{{path, true, Vocabulary}}
+		}
+	}
+	for _, literal := range read.Literals {
+		words = append(words, literal)
+	}
+	if listed := manifest.List(described, "enum"); len(listed) > 0 {
+		words = listed
+	}
+	var settings []Setting
+	for _, word := range words {
+		if word != nil && !reflect.DeepEqual(word, read.Data) && !slices.ContainsFunc(settings, func(s Setting) bool { return reflect.DeepEqual(s.Value, word) }) {
+			settings = append(settings, Setting{path, word, Vocabulary})
+		}
+	}
+	if standard, _ := path.Get(v.defaults.Data); len(settings) == 0 && isEmpty(read.Data) && isEmpty(standard) {
+		return v.samples.Get(path.String(), func() []Setting { return v.samplesFor(path, standard) })
+	}
+	return settings
+}
+
+func jsonOf(data any) string { return Setting{Value: data}.JSON() }
+
+// described returns what values.schema.json says about a path.
+func (v *vocabulary) described(path fieldpath.Path) map[string]any {
+	schema := v.schema
+	for _, step := range path {
+		schema = manifest.Get(schema, "properties", step.Key)
+	}
+	return manifest.Map(schema)
+}
+
+func isEmpty(data any) bool {
+	return slices.Contains([]string{"null", `""`, "[]", "{}"}, jsonOf(data))
+}
+
+func isCollection(data any) bool {
+	return values.Describe(data) == "a list" || values.Describe(data) == "a map"
+}
+
+// samplesFor fills an empty value. A sample may be of another shape than the default, which may be wrong.
+func (v *vocabulary) samplesFor(path fieldpath.Path, standard any) []Setting {
+	var settings []Setting
+	fits := func(data any) bool {
+		return data != nil && (standard == nil || isCollection(data) == isCollection(standard)) &&
+			!slices.ContainsFunc(settings, func(s Setting) bool { return values.Describe(s.Value) == values.Describe(data) })
+	}
+	if at, declared := v.defaults.Locate(path, 0); declared && at.Line() > 0 {
+		if example := commentedExample(at, path.Last().Key); fits(example) {
+			settings = append(settings, Setting{path, example, Documented})
+		}
+	}
+	known := sampleFor(path.Last().Key)
+	if parent := path.Parent().Last().Key; known == nil && strings.HasSuffix(parent, "orts") {
+		known = sampleFor(strings.TrimSuffix(parent, "s")) // such as nodePorts.http
+	}
+	if fits(known) {
+		settings = append(settings, Setting{path, known, Typed})
+	}
+	if probe := Probe(path, standard); len(settings) == 0 || isCollection(standard) && fits(probe.Value) {
+		settings = append(settings, probe)
+	}
+	return settings
+}
+
+var mentionedPath = regexp.MustCompile(`[A-Za-z]\w*(?:\.[A-Za-z]\w*)*`)
+
+// remedies lists the settings that might satisfy a refusal: for the values that its message names, and
+// then for those that were read just before it.
+func (v *vocabulary) remedies(o *Observation) []Setting {
+	var reads []*render.ValueRead
+	for _, word := range mentionedPath.FindAllString(o.Refusal, -1) {
+		word = strings.TrimPrefix(word, "Values.")
+		i := slices.IndexFunc(o.Survey.Reads, func(read *render.ValueRead) bool { return read.Path.String() == word })
+		path := fieldpath.Keys(strings.Split(word, ".")...)
+		if data, declared := path.Get(v.defaults.Data); i < 0 && (declared || v.described(path) != nil) {
+			reads = append(reads, &render.ValueRead{Path: path, Data: data})
+		} else if i >= 0 {
+			reads = append(reads, o.Survey.Reads[i])
+		} else if strings.Contains(word, ".") {
+			// Messages outlive a move of the value to another parent.
+			reads = append(reads, slices.DeleteFunc(slices.Clone(o.Survey.Reads), func(read *render.ValueRead) bool {
+				return len(read.Path) < 2 || !slices.Equal(read.Path[len(read.Path)-2:], path[len(path)-2:])
+			})...)
+		}
+	}
+	const recent = 6
+	for _, read := range slices.Backward(o.Survey.Last[max(len(o.Survey.Last)-recent, 0):]) {
+		reads = append(reads, read)
+	}
+	var settings []Setting
+	for _, read := range reads {
+		for _, s := range v.candidates(read) {
+			if !slices.ContainsFunc(settings, func(other Setting) bool { return other.String() == s.String() }) {
+				settings = append(settings, s)
+			}
+		}
+	}
+	return settings
+}

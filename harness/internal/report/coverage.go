@@ -1,0 +1,224 @@
+package report
+
+import (
+	"bytes"
+	_ "embed" // for the page's template
+	"encoding/xml"
+	"fmt"
+	"html/template"
+	"math"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/coverage"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// share rounds down, so that 100% means all.
+func share(s result.Share) string {
+	return fmt.Sprintf("%5.1f%% %9s", math.Floor(coverage.Percent(s)*10)/10, fmt.Sprintf("%d/%d", s.Covered, s.Total))
+}
+
+func missed(b result.Branch) string {
+	way := map[bool]string{true: "never true", false: "never false"}[b.Holds]
+	if strings.HasPrefix(b.Condition, "range") {
+		way = map[bool]string{true: "never has items", false: "never empty"}[b.Holds]
+	}
+	if len(b.Values) > 0 {
+		return fmt.Sprintf("%s is %s; it reads %s", b.Condition, way, strings.Join(b.Values, ", "))
+	}
+	return b.Condition + " is " + way
+}
+
+func (t *text) coverage() {
+	const mostBranches = 20
+	for _, c := range t.Coverage {
+		var untaken []string
+		width := len("Coverage of " + c.Chart)
+		for _, f := range c.Files {
+			width = max(width, len(f.File)+2)
+		}
+		t.line("%-*s  %16s  %16s", width, "Coverage of "+c.Chart, "lines", "branches")
+		for _, f := range c.Files {
+			lines, branches := coverage.Shares(f)
+			if !t.Exploring || t.Verbose {
+				t.line("%-*s  %s  %s", width, "  "+f.File, share(lines), share(branches))
+			}
+			for _, b := range f.Branches {
+				if !b.Taken {
+					untaken = append(untaken, where(c.Chart, result.Place{File: f.File, Line: b.Line})+": "+missed(b))
+				}
+			}
+		}
+		t.line("%-*s  %s  %s", width, "  total", share(c.Lines), share(c.Branches))
+		if t.Exploring && !t.Verbose {
+			continue
+		}
+		for i, line := range untaken {
+			if i == mostBranches && !t.Verbose {
+				t.line("… and %d more branches; --verbose shows them all", len(untaken)-i)
+				break
+			}
+			t.line("%s", line)
+		}
+		for i, values := range [][]string{c.NeverRead, c.NeverVaried} {
+			if len(values) > 0 {
+				t.line("%s never %s: %s", count(len(values), "value"), []string{"read", "varied"}[i], t.some(values))
+			}
+		}
+		t.line("")
+	}
+}
+
+// CoverageFormats holds the writers of coverage files, by the file's extension.
+var CoverageFormats = map[string]func([]result.Coverage) (string, error){
+	".info": lcov, ".lcov": lcov, ".xml": cobertura, ".html": coveragePage,
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func lcov(charts []result.Coverage) (string, error) {
+	var out strings.Builder
+	for _, c := range charts {
+		for _, f := range c.Files {
+			lines, branches := coverage.Shares(f)
+			fmt.Fprintf(&out, "SF:%s\n", strings.Join(strings.Split(path.Join(c.Chart, f.File), "\n"), " "))
+			for i, b := range f.Branches {
+				fmt.Fprintf(&out, "BRDA:%d,%d,%d,%d\n", b.Line, i/2, bit(!b.Holds), bit(b.Taken))
+			}
+			fmt.Fprintf(&out, "BRF:%d\nBRH:%d\n", branches.Total, branches.Covered)
+			for _, line := range annotate(f) {
+				if line.Counts {
+					fmt.Fprintf(&out, "DA:%d,%d\n", line.Number, bit(line.Ran))
+				}
+			}
+			fmt.Fprintf(&out, "LF:%d\nLH:%d\nend_of_record\n", lines.Total, lines.Covered)
+		}
+	}
+	return out.String(), nil
+}
+
+type annotatedLine struct {
+	Number      int
+	Text        string
+	Counts, Ran bool
+	Branches    result.Share
+	Missed      []string
+}
+
+func annotate(f result.FileCoverage) []annotatedLine {
+	var lines []annotatedLine
+	for i, text := range strings.Split(f.Source, "\n") {
+		_, ran := slices.BinarySearch(f.Ran, i+1)
+		_, notRun := slices.BinarySearch(f.NotRun, i+1)
+		lines = append(lines, annotatedLine{Number: i + 1, Text: text, Counts: ran || notRun, Ran: ran})
+	}
+	for _, b := range f.Branches {
+		line := &lines[b.Line-1]
+		if line.Branches = coverage.Sum(line.Branches, result.Share{Covered: bit(b.Taken), Total: 1}); !b.Taken && line.Ran {
+			line.Missed = append(line.Missed, missed(b))
+		}
+	}
+	return lines
+}
+
+type coberturaRates struct {
+	Lines      float64 `xml:"line-rate,attr"`
+	Branches   float64 `xml:"branch-rate,attr"`
+	Complexity int     `xml:"complexity,attr"`
+}
+
+func rates(lines, branches result.Share) coberturaRates {
+	return coberturaRates{Lines: coverage.Percent(lines) / 100, Branches: coverage.Percent(branches) / 100}
+}
+
+type coberturaLine struct {
+	Number    int    `xml:"number,attr"`
+	Hits      int    `xml:"hits,attr"`
+	Branch    bool   `xml:"branch,attr"`
+	Condition string `xml:"condition-coverage,attr,omitempty"`
+}
+
+type coberturaClass struct {
+	Name string `xml:"name,attr"`
+	File string `xml:"filename,attr"`
+	coberturaRates
+	Methods struct{}        `xml:"methods"`
+	Listed  []coberturaLine `xml:"lines>line"`
+}
+
+type coberturaPackage struct {
+	Name string `xml:"name,attr"`
+	coberturaRates
+	Classes []coberturaClass `xml:"classes>class"`
+}
+
+func cobertura(charts []result.Coverage) (string, error) {
+	var lines, branches result.Share
+	var packages []coberturaPackage
+	for _, c := range charts {
+		lines, branches = coverage.Sum(lines, c.Lines), coverage.Sum(branches, c.Branches)
+		p := coberturaPackage{Name: c.Chart, coberturaRates: rates(c.Lines, c.Branches)}
+		for _, f := range c.Files {
+			class := coberturaClass{Name: f.File, File: path.Join(c.Chart, f.File), coberturaRates: rates(coverage.Shares(f))}
+			for _, line := range slices.DeleteFunc(annotate(f), func(line annotatedLine) bool { return !line.Counts }) {
+				listed := coberturaLine{Number: line.Number, Hits: bit(line.Ran), Branch: line.Branches.Total > 0}
+				if listed.Branch {
+					listed.Condition = fmt.Sprintf("%.0f%% (%d/%d)", coverage.Percent(line.Branches), line.Branches.Covered, line.Branches.Total)
+				}
+				class.Listed = append(class.Listed, listed)
+			}
+			p.Classes = append(p.Classes, class)
+		}
+		packages = append(packages, p)
+	}
+	text, err := xml.MarshalIndent(struct {
+		XMLName xml.Name `xml:"coverage"`
+		coberturaRates
+		LinesCovered    int                `xml:"lines-covered,attr"`
+		LinesValid      int                `xml:"lines-valid,attr"`
+		BranchesCovered int                `xml:"branches-covered,attr"`
+		BranchesValid   int                `xml:"branches-valid,attr"`
+		Version         string             `xml:"version,attr"`
+		Timestamp       int                `xml:"timestamp,attr"`
+		Sources         []string           `xml:"sources>source"`
+		Packages        []coberturaPackage `xml:"packages>package"`
+	}{
+		coberturaRates: rates(lines, branches), LinesCovered: lines.Covered, LinesValid: lines.Total,
+		BranchesCovered: branches.Covered, BranchesValid: branches.Total, Sources: []string{"."}, Packages: packages,
+	}, "", "  ")
+	return xml.Header + string(text) + "\n", err
+}
+
+//go:embed coverage.html
+var coverageTemplate string
+
+func coveragePage(charts []result.Coverage) (string, error) {
+	page, err := template.New("").Funcs(template.FuncMap{"share": share, "annotate": annotate, "shares": func(f result.FileCoverage) string {
+		lines, branches := coverage.Shares(f)
+		return share(lines) + " lines  " + share(branches) + " branches"
+	}}).Parse(coverageTemplate)
+	if err != nil {
+		return "", err
+	}
+	var out bytes.Buffer
+	err = page.Execute(&out, charts)
+	return out.String(), err
+}
+
+// sameCause lists the other places, in any chart, with the fault of a group's first finding.
+func (t *text) sameCause(group []result.Finding) {
+	if len(group) > 1 {
+		t.line("  The same in %s, in %s:", count(len(group)-1, "more place"), count(len(groupBy(group, func(f result.Finding) string { return f.Chart })), "chart"))
+	}
+	for _, f := range group[1:] {
+		t.line("    %s  %s", where(f.Chart, f.Place), f.Path)
+	}
+	t.line("")
+}
