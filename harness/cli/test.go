@@ -22,6 +22,7 @@ func testCommand() *cobra.Command {
 			"  chartrig test charts/redis --run tls --format json",
 	})
 	in.Flags().BoolVarP(&in.options.Update, "update", "u", false, "write snapshots, as the update command does")
+	in.Flags().Bool("watch", false, "keep running, and test again what each saved file affects")
 	return in.Command
 }
 
@@ -38,6 +39,9 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 		in.options.Paths = paths
 		if err := covering.check(); err != nil {
 			return err
+		}
+		if watching, _ := in.Flags().GetBool("watch"); watching { // update has no such flag
+			return in.watch()
 		}
 		if !covering.wanted() {
 			return in.finish(run.Test(command.Context(), in.options))
@@ -58,7 +62,7 @@ func (in *invocation) updateCommandLine(path string) string {
 }
 
 // reportFlags change what is shown, and not what is rendered or stored.
-var reportFlags = strings.Fields("format notes verbose verify workers fail-on update coverage coverage-file min-coverage")
+var reportFlags = strings.Fields("format notes verbose verify workers fail-on update watch coverage coverage-file min-coverage")
 
 // givenFlags spells the other flags that the user gave, for a command that the report suggests.
 func (in *invocation) givenFlags(except ...string) (words []string) {

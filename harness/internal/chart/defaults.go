@@ -128,3 +128,12 @@ func (c *Chart) Templates() []*source.File {
 	own, _ := c.Sources()
 	return slices.DeleteFunc(own, func(file *source.File) bool { return file == c.DefaultsLayer().File })
 }
+
+// Folders lists where the chart and its subcharts were read from.
+func (c *Chart) Folders() []string {
+	var folders []string
+	for _, m := range c.members {
+		folders = append(folders, m.folder)
+	}
+	return folders
+}
