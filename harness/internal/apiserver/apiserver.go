@@ -164,7 +164,8 @@ func Treats(o *manifest.Object, kind *validate.Kind, version validate.Version, p
 		}
 	}
 	for _, template := range unseenTemplates {
-		if o.Kind == template.kind && version.Minor < template.until && strings.HasPrefix(path.String(), template.prefix) {
+		if o.Kind == template.kind && version.Minor < template.until && strings.HasPrefix(path.String(), template.prefix) &&
+			!slices.Contains(alwaysSeen, path.String()) {
 			return Deferred
 		}
 	}

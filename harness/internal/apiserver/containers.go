@@ -173,7 +173,7 @@ func divisor(n *node) {
 }
 
 func withinGracePeriod(n *node) {
-	if grace := n.pod().key("terminationGracePeriodSeconds"); n.isSet() && n.number() > max(grace.number(), 0) && grace.number() >= 0 {
+	if grace := n.pod().key("terminationGracePeriodSeconds"); n.isSet() && n.number() > grace.number() && (grace.number() >= 0 || n.Kind != "Pod") {
 		n.refuse("may not be more than the pod's terminationGracePeriodSeconds (%s)", grace.text())
 	}
 }

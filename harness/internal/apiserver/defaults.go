@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"math"
 	"sync"
+
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
 type fieldName struct{ owner, name string }
@@ -44,6 +46,7 @@ var enabled = sync.OnceValue(func() map[fieldName]int {
 		{"admissionregistration.MutatingWebhook", "matchConditions"}:     28,
 		{"admissionregistration.ValidatingWebhook", "matchConditions"}:   28,
 		{"autoscaling.HPAScalingRules", "tolerance"}:                     35,
+		{"autoscaling.MetricSpec", "containerResource"}:                  27,
 		{"batch.CronJobSpec", "timeZone"}:                                25,
 		{"batch.JobSpec", "backoffLimitPerIndex"}:                        29,
 		{"batch.JobSpec", "completionMode"}:                              22,
@@ -54,9 +57,11 @@ var enabled = sync.OnceValue(func() map[fieldName]int {
 		{"batch.JobSpec", "successPolicy"}:                               31,
 		{"batch.JobSpec", "ttlSecondsAfterFinished"}:                     21,
 		{"core.Container", "resizePolicy"}:                               33,
-		{"core.Container", "restartPolicy"}:                              29,
 		{"core.Container", "restartPolicyRules"}:                         35,
 		{"core.EnvVarSource", "fileKeyRef"}:                              35,
+		{"core.GRPCAction", "mode"}:                                      never,
+		{"core.HTTPGetAction", "protocol"}:                               never,
+		{"core.VolumeMount", "bindMountOptions"}:                         never,
 		{"core.Lifecycle", "stopSignal"}:                                 never,
 		{"core.LifecycleHandler", "sleep"}:                               30,
 		{"core.PersistentVolumeClaimSpec", "dataSourceRef"}:              24,
@@ -99,15 +104,27 @@ var enabled = sync.OnceValue(func() map[fieldName]int {
 	}
 })
 
-// drops reports whether the server discards a field of this value before it validates.
+// drops reports whether the server discards a field of this value before it validates, or never looks at it.
 func (n *node) drops(field fieldName) bool {
 	switch field {
 	case fieldName{"core.ServiceSpec", "sessionAffinityConfig"}:
 		return n.key("sessionAffinity").is("None")
 	case fieldName{"meta.ObjectMeta", "ownerReferences"}:
 		return n.parent != n.root
-	case fieldName{"meta.ObjectMeta", "managedFields"}:
+	case fieldName{"meta.ObjectMeta", "managedFields"}, fieldName{"autoscaling.MetricIdentifier", "selector"},
+		fieldName{"autoscaling.PodsMetricSource", "selector"}, fieldName{"autoscaling.ObjectMetricSource", "selector"},
+		fieldName{"autoscaling.ExternalMetricSource", "metricSelector"}:
 		return true
+	case fieldName{"core.TopologySpreadConstraint", "labelSelector"}:
+		return n.minor < 27
+	case fieldName{"core.Container", "restartPolicy"}:
+		if n.minor == 28 {
+			return n.isInit()
+		}
+		// 1.34 alone drops the values that earlier versions refuse and later ones allow.
+		if n.minor == 34 {
+			return !n.isInit() || manifest.Text(n.value, field.name) != "Always"
+		}
 	case fieldName{"core.PersistentVolumeClaimSpec", "dataSource"}:
 		return n.parent == n.root && !keepsDataSource(n)
 	case fieldName{"core.PodSpec", "hostname"}, fieldName{"core.PodSpec", "subdomain"}:
@@ -116,11 +133,14 @@ func (n *node) drops(field fieldName) bool {
 	return n.minor < enabled()[field]
 }
 
+// alwaysSeen are the fields of such a part that every server checks.
+var alwaysSeen = []string{"spec.template.spec.restartPolicy", "spec.template.spec.activeDeadlineSeconds"}
+
 // unseenTemplates are the parts of an object that servers before some version store without validation.
 var unseenTemplates = []struct {
 	kind, prefix string
 	until        int
 }{
-	{"StatefulSet", "spec.template.spec.", 34},
+	{"StatefulSet", "spec.template.spec", 34},
 	{"StatefulSet", "spec.volumeClaimTemplates[", 34},
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/dryrun"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/rules"
-	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 // strictSince is the first version whose server refuses an unknown field.
@@ -33,6 +32,14 @@ func TestDifferential(t *testing.T) {
 	}
 	server := startServer(t)
 	client, cluster := server.connect(t, objectsIn(t, "testdata/widgets.yaml")[0]), newCluster(t, server.minor)
+
+	for _, e := range examples() {
+		if o := manifest.Parse(e.manifest).Objects[0]; knows(cluster, o) {
+			if answer := must(client.Try(t.Context(), o, "")); (answer.Verdict != dryrun.Accepted) != e.refusedIn(server.minor) {
+				t.Errorf("the example is wrong for this server, which says of %s: %v", e.name, answer.Causes)
+			}
+		}
+	}
 
 	var all []mutant
 	for _, seed := range seedsFor(t, cluster) {
@@ -78,15 +85,6 @@ func TestDifferential(t *testing.T) {
 	if tally.refused == 0 || tally.accepted == 0 || float64(tally.refused-len(tally.missed)) < leastCaught*float64(tally.refused) {
 		t.Errorf("fewer than %.0f%% of the refusals are caught", 100*leastCaught)
 	}
-}
-
-// seedsFor leaves out the seeds with a kind or a field that the version does not have.
-func seedsFor(t testing.TB, cluster validate.Cluster) []*manifest.Object {
-	return slices.DeleteFunc(objectsIn(t, "testdata/seeds.yaml"), func(seed *manifest.Object) bool {
-		kind := cluster.Kind(seed.Type())
-		problems, known := kind.Check(seed.Data)
-		return !known || !kind.Served || slices.ContainsFunc(problems, func(p validate.Problem) bool { return p.Fault == validate.UnknownField })
-	})
 }
 
 type tally struct {

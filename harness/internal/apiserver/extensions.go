@@ -35,6 +35,7 @@ func extensionChecks() table {
 		"admissionregistration.ValidatingWebhook":              webhook,
 		"admissionregistration.RuleWithOperations":             rule,
 		"admissionregistration.NamedRuleWithOperations":        rule,
+		"admissionregistration.MatchResources":                 {"resourceRules[].resourceNames": {unique(self), each("[]", pathSegment)}},
 		"admissionregistration.WebhookClientConfig":            {self: {exactlyOneSet("url", "service")}, "url": {webhookURL}},
 		"admissionregistration.ServiceReference":               {"name": {required}, "namespace": {required}, "port": {portNumber}, "path": {optional(webhookPath)}},
 		"admissionregistration.MatchCondition":                 {"name": {required, qualifiedName}, "expression": {expression}},
@@ -46,7 +47,13 @@ func extensionChecks() table {
 			"matchConditions":                {maxItems(64), unique("name")},
 			"matchConstraints.resourceRules": {required},
 		},
-		"admissionregistration.Validation":                       {"expression": {expression}, "reason": {oneOf("Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge")}},
+		"admissionregistration.Validation": {
+			"expression":        {expression},
+			"message":           {optional(rewritten(strings.TrimSpace, required, oneLine))},
+			"messageExpression": {optional(expression)},
+			"reason":            {oneOf("Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge")},
+		},
+		"admissionregistration.AuditAnnotation":                  {"key": {required, qualifiedName}, "valueExpression": {expression}},
 		"admissionregistration.Variable":                         {"name": {required}, "expression": {expression}},
 		"admissionregistration.ParamKind":                        {"apiVersion": {required, groupVersion}, "kind": {required}},
 		"admissionregistration.ParamRef":                         {self: {exactlyOne("name", "selector")}, "parameterNotFoundAction": {inStableAPI(required), oneOf("Allow", "Deny")}},
@@ -75,6 +82,7 @@ var (
 	webhookName = shaped("a DNS name of three labels or more", "", func(text string) bool {
 		return len(validation.IsFullyQualifiedName(nil, text)) == 0
 	})
+	oneLine    = shaped("one line", "", func(text string) bool { return !strings.ContainsAny(text, "\r\n") })
 	webhookURL = shaped("an https URL without user, query or fragment", "", func(text string) bool {
 		u, err := url.Parse(text)
 		return err == nil && u.Scheme == "https" && u.Host != "" && u.User == nil && u.Fragment == "" && u.RawQuery == ""

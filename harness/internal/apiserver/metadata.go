@@ -22,15 +22,14 @@ func metadataChecks() table {
 			"metadata.finalizers[]":      {qualifiedName, standardFinalizer},
 			"metadata.ownerReferences":   {oneController},
 			"metadata.ownerReferences[]": {each("apiVersion", required, groupVersion), each("kind", required), each("name", required), each("uid", required)},
-			"metadata.resourceVersion":   {newObjectVersion},
 		},
 		"core.NamespaceSpec": {"finalizers[]": {qualifiedName, standardFinalizer}},
-		"meta.LabelSelector": {"matchLabels": {selectorCheck(labels)}},
+		"meta.LabelSelector": {"matchLabels": {labels}},
 		"meta.LabelSelectorRequirement": {
-			"key":      {selectorCheck(qualifiedName)},
-			"operator": {selectorCheck(oneOf("In", "NotIn", "Exists", "DoesNotExist"))},
-			"values":   {selectorCheck(valuesForOperator)},
-			"values[]": {selectorCheck(since(27, labelValue))},
+			"key":      {qualifiedName},
+			"operator": {oneOf("In", "NotIn", "Exists", "DoesNotExist")},
+			"values":   {valuesForOperator},
+			"values[]": {since(27, labelValue)},
 		},
 	}
 }
@@ -39,16 +38,6 @@ func metadataChecks() table {
 func namespaceName(n *node) {
 	if n.kind != nil && n.kind.Namespaced && (n.kind.CRD == nil || n.kind.CRD.Text("spec", "scope") != "") {
 		dnsLabel(n)
-	}
-}
-
-// selectorCheck leaves out the selectors that the server stores without a look.
-func selectorCheck(c check) check {
-	return func(n *node) {
-		spread := n.within("core.TopologySpreadConstraint").isSet()
-		if n.Kind != "HorizontalPodAutoscaler" && (!spread || n.minor >= 27) {
-			c(n)
-		}
 	}
 }
 
@@ -102,7 +91,7 @@ func objectName(metadata *node) {
 	valid, prefix := nameOf(metadata), metadata.key("generateName")
 	if name := metadata.key("name"); name.isFilled() || prefix.isFilled() {
 		name.must(optional(valid))
-	} else if name.isSet() {
+	} else if name.isSet() && metadata.Kind != "LimitRange" { // which the server names itself
 		required(name)
 	}
 	prefix.must(optional(rewritten(withoutFinalDash, valid)))
@@ -147,11 +136,5 @@ func oneController(n *node) {
 		case first.key("uid").text() != owner.key("uid").text(): // the server merges a repeated owner
 			owner.key("controller").fail("may be true for only one owner")
 		}
-	}
-}
-
-func newObjectVersion(n *node) {
-	if n.number() > 0 {
-		n.fail("may not be set on an object that is to be created").Hint = "It comes from exporting a live object. Leave it out."
 	}
 }

@@ -7,6 +7,7 @@ func scalingChecks() table {
 		return []check{when(is("type", metricType), required), when(isNot("type", metricType), forbidden)}
 	}
 	usage := []check{exactlyOneSet("averageUtilization", "averageValue")}
+	firstBeta := given("the version is v2beta1", func(n *node) bool { return n.APIVersion == "autoscaling/v2beta1" })
 	budget := []check{countOrPercent, atMostAll}
 	return table{
 		"autoscaling.HorizontalPodAutoscaler": {"spec": {required}},
@@ -25,7 +26,13 @@ func scalingChecks() table {
 			"pods":              source("Pods"),
 			"resource":          source("Resource"),
 		},
-		"autoscaling.ResourceMetricSource":          {"name": {required}, "target": usage},
+		"autoscaling.ResourceMetricSource": {
+			self:                       {when(firstBeta, exactlyOneSet("targetAverageUtilization", "targetAverageValue"))},
+			"name":                     {required},
+			"target":                   usage,
+			"targetAverageUtilization": {positive},
+			"targetAverageValue":       {positive},
+		},
 		"autoscaling.ContainerResourceMetricSource": {"name": {required, containerResource}, "container": {required, dnsLabel}, "target": usage},
 		"autoscaling.PodsMetricSource":              {"target": {optional(each("averageValue", required))}},
 		"autoscaling.ObjectMetricSource":            {"target": {when(has("metric"), atLeastOne("value", "averageValue"))}},

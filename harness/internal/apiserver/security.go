@@ -94,7 +94,7 @@ func hostProcesses(pod *node) {
 	settings := append(pod.all(field), pod.all("containers[]."+field, "initContainers[]."+field)...)
 	first := slices.IndexFunc(settings, (*node).isTrue)
 	switch {
-	case first < 0 || pod.minor < 23:
+	case first < 0 || pod.minor < 22:
 	case slices.ContainsFunc(settings, func(n *node) bool { return !n.isTrue() }),
 		!pod.at(field).isSet() && len(settings) < len(pod.containers()):
 		settings[first].fail("must be the same for the pod and all of its containers")

@@ -21,7 +21,7 @@ func serviceChecks() table {
 			"externalName":                  {when(is("type", "ExternalName"), required, rewritten(withoutFinalDot, dnsName))},
 			"externalTrafficPolicy":         {optional(when(isInternal, forbidden))},
 			"healthCheckNodePort":           {optional(balancerOnly, when(isNot("externalTrafficPolicy", "Local"), forbidden), portNumber)},
-			"ipFamilies":                    {optional(notForAlias), unique(self), when(is("ipFamilyPolicy", "SingleStack"), maxItems(1))},
+			"ipFamilies":                    {optional(notForAlias), each("[]", required), unique(self), when(is("ipFamilyPolicy", "SingleStack"), maxItems(1))},
 			"ipFamilyPolicy":                {notForAlias},
 			"loadBalancerClass":             {balancerOnly, qualifiedName},
 			"loadBalancerSourceRanges":      {optional(balancerOnly)},

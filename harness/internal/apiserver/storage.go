@@ -58,11 +58,10 @@ func exclusiveAccess(n *node) {
 }
 
 func exactlyOneSource(spec *node) {
-	sources := spec.sources()
-	if len(sources) == 0 {
+	if len(spec.sources()) == 0 {
 		spec.fail("needs a source, such as csi, nfs or hostPath,").Missing = true
 	}
-	spec.must(atMostOne(sources...))
+	oneSource(spec)
 }
 
 // keepsDataSource reports whether a claim's dataSource is one that the server does not silently drop.

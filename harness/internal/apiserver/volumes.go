@@ -2,13 +2,13 @@ package apiserver
 
 import (
 	"maps"
-	"slices"
 	"strings"
 )
 
 func volumeChecks() table {
 	filePath := []check{required, innerPath, notReserved}
 	partition := []check{between(0, 255)}
+	needsReference := given("the volume is an image", func(n *node) bool { return n.Kind == "Pod" || n.minor >= 37 })
 	checks := table{
 		"core.PodSpec": {"volumes": {unique("name")}},
 		"core.Volume":  {self: {oneSource}, "name": {required, dnsLabel}},
@@ -19,6 +19,7 @@ func volumeChecks() table {
 		"core.DownwardAPIVolumeSource":           {"defaultMode": {fileMode}},
 		"core.DownwardAPIVolumeFile":             {self: {exactlyOne("fieldRef", "resourceFieldRef")}, "path": filePath, "mode": {fileMode}},
 		"core.EmptyDirVolumeSource":              {"sizeLimit": {notNegative}},
+		"core.ImageVolumeSource":                 {"reference": {when(needsReference, required)}},
 		"core.HostPathVolumeSource":              {"path": {required, noBacksteps}},
 		"core.PersistentVolumeClaimVolumeSource": {"claimName": {required}},
 		"core.EphemeralVolumeSource":             {"volumeClaimTemplate": {required}},
@@ -28,7 +29,7 @@ func volumeChecks() table {
 		"core.VolumeProjection":              {self: {atMostOne("secret", "configMap", "downwardAPI", "serviceAccountToken", "clusterTrustBundle", "podCertificate")}},
 		"core.SecretProjection":              {"name": {required}},
 		"core.ConfigMapProjection":           {"name": {required}},
-		"core.ServiceAccountTokenProjection": {"path": {required, since(29, filePath...)}, "expirationSeconds": {between(600, 1<<32)}},
+		"core.ServiceAccountTokenProjection": {"path": {required, since(30, filePath...)}, "expirationSeconds": {between(600, 1<<32)}},
 		"core.ClusterTrustBundleProjection":  {self: {exactlyOne("name", "signerName")}, "path": filePath, "labelSelector": {when(has("name"), forbidden)}},
 
 		"core.CSIVolumeSource": {"driver": {required, driverName}, "nodePublishSecretRef": {optional(each("name", required, dnsName))}},
@@ -102,14 +103,8 @@ func (n *node) sources() []string {
 	return names
 }
 
-// oneSource lets a pod's volume have none, which makes it an emptyDir, unless the server has dropped it.
-func oneSource(volume *node) {
-	sources := volume.sources()
-	volume.must(atMostOne(sources...))
-	if i := slices.IndexFunc(volume.entries(), func(field *node) bool { return field.dropped }); i >= 0 && len(sources) == 0 {
-		volume.fail("has no source, since %s is switched off in Kubernetes 1.%d,", volume.entries()[i].step.Key, volume.minor)
-	}
-}
+// oneSource lets a pod's volume have none, which makes it an emptyDir.
+func oneSource(volume *node) { volume.must(atMostOne(volume.sources()...)) }
 
 func onlyLabelsAndAnnotations(n *node) {
 	if key := n.step.Key; key != "labels" && key != "annotations" && n.isFilled() {

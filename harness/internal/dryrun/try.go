@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
@@ -61,7 +62,7 @@ func (c *Client) Try(ctx context.Context, o *manifest.Object, namespace string) 
 	}
 	if namespace = cmp.Or(o.Namespace, namespace, metav1.NamespaceDefault); !resources[i].Namespaced {
 		namespace = ""
-	} else if !isSegment(namespace) {
+	} else if len(validation.IsDNS1123Label(namespace)) > 0 {
 		return answer(Invalid, fieldpath.Keys("metadata", "namespace"), "no namespace can have this name"), nil
 	}
 	r, err := c.submit(ctx, o, resources[i].Name, namespace)

@@ -75,7 +75,8 @@ func checkSchema(p *objectPass) {
 		f.treatedAs(treatment)
 	}
 	if p.schema != nil && p.Get("metadata", "name") == nil && p.Text("metadata", "generateName") == "" && !p.reported(fieldpath.Keys("metadata", "name")) {
-		p.report(MissingField, fieldpath.Keys("metadata", "name"), "is required but missing", "").Rejected = true
+		// The server makes up a name for a LimitRange, but Helm cannot do without one.
+		p.report(MissingField, fieldpath.Keys("metadata", "name"), "is required but missing", "").Rejected = !p.isBuiltIn("LimitRange")
 	}
 }
 

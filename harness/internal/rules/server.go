@@ -15,6 +15,11 @@ func checkServer(p *objectPass) {
 	if p.kind.Absent() {
 		return
 	}
+	for i, f := range p.findings {
+		if f.Rule == NullItem && f.Rejected {
+			p.findings[i].Rejected = apiserver.Treats(p.Object, p.kind, p.cluster.Version, f.Path) == apiserver.Validated
+		}
+	}
 	earlier := slices.Clone(p.findings)
 	for _, problem := range apiserver.Check(p.Object, p.kind, p.cluster.Version) {
 		if explains(earlier, problem.Path) {
@@ -26,8 +31,7 @@ func checkServer(p *objectPass) {
 		}
 		treatment := apiserver.Treats(p.Object, p.kind, p.cluster.Version, problem.Path)
 		if f := p.nullItemAt(problem.Path); f != nil {
-			f.Severity = rule.Severity
-			f.treatedAs(treatment)
+			f.Severity, f.Rejected = rule.Severity, treatment == apiserver.Validated
 			continue
 		}
 		p.report(rule, problem.Path, problem.Statement, problem.Hint).treatedAs(treatment)

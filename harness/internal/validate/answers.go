@@ -45,7 +45,11 @@ func nextStep(data any, text string) (step fieldpath.Step, rest string, found bo
 
 // problemOf words an error of Kubernetes' libraries about some data.
 func problemOf(err *field.Error, data any) Problem {
-	path, rest := Locate(data, strings.TrimPrefix(err.Field, "<nil>"))
+	place := strings.TrimPrefix(err.Field, "<nil>")
+	if place == "" && strings.Contains(err.Detail, outOfRange) { // which names its place only in its text
+		_, place, _ = strings.Cut(err.Detail, " in ")
+	}
+	path, rest := Locate(data, place)
 	problem := Problem{Fault: InvalidValue, Path: path}
 	if rest != "" && !strings.ContainsAny(rest, ".[") {
 		problem.Path = problem.Path.Key(rest)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -15,13 +16,25 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apimachinery/pkg/util/version"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 )
 
-// firstWithRules is the first version that runs a CRD's CEL rules by default.
-const firstWithRules = 25
+// The first versions that run a CRD's CEL rules, and that hold a number to the range of its format.
+const (
+	firstWithRules  = 25
+	firstWithRanges = 36
+)
+
+const outOfRange = " value must be of type "
+
+// tooEarly reports whether an error comes from a check in the libraries that a version does not have.
+func tooEarly(err *field.Error, minor int) bool {
+	return minor < firstWithRanges && strings.Contains(err.Detail, outOfRange)
+}
 
 // A served is one version of a CRD as the server holds it, built with the server's own libraries.
 type served struct {
@@ -30,6 +43,7 @@ type served struct {
 	rules     *cel.Validator
 	// dropsStatus says that status is a subresource, which a new object cannot set.
 	dropsStatus bool
+	minor       int
 }
 
 // serve returns nil for a schema that is not structural, which gets neither defaults nor rules.
@@ -43,11 +57,11 @@ func serve(schema map[string]any, dropsStatus bool, minor int) *served {
 	if err != nil {
 		return nil
 	}
-	values, _, err := validation.NewSchemaValidator(&props)
+	values, _, err := validation.NewSchemaValidatorForVersion(&props, version.MajorMinor(1, uint(minor)))
 	if err != nil {
 		return nil
 	}
-	s := &served{structure: structure, values: values, dropsStatus: dropsStatus}
+	s := &served{structure: structure, values: values, dropsStatus: dropsStatus, minor: minor}
 	if minor >= firstWithRules {
 		s.rules = cel.NewValidator(structure, true, celconfig.PerCallLimit)
 	}
@@ -93,6 +107,9 @@ func (s *served) check(object map[string]any, known []Problem) []Problem {
 	// Rules take the schema for granted, and the second validator would only repeat the first.
 	if !slices.ContainsFunc(known, func(p Problem) bool { return p.Fault != UnknownField }) {
 		errs = append(errs, validation.ValidateCustomResource(nil, object, s.values)...)
+		errs = slices.DeleteFunc(errs, func(err *field.Error) bool {
+			return tooEarly(err, s.minor) || strings.HasSuffix(err.Detail, "is a forbidden property") // the first knows unknown fields
+		})
 		if s.rules != nil && len(errs) == 0 {
 			errs, _ = s.rules.Validate(ctx, nil, s.structure, object, nil, celconfig.RuntimeCELCostBudget)
 		}

@@ -14,13 +14,16 @@ import (
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
-// CheckDefinition validates a CustomResourceDefinition itself. It finds nothing in one that does not
-// decode, since the schema reports that.
+// CheckDefinition validates a CustomResourceDefinition itself. It leaves most faults of decoding to the schema.
 func CheckDefinition(o *manifest.Object, minor int) []Problem {
 	crd, err := decodeDefinition(o)
+	if err != nil && strings.Contains(err.Error(), "openAPIV3Schema") { // below items, which no JSON Schema describes
+		return []Problem{{Fault: InvalidValue, Path: fieldpath.Keys("spec", "versions"), Statement: "has a schema that cannot be read (" + err.Error() + ")"}}
+	}
 	if err != nil {
 		return nil
 	}
@@ -36,7 +39,7 @@ func CheckDefinition(o *manifest.Object, minor int) []Problem {
 			strings.HasPrefix(err.Field, "metadata.") && err.Field != "metadata.name" && !strings.Contains(err.Field, "api-approved") ||
 			minor < firstWithRules && strings.Contains(err.Field, "x-kubernetes-validations") ||
 			o.APIVersion != stableDefinitions && !slices.ContainsFunc(inEveryVersion, func(p string) bool { return strings.HasPrefix(err.Field, p) })
-		if !skipped {
+		if !skipped && !tooEarly(err, minor) {
 			err.Field = asWritten(err.Field, o)
 			problems = append(problems, problemOf(err, o.Data))
 		}

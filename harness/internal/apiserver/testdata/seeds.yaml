@@ -145,6 +145,7 @@ template:
     topologySpreadConstraints:
       - {maxSkew: 1, minDomains: 2, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, matchLabelKeys: [hash], labelSelector: {matchLabels: {a: b}}}
     volumes:
+      - {name: picture, image: {reference: app}}
       - name: scratch
         ephemeral: {volumeClaimTemplate: {metadata: {labels: {a: b}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}
 ---
