@@ -67,7 +67,7 @@ func examples() []example {
 		{"seven search domains", pod("", "dnsConfig: {searches: [a, b, c, d, e, f, g]}"), "spec.dnsConfig.searches", 0, 26},
 		{"an address with a leading zero", pod("", "hostAliases: [{ip: 010.0.0.1}]"), "spec.hostAliases[0].ip", 36, always},
 		{"a network sysctl on the host's network", pod("", "hostNetwork: true, securityContext: {sysctls: [{name: net.core.somaxconn, value: '1'}]}"), "spec.securityContext.sysctls[0].name", 29, always},
-		{"a node selector's value", pod("", "affinity: {nodeAffinity: {"+terms+": {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: In, values: ['a b']}]}]}}}"), "spec.affinity", 33, always},
+		{"a node selector's value", pod("", "affinity: {nodeAffinity: {"+terms+": {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: In, values: ['a b']}]}]}}}"), "spec.affinity", 32, always},
 		{"a Linux field in a Windows pod", pod("securityContext: {runAsUser: 1}", "os: {name: windows}"), first + "securityContext.runAsUser", 24, always},
 		{"a host process off the host's network", pod("securityContext: {windowsOptions: {hostProcess: true}}", ""), first + "securityContext", 22, always},
 		{"one host port twice", pod("ports: [{containerPort: 1, hostPort: 80}, {containerPort: 2, hostPort: 80, protocol: TCP}]", ""), first + "ports[1].hostPort", 0, always},
@@ -84,7 +84,7 @@ func examples() []example {
 		{"a seccomp annotation", object("v1", "Pod", "name: a, annotations: {seccomp.security.alpha.kubernetes.io/pod: strict}", annotated), "metadata.annotations", 0, always},
 		{"a generated name", object("v1", "Pod", "generateName: a-", annotated), "", 0, 0},
 
-		{"a StatefulSet's name with a dot", workload("StatefulSet", "a.b", "", "", ""), "metadata.name", 26, always},
+		{"a StatefulSet's name with a dot", workload("StatefulSet", "a.b", "", "", ""), "metadata.name", 27, always},
 		{"a StatefulSet's service with a dot", workload("StatefulSet", "a", "", "", "serviceName: a.b"), "spec.serviceName", 33, always},
 		{"a StatefulSet's mount of nothing", workload("StatefulSet", "a", "volumeMounts: [{name: v, mountPath: /v}]", "", ""), template + "containers[0].volumeMounts[0].name", 34, always},
 		{"a StatefulSet's claim without a size", workload("StatefulSet", "a", "", "", "volumeClaimTemplates: [{metadata: {name: v}, spec: {accessModes: [ReadWriteOnce]}}]"), "spec.volumeClaimTemplates[0]", 34, always},
@@ -107,7 +107,7 @@ func examples() []example {
 		{"affinity settings without affinity", service("a", "sessionAffinityConfig: {clientIP: {timeoutSeconds: 0}}"), "", 0, 0},
 		{"one Ingress class twice", ingress("edge"), "metadata.annotations", 0, 27},
 		{"two Ingress classes", ingress("other"), "metadata.annotations", 0, always},
-		{"a selector's value", object("networking.k8s.io/v1", "NetworkPolicy", "name: a", "spec: {podSelector: {matchExpressions: [{key: a, operator: In, values: ['a b']}]}}"), "spec.podSelector", 27, always},
+		{"a selector's value", object("networking.k8s.io/v1", "NetworkPolicy", "name: a", "spec: {podSelector: {matchExpressions: [{key: a, operator: In, values: ['a b']}]}}"), "spec.podSelector", 26, always},
 		{"a target without a group", object("autoscaling/v1", "HorizontalPodAutoscaler", "name: a", "spec: {maxReplicas: 1, scaleTargetRef: {kind: Deployment, name: a}}"), "spec.scaleTargetRef", 34, always},
 		{"a budget of 0 beside another", object("policy/v1", "PodDisruptionBudget", "name: a", "spec: {minAvailable: 0, maxUnavailable: 1}"), "spec.maxUnavailable", 0, always},
 

@@ -29,7 +29,7 @@ func metadataChecks() table {
 			"key":      {qualifiedName},
 			"operator": {oneOf("In", "NotIn", "Exists", "DoesNotExist")},
 			"values":   {valuesForOperator},
-			"values[]": {since(27, labelValue)},
+			"values[]": {since(26, labelValue)},
 		},
 	}
 }
@@ -79,7 +79,7 @@ func nameOf(n *node) check {
 	case "Namespace":
 		return dnsLabel
 	case "StatefulSet":
-		return func(n *node) { n.must(since(26, dnsLabel), dnsName) }
+		return func(n *node) { n.must(since(27, dnsLabel), dnsName) }
 	case "Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "PodDisruptionBudget", "APIService", "Event",
 		"CertificateSigningRequest", "ClusterTrustBundle", "IPAddress", "LeaseCandidate", "StorageVersion", "CSIDriver":
 		return pathSegment

@@ -7,7 +7,7 @@ func schedulingChecks() table {
 	return table{
 		"core.NodeSelector": {
 			"nodeSelectorTerms": {required},
-			"nodeSelectorTerms[].matchExpressions[].values[]": {since(33, labelValue)},
+			"nodeSelectorTerms[].matchExpressions[].values[]": {since(32, labelValue)},
 		},
 		"core.NodeSelectorTerm": {
 			"matchExpressions[].key": {qualifiedName},
