@@ -68,6 +68,10 @@ func isPartial(name string) bool { return strings.HasPrefix(path.Base(name), "_"
 
 // SetVersions replaces the version and the appVersion of the chart and of every subchart, unless they are empty.
 func (r *Release) SetVersions(version, appVersion string) {
+	if version == "" && appVersion == "" {
+		return
+	}
+	r.tree = copyTree(r.tree) // releases share their layout
 	for _, tree := range flatten(r.tree) {
 		tree.Metadata.Version, tree.Metadata.AppVersion = cmp.Or(version, tree.Metadata.Version), cmp.Or(appVersion, tree.Metadata.AppVersion)
 	}

@@ -29,7 +29,7 @@ script: |
   second
 `
 
-func prepare(t testing.TB, files map[string]string) *Release {
+func writeChart(t testing.TB, files map[string]string) string {
 	t.Helper()
 	folder := t.TempDir()
 	all := map[string]string{"Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "values.yaml": testValues, "files/a.txt": "one\ntwo\n"}
@@ -40,7 +40,12 @@ func prepare(t testing.TB, files map[string]string) *Release {
 			t.Fatal(err)
 		}
 	}
-	loaded, err := Load(folder, Options{})
+	return folder
+}
+
+func prepare(t testing.TB, files map[string]string) *Release {
+	t.Helper()
+	loaded, err := Load(writeChart(t, files), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -42,6 +42,7 @@ type Chart struct {
 	// members describes the chart and each subchart. The key survives the copies that the SDK makes.
 	members map[*helmchart.File]*member
 
+	layouts   memo.Fallible[string, *layout]
 	cache     render.Cache
 	templates memo.Table[templateKey, *render.Template]
 	sets      memo.Fallible[string, *render.Set]

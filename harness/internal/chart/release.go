@@ -30,6 +30,7 @@ type Release struct {
 	// Supplied is the overrides as one map.
 	Supplied map[string]any
 	tree     *helmchart.Chart // holds only the enabled subcharts, under their aliases
+	layout   *layout
 }
 
 // A Target is where and how a release is installed.
@@ -61,13 +62,11 @@ func (c *Chart) Release(overrides values.Overrides) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Release{Chart: c, Overrides: overrides, Supplied: supplied, tree: copyTree(c.root)}
-	if err := chartutil.ProcessDependenciesWithMerge(r.tree, supplied); err != nil {
+	r := &Release{Chart: c, Overrides: overrides, Supplied: supplied, tree: c.root}
+	if r.layout, err = c.layoutFor(supplied); err != nil {
 		return nil, r.valuesError(err)
 	}
-	if c.options.PinVersion {
-		pinVersions(r.tree) // only now, because dependencies are matched by version
-	}
+	r.tree = r.layout.tree
 	return r, nil
 }
 
@@ -122,33 +121,16 @@ func (r *Release) topValues(target Target) (chartutil.Values, error) {
 	}
 	capabilities := &chartutil.Capabilities{KubeVersion: *version, APIVersions: target.APIVersions}
 	capabilities.HelmVersion.Version = helmVersion
-	lean, untouched := r.splitDefaults()
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(lean, r.Supplied, chartutil.ReleaseOptions{
+	top, err := chartutil.ToRenderValuesWithSchemaValidation(&helmchart.Chart{Metadata: r.tree.Metadata}, nil, chartutil.ReleaseOptions{
 		Name: target.Name, Namespace: target.Namespace, Revision: revision, IsInstall: !target.Upgrade, IsUpgrade: target.Upgrade,
 	}, capabilities, true)
+	if err == nil {
+		top["Values"], err = r.layout.merge(r.Supplied)
+	}
 	if err != nil {
 		return nil, r.valuesError(err)
 	}
-	merged, _ := top["Values"].(chartutil.Values)
-	for key, value := range untouched {
-		merged[key] = values.Copy(value)
-	}
 	return top, nil
-}
-
-// splitDefaults takes from the root chart the defaults that merging would only copy, since the SDK's
-// copy is by reflection and costs more than most renders.
-func (r *Release) splitDefaults() (lean *helmchart.Chart, untouched map[string]any) {
-	lean, untouched = new(*r.tree), map[string]any{}
-	lean.Values = map[string]any{}
-	for key, value := range r.tree.Values {
-		if _, supplied := r.Supplied[key]; supplied || key == chartutil.GlobalKey || hasSubchart(r.tree, key) {
-			lean.Values[key] = value
-		} else {
-			untouched[key] = value
-		}
-	}
-	return lean, untouched
 }
 
 func (r *Release) kubeVersion(target Target) (*chartutil.KubeVersion, error) {

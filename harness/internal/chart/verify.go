@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
 	"helm.sh/helm/v3/pkg/releaseutil"
 
@@ -29,11 +30,7 @@ func (r *Release) Verify(ctx context.Context, target Target, ours *Rendered, our
 	if failure, inTemplate := errors.AsType[*render.Error](ourFailure); ourFailure != nil && (!inTemplate || failure.Limit) {
 		return nil // the engine is not reached, or would not stop
 	}
-	top, err := r.topValues(target)
-	var theirs map[string]string
-	if err == nil {
-		theirs, err = engine.Render(r.tree, top)
-	}
+	theirs, err := r.reference(target)
 	switch {
 	case err != nil && ourFailure != nil:
 		return nil
@@ -51,6 +48,22 @@ func (r *Release) Verify(ctx context.Context, target Target, ours *Rendered, our
 		return source.Errorf(whole, "Helm splits or orders the documents differently")
 	}
 	return nil
+}
+
+// reference renders with the SDK alone, from the processing of dependencies on.
+func (r *Release) reference(target Target) (map[string]string, error) {
+	top, err := r.topValues(target)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := r.Chart.process(r.Supplied)
+	if err != nil {
+		return nil, err
+	}
+	if top["Values"], err = chartutil.CoalesceValues(tree, r.Supplied); err != nil {
+		return nil, err
+	}
+	return engine.Render(tree, top)
 }
 
 func (r *Release) unexplained(ctx context.Context, target Target, ours *Rendered, theirs map[string]string) *source.Error {

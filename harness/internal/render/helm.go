@@ -7,6 +7,9 @@ import (
 	"github.com/BurntSushi/toml"
 	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // helmFunctions are those that Helm adds to Sprig's, or changes. None of the converters fails: an
@@ -16,7 +19,7 @@ var helmFunctions = map[string]any{
 	"toYamlPretty":  toPrettyYAML,
 	"toJson":        toJSON,
 	"toToml":        toTOML,
-	"fromYaml":      mapDecoder(decodeYAML),
+	"fromYaml":      (*executor).fromYAML,
 	"fromJson":      mapDecoder(json.Unmarshal),
 	"fromToml":      mapDecoder(toml.Unmarshal),
 	"fromYamlArray": listDecoder(decodeYAML),
@@ -35,6 +38,13 @@ var helmFunctions = map[string]any{
 		}
 		return x.Lookup(apiVersion, kind, namespace, name)
 	},
+	"deepCopy": deepCopy, "mustDeepCopy": deepCopy,
+	"semverCompare": remembered("semverCompare", func(constraint, version string) (bool, error) {
+		return fromSprig[func(string, string) (bool, error)]("semverCompare")(constraint, version)
+	}),
+	"regexMatch": remembered("regexMatch", func(pattern, text string) (bool, error) {
+		return fromSprig[func(string, string) bool]("regexMatch")(pattern, text), nil
+	}),
 	// There is no network.
 	"getHostByName": func(string) string { return "" },
 }
@@ -53,6 +63,47 @@ func (x *executor) toYAML(data any) string {
 		x.lastBlock = text
 	}
 	return text
+}
+
+// fromYAML parses each distinct text once. Templates change what they get, so each gets a copy.
+func (x *executor) fromYAML(text string) map[string]any {
+	decoded, err := x.Set.cache.decoded.Get(text, func() (map[string]any, error) {
+		table := map[string]any{}
+		err := decodeYAML([]byte(text), &table)
+		return table, err
+	})
+	if err != nil {
+		return mapDecoder(decodeYAML)(x, text)
+	}
+	table, _ := values.Copy(decoded).(map[string]any)
+	return table
+}
+
+// deepCopy spares plain data Sprig's reflection.
+func deepCopy(data any) (any, error) {
+	plain := data != nil
+	fieldpath.Walk(data, func(path fieldpath.Path, part any) bool {
+		const deepest = 100 // a map may hold itself
+		switch part.(type) {
+		case nil, string, bool, int, int64, float64, []any, map[string]any:
+			plain = plain && len(path) < deepest
+		default:
+			plain = false
+		}
+		return plain
+	})
+	if plain {
+		return values.Copy(data), nil
+	}
+	return fromSprig[func(any) (any, error)]("mustDeepCopy")(data)
+}
+
+// remembered wraps one of Sprig's pure functions of two strings, which compile an argument on every call.
+func remembered[R any](name string, compute func(a, b string) (R, error)) func(*executor, string, string) (R, error) {
+	return func(x *executor, a, b string) (R, error) {
+		result, err := x.Set.cache.calls.Get([3]string{name, a, b}, func() (any, error) { return compute(a, b) })
+		return as[R](value{data: result}), err
+	}
 }
 
 func toPrettyYAML(data any) string {

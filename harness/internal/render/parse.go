@@ -43,6 +43,8 @@ type Set struct {
 
 // A Cache holds the results of pure, costly work that the renders of one chart share.
 type Cache struct {
+	decoded  memo.Fallible[string, map[string]any]
+	calls    memo.Fallible[[3]string, any]
 	tpl      memo.Fallible[string, map[string]*unit]
 	yaml     memo.Table[string, string]
 	builtins memo.Table[string, *template.Template]

@@ -35,12 +35,12 @@ var (
 		Doc:     "The chart is doing its job, but the case has no output. A case that tests such a guard lists this rule under expect.",
 	}
 	EngineMismatch = &Rule{
-		ID: "engine-mismatch", Severity: result.Error, Fatal: true,
+		ID: "engine-mismatch", Severity: result.Error, Fatal: true, NoExample: true,
 		Summary: "Helm's own engine renders the case differently",
 		Doc:     "Only --verify looks for this, which update does by default. It is a bug in chartrig, so no snapshot is written from that render.",
 	}
 	SnapshotError = &Rule{
-		ID: "snapshot-error", Severity: result.Error, Fatal: true,
+		ID: "snapshot-error", Severity: result.Error, Fatal: true, NoExample: true,
 		Summary: "A snapshot cannot be read or written, or would be packaged with the chart",
 		Doc:     "chartrig never overwrites a file that lacks its header, has a newer format or belongs to another config. Snapshots inside a chart need a line in .helmignore, or Helm stores them in every release.",
 	}

@@ -132,13 +132,18 @@ func (p *releasePass) meantToProvide(r reference, namespace string) bool {
 		if p.startsPods(o) && strings.Contains(r.name, o.Name) {
 			return true
 		}
-		return slices.ContainsFunc(pass.texts(), func(t text) bool {
-			return mayCreate(pass, t.path) && slices.Contains(nameWord.FindAllString(t.text, -1), r.name)
+		return strings.Contains(o.Document.File.Text, r.name) && slices.ContainsFunc(pass.texts(), func(t text) bool {
+			return holdsName(t.text, r.name) && mayCreate(pass, t.path)
 		})
 	})
 }
 
 var nameWord = regexp.MustCompile(`[a-z0-9][a-z0-9-]*`)
+
+// holdsName reports whether a name stands in a text as a word of its own.
+func holdsName(text, name string) bool {
+	return text == name || strings.Contains(text, name) && slices.Contains(nameWord.FindAllString(text, -1), name)
+}
 
 // mayCreate reports whether a name at this place could be an instruction to create the object.
 func mayCreate(p *objectPass, path fieldpath.Path) bool {
@@ -159,7 +164,7 @@ func (p *releasePass) fromValues(name string) (found bool) {
 				ending := strings.Trim(text[i+len("}}"):], "\"' \n")
 				found = found || strings.HasSuffix(name, ending) && (ending != "" || !strings.Contains(text, "\n"))
 			}
-			found = found || path.Last().Key != "fullnameOverride" && slices.Contains(nameWord.FindAllString(text, -1), name)
+			found = found || path.Last().Key != "fullnameOverride" && holdsName(text, name)
 			return !found
 		})
 	}

@@ -25,7 +25,12 @@ type Rule struct {
 	Summary, Doc string
 	// Fatal marks a fault that leaves nothing to judge, so no setting lets it pass.
 	Fatal bool
+	// NoExample marks a rule about a run, which no single chart can show.
+	NoExample bool
 }
+
+// extraRules are those that files add from their init functions.
+var extraRules []*Rule
 
 // All lists the rules in the order of their ids.
 func All() []*Rule {
@@ -37,7 +42,7 @@ func All() []*Rule {
 		DuplicateKey, MissingSeparator, DuplicateObject, DuplicateEntry,
 		MissingObject, MissingKey, MissingPort, EmptySelector, UnusedIgnore,
 	}
-	all = append(all, schemaRules...)
+	all = slices.Concat(all, schemaRules, suiteRules, extraRules)
 	slices.SortFunc(all, func(a, b *Rule) int { return strings.Compare(a.ID, b.ID) })
 	return all
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -103,10 +102,8 @@ func TestFaultyChartsAndTheirTwins(t *testing.T) {
 }
 
 func TestEveryRuleHasAnExample(t *testing.T) {
-	// These are about a run and not about a chart. The command's scripts and package chart test them.
-	aboutTheRun := []*rules.Rule{rules.EngineMismatch, rules.SnapshotError}
 	for _, rule := range rules.All() {
-		if example := rule.Example(); (len(example.Faulty) == 0 || len(example.Fixed) == 0) && !slices.Contains(aboutTheRun, rule) {
+		if example := rule.Example(); (len(example.Faulty) == 0 || len(example.Fixed) == 0) && !rule.NoExample {
 			t.Errorf("%s has no example", rule.ID)
 		}
 	}

@@ -28,14 +28,6 @@ type suites struct {
 	contents memo.Table[*manifest.Document, *assert.Content]
 }
 
-// The faults of a suite itself.
-var (
-	suiteError = &rules.Rule{ID: "suite-error", Severity: result.Error, Fatal: true}
-	suiteTypo  = &rules.Rule{ID: "suite-typo", Severity: result.Note}
-	suiteIdle  = &rules.Rule{ID: "suite-idle", Severity: result.Note}
-	suiteRules = &rules.Rule{ID: "suite-unjudged", Severity: result.Note}
-)
-
 // A tested is the outcome of a test, and what only a test has.
 type tested struct {
 	*outcome
@@ -123,7 +115,7 @@ func (s *Session) runTest(ctx context.Context, c *suite.Case) (t tested) {
 	defer t.survive()
 	for _, note := range c.Test.Notes {
 		if fault, _ := errors.AsType[*source.Error](c.Test.Err); fault == nil || fault.At != note.At {
-			s.doubt(&t, rules.Finding{Rule: suiteTypo, At: note.At, Message: note.Message})
+			s.doubt(&t, rules.Finding{Rule: rules.SuiteTypo, At: note.At, Message: note.Message})
 		}
 	}
 	const needsFlag = "the test runs a post-renderer, which needs `chartrig unittest --allow-post-renderer`"
@@ -132,11 +124,11 @@ func (s *Session) runTest(ctx context.Context, c *suite.Case) (t tested) {
 	case c.Test.Err != nil && c.Test.Suite == "":
 		t.add(nil, rules.FromError(c.Test.Err, nil)...) // the chart does not load
 	case c.Test.Err != nil:
-		t.add(nil, rules.Failure(suiteError, c.Test.Err))
+		t.add(nil, rules.Failure(rules.SuiteError, c.Test.Err))
 	case refused && s.plan != nil:
 		t.skip = needsFlag
 	case refused:
-		t.add(nil, rules.Failure(suiteError, source.Errorf(c.At, "%s", needsFlag)))
+		t.add(nil, rules.Failure(rules.SuiteError, source.Errorf(c.At, "%s", needsFlag)))
 	default:
 		s.checkTest(ctx, &t)
 	}
@@ -157,14 +149,14 @@ func (s *Session) checkTest(ctx context.Context, t *tested) {
 	}
 	if o.Idle {
 		s.doubt(t, rules.Finding{
-			Rule: suiteIdle, At: t.At, Message: "the test selects no document, so it checks nothing",
+			Rule: rules.SuiteIdle, At: t.At, Message: "the test selects no document, so it checks nothing",
 			Hint: "Set the values that make the template render, or assert hasDocuments with count 0.",
 		})
 	}
 	var documents []chart.Document
 	for i, verdict := range o.Verdicts {
 		if verdict.Doubt != "" {
-			s.doubt(t, rules.Finding{Rule: suiteIdle, At: t.Test.Asserts[i].At, Message: verdict.Doubt})
+			s.doubt(t, rules.Finding{Rule: rules.SuiteIdle, At: t.Test.Asserts[i].At, Message: verdict.Doubt})
 		}
 		for _, failure := range verdict.Failures {
 			if documents == nil {
@@ -183,7 +175,7 @@ func renderFindings(o *unittest.Outcome, test *unittest.Test) []rules.Finding {
 		return []rules.Finding{rules.Failure(rules.YAMLSyntax, o.Err)}
 	}
 	if placed, ok := errors.AsType[*source.Error](o.Err); ok && placed.At == test.At {
-		return []rules.Finding{rules.Failure(suiteError, o.Err)}
+		return []rules.Finding{rules.Failure(rules.SuiteError, o.Err)}
 	}
 	findings := rules.FromError(o.Err, o.Release)
 	if fault, ok := errors.AsType[*render.Error](o.Err); ok && strings.HasPrefix(fault.Message, "no template named") {
@@ -216,7 +208,7 @@ func (s *Session) judgeTest(ctx context.Context, t *tested) {
 	if err != nil {
 		f := rules.FromError(err, in.Release)[0]
 		t.notes = append(t.notes, rules.Finding{
-			Rule: suiteRules, At: f.At, Message: "the rules did not run, since the whole chart does not render with the test's values: " + f.Message,
+			Rule: rules.SuiteUnjudged, At: f.At, Message: "the rules did not run, since the whole chart does not render with the test's values: " + f.Message,
 		})
 		return
 	}
