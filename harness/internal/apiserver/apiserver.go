@@ -100,7 +100,7 @@ func Check(o *manifest.Object, kind *validate.Kind, version validate.Version) []
 }
 
 func (r *review) walk(n *node) {
-	if n.schema == nil || n.mistyped() {
+	if n.schema == nil || n.dropped || n.mistyped() {
 		return
 	}
 	switch value := n.value.(type) {
@@ -159,7 +159,10 @@ func Treats(o *manifest.Object, kind *validate.Kind, version validate.Version, p
 	for _, step := range path {
 		if step.IsIndex {
 			n = n.item(step.Index)
-		} else if n = n.key(step.Key); n.dropped {
+		} else {
+			n = n.key(step.Key)
+		}
+		if n.dropped {
 			return Ignored
 		}
 	}

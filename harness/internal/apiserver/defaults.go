@@ -117,6 +117,10 @@ func (n *node) drops(field fieldName) bool {
 		return true
 	case fieldName{"core.TopologySpreadConstraint", "labelSelector"}:
 		return n.minor < 27
+	case fieldName{"core.Probe", "terminationGracePeriodSeconds"}:
+		if n.step.Key == "readinessProbe" && n.minor >= 22 {
+			return false
+		}
 	case fieldName{"core.Container", "restartPolicy"}:
 		if n.minor == 28 {
 			return n.isInit()

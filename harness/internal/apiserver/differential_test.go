@@ -24,7 +24,7 @@ const strictSince = 25
 const leastCaught = 0.97
 
 // TestDifferential compares chartrig's verdicts with those of the kube-apiserver on PATH. DIFFERENTIAL is
-// the number of mutants to try, or "all", and DIFFERENTIAL_SEED draws another sample.
+// the number of single mutants to try, or "all", and DIFFERENTIAL_SEED draws another sample.
 func TestDifferential(t *testing.T) {
 	count := os.Getenv("DIFFERENTIAL")
 	if count == "" {
@@ -49,47 +49,51 @@ func TestDifferential(t *testing.T) {
 		}
 		all = append(all, mutants(seed, cluster.Kind(seed.Type()).Schema())...)
 	}
-	possible := len(all)
+	random := rand.New(rand.NewPCG(must(strconv.ParseUint(cmp.Or(os.Getenv("DIFFERENTIAL_SEED"), "1"), 10, 64)), 0))
 	if count != "all" {
-		random := rand.New(rand.NewPCG(must(strconv.ParseUint(cmp.Or(os.Getenv("DIFFERENTIAL_SEED"), "1"), 10, 64)), 0))
 		random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
 		all = all[:min(len(all), must(strconv.Atoi(count)))]
 	}
 
 	var tally tally
-	var group errgroup.Group
-	group.SetLimit(4)
-	for _, m := range all {
-		group.Go(func() error {
-			text := m.text()
-			found := rejections(cluster, text)
-			if server.minor < strictSince && slices.ContainsFunc(found, func(f rules.Finding) bool { return f.Rule == rules.UnknownField }) {
+	compare := func(all []mutant) {
+		var group errgroup.Group
+		group.SetLimit(4)
+		for _, m := range all {
+			group.Go(func() error {
+				text := m.text()
+				found := rejections(cluster, text)
+				if server.minor >= strictSince || !slices.ContainsFunc(found, func(f rules.Finding) bool { return f.Rule == rules.UnknownField }) {
+					answer, err := client.Try(t.Context(), manifest.Parse(text).Objects[0], "")
+					tally.add(m, found, answer, err)
+				}
 				return nil
-			}
-			answer, err := client.Try(t.Context(), manifest.Parse(text).Objects[0], "")
-			tally.add(m, found, answer, err)
-			return nil
-		})
+			})
+		}
+		_ = group.Wait() // no task fails
 	}
-	_ = group.Wait() // no task fails
+	compare(all)
+	doubles := pairs(tally.accepted, random)
+	compare(doubles)
 
 	for _, lines := range [][]string{tally.failed, tally.missed, tally.alarms} {
 		slices.Sort(lines)
 	}
 	t.Logf("no verdict:\n%s\nmissed:\n%s", strings.Join(tally.failed, "\n"), strings.Join(tally.missed, "\n"))
-	t.Logf("1.%d, %d of %d mutants: caught %d/%d, false alarms %d/%d, no verdict %d", server.minor, len(all), possible,
-		tally.refused-len(tally.missed), tally.refused, len(tally.alarms), tally.accepted, len(tally.failed))
+	t.Logf("1.%d, %d single and %d double mutants: caught %d/%d, false alarms %d/%d, no verdict %d", server.minor, len(all), len(doubles),
+		tally.refused-len(tally.missed), tally.refused, len(tally.alarms), len(tally.accepted), len(tally.failed))
 	if len(tally.alarms) > 0 {
 		t.Errorf("false alarms:\n%s", strings.Join(tally.alarms, "\n"))
 	}
-	if tally.refused == 0 || tally.accepted == 0 || float64(tally.refused-len(tally.missed)) < leastCaught*float64(tally.refused) {
+	if tally.refused == 0 || len(tally.accepted) == 0 || float64(tally.refused-len(tally.missed)) < leastCaught*float64(tally.refused) {
 		t.Errorf("fewer than %.0f%% of the refusals are caught", 100*leastCaught)
 	}
 }
 
 type tally struct {
 	sync.Mutex
-	accepted, refused      int
+	accepted               []mutant
+	refused                int
 	alarms, missed, failed []string
 }
 
@@ -100,7 +104,7 @@ func (t *tally) add(m mutant, found []rules.Finding, answer dryrun.Answer, err e
 	case err != nil:
 		t.failed = append(t.failed, m.String()+": "+err.Error())
 	case answer.Verdict == dryrun.Accepted:
-		if t.accepted++; len(found) > 0 {
+		if t.accepted = append(t.accepted, m); len(found) > 0 {
 			t.alarms = append(t.alarms, m.String()+": "+found[0].Message)
 		}
 	default:

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -12,11 +13,12 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
-// A mutant is a valid object with one change.
+// A mutant is a valid object with one change, which may come on top of another.
 type mutant struct {
 	seed  *manifest.Object
 	path  fieldpath.Path
 	value any
+	after *mutant
 }
 
 // removed, as a mutant's value, takes the field or the item away.
@@ -27,11 +29,21 @@ func (m mutant) String() string {
 	if m.value == (removed{}) {
 		change = []byte("(removed)")
 	}
+	if m.after != nil {
+		return fmt.Sprintf("%s, %s = %.70s", m.after, m.path.Last().Key, change)
+	}
 	return fmt.Sprintf("%s %s = %.70s", m.seed.ID(), m.path, change)
 }
 
+func (m mutant) data() any {
+	if m.after != nil {
+		return replace(m.after.data(), m.path, m.value)
+	}
+	return replace(m.seed.Data, m.path, m.value)
+}
+
 func (m mutant) text() string {
-	text, _ := json.Marshal(replace(m.seed.Data, m.path, m.value)) // YAML data always marshals
+	text, _ := json.Marshal(m.data()) // YAML data always marshals
 	return string(text)
 }
 
@@ -101,7 +113,7 @@ func mutants(seed *manifest.Object, root *validate.Schema) []mutant {
 			if number, _ := value.(json.Number); strings.HasSuffix(strings.ToLower(path.Last().Key), "nodeport") && (number == "-1" || number == "70000") {
 				continue
 			}
-			all = append(all, mutant{seed, slices.Clone(path), value})
+			all = append(all, mutant{seed, slices.Clone(path), value, nil})
 		}
 	}
 	fieldpath.Walk(seed.Data, func(path fieldpath.Path, value any) bool {
@@ -135,6 +147,26 @@ func mutants(seed *manifest.Object, root *validate.Schema) []mutant {
 	all = all[:0]
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		all = append(all, names[name])
+	}
+	return all
+}
+
+// pairs joins each harmless change with one of a neighbouring field, to find the fields that exclude or
+// need each other.
+func pairs(harmless []mutant, random *rand.Rand) []mutant {
+	harmless = slices.DeleteFunc(slices.Clone(harmless), func(m mutant) bool { return m.path.Last().IsIndex })
+	slices.SortFunc(harmless, func(a, b mutant) int { return strings.Compare(a.String(), b.String()) })
+	place := func(m mutant) string { return m.seed.ID() + " " + m.path.Parent().String() }
+	neighbours := map[string][]mutant{}
+	for _, m := range harmless {
+		neighbours[place(m)] = append(neighbours[place(m)], m)
+	}
+	var all []mutant
+	for _, m := range harmless {
+		if other := neighbours[place(m)][random.IntN(len(neighbours[place(m)]))]; other.path.Last() != m.path.Last() {
+			m.after = &other
+			all = append(all, m)
+		}
 	}
 	return all
 }

@@ -51,6 +51,8 @@ func (n *node) item(i int) *node {
 	if value == nil {
 		child.value = child.schema.Zero()
 	}
+	// A server without image volumes removes such a volume as a whole, and its mounts with it.
+	child.dropped = child.schema.TypeName() == "core.Volume" && child.key("image").dropped
 	return child
 }
 

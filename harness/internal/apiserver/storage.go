@@ -33,11 +33,12 @@ func storageChecks() table {
 		"core.VolumeNodeAffinity": {"required": {required}},
 
 		"storage.StorageClass": {
-			"parameters":    {maxItems(512), keys(required)},
-			"provisioner":   {required, rewritten(strings.ToLower, qualifiedName)},
-			"reclaimPolicy": {optional(oneOf("Delete", "Retain"))},
+			"allowedTopologies": {distinctTopologies},
+			"parameters":        {maxItems(512), keys(required)},
+			"provisioner":       {required, rewritten(strings.ToLower, qualifiedName)},
+			"reclaimPolicy":     {optional(oneOf("Delete", "Retain"))},
 		},
-		"core.TopologySelectorTerm":             {"matchLabelExpressions": {unique("key")}},
+		"core.TopologySelectorTerm":             {"matchLabelExpressions": {required, unique("key")}},
 		"core.TopologySelectorLabelRequirement": {"key": {qualifiedName}, "values": {required, unique(self)}},
 		"storage.VolumeAttributesClass":         {"driverName": {required, rewritten(strings.ToLower, qualifiedName)}, "parameters": {required, maxItems(512), keys(required)}},
 		"storage.CSIDriver":                     {"metadata.name": {optional(rewritten(strings.ToLower, dnsName))}},
@@ -81,5 +82,22 @@ func sameSource(n *node) {
 	other := n.owner.key("dataSourceRef")
 	if other.isSet() && !slices.Equal(n.texts("apiGroup", "kind", "name"), other.texts("apiGroup", "kind", "name")) {
 		n.fail("must equal dataSourceRef")
+	}
+}
+
+func distinctTopologies(n *node) {
+	seen := map[string]bool{}
+	for _, term := range n.items() {
+		var requirements []string
+		for _, requirement := range term.all("matchLabelExpressions[]") {
+			values := slices.Sorted(slices.Values(requirement.texts("values[]")))
+			requirements = append(requirements, requirement.key("key").text()+"="+strings.Join(values, ","))
+		}
+		slices.Sort(requirements)
+		identity := strings.Join(requirements, " ")
+		if seen[identity] {
+			term.fail("repeats an earlier item")
+		}
+		seen[identity] = true
 	}
 }

@@ -123,7 +123,8 @@ func (a *API) definition(name string) *Schema {
 
 func (a *API) decode(name string) *Schema {
 	if a.decoded[name] == nil {
-		s := &Schema{name: name, typeName: name[:strings.Index(name, ".")] + name[strings.LastIndex(name, "."):]}
+		parts := strings.Split(name, ".")
+		s := &Schema{name: name, typeName: parts[0] + "." + parts[len(parts)-1]}
 		a.decoded[name] = s
 		if err := json.Unmarshal(a.raw[name], s); err != nil {
 			panic(fmt.Sprintf("the embedded definition %s: %v", name, err)) // a test decodes them all
