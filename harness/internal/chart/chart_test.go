@@ -270,3 +270,34 @@ func TestRunawayTemplatesStop(t *testing.T) {
 		}
 	}
 }
+
+// A traced render remembers nothing, and the SDK's engine is the reference for both.
+func TestRememberedIncludesSeeEveryChange(t *testing.T) {
+	const helpers = `{{ define "show" }}{{ toJson .d }}{{ .c.Values.map.inner }}{{ .c.Values.text }}{{ end }}` +
+		`{{ define "bump" }}{{ $_ := set .d "n" (add1 .d.n) }}{{ end }}` +
+		`{{ define "local" }}{{ $m := merge (dict) .d .c.Values.map }}{{ $_ := set $m "z" 1 }}{{ toJson $m }}{{ end }}` +
+		`{{ define "outer" }}{{ include "show" . }}{{ include "local" . }}{{ end }}` +
+		`{{ $a := dict "n" 1 }}{{ $b := dict "inner" (dict "k" 1) }}{{ $v := .Values.map }}`
+	random := rand.New(rand.NewPCG(7, 8))
+	for range 300 {
+		template := helpers
+		for i := range 14 {
+			d, other := []string{"$a", "$b", "$v", "$b.inner", "$v.inner"}[random.IntN(5)], []string{"$a", `(dict "inner" (dict "m" 2))`}[random.IntN(2)]
+			switch step := random.IntN(14); step {
+			case 0:
+				template += fmt.Sprintf(`{{ $_ := set %s "k" %d }}`, d, i)
+			case 1:
+				template += fmt.Sprintf(`{{ $_ := mergeOverwrite (dict) %s %s }}`, d, other)
+			case 2:
+				template += `{{ $_ := set .Values "text" $a }}`
+			case 3:
+				template += fmt.Sprintf(`{{ $_ := unset %s "deep" }}`, d)
+			default:
+				template += fmt.Sprintf(`{{ include %q (dict "d" %s "c" $) }}`, []string{"show", "show", "bump", "local", "outer"}[step%5], d)
+			}
+		}
+		if agree(t, template) {
+			t.Fatalf("%s does not render", template)
+		}
+	}
+}

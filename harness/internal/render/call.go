@@ -3,6 +3,7 @@ package render
 import (
 	"errors"
 	"reflect"
+	"slices"
 	"text/template/parse"
 )
 
@@ -16,13 +17,29 @@ type function struct {
 	// direct runs the function on checked arguments without reflection.
 	direct   func(x *executor, node parse.Node, args []value) (value, error)
 	receiver *lineage // of a method
-	// passive and formats say whether the function is in the lists of those names.
-	passive, formats bool
+	// These say whether the function is among the passive ones, the formatters, the makers and the changers.
+	passive, formats, makes, changes bool
+	// parameters are those that a template supplies. The last repeats if variadic is set.
+	parameters []reflect.Type
+	variadic   bool
 }
 
 var (
 	anyType = reflect.TypeFor[any]()
 )
+
+// describe fills in what follows from the body's signature.
+func (f *function) describe() *function {
+	signature := f.body.Type()
+	f.parameters, f.variadic = slices.Collect(signature.Ins()), signature.IsVariadic()
+	if f.bound = len(f.parameters) > 0 && f.parameters[0] == reflect.TypeFor[*executor](); f.bound {
+		f.parameters = f.parameters[1:]
+	}
+	if last := len(f.parameters) - 1; f.variadic {
+		f.parameters[last] = f.parameters[last].Elem()
+	}
+	return f
+}
 
 func (x *executor) function(node *parse.IdentifierNode, dot value, with operands) value {
 	if node.Ident != "and" && node.Ident != "or" {
@@ -44,13 +61,9 @@ func (x *executor) function(node *parse.IdentifierNode, dot value, with operands
 }
 
 func (x *executor) call(node parse.Node, f *function, dot value, with operands) value {
-	signature, skipped := f.body.Type(), 0
-	if f.bound {
-		skipped = 1
-	}
-	fixed, given := signature.NumIn()-skipped, with.count()
+	fixed, given := len(f.parameters), with.count()
 	switch {
-	case signature.IsVariadic():
+	case f.variadic:
 		if fixed--; given < fixed {
 			x.failf(node, "wrong number of args for %s: want at least %d got %d", f.name, fixed, given)
 		}
@@ -59,10 +72,7 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	}
 	base := len(x.stack)
 	for i := range given {
-		parameter := signature.In(skipped + min(i, fixed))
-		if i >= fixed {
-			parameter = parameter.Elem()
-		}
+		parameter := f.parameters[min(i, fixed)]
 		var argument value
 		if i < len(with.nodes) {
 			argument = x.operand(with.nodes[i], parameter, dot)
@@ -77,6 +87,9 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	}
 	x.calling, x.callingName = node, f.name
 	x.noteReads(node, f, args)
+	if f.changes {
+		x.recollection.noteChange(f, args)
+	}
 	if x.Survey != nil && (f.name == "eq" || f.name == "ne" || f.name == "has") {
 		x.Survey.compared(with.nodes, args)
 	}
@@ -95,6 +108,9 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	} else if err != nil {
 		x.failf(node, "error calling %s: %v", f.name, err)
 	}
+	if f.makes {
+		x.recollection.noteFresh(result.data)
+	}
 	if f.formats {
 		x.noteResult(node, f, args, result.data)
 	}
@@ -106,18 +122,13 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 }
 
 func (x *executor) reflectCall(f *function, args []value) (value, error) {
-	signature := f.body.Type()
 	in := make([]reflect.Value, 0, len(args)+1)
 	if f.bound {
 		in = append(in, reflect.ValueOf(x))
 	}
-	for _, argument := range args {
+	for i, argument := range args {
 		if argument.data == nil {
-			parameter := signature.In(min(len(in), signature.NumIn()-1))
-			if signature.IsVariadic() && len(in) >= signature.NumIn()-1 {
-				parameter = parameter.Elem()
-			}
-			in = append(in, reflect.Zero(parameter))
+			in = append(in, reflect.Zero(f.parameters[min(i, len(f.parameters)-1)]))
 		} else {
 			in = append(in, reflect.ValueOf(argument.data))
 		}
@@ -216,6 +227,24 @@ func direct(body any) directCall {
 		return direct3(f)
 	case func(any, any, bool) any:
 		return direct3(f)
+	case func(*executor, any) string:
+		return func(x *executor, _ parse.Node, args []value) (value, error) { return resultOf(f(x, args[0].data)) }
+	case func(map[string]any, string) any:
+		return direct2(f)
+	case func(map[string]any, string, any) map[string]any:
+		return direct3(f)
+	case func(string, string) []string:
+		return direct2(f)
+	case func(any, any) []any:
+		return direct2(f)
+	case func(any, any) bool:
+		return direct2(f)
+	case func(any) any:
+		return direct1(f)
+	case func(any) []any:
+		return direct1(f)
+	case func(...any) any:
+		return directAll(f)
 	case func(...any) string:
 		return directAll(f)
 	case func(...any) []any:

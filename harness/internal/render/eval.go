@@ -183,7 +183,7 @@ func (x *executor) member(node parse.Node, receiver value, name string, dot valu
 	v := reflect.ValueOf(receiver.data)
 	if method := v.MethodByName(name); method.IsValid() {
 		x.consume(receiver.data)
-		return x.call(node, &function{name: name, body: method, receiver: receiver.from}, dot, with)
+		return x.call(node, (&function{name: name, body: method, receiver: receiver.from}).describe(), dot, with)
 	}
 	var found reflect.Value
 	switch target := reflect.Indirect(v); target.Kind() {

@@ -78,6 +78,7 @@ func (x *executor) place(node parse.Node) source.Place {
 }
 
 func (x *executor) record(kind EventKind, node parse.Node, text string) {
+	x.recollection.spoil() // each call has a place and an output file of its own
 	if x.Watch == nil || len(x.events) >= mostEvents {
 		return
 	}
@@ -138,6 +139,7 @@ type swallowed struct {
 }
 
 func (x *executor) swallow(err error, table map[string]any) {
+	x.recollection.spoil()
 	reads := &Reads{Keys: map[string]source.Place{}}
 	if table != nil {
 		x.watched[identify(table)] = reads

@@ -38,6 +38,7 @@ type executor struct {
 	outputName string
 	draws      map[string]int // calls of each random function in this file
 	observations
+	recollection recollection
 
 	steps    int
 	deadline time.Time
@@ -346,11 +347,13 @@ func (x *executor) include(node parse.Node, name string, dot value) value {
 	if x.includes[name] >= maxIncludesOfOneName {
 		x.failf(node, "%q includes itself more than %d deep", name, maxIncludesOfOneName)
 	}
-	start := len(x.out)
-	x.includes[name]++
-	x.enter(x.frameFor(x.lookup(node, name), node), argument(dot))
-	x.includes[name]--
-	return x.written(x.take(start))
+	return x.recall(name, dot, func() value {
+		start := len(x.out)
+		x.includes[name]++
+		x.enter(x.frameFor(x.lookup(node, name), node), argument(dot))
+		x.includes[name]--
+		return x.written(x.take(start))
+	})
 }
 
 // tplName is the name under which Helm registers the text given to tpl.

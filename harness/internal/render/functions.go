@@ -3,6 +3,7 @@ package render
 import (
 	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"text/template/parse"
 
@@ -40,15 +41,14 @@ func makeFunctions() map[string]*function {
 		table[name] = hiddenBuiltin(name)
 	}
 	for name, body := range bodies {
-		f := &function{name: name, body: reflect.ValueOf(body), direct: direct(body)}
-		f.bound = f.body.Type().NumIn() > 0 && f.body.Type().In(0) == reflect.TypeFor[*executor]()
-		table[name] = f
+		table[name] = &function{name: name, body: reflect.ValueOf(body), direct: direct(body)}
 	}
-	for _, name := range passive {
-		table[name].passive = true
-	}
-	for name := range formatters {
-		table[name].formats = true
+	for name, f := range table {
+		if f != nil {
+			f.describe()
+			f.passive, f.makes, f.changes = slices.Contains(passive, name), slices.Contains(makers, name), slices.Contains(changers, name)
+			_, f.formats = formatters[name]
+		}
 	}
 	return table
 }

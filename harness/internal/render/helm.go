@@ -2,6 +2,7 @@ package render
 
 import (
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -33,18 +34,37 @@ var helmFunctions = map[string]any{
 	},
 	"lookup": func(x *executor, apiVersion, kind, namespace, name string) (map[string]any, error) {
 		x.lookedUp[x.outputName] = true
+		x.recollection.spoil()
 		if x.Lookup == nil {
 			return map[string]any{}, nil
 		}
 		return x.Lookup(apiVersion, kind, namespace, name)
 	},
 	"deepCopy": deepCopy, "mustDeepCopy": deepCopy,
-	"semverCompare": remembered("semverCompare", func(constraint, version string) (bool, error) {
-		return fromSprig[func(string, string) (bool, error)]("semverCompare")(constraint, version)
-	}),
-	"regexMatch": remembered("regexMatch", func(pattern, text string) (bool, error) {
-		return fromSprig[func(string, string) bool]("regexMatch")(pattern, text), nil
-	}),
+	// Sprig compiles the first argument of these on every call.
+	"semverCompare": func(x *executor, constraint, version string) (bool, error) {
+		return x.Set.cache.comparisons.Get([2]string{constraint, version}, func() (bool, error) {
+			return fromSprig[func(string, string) (bool, error)]("semverCompare")(constraint, version)
+		})
+	},
+	"regexMatch": func(x *executor, pattern, text string) bool {
+		compiled, err := x.pattern(pattern)
+		return err == nil && compiled.MatchString(text)
+	},
+	"regexFind": func(x *executor, pattern, text string) (string, error) {
+		compiled, err := x.pattern(pattern)
+		if err != nil {
+			return "", err
+		}
+		return compiled.FindString(text), nil
+	},
+	"regexReplaceAll": func(x *executor, pattern, text, replacement string) (string, error) {
+		compiled, err := x.pattern(pattern)
+		if err != nil {
+			return "", err
+		}
+		return compiled.ReplaceAllString(text, replacement), nil
+	},
 	// There is no network.
 	"getHostByName": func(string) string { return "" },
 }
@@ -98,12 +118,8 @@ func deepCopy(data any) (any, error) {
 	return fromSprig[func(any) (any, error)]("mustDeepCopy")(data)
 }
 
-// remembered wraps one of Sprig's pure functions of two strings, which compile an argument on every call.
-func remembered[R any](name string, compute func(a, b string) (R, error)) func(*executor, string, string) (R, error) {
-	return func(x *executor, a, b string) (R, error) {
-		result, err := x.Set.cache.calls.Get([3]string{name, a, b}, func() (any, error) { return compute(a, b) })
-		return as[R](value{data: result}), err
-	}
+func (x *executor) pattern(text string) (*regexp.Regexp, error) {
+	return x.Set.cache.patterns.Get(text, func() (*regexp.Regexp, error) { return regexp.Compile(text) })
 }
 
 func toPrettyYAML(data any) string {

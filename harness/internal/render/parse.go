@@ -43,11 +43,12 @@ type Set struct {
 
 // A Cache holds the results of pure, costly work that the renders of one chart share.
 type Cache struct {
-	decoded  memo.Fallible[string, map[string]any]
-	calls    memo.Fallible[[3]string, any]
-	tpl      memo.Fallible[string, map[string]*unit]
-	yaml     memo.Table[string, string]
-	builtins memo.Table[string, *template.Template]
+	decoded     memo.Fallible[string, map[string]any]
+	comparisons memo.Fallible[[2]string, bool]
+	patterns    memo.Fallible[string, *regexp.Regexp]
+	tpl         memo.Fallible[string, map[string]*unit]
+	yaml        memo.Table[string, string]
+	builtins    memo.Table[string, *template.Template]
 }
 
 // NewSet parses the templates that are not parsed yet, and settles which define of each name wins.

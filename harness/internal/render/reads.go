@@ -75,6 +75,9 @@ func (x *executor) watch(result *Result) {
 // read returns a map's entry, and records that it was asked for.
 func (x *executor) read(node parse.Node, table map[string]any, key string) any {
 	data, present := table[key]
+	if key == "Template" {
+		x.recollection.spoil() // it changes with each file
+	}
 	if x.Survey != nil {
 		x.Survey.read(table, key, data)
 	}
@@ -107,6 +110,9 @@ func (x *executor) consume(data any) {
 		return
 	}
 	x.consumed[identify(table)] = true
+	if table["Template"] != nil || table["Subcharts"] != nil { // a whole context, which changes with each file
+		x.recollection.disabled = true
+	}
 	if x.Survey != nil {
 		if path, inValues := x.Survey.paths[identify(table)]; inValues {
 			x.Survey.Whole[path.String()] = true

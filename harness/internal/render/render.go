@@ -65,6 +65,7 @@ type Result struct {
 func Run(ctx context.Context, job Job) (*Result, error) {
 	x := &executor{Job: job, ctx: ctx, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, observations: newObservations()}
 	result := &Result{Templates: job.Set.templates}
+	x.recollection = recollection{results: map[string]recalled{}, fresh: map[identity]int{}}
 	x.watch(result)
 	if job.Survey != nil {
 		job.Survey.start(x.values)

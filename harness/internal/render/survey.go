@@ -83,6 +83,10 @@ func (s *Survey) read(table map[string]any, key string, data any) {
 		read = &ValueRead{Path: parent.Key(key), Data: data}
 		s.known[readKey{identify(table), key}], s.Reads = read, append(s.Reads, read)
 	}
+	s.note(read)
+}
+
+func (s *Survey) note(read *ValueRead) {
 	const recent = 32
 	s.log = append(s.log, read)
 	s.Last = s.log[max(len(s.log)-recent, 0):]
