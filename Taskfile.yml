@@ -22,6 +22,11 @@ tasks:
       - go vet ./...
       - golangci-lint run
 
+  bench:
+    desc: Run the benchmarks, on the chart in CHARTRIG_BENCH if that is set
+    cmds:
+      - go test ./harness/internal/run -run '^$' -bench . -benchmem {{.CLI_ARGS}}
+
   generate:
     desc: Rewrite the rule reference
     cmds:

@@ -14,7 +14,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/run"
 )
 
-const defaultBudget = 1500
+const defaultBudget = 1200
 
 func exploreCommand() *cobra.Command {
 	in := newInvocation(&cobra.Command{
