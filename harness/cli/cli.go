@@ -52,6 +52,7 @@ func Main() int {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand(), unittestCommand(), exploreCommand())
+	root.AddCommand(diffCommand())
 	root.AddCommand(referenceCommands()...)
 
 	switch err := root.ExecuteContext(ctx); {

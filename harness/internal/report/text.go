@@ -276,6 +276,9 @@ func (t *text) skipReason(c result.Case) string {
 		return ": " + clip(c.Test.SkipReason)
 	}
 	for _, f := range t.Findings {
+		if c.Status == result.Skipped && f.Rule == "base-unusable" && slices.Contains(f.Cases, c.ID) {
+			return ": " + clip(f.Message)
+		}
 		if c.Status == result.Skipped && f.Rule == "template-refusal" && slices.Contains(f.Cases, c.ID) {
 			first, _, _ := strings.Cut(f.Message, "\n")
 			return ": the chart needs values: " + clip(cmp.Or(first, "it calls fail"))

@@ -23,6 +23,9 @@ type change struct {
 }
 
 func (t *text) snapshots() {
+	if t.Base != "" && t.Summary.Passed == len(t.Cases) && !slices.ContainsFunc(t.Cases, func(c result.Case) bool { return len(c.Diffs) > 0 }) {
+		t.line("No case changed since %s.", t.Base)
+	}
 	for _, cases := range groupBy(t.Cases, func(c result.Case) string { return c.Chart + "\x00" + c.Config }) {
 		t.chartSnapshots(cases)
 	}
@@ -79,6 +82,10 @@ func (t *text) chartSnapshots(cases []result.Case) {
 		t.line("FAIL %s: no snapshot for %s", name, t.some(missing))
 	}
 	switch {
+	case t.Base != "" && len(changes) > 0:
+		changed := slices.DeleteFunc(slices.Clone(cases), func(c result.Case) bool { return len(c.Diffs) == 0 })
+		t.line("%s: %d of %s changed since %s, in %s", name, len(changed), count(len(cases), "case"), t.Base, count(len(groups), "way"))
+		defer t.line("")
 	case len(differing) == 1:
 		t.line("FAIL %s differs from its snapshot, in %s", differing[0], count(len(groups), "way"))
 	case len(differing) > 1:

@@ -22,6 +22,8 @@ type Result struct {
 	Errors []string `json:"errors"`
 	// Coverage has an entry for each chart, when it was measured.
 	Coverage []Coverage `json:"coverage,omitempty"`
+	// Base is the Git ref that the diffs are from. Without one they are from the snapshots.
+	Base string `json:"base,omitempty"`
 }
 
 // New returns the result of a run that has done nothing yet.

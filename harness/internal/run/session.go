@@ -59,11 +59,7 @@ func Open(options Options) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	paths := options.Paths
-	if len(paths) == 0 {
-		paths = []string{"."}
-	}
-	if s.plan, err = suite.NewPlan(paths, s.flags, options.Snapshots); err != nil {
+	if s.plan, err = suite.NewPlan(s.paths(), s.flags, options.Snapshots); err != nil {
 		return nil, err
 	}
 	for _, c := range s.plan.Cases {

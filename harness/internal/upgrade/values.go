@@ -1,0 +1,63 @@
+package upgrade
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// removedValues reports the highest keys of values.yaml that are gone and no longer have an effect.
+func removedValues(before, after rules.Input) []rules.Finding {
+	if before.Release == nil || after.Release == nil {
+		return nil
+	}
+	var findings []rules.Finding
+	loaded := after.Release.Chart
+	fieldpath.Walk(before.Release.Chart.Defaults(), func(path fieldpath.Path, _ any) bool {
+		if path.Last().IsIndex {
+			return false
+		}
+		if _, kept := path.Get(loaded.Defaults()); kept {
+			return true
+		}
+		if !stillHeeded(path, after) {
+			at, _ := loaded.DefaultsLayer().Locate(path.Parent(), 0)
+			findings = append(findings, rules.Finding{
+				Rule: rules.ValueRemoved, Path: slices.Clone(path), At: at, Message: fmt.Sprintf("%s is no longer in values.yaml", path),
+				Hint: "Whoever sets it loses the setting without a word. Keep reading it, or stop at fail when it is set.",
+			})
+		}
+		return false
+	})
+	slices.SortFunc(findings, func(a, b rules.Finding) int { return strings.Compare(a.Message, b.Message) })
+	return findings
+}
+
+func stillHeeded(path fieldpath.Path, in rules.Input) bool {
+	loaded := in.Release.Chart
+	if _, subcharts := loaded.Switches(); slices.Contains(subcharts, path[0].Key) {
+		return true // the subchart's own values.yaml declares it
+	}
+	for i := range path {
+		if reads := in.Rendered.Reads[path[:i].String()]; i > 0 && reads != nil && reads.Whole {
+			return true
+		}
+	}
+	// An empty map invites any key.
+	if parent, _ := path.Parent().Get(loaded.Defaults()); len(path) > 1 && manifest.Map(parent) != nil && len(manifest.Map(parent)) == 0 {
+		return true
+	}
+	if reads := in.Rendered.Reads[path.Parent().String()]; reads != nil {
+		if _, read := reads.Keys[path.Last().Key]; read {
+			return true
+		}
+	}
+	named := regexp.MustCompile(`\.Values\.` + regexp.QuoteMeta(path.String()) + `\b`)
+	return slices.ContainsFunc(loaded.Templates(), func(file *source.File) bool { return named.MatchString(file.Text) })
+}
