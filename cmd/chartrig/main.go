@@ -3,8 +3,15 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"github.com/chartrig/chartrig/harness/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	// The collector is lazy for speed's sake, and this makes it work harder before memory gets large.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(800 << 20)
+	}
+	os.Exit(cli.Main())
+}

@@ -1,45 +1,60 @@
 // Package memo remembers the results of pure functions, for work that many cases share.
 package memo
 
-import "sync"
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
 
 // capacity bounds a table's memory. A full table drops the entries that were not asked for since it
 // was last full.
-const capacity = 4096
+const capacity = 1024
 
 // A Table is safe for concurrent use, and its zero value is ready.
 type Table[K comparable, V any] struct {
 	mu           sync.Mutex
-	recent, aged map[K]*entry[V]
+	recent, aged map[K]func() V
 }
 
-type entry[V any] struct {
-	once  sync.Once
-	value V
-}
+// Get returns the value for a key. Callers that ask at the same time share one call of compute, and its
+// panic if it has one.
+func (t *Table[K, V]) Get(key K, compute func() V) V { return t.entry(key, compute)() }
 
-// Get returns the value for a key. Callers that ask at the same time share one call of compute.
-func (t *Table[K, V]) Get(key K, compute func() V) V {
-	e := t.entry(key)
-	e.once.Do(func() { e.value = compute() })
-	return e.value
-}
-
-func (t *Table[K, V]) entry(key K) *entry[V] {
+func (t *Table[K, V]) entry(key K, compute func() V) func() V {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	e := t.recent[key]
-	if e != nil {
-		return e
+	get := t.recent[key]
+	if get != nil {
+		return get
 	}
-	if e = t.aged[key]; e == nil {
-		e = &entry[V]{}
+	if get = t.aged[key]; get == nil {
+		get = sync.OnceValue(compute)
 	}
 	if t.recent == nil || len(t.recent) >= capacity {
-		t.aged, t.recent = t.recent, map[K]*entry[V]{}
+		t.aged, t.recent = t.recent, map[K]func() V{}
 	}
-	t.recent[key] = e
-	return e
+	t.recent[key] = get
+	return get
+}
+
+// Warm calls work for every item on all cores, so that what it remembers is ready. A panic is left for
+// the caller that needs the result.
+func Warm[T any](items []T, work func(T)) {
+	if len(items) < 2 {
+		return
+	}
+	var next atomic.Int64
+	var group sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(items)) {
+		group.Go(func() {
+			defer func() { _ = recover() }()
+			for i := int(next.Add(1)) - 1; i < len(items); i = int(next.Add(1)) - 1 {
+				work(items[i])
+			}
+		})
+	}
+	group.Wait()
 }
 
 // Fallible is a Table for a function that can fail. It remembers failures too.

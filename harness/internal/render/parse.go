@@ -58,8 +58,9 @@ func NewSet(templates []*Template, cache *Cache) (*Set, error) {
 		return cmp.Or(strings.Count(b.Name, "/")-strings.Count(a.Name, "/"), strings.Compare(b.Name, a.Name))
 	})
 	set := &Set{templates: templates, units: map[string]*unit{}, cache: cache}
+	memo.Warm(templates, (*Template).parse)
 	for _, t := range templates {
-		t.once.Do(func() { t.units, t.err = parseUnits(t.Name, t.File.Text, t) })
+		t.parse()
 		if t.err != nil {
 			line, message := splitParseError(t.err)
 			at := t.File.At(line, 1)
@@ -73,6 +74,10 @@ func NewSet(templates []*Template, cache *Cache) (*Set, error) {
 		}
 	}
 	return set, nil
+}
+
+func (t *Template) parse() {
+	t.once.Do(func() { t.units, t.err = parseUnits(t.Name, t.File.Text, t) })
 }
 
 func (u *unit) empty() bool { return parse.IsEmptyTree(u.tree.Root) }

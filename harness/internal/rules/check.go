@@ -102,6 +102,10 @@ func (p *releasePass) eachObject(visit func(document int, o *manifest.Object)) {
 // Check returns a case's findings, and the kinds that had no schema.
 func (c *Checker) Check(in Input) (findings []Finding, notValidated []string) {
 	p := &releasePass{Checker: c, Input: in, objects: chart.Objects(in.Documents)}
+	// Large objects, such as CRDs, would otherwise hold up every worker in turn.
+	const large = 4 << 10
+	memo.Warm(slices.DeleteFunc(slices.Clone(p.objects), func(o *manifest.Object) bool { return len(o.Document.File.Text) < large }),
+		func(o *manifest.Object) { p.objectPass(o) })
 	for i, d := range in.Documents {
 		if d.Err != nil {
 			p.add(i, brokenDocument(d, in.Cluster))

@@ -48,6 +48,9 @@ func newLocator(f rules.Finding, documents []chart.Document, what string, exact 
 	l.key = placeKey{template: d.Output.Template.Name, what: what}
 	if exact {
 		l.key.document = d.Document
+	} else if o := f.Object; o != nil && o.Name != "" && f.Refine == nil {
+		// Nearly every case has notes, and they must not keep its documents in memory.
+		l.finding.Object = &manifest.Object{Path: o.Path, APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
 	}
 	return l
 }
