@@ -37,6 +37,9 @@ func (t Trial) InSample(f rules.Finding) (inside bool) {
 		return false
 	}
 	value, _ := f.Path.Get(f.Object.Data)
+	if f.Rule == rules.UnknownField {
+		value = nil // only the key is at fault
+	}
 	return strings.Contains(jsonOf(value)+f.Path.String(), "sample") && weakest(t) != Vocabulary
 }
 
@@ -50,13 +53,13 @@ func (t Trial) Blames(f rules.Finding, defaults map[string]any, sound func(Trial
 	switch {
 	case f.Rule == rules.TemplateRefusal || f.Rule == rules.ValuesSchema || f.Rule == rules.UnreadValue:
 		return len(t.Settings) == 0
-	case basis == Vocabulary:
+	case basis == Vocabulary, f.Literal && f.Rejected && (f.Rule == rules.UnknownField || f.Rule == rules.Indent || f.Rule == rules.APIUnavailable) && t.keepsShapes(defaults):
 		return true
 	case f.Rule == rules.ValuesShape:
-		// The default's shape is wrong only if the other shape works and its own does not.
+		// The default's shape is wrong only if the other shape works, and is documented or the only one that does.
 		standard, _ := f.Path.Get(defaults)
-		return isCollection(standard) && sound(t) && !sound(t.with(Probe(f.Path, standard)))
-	case slices.ContainsFunc(t.Settings, func(s Setting) bool { return s.Basis != Vocabulary && (s.Value == nil || !hasShapeOf(s, defaults)) }):
+		return isCollection(standard) && sound(t) && (basis == Documented || !sound(t.with(Probe(f.Path, standard))))
+	case !t.keepsShapes(defaults):
 		return false
 	case f.Rule == rules.TemplateError:
 		return ownFault.MatchString(f.Message + f.Hint)
@@ -72,9 +75,12 @@ func (t Trial) Blames(f rules.Finding, defaults map[string]any, sound func(Trial
 	return f.Level() == result.Note && !slices.ContainsFunc(t.Settings, func(s Setting) bool { return f.Value.HasPrefix(s.Path) })
 }
 
-func hasShapeOf(s Setting, defaults map[string]any) bool {
-	standard, _ := s.Path.Get(defaults)
-	return !isCollection(standard) || values.Describe(standard) == values.Describe(s.Value)
+// keepsShapes reports whether each sample has the shape of its default.
+func (t Trial) keepsShapes(defaults map[string]any) bool {
+	return !slices.ContainsFunc(t.Settings, func(s Setting) bool {
+		standard, _ := s.Path.Get(defaults)
+		return s.Value == nil || isCollection(standard) && values.Describe(standard) != values.Describe(s.Value)
+	})
 }
 
 // shortGo is the start of a value in Go's notation, as a finding quotes it.

@@ -39,7 +39,7 @@ func Place(f Finding, traced Input) (Finding, bool) {
 		}
 	}
 	origin := site.Origin(site.Offset)
-	f.At = origin.At
+	f.At, f.Literal = origin.At, origin.Literal
 	if f.Refine != nil && !f.Refine(&f, site) {
 		return f, false
 	}

@@ -76,6 +76,8 @@ type Finding struct {
 	TextLine int
 
 	At source.Place
+	// Literal says that the place is text of the template itself, and was not printed by an action.
+	Literal bool
 	// When lists the values that trigger the finding, where something has searched for them.
 	When []string
 	// Value is where the faulty part came from in the values, once the source map has said so.
