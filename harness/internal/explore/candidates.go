@@ -32,7 +32,7 @@ func newVocabulary(loaded *chart.Chart) *vocabulary {
 
 var (
 	countKey     = regexp.MustCompile(`(?i)(?:replicas|count|shards|nodes)$`)
-	switchKey    = regexp.MustCompile(`(?i)^(?:enable|disable|create|use|allow)|(?:enabled|disabled)$`)
+	switchKey    = regexp.MustCompile(`(?i)^(?:enable|disable|create|use|allo[wc])|(?:enabled|disabled)$`)
 	serviceTypes = []string{"ClusterIP", "NodePort", "LoadBalancer"}
 )
 
@@ -50,10 +50,10 @@ func (v *vocabulary) candidates(read *render.ValueRead) []Setting {
 	case bool:
 		return []Setting{{path, !data, Vocabulary}}
 	case float64:
-		if countKey.MatchString(key) {
+		if countKey.MatchString(key) && !strings.HasPrefix(key, "min") && !strings.HasPrefix(key, "max") {
 			words = []any{1.0, 3.0}
-		} else if data == 0 && sampleFor(key) != nil {
-			return []Setting{{path, sampleFor(key), Typed}}
+		} else if data == 0 {
+			return []Setting{{path, 10.0, Guessed}}
 		}
 	case string:
 		if slices.Contains(serviceTypes, data) {
@@ -88,7 +88,11 @@ func jsonOf(data any) string { return Setting{Value: data}.JSON() }
 func (v *vocabulary) described(path fieldpath.Path) map[string]any {
 	schema := v.schema
 	for _, step := range path {
-		schema = manifest.Get(schema, "properties", step.Key)
+		if named := manifest.Get(schema, "properties", step.Key); named != nil {
+			schema = named
+		} else {
+			schema = manifest.Get(schema, "additionalProperties")
+		}
 	}
 	return manifest.Map(schema)
 }
@@ -104,8 +108,19 @@ func isCollection(data any) bool {
 // samplesFor fills an empty value. A sample may be of another shape than the default, which may be wrong.
 func (v *vocabulary) samplesFor(path fieldpath.Path, standard any) []Setting {
 	var settings []Setting
+	// The schema knows the type of a value whose default is null.
+	types := jsonOf(v.described(path)["type"])
+	for _, kind := range []struct {
+		name  string
+		empty any
+	}{{"array", []any{}}, {"object", map[string]any{}}, {"integer", 0.0}, {"number", 0.0}, {"string", ""}} {
+		if standard == nil && strings.Contains(types, kind.name) {
+			standard = kind.empty
+		}
+	}
 	fits := func(data any) bool {
 		return data != nil && (standard == nil || isCollection(data) == isCollection(standard)) &&
+			(types == "null" || values.Describe(data) == values.Describe(standard)) &&
 			!slices.ContainsFunc(settings, func(s Setting) bool { return values.Describe(s.Value) == values.Describe(data) })
 	}
 	if at, declared := v.defaults.Locate(path, 0); declared && at.Line() > 0 {

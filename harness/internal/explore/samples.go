@@ -58,6 +58,8 @@ func Probe(path fieldpath.Path, like any) Setting {
 	mark := probeMark(path)
 	s := Setting{path, mark, Guessed}
 	switch like.(type) {
+	case float64:
+		s.Value = 10.0
 	case []any:
 		s.Value = []any{mark, mark + "-two"}
 	case map[string]any:

@@ -238,8 +238,14 @@ func (s *Search) expand(trial Trial, o *Observation) {
 			if s.tried[candidate.String()]++; s.tried[candidate.String()] > 1 {
 				continue
 			}
+			// A sample that contradicts its default is the likeliest find of all, so no budget is too small for it.
+			alone := task{base: trial, added: []Setting{candidate}}
+			if !(Trial{Settings: alone.added}).keepsShapes(s.defaults.Data) {
+				s.queue[remedying] = append(s.queue[remedying], alone)
+				continue
+			}
 			if candidate.Basis == Vocabulary {
-				s.queue[toggling] = append(s.queue[toggling], task{base: trial, added: []Setting{candidate}})
+				s.queue[toggling] = append(s.queue[toggling], alone)
 				continue
 			}
 			rounds = append(rounds, make([][]Setting, max(i+1-len(rounds), 0))...)

@@ -53,6 +53,9 @@ func (t Trial) Blames(f rules.Finding, defaults map[string]any, sound func(Trial
 	switch {
 	case f.Rule == rules.TemplateRefusal || f.Rule == rules.ValuesSchema || f.Rule == rules.UnreadValue:
 		return len(t.Settings) == 0
+	case f.Rejected && f.Rule != rules.WrongType && f.Rule != rules.Indent && !(f.Literal && f.Rule == rules.UnknownField) &&
+		slices.ContainsFunc(t.Settings, func(s Setting) bool { return f.Value.HasPrefix(s.Path) }):
+		return false // the chart has only handed on the value that the server refuses
 	case basis == Vocabulary, f.Literal && f.Rejected && (f.Rule == rules.UnknownField || f.Rule == rules.Indent || f.Rule == rules.APIUnavailable) && t.keepsShapes(defaults):
 		return true
 	case f.Rule == rules.ValuesShape:
@@ -65,7 +68,10 @@ func (t Trial) Blames(f rules.Finding, defaults map[string]any, sound func(Trial
 		return ownFault.MatchString(f.Message + f.Hint)
 	case f.Rule == rules.FormatLeak:
 		// A list or a map that is printed whole is the template's doing. Any other leak may be the sample's.
-		return slices.ContainsFunc(t.Settings, func(s Setting) bool { return isCollection(s.Value) && strings.Contains(f.Message, shortGo(s.Value)) })
+		return slices.ContainsFunc(t.Settings, func(s Setting) bool {
+			standard, _ := s.Path.Get(defaults)
+			return isCollection(s.Value) && (isCollection(standard) || s.Basis == Documented) && strings.Contains(f.Message, shortGo(s.Value))
+		})
 	case f.Rule == rules.MissingSeparator:
 		return true
 	case f.Rule == rules.Indent:
