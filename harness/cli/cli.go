@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -44,15 +45,17 @@ func Main() int {
 		Use:     "chartrig",
 		Short:   "Test Helm charts without a cluster",
 		Version: version(),
-		Long: "chartrig renders Helm charts over a matrix of values, says what Kubernetes would reject or mangle,\n" +
-			"points at the template line that wrote it, and holds the rest still with snapshots.",
+		Long: "chartrig renders Helm charts over a matrix of values, says what Kubernetes\n" +
+			"would reject or mangle, points at the template line that wrote it, and holds\nthe rest still with snapshots.",
 		SilenceErrors: true, SilenceUsage: true,
 	}
+	// Flags are wrapped to fit a terminal of the classic width.
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand(), unittestCommand(), exploreCommand())
-	root.AddCommand(diffCommand())
+	root.AddCommand(diffCommand(), listCommand(), mergeCommand())
 	root.AddCommand(referenceCommands()...)
 
 	switch err := root.ExecuteContext(ctx); {

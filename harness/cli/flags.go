@@ -3,14 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
-	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 )
 
@@ -19,7 +17,9 @@ type invocation struct {
 	*cobra.Command
 	options      run.Options
 	text         report.TextOptions
+	steering     run.Steering
 	format       string
+	reports      []string
 	dependencies []string
 }
 
@@ -36,9 +36,7 @@ func newInvocation(command *cobra.Command) *invocation {
 	flags.StringVar(&o.KubeContext, "kube-context", "", "the context to use in the file of --server")
 	flags.IntVar(&o.Helm, "helm", 3, "Helm's major version")
 	flags.StringVar(&o.FailOn, "fail-on", "warning", "the findings that fail a case: error, warning or never")
-	flags.StringVar(&in.format, "format", "text", "the report's format: text or json")
-	flags.BoolVar(&in.text.Notes, "notes", false, "show harmless findings too")
-	flags.BoolVar(&in.text.Verbose, "verbose", false, "list every case, and cut no diff short")
+	in.withReportFlags()
 	command.PreRunE = func(*cobra.Command, []string) error { return in.finishFlags() }
 	return in
 }
@@ -62,8 +60,8 @@ func (in *invocation) withChartFlags() *invocation {
 }
 
 func (in *invocation) finishFlags() error {
-	if in.format != "text" && in.format != "json" {
-		return fmt.Errorf("--format takes text or json, not %q", in.format)
+	if err := in.checkReportFlags(); err != nil {
+		return err
 	}
 	// An unset variable in a script must not turn the dry run off without a word.
 	if in.Flags().Changed("server") && in.options.Server == "" {
@@ -79,20 +77,4 @@ func (in *invocation) finishFlags() error {
 		in.options.Dependencies[name] = path
 	}
 	return nil
-}
-
-// finish prints a command's result, and turns its verdict into the command's error.
-func (in *invocation) finish(r *result.Result, err error) error {
-	if err != nil {
-		return err
-	}
-	if in.format == "json" {
-		err = report.JSON(in.OutOrStdout(), r)
-	} else {
-		_, err = io.WriteString(in.OutOrStdout(), report.Text(r, in.text))
-	}
-	if err == nil && r.Status == result.Failed {
-		return errFailed
-	}
-	return err
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,10 +10,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 )
 
-const pathHelp = "\n\nA PATH is a chart, a chartrig.yaml or a folder to search. The default is the current folder."
+const pathHelp = "\n\nA PATH is a chart, a chartrig.yaml or a folder to search. The default is\nthe current folder."
 
 func testCommand() *cobra.Command {
 	in := snapshotInvocation(&cobra.Command{
@@ -33,6 +36,8 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 	in.Flags().StringVar(&in.options.Snapshots, "snapshots", "", "the snapshots folder (default snapshots/ at the repository's root)")
 	in.Flags().IntVar(&in.options.Workers, "workers", 0, "how many cases run at once (default one for each core)")
 	in.Flags().StringVar(&in.options.Baseline, "baseline", "", "a file of known findings that do not count (default the config's)")
+	in.Flags().BoolVar(&in.steering.AllowPostRenderer, "allow-post-renderer", false, "run the commands that suites name under postRenderer")
+	in.withSelectionFlags()
 	in.text.Accept = in.updateCommandLine
 	covering := in.withCoverageFlags()
 	command.RunE = func(_ *cobra.Command, paths []string) error {
@@ -40,14 +45,23 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 		if err := covering.check(); err != nil {
 			return err
 		}
+		if err := in.checkSelectionFlags(); err != nil {
+			return err
+		}
 		if watching, _ := in.Flags().GetBool("watch"); watching { // update has no such flag
+			if in.steering.Shard.Count > 0 || in.steering.ChangedSince != "" || in.steering.AllowPostRenderer {
+				return errors.New("--watch cannot be combined with --shard, --changed-since or --allow-post-renderer")
+			}
 			return in.watch()
 		}
 		if !covering.wanted() {
-			return in.finish(run.Test(command.Context(), in.options))
+			return in.finish(in.test(command.Context()))
+		}
+		if in.steering.Shard.Count > 0 {
+			return errors.New("coverage needs all of a chart's cases, so it cannot be combined with --shard")
 		}
 		ctx, measured := run.MeasureCoverage(command.Context())
-		r, err := run.Test(ctx, in.options)
+		r, err := in.test(ctx)
 		if err == nil {
 			r.Coverage = measured()
 			err = covering.finish(r)
@@ -57,12 +71,24 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 	return in
 }
 
+func (in *invocation) test(ctx context.Context) (*result.Result, error) {
+	in.steering.Progress = progressBar()
+	session, cases, err := run.Steer(ctx, in.options, in.steering)
+	if err != nil {
+		return nil, err
+	}
+	if reviewing, _ := in.Flags().GetBool("review"); reviewing { // test has no such flag
+		return session.Review(ctx, cases, in.choose)
+	}
+	return session.Complete(ctx, cases)
+}
+
 func (in *invocation) updateCommandLine(path string) string {
 	return strings.Join(append([]string{"chartrig", "update", shellWord(path)}, in.givenFlags()...), " ")
 }
 
 // reportFlags change what is shown, and not what is rendered or stored.
-var reportFlags = strings.Fields("format notes verbose verify workers fail-on update watch coverage coverage-file min-coverage")
+var reportFlags = strings.Fields("format notes verbose verify workers fail-on update watch coverage coverage-file min-coverage report shard changed-since review dry-run")
 
 // givenFlags spells the other flags that the user gave, for a command that the report suggests.
 func (in *invocation) givenFlags(except ...string) (words []string) {

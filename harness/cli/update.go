@@ -6,11 +6,14 @@ func updateCommand() *cobra.Command {
 	in := snapshotInvocation(&cobra.Command{
 		Use:   "update [PATH...]",
 		Short: "Run every case, write changed snapshots and remove orphans",
-		Long: "Run every case, write changed snapshots and remove orphans. A case that does not render keeps its\n" +
-			"snapshot. Findings do not stop the writing, but still fail the run." + pathHelp,
-		Example: "  chartrig update charts/redis",
+		Long: "Run every case, write changed snapshots and remove orphans. A case that does not\n" +
+			"render keeps its snapshot. Findings do not stop the writing, but still\nfail the run." + pathHelp,
+		Example: "  chartrig update charts/redis\n  chartrig update --review",
 	})
 	in.options.Update = true
 	in.Flags().BoolVar(&in.options.WriteBaseline, "write-baseline", false, "record the present findings in the baseline, so that only new ones fail")
+	in.Flags().Bool("review", false, "show each distinct change once, and ask whether to accept it")
+	in.Flags().BoolVar(&in.steering.DryRun, "dry-run", false, "report what would be written, and write nothing")
+	in.MarkFlagsMutuallyExclusive("review", "dry-run", "write-baseline")
 	return in.Command
 }

@@ -68,16 +68,26 @@ func details(r *result.Result, options TextOptions) *text {
 	return t
 }
 
-// line writes one line. Its arguments come from charts, so nothing in them may act on a terminal.
+// line writes one line, in the colour that its wording calls for.
 func (t *text) line(format string, args ...any) {
-	for _, r := range fmt.Sprintf(format, args...) {
+	color := ""
+	if t.Color {
+		color = colorOf(fmt.Sprintf(format, args...))
+	}
+	t.colored(color, format, args...)
+}
+
+// Line makes text that comes from a chart into one line that acts on no terminal and no CI runner.
+func Line(raw string) string {
+	var line strings.Builder
+	for _, r := range raw {
 		if r == '\t' || unicode.IsGraphic(r) {
-			t.WriteRune(r)
+			line.WriteRune(r)
 		} else {
-			t.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			line.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		}
 	}
-	t.WriteByte('\n')
+	return defuse(line.String())
 }
 
 // where joins a chart and a place, so that editors can open it.
@@ -146,17 +156,31 @@ func aboutSuite(f result.Finding) bool { return strings.HasPrefix(f.Rule, "suite
 
 // The colours of a terminal.
 const (
-	red   = "\x1b[31m"
-	green = "\x1b[32m"
+	red    = "\x1b[31m"
+	green  = "\x1b[32m"
+	yellow = "\x1b[33m"
 )
 
-// colored is line in a colour.
-func (t *text) colored(color, format string, args ...any) {
-	if t.Color {
-		t.WriteString(color)
-		defer t.WriteString("\x1b[0m")
+func colorOf(line string) string {
+	heading := !strings.HasPrefix(line, " ")
+	switch {
+	case strings.HasPrefix(line, "    + "):
+		return green
+	case strings.HasPrefix(line, "    - "), strings.HasPrefix(line, "FAIL "), heading && strings.Contains(": "+line, ": error: "):
+		return red
+	case heading && strings.Contains(line, ": warning: "):
+		return yellow
 	}
-	t.line(format, args...)
+	return ""
+}
+
+// colored is line in a colour, which may be none.
+func (t *text) colored(color, format string, args ...any) {
+	line := Line(fmt.Sprintf(format, args...))
+	if t.Color && color != "" {
+		line = color + line + "\x1b[0m"
+	}
+	t.WriteString(line + "\n")
 }
 
 func (t *text) finding(group []result.Finding) {
@@ -257,10 +281,7 @@ func (t *text) summary() {
 	if len(t.NotValidated) > 0 {
 		t.line("Not validated, for want of a schema (see --crds): %s", strings.Join(t.NotValidated, ", "))
 	}
-	counts := fmt.Sprintf("%d passed, %d failed", t.Summary.Passed, t.Summary.Failed)
-	if t.Summary.Skipped > 0 {
-		counts += fmt.Sprintf(", %d skipped", t.Summary.Skipped)
-	}
+	counts := verdict(t.Result)
 	if t.Status == result.Failed && t.Summary.Failed == 0 {
 		counts += "; the run failed for the reasons above"
 	}

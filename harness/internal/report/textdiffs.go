@@ -23,7 +23,7 @@ type change struct {
 }
 
 func (t *text) snapshots() {
-	if t.Base != "" && t.Summary.Passed == len(t.Cases) && !slices.ContainsFunc(t.Cases, func(c result.Case) bool { return len(c.Diffs) > 0 }) {
+	if t.Base != "" && t.Status == result.Passed && t.Summary.Passed == len(t.Cases) && !slices.ContainsFunc(t.Cases, func(c result.Case) bool { return len(c.Diffs) > 0 }) {
 		t.line("No case changed since %s.", t.Base)
 	}
 	for _, cases := range groupBy(t.Cases, func(c result.Case) string { return c.Chart + "\x00" + c.Config }) {
@@ -31,7 +31,7 @@ func (t *text) snapshots() {
 	}
 	for _, group := range groupBy(t.Snapshots, func(s result.Snapshot) string { return fmt.Sprint(s.State, s.Chart, s.Config) }) {
 		for _, stored := range group {
-			t.line(storedWording[stored.State], stored.Path)
+			t.line(t.tense(storedWording[stored.State]), stored.Path)
 			var changes []change
 			for _, d := range stored.Diffs {
 				changes = append(changes, change{Diff: d})
@@ -51,6 +51,14 @@ var storedWording = map[result.SnapshotState]string{
 	result.SnapshotCreated:  "Created %s",
 	result.SnapshotUpdated:  "Updated %s",
 	result.SnapshotRemoved:  "Removed %s",
+}
+
+// tense words what a dry run has not done.
+func (t *text) tense(format string) string {
+	if !t.DryRun {
+		return format
+	}
+	return strings.NewReplacer("Created", "Would create", "Updated", "Would update", "Removed", "Would remove").Replace(format)
 }
 
 func (t *text) accept(config, chart string) {
@@ -73,10 +81,10 @@ func (t *text) chartSnapshots(cases []result.Case) {
 	name, _, _ := strings.Cut(cases[0].ID, "/")
 	missing, differing := ids[result.SnapshotMissing], ids[result.SnapshotDiffers]
 	if created := ids[result.SnapshotCreated]; len(created) > 0 {
-		t.line("Created %s: %s", count(len(created), "snapshot"), t.some(created))
+		t.line(t.tense("Created %s: %s"), count(len(created), "snapshot"), t.some(created))
 	}
 	if updated := ids[result.SnapshotUpdated]; len(updated) > 0 {
-		t.line("Updated %s: %s", count(len(updated), "snapshot"), t.some(updated))
+		t.line(t.tense("Updated %s: %s"), count(len(updated), "snapshot"), t.some(updated))
 	}
 	if len(missing) > 0 {
 		t.line("FAIL %s: no snapshot for %s", name, t.some(missing))

@@ -24,6 +24,10 @@ type Result struct {
 	Coverage []Coverage `json:"coverage,omitempty"`
 	// Base is the Git ref that the diffs are from. Without one they are from the snapshots.
 	Base string `json:"base,omitempty"`
+	// DryRun says that the snapshots which are reported as written or removed were left alone.
+	DryRun bool `json:"dryRun,omitempty"`
+	// Shard is set in the report of one part of a run.
+	Shard *Shard `json:"shard,omitempty"`
 }
 
 // New returns the result of a run that has done nothing yet.

@@ -132,7 +132,7 @@ func (c *conclusion) add(o *outcome) {
 }
 
 func (c *conclusion) addFinding(f result.Finding, in *suite.Case) {
-	key := findingKey{f.Chart, f.Rule, f.Message, f.Namespace, f.Ignored, f.Place, f.Severity, f.Expected}
+	key := keyOfFinding(f)
 	i, seen := c.findings[key]
 	if !seen {
 		i, c.findings[key], c.Findings = len(c.Findings), len(c.Findings), append(c.Findings, f)

@@ -23,11 +23,14 @@ import (
 
 // A Session holds what the cases of one run share. Its methods are safe for concurrent use.
 type Session struct {
-	options Options
-	flags   suite.Settings
-	failing []result.Severity
-	filter  *regexp.Regexp
-	plan    *suite.Plan // nil for the commands that have no snapshots
+	options  Options
+	steering Steering
+	// accepted is nil unless an update is being reviewed. It then lists, sorted, the files that may change.
+	accepted []string
+	flags    suite.Settings
+	failing  []result.Severity
+	filter   *regexp.Regexp
+	plan     *suite.Plan // nil for the commands that have no snapshots
 
 	judges
 	ledger
@@ -81,12 +84,7 @@ func Test(ctx context.Context, options Options) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.Run(ctx, s.Cases())
-	if err != nil {
-		return nil, err
-	}
-	s.Finish(r, true)
-	return r, ctx.Err()
+	return s.Complete(ctx, s.Cases())
 }
 
 // Run runs some of the session's cases. It fails only when the context ends.
@@ -112,9 +110,17 @@ func (s *Session) Run(ctx context.Context, cases []*suite.Case) (*result.Result,
 func (s *Session) each(ctx context.Context, count int, work func(int)) error {
 	var group errgroup.Group
 	group.SetLimit(s.Workers())
+	var counting sync.Mutex
+	done := 0
 	for i := 0; i < count && ctx.Err() == nil; i++ {
 		group.Go(func() error {
 			work(i)
+			if s.steering.Progress != nil {
+				counting.Lock()
+				defer counting.Unlock()
+				done++
+				s.steering.Progress(done, count)
+			}
 			return ctx.Err()
 		})
 	}

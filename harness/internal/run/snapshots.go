@@ -38,7 +38,7 @@ func (s *Session) compare(o *outcome, documents []chart.Document) {
 
 // reconcile compares a stored file with what it should hold and, in an update, makes it so.
 func (s *Session) reconcile(subject *suite.Subject, name string, current *snapshot.Snapshot) (result.SnapshotState, []diff.Change, error) {
-	text, update := current.Text(), s.options.Update
+	text, update := current.Text(), s.mayChange(subject, name)
 	file, err := subject.Store.Read(name)
 	switch {
 	case err != nil:
@@ -46,7 +46,7 @@ func (s *Session) reconcile(subject *suite.Subject, name string, current *snapsh
 	case file == nil && !update:
 		return result.SnapshotMissing, nil, nil
 	case file == nil:
-		return written(result.SnapshotCreated, nil, subject.Store.Write(name, text))
+		return written(result.SnapshotCreated, nil, s.write(subject, name, text))
 	case file.Text == text || strings.ReplaceAll(file.Text, "\r\n", "\n") == text:
 		return result.SnapshotMatches, nil, nil
 	}
@@ -60,13 +60,35 @@ func (s *Session) reconcile(subject *suite.Subject, name string, current *snapsh
 		if err := mayOverwrite(subject, file); err != nil {
 			return "", nil, err
 		}
-		return written(result.SnapshotUpdated, changes, subject.Store.Write(name, text))
+		return written(result.SnapshotUpdated, changes, s.write(subject, name, text))
 	case damage != nil:
 		return "", nil, damage
 	case !stored.Equal(current):
 		return result.SnapshotDiffers, changes, nil
 	}
 	return result.SnapshotMatches, nil, nil
+}
+
+func (s *Session) mayChange(subject *suite.Subject, name string) bool {
+	if s.accepted == nil {
+		return s.options.Update
+	}
+	_, accepted := slices.BinarySearch(s.accepted, filepath.ToSlash(subject.Store.Path(name)))
+	return accepted
+}
+
+func (s *Session) write(subject *suite.Subject, name, text string) error {
+	if s.steering.DryRun {
+		return nil
+	}
+	return subject.Store.Write(name, text)
+}
+
+func (s *Session) remove(orphan suite.Orphan) error {
+	if s.steering.DryRun {
+		return nil
+	}
+	return orphan.Store.Remove(orphan.Name)
 }
 
 func written(state result.SnapshotState, changes []diff.Change, err error) (result.SnapshotState, []diff.Change, error) {
@@ -122,7 +144,7 @@ func (s *Session) Finish(r *result.Result, orphans bool) {
 	for _, c := range s.plan.Cases {
 		wanted[source.Absolute(c.Store.Path(c.SnapshotName()))] = c.Snapshot && !s.unwanted[c]
 		crds := source.Absolute(c.Store.Path(c.CRDSnapshot()))
-		if s.ran[c.Subject] == nil || !c.Snapshot {
+		if s.ran[c.Subject] == nil || !c.Snapshot || !s.leads() {
 			wanted[crds] = wanted[crds] || !checked[crds]
 		} else if !checked[crds] {
 			checked[crds], wanted[crds] = true, s.finishChart(r, c)
@@ -131,7 +153,14 @@ func (s *Session) Finish(r *result.Result, orphans bool) {
 	if orphans && len(s.Cases()) > 0 {
 		s.finishOrphans(r, wanted)
 	}
-	s.finishPolicy(r)
+	if r.Shard == nil {
+		s.finishPolicy(r)
+	} else { // another shard may have what an ignore is for, so merge decides
+		unused := result.New()
+		s.finishPolicy(unused)
+		r.Shard.Unused = unused.Findings
+	}
+	arrange(r)
 	failsRun := func(stored result.Snapshot) bool { return outOfPlace(stored.State) }
 	if len(r.Errors) > 0 || slices.ContainsFunc(r.Snapshots, failsRun) {
 		r.Status = result.Failed
@@ -204,13 +233,18 @@ func (s *Session) finishOrphans(r *result.Result, wanted map[string]bool) {
 	if err != nil {
 		r.Errors = append(r.Errors, err.Error())
 	}
+	// Only the shard that ran a case knows that it has turned out to need no snapshot.
+	needless := map[string]bool{}
+	for c, unwanted := range s.unwanted {
+		needless[c.SnapshotName()] = unwanted && c.Snapshot
+	}
 	for _, orphan := range orphans {
-		if !s.filter.MatchString(strings.TrimSuffix(orphan.Name, ".yaml")) {
+		if !s.filter.MatchString(strings.TrimSuffix(orphan.Name, ".yaml")) || !s.leads() && !needless[orphan.Name] {
 			continue
 		}
 		state := result.SnapshotOrphaned
-		if s.options.Update {
-			if err := orphan.Store.Remove(orphan.Name); err != nil {
+		if s.mayChange(orphan.Subject, orphan.Name) {
+			if err := s.remove(orphan); err != nil {
 				r.Errors = append(r.Errors, err.Error())
 				continue
 			}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+func listCommand() *cobra.Command {
+	in := &invocation{Command: &cobra.Command{
+		Use:     "list [PATH...]",
+		Short:   "List the cases, or print a job matrix for CI",
+		Long:    "List the cases, or print a job matrix for CI. Nothing is rendered." + pathHelp,
+		Example: "  chartrig list\n  chartrig list --format github --shards 4 --changed-since origin/main",
+	}}
+	flags := in.Flags()
+	flags.StringVar(&in.format, "format", "text", "text, json, or github for a job matrix")
+	flags.StringVar(&in.options.KubeVersion, "kube-version", "", "the Kubernetes version, in place of the configs'")
+	flags.StringVar(&in.options.Run, "run", "", "list only the cases whose id matches a regular expression")
+	shards := flags.Int("shards", 4, "the most jobs in the matrix")
+	in.withSelectionFlags()
+	in.RunE = func(command *cobra.Command, paths []string) error {
+		if *shards < 1 || *shards > suite.MostShards {
+			return fmt.Errorf("--shards takes a number from 1 to %d", suite.MostShards)
+		}
+		if err := in.checkSelectionFlags(); err != nil {
+			return err
+		}
+		in.options.Paths = paths
+		cases, err := run.Listed(command.Context(), in.options, in.steering)
+		if err != nil {
+			return err
+		}
+		return in.printList(cases, *shards)
+	}
+	return in.Command
+}
+
+type listedCase struct {
+	ID          string `json:"id"`
+	Chart       string `json:"chart"`
+	Config      string `json:"config,omitempty"`
+	KubeVersion string `json:"kubeVersion"`
+}
+
+type job struct {
+	Shard string `json:"shard"`
+	Index int    `json:"index"`
+}
+
+func (in *invocation) printList(cases []*suite.Case, shards int) (err error) {
+	out := in.OutOrStdout()
+	switch cases = in.steering.Shard.Of(cases); in.format {
+	case "text":
+		for _, c := range cases {
+			_, err = fmt.Fprintln(out, report.Line(c.ID()))
+		}
+		return err
+	case "json":
+		listed := []listedCase{}
+		for _, c := range cases {
+			listed = append(listed, listedCase{c.ID(), filepath.ToSlash(c.Chart), filepath.ToSlash(c.Config), c.KubeVersion.String()})
+		}
+		return report.JSON(out, map[string][]listedCase{"cases": listed})
+	case "github":
+		// GitHub refuses an empty matrix, so with nothing changed one job runs no case.
+		jobs := make([]job, max(min(shards, len(cases)), 1))
+		for i := range jobs {
+			jobs[i] = job{suite.Shard{Index: i + 1, Count: len(jobs)}.String(), i + 1}
+		}
+		return json.NewEncoder(out).Encode(map[string][]job{"include": jobs})
+	}
+	return fmt.Errorf("--format takes text, json or github, not %q", in.format)
+}
+
+// withSelectionFlags adds the flags that pick a part of the cases for one CI job.
+func (in *invocation) withSelectionFlags() {
+	in.Flags().String("shard", "", "take only the part `I/N` of the cases, such as 2/3")
+	in.Flags().StringVar(&in.steering.ChangedSince, "changed-since", "", "take only the charts that changed since a Git `REF`, and their dependents")
+}
+
+func (in *invocation) checkSelectionFlags() (err error) {
+	if flag := in.Flags().Lookup("shard"); flag.Changed {
+		in.steering.Shard, err = suite.ParseShard(flag.Value.String())
+	}
+	return err
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+func mergeCommand() *cobra.Command {
+	in := (&invocation{Command: &cobra.Command{
+		Use:   "merge FILE...",
+		Short: "Join the JSON reports of shards into one report",
+		Long: "Join the JSON reports of shards into one report. It fails if one of them failed\n" +
+			"or is missing. With the report of a whole run, it only changes the format.",
+		Example: "  chartrig merge shard-*.json --report html=report.html",
+	}}).withReportFlags()
+	in.text.Accept = func(path string) string { return "chartrig update " + shellWord(path) }
+	in.RunE = func(_ *cobra.Command, paths []string) error {
+		if len(paths) == 0 {
+			return errors.New("merge takes the files that `test --shard I/N --report json=FILE` wrote")
+		}
+		if err := in.checkReportFlags(); err != nil {
+			return err
+		}
+		parts := make([]*result.Result, len(paths))
+		for i, path := range paths {
+			file, err := source.Read(path)
+			if err != nil {
+				return err
+			}
+			parts[i] = &result.Result{}
+			if err := json.Unmarshal([]byte(file.Text), parts[i]); err != nil {
+				return fmt.Errorf("%s is not a JSON report: %w", path, err)
+			}
+			if parts[i].Version != result.Version || parts[i].Cases == nil || parts[i].Status != result.Passed && parts[i].Status != result.Failed {
+				return fmt.Errorf("%s is not a report of format %d", path, result.Version)
+			}
+		}
+		return in.finish(run.Merge(parts))
+	}
+	return in.Command
+}

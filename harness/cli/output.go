@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+func formatNames() string { return strings.Join(slices.Sorted(maps.Keys(report.Formats)), ", ") }
+
+// withReportFlags adds the flags that say how a result is shown.
+func (in *invocation) withReportFlags() *invocation {
+	flags := in.Flags()
+	flags.StringVar(&in.format, "format", "text", "what to print: "+formatNames())
+	flags.StringArrayVar(&in.reports, "report", nil, "also write a report to a file: `FORMAT=PATH`")
+	flags.BoolVar(&in.text.Notes, "notes", false, "show harmless findings too")
+	flags.BoolVar(&in.text.Verbose, "verbose", false, "list every case, and cut no diff short")
+	return in
+}
+
+func (in *invocation) checkReportFlags() error {
+	if report.Formats[in.format] == nil {
+		return fmt.Errorf("--format takes one of %s, not %q", formatNames(), in.format)
+	}
+	if in.Name() == "render" && (len(in.reports) > 0 || in.format != "text" && in.format != "json") {
+		return errors.New("render prints only text or json, and takes no --report")
+	}
+	for _, wanted := range in.reports {
+		if name, path, _ := strings.Cut(wanted, "="); report.Formats[name] == nil || path == "" {
+			return fmt.Errorf("--report takes FORMAT=PATH with one of %s, not %q", formatNames(), wanted)
+		}
+	}
+	if !in.Flags().Changed("color") {
+		in.text.Color = isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""
+	}
+	return nil
+}
+
+func isTerminal(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// finish prints a command's result and writes its reports, and turns its verdict into the command's error.
+func (in *invocation) finish(r *result.Result, err error) error {
+	if err != nil {
+		return err
+	}
+	text, err := report.Formats[in.format](r, in.text)
+	if err == nil {
+		_, err = io.WriteString(in.OutOrStdout(), text)
+	}
+	inFile := in.text
+	inFile.Color = false
+	for _, wanted := range in.reports {
+		name, path, _ := strings.Cut(wanted, "=")
+		text, failure := report.Formats[name](r, inFile)
+		if failure == nil {
+			failure = writeReport(path, text)
+		}
+		err = cmp.Or(err, failure)
+	}
+	if err == nil && r.Status != result.Passed {
+		return errFailed
+	}
+	return err
+}
+
+// progressBar returns nil unless someone is watching. A short run ends before the bar appears, and a
+// finished bar is wiped.
+func progressBar() func(done, total int) {
+	if !isTerminal(os.Stderr) {
+		return nil
+	}
+	const width, pause = 40, 100 * time.Millisecond
+	next, shown := time.Now().Add(time.Second), false
+	return func(done, total int) {
+		if done == total && shown {
+			fmt.Fprint(os.Stderr, "\r\x1b[K")
+			shown = false
+		} else if done < total && time.Now().After(next) {
+			fmt.Fprintf(os.Stderr, "\r\x1b[K[%-*s] %d/%d", width, strings.Repeat("#", width*done/total), done, total)
+			next, shown = time.Now().Add(pause), true
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// A Format writes a whole report.
+type Format func(*result.Result, TextOptions) (string, error)
+
+// Formats lists the formats by name.
+var Formats = map[string]Format{
+	"text": func(r *result.Result, options TextOptions) (string, error) { return Text(r, options), nil },
+	"json": func(r *result.Result, _ TextOptions) (string, error) { return jsonText(r) },
+
+	"junit": published(junit), "sarif": published(sarif), "github": published(annotations),
+	"markdown": published(markdown), "html": published(page),
+}
+
+func jsonText[T any](report T) (string, error) {
+	var text strings.Builder
+	err := JSON(&text, report)
+	return text.String(), err
+}
+
+var credential = regexp.MustCompile(`(?i)^([^=]*(?:password|passwd|secret|token|key|credentials?))=.*`)
+
+// published wraps a format that others will read. Diffs and findings come with Secrets hidden, but an
+// assertion and a condition may still quote one.
+func published(format Format) Format {
+	return func(r *result.Result, options TextOptions) (string, error) {
+		hide := func(conditions []string) []string {
+			hidden := slices.Clone(conditions)
+			for i := range hidden {
+				hidden[i] = credential.ReplaceAllString(hidden[i], "$1=(hidden)")
+			}
+			return hidden
+		}
+		masked := *r
+		masked.Cases, masked.Findings, options.Color = slices.Clone(r.Cases), slices.Clone(r.Findings), false
+		for i, f := range masked.Findings {
+			masked.Findings[i].When = hide(f.When)
+		}
+		for i := range masked.Cases {
+			c := &masked.Cases[i]
+			c.Diffs, c.Assertions = slices.Clone(c.Diffs), slices.Clone(c.Assertions)
+			for n, d := range c.Diffs {
+				c.Diffs[n].When = hide(d.When)
+			}
+			for n, a := range c.Assertions {
+				if strings.HasPrefix(a.Object, "Secret/") {
+					c.Assertions[n].Message = cmp.Or(a.Path, "the object") + " is not as asserted (values hidden)"
+				}
+			}
+		}
+		return format(&masked, options)
+	}
+}
+
+// A problem is anything that a report can pin to a file: a finding, a failed assertion or a difference.
+type problem struct {
+	rule, message, chart string
+	severity             result.Severity
+	at                   result.Place
+	related              []result.Related
+}
+
+// file is the problem's file from the working folder or, where it has none, its chart's metadata.
+func (p problem) file() string {
+	if p.at.File == "" && p.chart != "" && path.Ext(p.chart) != ".tgz" {
+		return path.Join(p.chart, "Chart.yaml")
+	}
+	return where(p.chart, result.Place{File: p.at.File})
+}
+
+// problems lists what counts, each once.
+func problems(r *result.Result, options TextOptions) []problem {
+	var all []problem
+	for _, f := range r.Findings {
+		if !f.Expected && f.Ignored == "" && (f.Severity != result.Note || options.Notes) {
+			all = append(all, problem{f.Rule, strings.TrimSpace(f.Message + "\n" + f.Hint), f.Chart, f.Severity, f.Place, f.Related})
+		}
+	}
+	for _, c := range r.Cases {
+		all = append(all, caseProblems(r, c)...)
+	}
+	for _, stored := range r.Snapshots {
+		if wording, fails := strings.CutPrefix(storedWording[stored.State], "FAIL "); fails {
+			all = append(all, problem{rule: "snapshot", message: fmt.Sprintf(wording, stored.Path), chart: stored.Chart, severity: result.Error})
+		}
+	}
+	var distinct []problem
+	for _, group := range groupBy(all, func(p problem) string { return fmt.Sprint(p.rule, p.chart, p.at, p.message) }) {
+		distinct = append(distinct, group[0])
+	}
+	return distinct
+}
+
+func caseProblems(r *result.Result, c result.Case) (found []problem) {
+	for _, a := range c.Assertions {
+		if !a.Expected {
+			found = append(found, problem{"assertion", strings.TrimPrefix(objectName(a.Object)+": "+a.Message, ": "), c.Chart, result.Error, a.Place, a.Related})
+		}
+	}
+	if c.SnapshotState == result.SnapshotMissing || c.SnapshotState == result.SnapshotDiffers && len(c.Diffs) == 0 {
+		found = append(found, problem{rule: "snapshot", message: c.ID + " has no matching snapshot", chart: c.Chart, severity: result.Error})
+	}
+	if c.SnapshotState == result.SnapshotDiffers && r.Base == "" {
+		for _, d := range c.Diffs {
+			t := &text{Result: r}
+			t.change(c.Chart, []change{{Diff: d}})
+			found = append(found, problem{"snapshot", "differs from the snapshot:\n" + strings.TrimRight(t.String(), "\n"), c.Chart, result.Error, d.Place, d.Related})
+		}
+	}
+	return found
+}
+
+// plain makes text safe for a terminal, and keeps its lines.
+func plain(message string) string {
+	t := &text{}
+	for line := range strings.SplitSeq(message, "\n") {
+		t.line("%s", line)
+	}
+	return strings.TrimSuffix(t.String(), "\n")
+}
+
+// only returns the part of a report that concerns some cases of one chart.
+func only(r *result.Result, cases ...result.Case) *result.Result {
+	part := &result.Result{Cases: cases, Base: r.Base, DryRun: r.DryRun, Status: r.Status}
+	for _, f := range r.Findings {
+		if f.Chart == cases[0].Chart && slices.ContainsFunc(cases, func(c result.Case) bool { return slices.Contains(f.Cases, c.ID) }) {
+			part.Findings = append(part.Findings, f)
+		}
+	}
+	return part
+}
+
+// remainder is the part of a report that concerns no case.
+func remainder(r *result.Result) *result.Result {
+	return &result.Result{
+		Snapshots: r.Snapshots, Errors: r.Errors, Coverage: r.Coverage, DryRun: r.DryRun,
+		Findings: slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return len(f.Cases) > 0 }),
+	}
+}
+
+func byChart(r *result.Result) [][]result.Case {
+	return groupBy(r.Cases, func(c result.Case) string { return c.Chart })
+}
+
+func verdict(r *result.Result) string {
+	counts := fmt.Sprintf("%d passed, %d failed", r.Summary.Passed, r.Summary.Failed)
+	if r.Summary.Skipped > 0 {
+		counts += fmt.Sprintf(", %d skipped", r.Summary.Skipped)
+	}
+	return counts
+}

@@ -1,0 +1,17 @@
+package result
+
+// A Shard is what `merge` needs to join a part of a run with the others. Only Index and Count are a
+// promise: the rest is read by the release that wrote it.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Plan is a digest of the whole run's cases, and Positions the place of each of this report's among them.
+	Plan      string `json:"plan"`
+	Positions []int  `json:"positions"`
+	// Facts holds the "path=value" of each of this report's cases, from which When is worked out again.
+	Facts [][]string `json:"facts"`
+	// Unused lists the ignores that nothing matched here. Those that every shard lists are findings.
+	Unused []Finding `json:"unused"`
+	// Failing lists the severities that fail the run.
+	Failing []Severity `json:"failing"`
+}

@@ -1,0 +1,183 @@
+package run
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+// Merge joins the reports of a run's shards into the report of the whole run. A missing shard fails it.
+// The error is for reports that do not belong together.
+func Merge(parts []*result.Result) (*result.Result, error) {
+	if len(parts) == 1 && parts[0].Shard == nil {
+		return parts[0], nil
+	}
+	missing, err := missingShards(parts)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(parts, func(a, b *result.Result) int { return a.Shard.Index - b.Shard.Index })
+	r, kinds := result.New(), map[string]bool{}
+	for _, part := range parts {
+		r.Summary.Passed += part.Summary.Passed
+		r.Summary.Failed += part.Summary.Failed
+		r.Summary.Skipped += part.Summary.Skipped
+		r.Snapshots, r.Errors, r.DryRun = append(r.Snapshots, part.Snapshots...), append(r.Errors, part.Errors...), part.DryRun
+		for _, kind := range part.NotValidated {
+			kinds[kind] = true
+		}
+		if part.Status != result.Passed {
+			r.Status = result.Failed
+		}
+	}
+	r.NotValidated, r.Errors = sortedKeys(kinds), slices.Compact(r.Errors)
+	m := newMerger(r, parts)
+	m.joinFindings(parts)
+	m.joinDiffs()
+	if len(missing) > 0 {
+		r.Status, r.Errors = result.Failed, append(r.Errors, "there is no report of shard "+strings.Join(missing, ", "))
+	} else {
+		addUnused(r, parts)
+	}
+	arrange(r)
+	return r, nil
+}
+
+func missingShards(parts []*result.Result) (missing []string, err error) {
+	seen := map[int]bool{}
+	for _, part := range parts {
+		switch shard, first := part.Shard, parts[0].Shard; {
+		case shard == nil:
+			return nil, errors.New("one of the reports is of a whole run, and not of a --shard")
+		case shard.Index < 1 || shard.Index > shard.Count || shard.Count > suite.MostShards ||
+			len(shard.Positions) != len(part.Cases) || len(shard.Facts) != len(part.Cases):
+			return nil, fmt.Errorf("the report of shard %d/%d is damaged", shard.Index, shard.Count)
+		case shard.Count != first.Count || shard.Plan != first.Plan:
+			return nil, fmt.Errorf("the shards %d/%d and %d/%d are of different runs", first.Index, first.Count, shard.Index, shard.Count)
+		case seen[shard.Index]:
+			return nil, fmt.Errorf("shard %d/%d is given twice", shard.Index, shard.Count)
+		}
+		seen[part.Shard.Index] = true
+	}
+	for index, count := 1, parts[0].Shard.Count; index <= count; index++ {
+		if !seen[index] {
+			missing = append(missing, suite.Shard{Index: index, Count: count}.String())
+		}
+	}
+	return missing, nil
+}
+
+// A merger stands a case in for each reported one, so that the separator works as in an unsharded run.
+type merger struct {
+	*result.Result
+	standIns   map[[2]string]*suite.Case // by chart and id
+	separators map[*suite.Case]*separator
+}
+
+func newMerger(r *result.Result, parts []*result.Result) *merger {
+	m := &merger{r, map[[2]string]*suite.Case{}, map[*suite.Case]*separator{}}
+	reported, facts := map[int]result.Case{}, map[int][]string{}
+	for _, part := range parts {
+		for i, position := range part.Shard.Positions {
+			reported[position], facts[position] = part.Cases[i], part.Shard.Facts[i]
+		}
+	}
+	byKind := map[bool]*separator{false: newSeparator(nil, nil), true: newSeparator(nil, nil)}
+	for _, position := range slices.Sorted(maps.Keys(reported)) {
+		c := reported[position]
+		standIn, sep := &suite.Case{Subject: &suite.Subject{Chart: c.Chart}}, byKind[c.Test != nil]
+		r.Cases, m.standIns[[2]string{c.Chart, c.ID}], m.separators[standIn] = append(r.Cases, c), standIn, sep
+		if c.Status == result.Skipped {
+			continue
+		}
+		sep.cases[c.Chart] = append(sep.cases[c.Chart], standIn)
+		known := sep.facts.Get(c.Chart, func() map[*suite.Case]map[string]bool { return map[*suite.Case]map[string]bool{} })
+		known[standIn] = map[string]bool{}
+		for _, fact := range facts[position] {
+			known[standIn][fact] = true
+		}
+	}
+	return m
+}
+
+func (m *merger) when(chart string, ids []string) []string {
+	var cases []*suite.Case
+	for _, id := range ids {
+		if standIn := m.standIns[[2]string{chart, id}]; standIn != nil {
+			cases = append(cases, standIn)
+		}
+	}
+	if len(cases) == 0 {
+		return []string{}
+	}
+	return m.separators[cases[0]].when(cases)
+}
+
+func keyOfFinding(f result.Finding) findingKey {
+	return findingKey{f.Chart, f.Rule, f.Message, f.Namespace, f.Ignored, f.Place, f.Severity, f.Expected}
+}
+
+// joinFindings relies on shards being runs of the cases in order: the first to have a finding words it.
+func (m *merger) joinFindings(parts []*result.Result) {
+	index := map[findingKey]int{}
+	for _, part := range parts {
+		for _, f := range part.Findings {
+			if i, seen := index[keyOfFinding(f)]; seen {
+				m.Findings[i].Cases = append(m.Findings[i].Cases, f.Cases...)
+			} else {
+				index[keyOfFinding(f)], m.Findings = len(m.Findings), append(m.Findings, f)
+			}
+		}
+	}
+	for i, f := range m.Findings {
+		if !strings.HasPrefix(f.Rule, "suite-") || f.Severity != result.Note { // a suite's notes do not depend on values
+			m.Findings[i].When = m.when(f.Chart, f.Cases)
+		}
+	}
+}
+
+func (m *merger) joinDiffs() {
+	sharing, first := map[diffKey][]string{}, map[diffKey]result.Diff{}
+	for _, c := range m.Cases {
+		for _, d := range c.Diffs {
+			sharing[keyOfDiff(c.Chart, d)] = append(sharing[keyOfDiff(c.Chart, d)], c.ID)
+		}
+	}
+	for _, c := range m.Cases {
+		for i, d := range c.Diffs {
+			// A run traces only the first case that writes a value, and so does each shard.
+			key := diffKey{chart: c.Chart, object: d.Object, path: d.Path, after: d.After + "\x00" + d.File}
+			if _, seen := first[key]; !seen {
+				first[key] = d
+			}
+			c.Diffs[i].Place, c.Diffs[i].Related = first[key].Place, first[key].Related
+			c.Diffs[i].When = m.when(c.Chart, sharing[keyOfDiff(c.Chart, d)])
+		}
+	}
+}
+
+func addUnused(r *result.Result, parts []*result.Result) {
+	for _, f := range parts[0].Shard.Unused {
+		same := func(other result.Finding) bool { return keyOfFinding(other) == keyOfFinding(f) }
+		if slices.ContainsFunc(parts, func(part *result.Result) bool { return !slices.ContainsFunc(part.Shard.Unused, same) }) {
+			continue
+		}
+		if r.Findings = append(r.Findings, f); slices.Contains(parts[0].Shard.Failing, f.Severity) {
+			r.Status = result.Failed
+		}
+	}
+}
+
+// arrange gives a report one order, however its parts were gathered.
+func arrange(r *result.Result) {
+	slices.SortStableFunc(r.Findings, func(a, b result.Finding) int {
+		return cmp.Or(compareFindings(a, b), strings.Compare(a.Object, b.Object), strings.Compare(a.Message, b.Message))
+	})
+	slices.SortStableFunc(r.Snapshots, func(a, b result.Snapshot) int { return strings.Compare(a.Path, b.Path) })
+}
