@@ -55,7 +55,7 @@ func Main() int {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand(), unittestCommand(), exploreCommand())
-	root.AddCommand(diffCommand(), listCommand(), mergeCommand())
+	root.AddCommand(initCommand(), diffCommand(), listCommand(), mergeCommand())
 	root.AddCommand(referenceCommands()...)
 
 	switch err := root.ExecuteContext(ctx); {

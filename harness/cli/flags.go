@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -66,6 +67,10 @@ func (in *invocation) finishFlags() error {
 	// An unset variable in a script must not turn the dry run off without a word.
 	if in.Flags().Changed("server") && in.options.Server == "" {
 		return errors.New("--server takes the path of a kubeconfig file")
+	}
+	// Helm keeps -n for itself, and hands a plugin the outcome.
+	if namespace := os.Getenv("HELM_NAMESPACE"); os.Getenv("HELM_PLUGIN_NAME") == "chartrig" && namespace != "default" {
+		in.options.Namespace = cmp.Or(in.options.Namespace, namespace)
 	}
 	in.options.NoVerify = in.Flags().Changed("verify") && !in.options.Verify
 	in.options.Dependencies = map[string]string{}

@@ -78,19 +78,24 @@ func parsed(documents []chart.Document) []*manifest.Document {
 }
 
 func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase, b *base) (o *outcome) {
-	o = s.newOutcome(c)
+	o = s.newOutcome(new(*c))
 	defer o.survive()
+	var before rules.Input
+	var unusable error
+	if earlier.Case != nil && earlier.missing == nil {
+		before, unusable = b.render(ctx, s, earlier.Case)
+	}
+	o.Optional = c.Optional && before.Rendered == nil // defaults that used to render must go on doing so
 	after := s.produce(ctx, o)
 	if after.Rendered != nil && after.Rendered.Broken() {
 		findings, _ := s.checker.Check(after)
-		o.add(after.Documents, slices.DeleteFunc(findings, func(f rules.Finding) bool { return !f.IsFatal() })...)
+		o.add(after.Documents, slices.DeleteFunc(findings, func(f rules.Finding) bool { return !f.IsFatal() && c.Expect == nil })...)
 	}
 	if o.broken {
 		o.skipped = o.skipped || len(o.findings) == 0 // it is meant not to render
 		return o
 	}
 	// The rules for one render do not run, so what the case expects of them cannot be met.
-	o.Case = new(*c)
 	o.Expect = nil
 	if earlier.missing != nil {
 		o.add(nil, rules.Finding{
@@ -99,14 +104,12 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 		})
 		return o
 	}
-	var before rules.Input
-	if earlier.Case != nil {
-		var err error
-		if before, err = b.render(ctx, s, earlier.Case); err != nil {
-			o.skipped = true
-			o.add(nil, rules.Finding{Rule: rules.BaseUnusable, Severity: result.Note, Message: fmt.Sprintf("the case does not render at %s: %v", b.ref, err)})
-			return o
-		}
+	if unusable != nil {
+		o.skipped = true
+		o.add(nil, rules.Finding{Rule: rules.BaseUnusable, Severity: result.Note, Message: fmt.Sprintf("the case does not render at %s: %v", b.ref, unusable)})
+		return o
+	}
+	if before.Rendered != nil {
 		o.add(after.Documents, withoutRecreated(ctx, c, after, upgrade.Check(before, after))...)
 	}
 	for _, change := range diff.Documents(parsed(before.Documents), parsed(after.Documents)) {

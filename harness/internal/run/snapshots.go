@@ -56,7 +56,7 @@ func (s *Session) reconcile(subject *suite.Subject, name string, current *snapsh
 		changes = diff.Documents(stored.Documents(), current.Documents())
 	}
 	switch {
-	case update:
+	case update && !s.steering.OnlyNew:
 		if err := mayOverwrite(subject, file); err != nil {
 			return "", nil, err
 		}
@@ -243,7 +243,7 @@ func (s *Session) finishOrphans(r *result.Result, wanted map[string]bool) {
 			continue
 		}
 		state := result.SnapshotOrphaned
-		if s.mayChange(orphan.Subject, orphan.Name) {
+		if s.mayChange(orphan.Subject, orphan.Name) && !s.steering.OnlyNew {
 			if err := s.remove(orphan); err != nil {
 				r.Errors = append(r.Errors, err.Error())
 				continue

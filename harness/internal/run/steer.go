@@ -15,7 +15,9 @@ type Steering struct {
 	// ChangedSince is a Git ref. Only the charts that a change since then can affect are run.
 	ChangedSince string
 	// DryRun makes an update report as it would, and write nothing.
-	DryRun            bool
+	DryRun bool
+	// OnlyNew makes an update create snapshots, and change or remove none.
+	OnlyNew           bool
 	AllowPostRenderer bool
 	// Progress, which may be nil, hears of each finished piece of work. Calls do not overlap.
 	Progress func(done, total int)
@@ -31,7 +33,8 @@ func Steer(ctx context.Context, options Options, steering Steering) (*Session, [
 		return nil, nil, err
 	}
 	s.steering, s.unit.AllowPostRenderer = steering, steering.AllowPostRenderer
-	s.snaps.Update = s.snaps.Update && !steering.DryRun
+	s.snaps.Update = s.snaps.Update && !steering.DryRun && !steering.OnlyNew
+	s.snaps.Create = steering.OnlyNew
 	cases := s.Cases()
 	if steering.ChangedSince != "" {
 		cases, err = s.affectedSince(ctx, cases, steering.ChangedSince)

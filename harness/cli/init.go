@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/scaffold"
+)
+
+func initCommand() *cobra.Command {
+	in := &invocation{format: "text", Command: &cobra.Command{
+		Use:   "init [FOLDER]",
+		Short: "Set up a chart, or a folder of charts",
+		Long: "Write a commented config, the .helmignore lines, the first snapshots and a\n" +
+			"baseline of the present findings. Nothing is overwritten.",
+		Example: "  chartrig init\n  chartrig init charts --workflow --kube-version 1.34",
+		Args:    cobra.MaximumNArgs(1),
+	}}
+	request := scaffold.Request{Folder: ".", Tell: func(verb, path string) { fmt.Fprintln(in.OutOrStdout(), verb, report.Line(path)) }}
+	in.Flags().StringVar(&request.KubeVersion, "kube-version", "", "the Kubernetes version for the config (default the newest)")
+	in.Flags().BoolVar(&request.GoTest, "go-test", false, "also write a Go test file")
+	in.Flags().BoolVar(&request.Workflow, "workflow", false, "also write a sharded GitHub workflow")
+	in.text.Accept = func(path string) string { return "chartrig update " + shellWord(path) }
+	in.RunE = func(command *cobra.Command, folders []string) error {
+		if len(folders) > 0 {
+			request.Folder = folders[0]
+		}
+		if err := in.checkReportFlags(); err != nil {
+			return err
+		}
+		request.Release = cmp.Or(regexp.MustCompile(`^v\d+\.\d+\.\d+$`).FindString(version()), "latest")
+		setup, err := scaffold.Write(request)
+		if err != nil {
+			return err
+		}
+		in.options.Paths, in.options.WriteBaseline = []string{setup.Path}, setup.NeedsBaseline
+		in.options.Update, in.steering.OnlyNew = true, true
+		r, err := in.test(command.Context())
+		if err == nil && setup.NeedsBaseline {
+			fmt.Fprintln(in.OutOrStdout(), "Created a baseline of the present findings. `chartrig test --verbose` shows them.")
+		}
+		return in.finish(r, err)
+	}
+	return in.Command
+}

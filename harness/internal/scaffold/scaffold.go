@@ -1,0 +1,193 @@
+// Package scaffold writes the files that a chart repository starts with. It overwrites none.
+package scaffold
+
+import (
+	"cmp"
+	"embed"
+	"errors"
+	"fmt"
+	"go/build"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+	"github.com/chartrig/chartrig/harness/internal/validate"
+)
+
+//go:embed *.tmpl
+var templates embed.FS
+
+const (
+	configName   = "chartrig.yaml"
+	baselineName = "chartrig-baseline.yaml"
+	goTestName   = "chartrig_test.go"
+	workflowName = ".github/workflows/chartrig.yaml"
+)
+
+// A Request says what to set up.
+type Request struct {
+	// Folder is a chart, or holds charts.
+	Folder           string
+	KubeVersion      string
+	GoTest, Workflow bool
+	// Release is the version of chartrig that the workflow installs.
+	Release string
+	// Tell hears what became of each file.
+	Tell func(verb, path string)
+}
+
+// A Setup says what is left to do once the files are there.
+type Setup struct {
+	// Path is what to run for the first snapshots.
+	Path          string
+	NeedsBaseline bool
+}
+
+// Write sets a folder up. Charts that a config already names keep it.
+func Write(r Request) (Setup, error) {
+	setup := Setup{Path: r.Folder}
+	version, err := validate.ParseVersion(cmp.Or(r.KubeVersion, validate.MinorVersion(validate.NewestMinor).String()))
+	if err != nil {
+		return setup, fmt.Errorf("--kube-version: %w", err)
+	}
+	plan, err := suite.NewPlan([]string{r.Folder}, suite.Settings{}, "")
+	if err != nil {
+		return setup, err
+	}
+	if info, err := os.Stat(r.Folder); err != nil || !info.IsDir() || len(plan.Cases) == 0 {
+		return setup, fmt.Errorf("%s is not a folder that is a chart or holds one", r.Folder)
+	}
+	config := filepath.Join(r.Folder, configName)
+	bare := slices.DeleteFunc(slices.Clone(plan.Cases), func(c *suite.Case) bool { return c.Config != "" })
+	if len(bare) > 0 || suite.Exists(config) {
+		// Naming a version renames the cases, which would leave snapshots that exist behind, unchecked.
+		keepNames := r.KubeVersion == "" && slices.ContainsFunc(bare, func(c *suite.Case) bool { return suite.Exists(c.Store.Path(c.SnapshotName())) })
+		if !suite.Exists(config) {
+			setup = Setup{config, !suite.Exists(filepath.Join(r.Folder, baselineName))}
+		}
+		err = r.create(config, "config.tmpl", struct {
+			Charts            []string
+			Version, Baseline string
+			KeepNames         bool
+		}{r.patterns(bare, plan.Cases), version.String(), baselineName, keepNames})
+	}
+	return setup, errors.Join(err, r.extras(), r.ignore(plan.Cases))
+}
+
+// patterns names the charts by a glob for each folder, so that a new chart is tested too. They are
+// named one by one where the glob would match more.
+func (r Request) patterns(bare, all []*suite.Case) (patterns []string) {
+	if chart.IsChart(r.Folder) {
+		return nil
+	}
+	for _, c := range bare {
+		parent, name := filepath.Dir(c.Chart), source.Relative(r.Folder, c.Chart)
+		entries, _ := os.ReadDir(parent) // the search has just read it
+		crowded := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+			other := filepath.Join(parent, entry.Name())
+			return strings.HasSuffix(other, "gz") || chart.IsChart(other) && (entry.Name()[0] == '.' || entry.Type()&fs.ModeSymlink != 0)
+		})
+		if !crowded && !slices.ContainsFunc(all, func(other *suite.Case) bool { return other.Config != "" && filepath.Dir(other.Chart) == parent }) {
+			name = path.Join(path.Dir(name), "*")
+		}
+		patterns = append(patterns, name)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(patterns)))
+}
+
+func (r Request) extras() (err error) {
+	if r.GoTest {
+		name := "charts"
+		if existing, _ := build.ImportDir(r.Folder, 0); existing.Name != "" { // a folder has one package
+			name = existing.Name
+		}
+		err = r.create(filepath.Join(r.Folder, goTestName), "gotest.tmpl", name)
+	}
+	if r.Workflow {
+		root := r.Folder
+		if repository, found := history.Find(r.Folder); found {
+			root = source.Relative(".", repository.Root)
+		}
+		err = errors.Join(err, r.create(filepath.Join(root, workflowName), "workflow.tmpl",
+			struct{ Path, Release string }{source.Relative(root, r.Folder), r.Release}))
+	}
+	return err
+}
+
+func (r Request) create(file, layout string, data any) error {
+	if suite.Exists(file) {
+		r.Tell("Kept", file)
+		return nil
+	}
+	// A workflow has braces of its own.
+	parsed, err := template.New(layout).Delims("<<", ">>").ParseFS(templates, layout)
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	if err := parsed.Execute(&text, data); err != nil {
+		return err
+	}
+	return r.store("Created", file, text.String())
+}
+
+func (r Request) store(verb, file, text string) error {
+	if err := (snapshot.Store{Folder: filepath.Dir(file)}).Write(filepath.Base(file), text); err != nil {
+		return err
+	}
+	r.Tell(verb, file)
+	return nil
+}
+
+// ignore adds to each chart's .helmignore the files of chartrig that Helm would otherwise package.
+func (r Request) ignore(cases []*suite.Case) error {
+	for _, c := range cases {
+		if !chart.IsChart(c.Chart) {
+			continue
+		}
+		var lines string
+		if folder, inside := source.Within(c.Chart, c.Store.Folder); inside && chart.Ships(c.Chart, path.Join(folder, c.CRDSnapshot())) {
+			lines = "/" + folder + "/\n"
+		}
+		for _, own := range []string{configName, baselineName, goTestName} {
+			if name, inside := source.Within(c.Chart, filepath.Join(r.Folder, own)); inside && (own != goTestName || r.GoTest) && chart.Ships(c.Chart, name) {
+				lines += "/" + name + "\n"
+			}
+		}
+		if lines != "" {
+			if err := r.extend(filepath.Join(c.Chart, ".helmignore"), lines); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// extend appends in place, which keeps the file's mode and any link to it.
+func (r Request) extend(name, lines string) error {
+	old, err := os.ReadFile(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return r.store("Created", name, lines)
+	case err != nil || strings.Contains(string(old), lines):
+		return err
+	case len(old) > 0 && old[len(old)-1] != '\n':
+		lines = "\n" + lines
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(lines)
+	r.Tell("Extended", name)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,120 @@
+// Package packaging_test installs chartrig outside the checkout, in each way that the docs offer.
+package packaging_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func run(t *testing.T, folder string, command ...string) string {
+	t.Helper()
+	process := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	process.Dir = folder
+	output, err := process.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", strings.Join(command, " "), err, output)
+	}
+	return string(output)
+}
+
+func need(t *testing.T, programs ...string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it builds chartrig")
+	}
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip(err)
+		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func charts(t *testing.T) string {
+	t.Helper()
+	folder := t.TempDir()
+	must(t, os.CopyFS(filepath.Join(folder, "app"), os.DirFS("../charts-under-test/redis-fixed")))
+	return folder
+}
+
+func mainJob(t *testing.T, command ...string) {
+	t.Helper()
+	folder := charts(t)
+	run(t, folder, append(command, "init")...)
+	if output := run(t, folder, append(command, "test")...); !strings.Contains(output, "1 passed, 0 failed") {
+		t.Errorf("the test run printed:\n%s", output)
+	}
+}
+
+// asPlugin installs a source under the helm on PATH, and under the one that HELM4 names.
+func asPlugin(t *testing.T, source string) {
+	for name, helm := range map[string]string{"helm": "helm", "HELM4": os.Getenv("HELM4")} {
+		t.Run(name, func(t *testing.T) {
+			need(t, helm)
+			for _, variable := range []string{"HELM_DATA_HOME", "HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_PLUGINS"} {
+				t.Setenv(variable, t.TempDir())
+			}
+			t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
+			install := []string{helm, "plugin", "install", source}
+			if strings.HasPrefix(run(t, ".", helm, "version", "--short"), "v4") {
+				install = append(install, "--verify=false")
+			}
+			run(t, ".", install...)
+			mainJob(t, helm, "chartrig")
+
+			folder := charts(t)
+			must(t, os.WriteFile(filepath.Join(folder, "app/templates/where.yaml"), []byte("where: {{ .Release.Namespace }}"), 0o666))
+			if output := run(t, folder, helm, "chartrig", "render", "app", "-n", "edge"); !strings.Contains(output, "where: edge") {
+				t.Errorf("-n is lost:\n%s", output)
+			}
+		})
+	}
+}
+
+func TestArchive(t *testing.T) {
+	need(t, "bash", "tar", "sha256sum")
+	// The settings of the running test reuse what it has compiled.
+	t.Setenv("CGO_ENABLED", strings.TrimSpace(run(t, ".", "go", "env", "CGO_ENABLED")))
+	t.Setenv("GOFLAGS", strings.TrimSpace(run(t, ".", "go", "env", "GOFLAGS")))
+	out := t.TempDir()
+	run(t, ".", "bash", "release", "v1.2.3", out, runtime.GOOS+"/"+runtime.GOARCH)
+	run(t, out, "tar", "-xzf", "chartrig_1.2.3_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz")
+	mainJob(t, filepath.Join(out, "chartrig", "bin", "chartrig"))
+	asPlugin(t, filepath.Join(out, "chartrig"))
+}
+
+func TestGitURL(t *testing.T) {
+	need(t, "git", "helm")
+	repository := filepath.Join(t.TempDir(), "chartrig")
+	for _, folder := range []string{"cmd", "harness", "schemas"} {
+		must(t, os.CopyFS(filepath.Join(repository, folder), os.DirFS("../"+folder)))
+	}
+	run(t, "..", "cp", "go.mod", "go.sum", "plugin.yaml", repository)
+	run(t, repository, "git", "init", "-q")
+	run(t, repository, "git", "add", ".")
+	run(t, repository, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "commit", "-qm", "all")
+	asPlugin(t, "file://"+filepath.ToSlash(repository))
+}
+
+func TestImportFromAnotherModule(t *testing.T) {
+	need(t)
+	checkout, err := filepath.Abs("..")
+	must(t, err)
+	folder := charts(t)
+	run(t, checkout, "go", "run", "./cmd/chartrig", "init", folder, "--go-test")
+	run(t, folder, "go", "mod", "init", "example.com/charts")
+	run(t, folder, "go", "work", "init", ".", checkout)
+	if output := run(t, folder, "go", "test", "-v", "."); !strings.Contains(output, "PASS: TestCharts/app/defaults") {
+		t.Errorf("go test printed:\n%s", output)
+	}
+}
