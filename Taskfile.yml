@@ -1,7 +1,7 @@
 version: "3"
 
 includes:
-  apiserver: {taskfile: harness/internal/apiserver/Taskfile.yml, optional: true}
+  apiserver: harness/internal/apiserver/Taskfile.yml
 
 tasks:
   build:

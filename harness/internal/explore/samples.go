@@ -4,6 +4,7 @@ import (
 	_ "embed" // for the samples
 	"fmt"
 	"hash/fnv"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -115,13 +116,15 @@ func withSecondEntry(data any) any {
 	switch second := values.Copy(list[0]).(type) {
 	case map[string]any:
 		for key, value := range second {
-			if text, ok := value.(string); ok && slices.Contains([]string{"name", "mountPath", "key"}, key) {
+			if text, ok := value.(string); ok && slices.Contains([]string{"name", "mountPath", "key", "topologyKey"}, key) {
 				second[key] = text + "2"
 			} else if number, ok := value.(float64); ok && strings.HasSuffix(strings.ToLower(key), "port") {
 				second[key] = number + 1
 			}
 		}
-		return []any{list[0], second}
+		if !reflect.DeepEqual(second, list[0]) { // many lists refuse an exact twin
+			return []any{list[0], second}
+		}
 	case string:
 		// Counting up keeps an address or a range valid.
 		if at := firstNumber.FindStringIndex(second); at != nil {

@@ -17,7 +17,8 @@ var (
 	LoadError = &Rule{
 		ID: "load-error", Severity: result.Error, Fatal: true,
 		Summary: "The chart, a dependency or a values file cannot be used",
-		Doc:     "Helm stops before it runs any template. This covers a broken Chart.yaml or values file, a missing dependency, a library chart and a kubeVersion that rules the target out.",
+		Doc: "Helm stops before it runs any template. This covers a broken Chart.yaml or values file, a missing dependency, a library chart and a kubeVersion that rules the target out. " +
+			"It is also reported for a broken schema in --schema-location, and for a dry run under --server that gives no verdict.",
 	}
 	ValuesSchema = &Rule{
 		ID: "values-schema", Severity: result.Error, Fatal: true,
