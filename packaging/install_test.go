@@ -61,9 +61,10 @@ func asPlugin(t *testing.T, source string) {
 	for name, helm := range map[string]string{"helm": "helm", "HELM4": os.Getenv("HELM4")} {
 		t.Run(name, func(t *testing.T) {
 			need(t, helm)
-			for _, variable := range []string{"HELM_DATA_HOME", "HELM_CACHE_HOME", "HELM_CONFIG_HOME", "HELM_PLUGINS"} {
+			for _, variable := range []string{"HELM_DATA_HOME", "HELM_CACHE_HOME", "HELM_CONFIG_HOME"} {
 				t.Setenv(variable, t.TempDir())
 			}
+			t.Setenv("HELM_PLUGINS", filepath.Join(os.Getenv("HELM_DATA_HOME"), "plugins"))
 			t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 			install := []string{helm, "plugin", "install", source}
 			if strings.HasPrefix(run(t, ".", helm, "version", "--short"), "v4") {

@@ -111,7 +111,11 @@ func count(n int, noun string) string {
 
 // some lists the first few names.
 func (t *text) some(names []string) string {
-	const most = 3
+	const widest = 110
+	most := 3
+	if len(names) > most && len(strings.Join(names[:most], ", ")) > widest {
+		most = 1
+	}
 	if len(names) > most && !t.Verbose {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 	}

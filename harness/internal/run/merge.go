@@ -125,13 +125,22 @@ func keyOfFinding(f result.Finding) findingKey {
 
 // joinFindings relies on shards being runs of the cases in order: the first to have a finding words it.
 func (m *merger) joinFindings(parts []*result.Result) {
-	index := map[findingKey]int{}
+	// The tests of suites are concluded apart from the other cases, and so are their findings.
+	type joinKey struct {
+		findingKey
+		*separator
+	}
+	index := map[joinKey]int{}
 	for _, part := range parts {
 		for _, f := range part.Findings {
-			if i, seen := index[keyOfFinding(f)]; seen {
+			key := joinKey{findingKey: keyOfFinding(f)}
+			if len(f.Cases) > 0 {
+				key.separator = m.separators[m.standIns[[2]string{f.Chart, f.Cases[0]}]]
+			}
+			if i, seen := index[key]; seen {
 				m.Findings[i].Cases = append(m.Findings[i].Cases, f.Cases...)
 			} else {
-				index[keyOfFinding(f)], m.Findings = len(m.Findings), append(m.Findings, f)
+				index[key], m.Findings = len(m.Findings), append(m.Findings, f)
 			}
 		}
 	}

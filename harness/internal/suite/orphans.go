@@ -75,9 +75,13 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 			if slices.ContainsFunc(p.disclaimed, func(s *Subject) bool { return strings.HasPrefix(name, s.Folder+"/") }) {
 				continue
 			}
-			if i := slices.IndexFunc(p.claims, func(c claim) bool {
-				return samePath(c.Store.Folder, folder) && p.answersFor(c, name, owners[name])
-			}); i >= 0 {
+			answers := func(c claim) bool { return samePath(c.Store.Folder, folder) && p.answersFor(c, name, owners[name]) }
+			// Of a config's charts, the one in whose folder the file lies is the one to name.
+			i := slices.IndexFunc(p.claims, func(c claim) bool { return strings.HasPrefix(name, c.Folder+"/") && answers(c) })
+			if i < 0 {
+				i = slices.IndexFunc(p.claims, answers)
+			}
+			if i >= 0 {
 				orphans = append(orphans, Orphan{p.claims[i].Subject, name})
 			}
 		}

@@ -148,12 +148,24 @@ func (p *pair) checkPod() {
 		spec := without(stored("spec", o.Get("spec")), "activeDeadlineSeconds", "tolerations", "schedulingGates")
 		for _, key := range []string{"containers", "initContainers"} {
 			for i, container := range manifest.List(spec, key) {
-				manifest.List(spec, key)[i] = without(container, "image")
+				manifest.List(spec, key)[i] = without(container, "image", "imagePullPolicy")
 			}
 		}
 		return spec
 	}
 	p.refuseChange(fieldpath.Keys("spec"), side(p.before), side(p.after))
+	// The pull policy was filled in for the first image, and stays unless the manifest speaks of it.
+	for i, updated := range manifest.List(p.after.Data, "spec", "containers") {
+		path := fieldpath.Keys("spec", "containers").Index(i)
+		old, _ := path.Get(p.before.Data)
+		named := func(container any) string { return manifest.Text(container, "imagePullPolicy") }
+		policy := func(container any) string {
+			return cmp.Or(named(container), pullPolicy(manifest.Text(container, "image")))
+		}
+		if old != nil && named(old) != named(updated) && policy(old) != policy(updated) {
+			p.refuse(path.Key("imagePullPolicy"), "cannot be changed")
+		}
+	}
 }
 
 func (p *pair) checkJob() {

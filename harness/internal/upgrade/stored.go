@@ -80,7 +80,18 @@ func storedEntry(parent, key string, value any, siblings map[string]any) any {
 	if has && fmt.Sprint(value) == assumed {
 		return nil
 	}
-	return stored(key, value)
+	kept := stored(key, value)
+	if kept == nil && manifest.Map(value) != nil && slices.Contains(presenceCounts, parent+"."+key) {
+		return map[string]any{}
+	}
+	return kept
+}
+
+// presenceCounts lists, as "parent.key", the optional maps that the server stores even when they are empty.
+var presenceCounts = []string{
+	"containers.securityContext", "containers.lifecycle", "initContainers.securityContext", "initContainers.lifecycle",
+	"spec.selector", "spec.affinity", "spec.dnsConfig", "affinity.nodeAffinity", "affinity.podAffinity", "affinity.podAntiAffinity",
+	"securityContext.capabilities", "securityContext.seLinuxOptions",
 }
 
 func pullPolicy(image string) string {
