@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -72,7 +73,7 @@ func (in *invocation) checkCommandLine(chart string, trial explore.Trial) string
 		flag, text := "--set-json", setting.JSON()
 		if word, isText := setting.Value.(string); setting.Value == true || setting.Value == false {
 			flag = "--set"
-		} else if isText && plainText.MatchString(word) && !strings.Contains("true false null", strings.ToLower(word)) {
+		} else if isText && plainText.MatchString(word) && !slices.Contains([]string{"true", "false", "null"}, strings.ToLower(word)) {
 			flag, text = "--set", word
 		}
 		words = append(words, flag, shellWord(strings.Join(keys, ".")+"="+text))
