@@ -11,7 +11,7 @@ import (
 
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n\\$ chartrig (.*?)\n(.*?)```")
-	localLink    = regexp.MustCompile(`\]\(([^):#]+)`)
+	localLink    = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
 )
 
 // The commands that the docs show with their output are run, and their links followed.

@@ -32,7 +32,8 @@ func newVocabulary(loaded *chart.Chart) *vocabulary {
 
 var (
 	countKey     = regexp.MustCompile(`(?i)(?:replicas|count|shards|nodes)$`)
-	switchKey    = regexp.MustCompile(`(?i)^(?:enable|disable|create|use|allo[wc])|(?:enabled|disabled)$`)
+	switchKey    = regexp.MustCompile(`(?i)^(?:enable|disable|create$)|(?:enabled|disabled)$`)
+	likelySwitch = regexp.MustCompile(`^(?:create|use|allow|allocate)[A-Z]`)
 	serviceTypes = []string{"ClusterIP", "NodePort", "LoadBalancer"}
 )
 
@@ -62,6 +63,9 @@ func (v *vocabulary) candidates(read *render.ValueRead) []Setting {
 	case nil:
 		if switchKey.MatchString(key) || strings.Contains(jsonOf(described["type"]), "boolean") {
 			return []Setting{{path, true, Vocabulary}}
+		}
+		if likelySwitch.MatchString(key) { // though useExistingRole takes a name
+			return []Setting{{path, true, Guessed}}
 		}
 	}
 	for _, literal := range read.Literals {

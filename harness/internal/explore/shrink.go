@@ -53,7 +53,7 @@ func (t Trial) Blames(f rules.Finding, defaults map[string]any, sound func(Trial
 	switch {
 	case f.Rule == rules.TemplateRefusal || f.Rule == rules.ValuesSchema || f.Rule == rules.UnreadValue:
 		return len(t.Settings) == 0
-	case f.Rejected && f.Rule != rules.WrongType && f.Rule != rules.Indent && !(f.Literal && f.Rule == rules.UnknownField) &&
+	case f.Rejected && f.Rule != rules.WrongType && f.Rule != rules.Indent && (!f.Literal || f.Rule != rules.UnknownField) &&
 		slices.ContainsFunc(t.Settings, func(s Setting) bool { return f.Value.HasPrefix(s.Path) }):
 		return false // the chart has only handed on the value that the server refuses
 	case basis == Vocabulary, f.Literal && f.Rejected && (f.Rule == rules.UnknownField || f.Rule == rules.Indent || f.Rule == rules.APIUnavailable) && t.keepsShapes(defaults):
