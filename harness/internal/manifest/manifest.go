@@ -3,15 +3,12 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"strings"
 	"sync"
 
 	yamlv3 "go.yaml.in/yaml/v3"
-	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -50,16 +47,8 @@ func Parse(text string) *Document {
 		}
 		return root
 	})
-	asJSON, err := yaml.YAMLToJSONStrict([]byte(text))
-	if err != nil {
-		d.RepeatsKeys = true
-		asJSON, err = yaml.YAMLToJSON([]byte(text))
-	}
-	if err == nil {
-		decoder := json.NewDecoder(bytes.NewReader(asJSON))
-		decoder.UseNumber()
-		err = decoder.Decode(&d.Data)
-	}
+	var err error
+	d.Data, d.RepeatsKeys, err = readData([]byte(text))
 	if err != nil {
 		d.Err = d.File.YAMLError(err)
 		return d
@@ -156,13 +145,27 @@ type Part struct {
 	Text   string
 }
 
-var separator = regexp.MustCompile(`(?m)^---(?:[ \t]+(?:#.*)?\r?$|\r?$|[ \t]+)\n?`)
+var separator = regexp.MustCompile(`(?m)\A---(?:[ \t]+(?:#.*)?\r?$|\r?$|[ \t]+)\n?`)
+
+// separators goes line by line, because a search with the pattern would take as long as parsing does.
+func separators(text string) (matches [][]int) {
+	start := 0
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "---") {
+			if match := separator.FindString(line); match != "" {
+				matches = append(matches, []int{start, start + len(match)})
+			}
+		}
+		start += len(line)
+	}
+	return matches
+}
 
 // Split cuts a plain YAML file into its documents.
 func Split(text string) []Part {
 	var parts []Part
 	start := 0
-	for _, match := range append(separator.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
+	for _, match := range append(separators(text), []int{len(text), len(text)}) {
 		if part := text[start:match[0]]; strings.TrimSpace(part) != "" {
 			// kubectl ends every line, the last too, and that shows in a final block scalar.
 			parts = append(parts, Part{start, strings.TrimSuffix(part, "\n") + "\n"})

@@ -1,0 +1,23 @@
+package manifest
+
+import (
+	"reflect"
+	"testing"
+)
+
+func TestDataIsAsAfterJSON(t *testing.T) {
+	for _, value := range []string{
+		"", "~", "on", "'on'", "010", "0x1F", "1_000", "-0", "-0.0", "1.0", "1e6", "1e21", "1e-7", ".5", ".inf", ".nan",
+		"9223372036854775808", "18446744073709551616", "2001-12-14", "2001-12-14t21:59:43.10-05:00", "!!timestamp 2001-12-14",
+		"!!binary aGk=", "!!binary /w==", `"\u2028<&>\0"`, "{}", "[]", "[[], {}, ~]", "{1: a, true: b, 1.5: c}", "{~: a}",
+		"{!!binary /w==: a}", "{[a]: b}", "[&a [1, {b: 2}], *a]", "{a: &a {b: [1]}, c: {<<: *a, d: 1}}", "{a: 1, a: 2}", "[", "*a",
+	} {
+		for _, text := range []string{value, "key: " + value} {
+			got, _, err := readData([]byte(text))
+			want, wantErr := throughJSON([]byte(text))
+			if !reflect.DeepEqual(got, want) || (err == nil) != (wantErr == nil) {
+				t.Errorf("%q gives %#v, %v; want %#v, %v", text, got, err, want, wantErr)
+			}
+		}
+	}
+}
