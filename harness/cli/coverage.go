@@ -1,13 +1,13 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 
-	"github.com/chartrig/chartrig/harness/internal/coverage"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/run"
 )
 
 type coverageFlags struct {
@@ -17,14 +17,17 @@ type coverageFlags struct {
 }
 
 func (in *invocation) withCoverageFlags() *coverageFlags {
-	c := &coverageFlags{}
+	c := in.withCoverageFiles()
 	in.Flags().BoolVar(&c.table, "coverage", false, "report the template lines and branches that ran")
-	in.Flags().StringArrayVar(&c.files, "coverage-file", nil, "write coverage as LCOV (.info, .lcov), Cobertura (.xml) or a page (.html)")
 	in.Flags().Float64Var(&c.minimum, "min-coverage", 0, "fail a chart that reaches less than this percentage of its branches")
 	return c
 }
 
-func (c *coverageFlags) wanted() bool { return c.table || len(c.files) > 0 || c.minimum > 0 }
+func (in *invocation) withCoverageFiles() *coverageFlags {
+	c := &coverageFlags{}
+	in.Flags().StringArrayVar(&c.files, "coverage-file", nil, "write coverage as LCOV (.info, .lcov), Cobertura (.xml) or a page (.html)")
+	return c
+}
 
 func (c *coverageFlags) check() error {
 	if c.minimum < 0 || c.minimum > 100 {
@@ -38,18 +41,27 @@ func (c *coverageFlags) check() error {
 	return nil
 }
 
-// finish writes the files, and holds each chart to the minimum.
-func (c *coverageFlags) finish(r *result.Result) error {
-	for _, chart := range r.Coverage {
-		if coverage.Percent(chart.Branches) < c.minimum {
-			r.Status, r.Errors = result.Failed, append(r.Errors,
-				fmt.Sprintf("%s reaches %d of %d branches, which is less than %v%%", chart.Chart, chart.Branches.Covered, chart.Branches.Total, c.minimum))
-		}
+// measure runs the cases, with coverage if it is wanted.
+func (c *coverageFlags) measure(ctx context.Context, test func(context.Context) (*result.Result, error)) (*result.Result, error) {
+	if !c.table && len(c.files) == 0 && c.minimum == 0 {
+		return test(ctx)
 	}
+	ctx, describe := run.MeasureCoverage(ctx)
+	r, err := test(ctx)
+	if err != nil {
+		return nil, err
+	}
+	describe(r)
+	return r, c.finish(r)
+}
+
+// finish holds each chart to the minimum, and writes the files.
+func (c *coverageFlags) finish(r *result.Result) error {
+	run.RequireCoverage(r, c.minimum)
 	for _, path := range c.files {
 		text, err := report.CoverageFormats[filepath.Ext(path)](r.Coverage)
 		if err == nil {
-			err = snapshot.Store{Folder: filepath.Dir(path)}.Write(filepath.Base(path), text)
+			err = writeReport(path, text)
 		}
 		if err != nil {
 			return err

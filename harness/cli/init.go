@@ -24,7 +24,6 @@ func initCommand() *cobra.Command {
 	in.Flags().StringVar(&request.KubeVersion, "kube-version", "", "the Kubernetes version for the config (default the newest)")
 	in.Flags().BoolVar(&request.GoTest, "go-test", false, "also write a Go test file")
 	in.Flags().BoolVar(&request.Workflow, "workflow", false, "also write a sharded GitHub workflow")
-	in.text.Accept = func(path string) string { return "chartrig update " + shellWord(path) }
 	in.RunE = func(command *cobra.Command, folders []string) error {
 		if len(folders) > 0 {
 			request.Folder = folders[0]

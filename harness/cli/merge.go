@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,12 +21,12 @@ func mergeCommand() *cobra.Command {
 			"or is missing. With the report of a whole run, it only changes the format.",
 		Example: "  chartrig merge shard-*.json --report html=report.html",
 	}}).withReportFlags()
-	in.text.Accept = func(path string) string { return "chartrig update " + shellWord(path) }
+	covering := in.withCoverageFiles()
 	in.RunE = func(_ *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			return errors.New("merge takes the files that `test --shard I/N --report json=FILE` wrote")
 		}
-		if err := in.checkReportFlags(); err != nil {
+		if err := cmp.Or(in.checkReportFlags(), covering.check()); err != nil {
 			return err
 		}
 		parts := make([]*result.Result, len(paths))
@@ -42,7 +43,14 @@ func mergeCommand() *cobra.Command {
 				return fmt.Errorf("%s is not a report of format %d", path, result.Version)
 			}
 		}
-		return in.finish(run.Merge(parts))
+		r, err := run.Merge(parts)
+		switch {
+		case err != nil:
+			return err
+		case len(covering.files) > 0 && len(r.Coverage) == 0 && len(r.Cases) > 0:
+			return errors.New("--coverage-file needs the reports of a run with --coverage")
+		}
+		return in.finish(r, covering.finish(r))
 	}
 	return in.Command
 }

@@ -26,6 +26,9 @@ func (in *invocation) withReportFlags() *invocation {
 	flags.StringArrayVar(&in.reports, "report", nil, "also write a report to a file: `FORMAT=PATH`")
 	flags.BoolVar(&in.text.Notes, "notes", false, "show harmless findings too")
 	flags.BoolVar(&in.text.Verbose, "verbose", false, "list every case, and cut no diff short")
+	if in.Name() != "merge" { // the shards have decided
+		flags.BoolVar(&in.options.ShowSecrets, "show-secrets", false, "do not hide the values of Secrets in reports")
+	}
 	return in
 }
 
@@ -51,10 +54,22 @@ func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
+// noteUpdateFlags completes a result that has something to accept.
+func (in *invocation) noteUpdateFlags(r *result.Result, hide func(string) string) {
+	if report.HasChangesToAccept(r) {
+		for _, word := range in.givenFlags("write-baseline") {
+			r.UpdateFlags = append(r.UpdateFlags, hide(word))
+		}
+	}
+}
+
 // finish prints a command's result and writes its reports, and turns its verdict into the command's error.
 func (in *invocation) finish(r *result.Result, err error) error {
 	if err != nil {
 		return err
+	}
+	in.text.Accept = func(path string) string {
+		return strings.Join(append([]string{"chartrig", "update", shellWord(path)}, r.UpdateFlags...), " ")
 	}
 	text, err := report.Formats[in.format](r, in.text)
 	if err == nil {

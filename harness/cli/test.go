@@ -38,7 +38,6 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 	in.Flags().StringVar(&in.options.Baseline, "baseline", "", "a file of known findings that do not count (default the config's)")
 	in.Flags().BoolVar(&in.steering.AllowPostRenderer, "allow-post-renderer", false, "run the commands that suites name under postRenderer")
 	in.withSelectionFlags()
-	in.text.Accept = in.updateCommandLine
 	covering := in.withCoverageFlags()
 	command.RunE = func(_ *cobra.Command, paths []string) error {
 		in.options.Paths = paths
@@ -54,19 +53,7 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 			}
 			return in.watch()
 		}
-		if !covering.wanted() {
-			return in.finish(in.test(command.Context()))
-		}
-		if in.steering.Shard.Count > 0 {
-			return errors.New("coverage needs all of a chart's cases, so it cannot be combined with --shard")
-		}
-		ctx, measured := run.MeasureCoverage(command.Context())
-		r, err := in.test(ctx)
-		if err == nil {
-			r.Coverage = measured()
-			err = covering.finish(r)
-		}
-		return in.finish(r, err)
+		return in.finish(covering.measure(command.Context(), in.test))
 	}
 	return in
 }
@@ -77,18 +64,20 @@ func (in *invocation) test(ctx context.Context) (*result.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	var r *result.Result
 	if reviewing, _ := in.Flags().GetBool("review"); reviewing { // test has no such flag
-		return session.Review(ctx, cases, in.choose)
+		r, err = session.Review(ctx, cases, in.choose)
+	} else {
+		r, err = session.Complete(ctx, cases)
 	}
-	return session.Complete(ctx, cases)
-}
-
-func (in *invocation) updateCommandLine(path string) string {
-	return strings.Join(append([]string{"chartrig", "update", shellWord(path)}, in.givenFlags()...), " ")
+	if err == nil && in.Name() != "init" {
+		in.noteUpdateFlags(r, session.HideSettings)
+	}
+	return r, err
 }
 
 // reportFlags change what is shown, and not what is rendered or stored.
-var reportFlags = strings.Fields("format notes verbose verify workers fail-on update watch coverage coverage-file min-coverage report shard changed-since review dry-run")
+var reportFlags = strings.Fields("format notes verbose show-secrets verify workers fail-on update watch coverage coverage-file min-coverage report shard changed-since review dry-run")
 
 // givenFlags spells the other flags that the user gave, for a command that the report suggests.
 func (in *invocation) givenFlags(except ...string) (words []string) {

@@ -13,6 +13,9 @@ func (in *invocation) watch() error {
 		return errors.New("--watch cannot update, since every save would be accepted unseen")
 	}
 	return run.Watch(in.Context(), in.options, func(r *result.Result, err error) {
+		if err == nil {
+			in.noteUpdateFlags(r, func(word string) string { return word }) // only its author watches
+		}
 		if err := in.finish(r, err); err != nil && !errors.Is(err, errFailed) {
 			in.PrintErrln("chartrig:", err)
 		}

@@ -1,10 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,37 +27,11 @@ func jsonText[T any](report T) (string, error) {
 	return text.String(), err
 }
 
-var credential = regexp.MustCompile(`(?i)^([^=]*(?:password|passwd|secret|token|key|credentials?))=.*`)
-
-// published wraps a format that others will read. Diffs and findings come with Secrets hidden, but an
-// assertion and a condition may still quote one.
+// published wraps a format that is not for a terminal.
 func published(format Format) Format {
 	return func(r *result.Result, options TextOptions) (string, error) {
-		hide := func(conditions []string) []string {
-			hidden := slices.Clone(conditions)
-			for i := range hidden {
-				hidden[i] = credential.ReplaceAllString(hidden[i], "$1=(hidden)")
-			}
-			return hidden
-		}
-		masked := *r
-		masked.Cases, masked.Findings, options.Color = slices.Clone(r.Cases), slices.Clone(r.Findings), false
-		for i, f := range masked.Findings {
-			masked.Findings[i].When = hide(f.When)
-		}
-		for i := range masked.Cases {
-			c := &masked.Cases[i]
-			c.Diffs, c.Assertions = slices.Clone(c.Diffs), slices.Clone(c.Assertions)
-			for n, d := range c.Diffs {
-				c.Diffs[n].When = hide(d.When)
-			}
-			for n, a := range c.Assertions {
-				if strings.HasPrefix(a.Object, "Secret/") {
-					c.Assertions[n].Message = cmp.Or(a.Path, "the object") + " is not as asserted (values hidden)"
-				}
-			}
-		}
-		return format(&masked, options)
+		options.Color = false
+		return format(r, options)
 	}
 }
 

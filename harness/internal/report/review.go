@@ -47,7 +47,7 @@ func Proposals(r *result.Result, options TextOptions) []Proposal {
 		}
 	}
 	for _, stored := range r.Snapshots {
-		propose(&result.Result{Snapshots: []result.Snapshot{stored}}, (*text).snapshots, []string{stored.Path})
+		propose(&result.Result{Snapshots: []result.Snapshot{stored}, DryRun: true}, (*text).snapshots, []string{stored.Path})
 	}
 	return proposals
 }

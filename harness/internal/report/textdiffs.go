@@ -53,6 +53,13 @@ var storedWording = map[result.SnapshotState]string{
 	result.SnapshotRemoved:  "Removed %s",
 }
 
+// HasChangesToAccept reports whether the text says how to accept something.
+func HasChangesToAccept(r *result.Result) bool {
+	fails := func(state result.SnapshotState) bool { return strings.HasPrefix(storedWording[state], "FAIL") }
+	return slices.ContainsFunc(r.Cases, func(c result.Case) bool { return fails(c.SnapshotState) }) ||
+		slices.ContainsFunc(r.Snapshots, func(s result.Snapshot) bool { return fails(s.State) })
+}
+
 // tense words what a dry run has not done.
 func (t *text) tense(format string) string {
 	if !t.DryRun {
@@ -164,7 +171,9 @@ func (t *text) change(chart string, group []change) {
 	if first.Path == "" || first.Action == string(diff.Reordered) || isChecksum(first) {
 		heading = strings.TrimSpace(heading) + " " + first.Action
 	}
-	if cases := t.among(chart, ids, first.When); cases != "" {
+	if tests := testsOf(group); len(tests) > 0 {
+		heading += "   (" + t.some(tests) + ")"
+	} else if cases := t.among(chart, ids, first.When); cases != "" {
 		heading += "   (" + cases + ")"
 	}
 	t.line("  %s", heading)
@@ -175,6 +184,15 @@ func (t *text) change(chart string, group []change) {
 	if len(places) > 1 {
 		t.line("    also in %s", t.some(places[1:]))
 	}
+}
+
+func testsOf(group []change) (tests []string) {
+	for _, c := range group {
+		if c.Test != "" {
+			tests = append(tests, c.Test)
+		}
+	}
+	return unique(tests)
 }
 
 func (t *text) valueLines(lines []string) {

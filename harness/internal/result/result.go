@@ -13,7 +13,7 @@ type Result struct {
 	Summary Summary `json:"summary"`
 	Cases   []Case  `json:"cases"`
 	// Snapshots lists the files that belong to no case and need attention or were changed: orphans,
-	// and a chart's CRDs.
+	// a chart's CRDs, and the files of matchSnapshot.
 	Snapshots []Snapshot `json:"snapshots"`
 	// NotValidated lists each "apiVersion/Kind" that had no schema.
 	NotValidated []string  `json:"notValidated"`
@@ -26,6 +26,8 @@ type Result struct {
 	Base string `json:"base,omitempty"`
 	// DryRun says that the snapshots which are reported as written or removed were left alone.
 	DryRun bool `json:"dryRun,omitempty"`
+	// UpdateFlags are the words that `chartrig update` needs, beside a path, to accept the run's differences.
+	UpdateFlags []string `json:"updateFlags,omitempty"`
 	// Shard is set in the report of one part of a run.
 	Shard *Shard `json:"shard,omitempty"`
 }
@@ -123,6 +125,8 @@ type Diff struct {
 	Action    string `json:"action"`
 	Object    string `json:"object"`
 	Namespace string `json:"namespace,omitempty"`
+	// Test is set in a file of matchSnapshot, and names the test whose snapshot this is.
+	Test string `json:"test,omitempty"`
 	// Path names list items by their names. It is empty when the whole object came or went.
 	Path string `json:"path,omitempty"`
 	// Before and After are YAML.

@@ -14,4 +14,13 @@ type Shard struct {
 	Unused []Finding `json:"unused"`
 	// Failing lists the severities that fail the run.
 	Failing []Severity `json:"failing"`
+	// Coverage is set when the run measures it.
+	Coverage *ShardCoverage `json:"coverage,omitempty"`
+}
+
+// ShardCoverage is what joining coverage needs beside the coverage itself.
+type ShardCoverage struct {
+	Minimum float64 `json:"minimum"`
+	// Varied lists, by chart, the values that this report's cases vary.
+	Varied map[string][]string `json:"varied"`
 }

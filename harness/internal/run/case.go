@@ -13,6 +13,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/secret"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -25,6 +26,7 @@ type outcome struct {
 	failures     []pending[assert.Failure]
 	changes      []pending[diff.Change]
 	notValidated []string
+	secrets      secret.Mask
 	state        result.SnapshotState
 	// broken says that the case gave nothing to store, and skipped that this is in order.
 	broken, skipped bool
@@ -89,6 +91,7 @@ func (s *Session) newOutcome(c *suite.Case) *outcome {
 // produce renders a case, or records why it cannot. The input is then empty.
 func (s *Session) produce(ctx context.Context, o *outcome) rules.Input {
 	in, target, err := s.render(ctx, o.Case, false)
+	o.learnSecrets(in.Documents)
 	// The SDK's engine finds nothing with lookup, so it cannot vouch for a render that has fixtures.
 	if in.Release != nil && s.verifies() && len(o.Fixtures) == 0 && ctx.Err() == nil {
 		if mismatch := in.Release.Verify(ctx, target, in.Rendered, err); mismatch != nil {

@@ -75,8 +75,9 @@ func (c *conclusion) add(o *outcome) {
 	if o.state != "" {
 		verdict.Snapshot = filepath.ToSlash(o.Store.Path(o.SnapshotName()))
 	}
+	mask := c.maskOf(o)
 	for _, change := range o.changes {
-		d := publishChange(o.Chart, change.item, change.placed)
+		d := publishChange(o.Chart, mask.Change(change.item), change.placed)
 		verdict.Diffs = append(verdict.Diffs, d)
 		c.sharing[keyOfDiff(verdict.Chart, d)] = append(c.sharing[keyOfDiff(verdict.Chart, d)], o.Case)
 	}
@@ -97,10 +98,12 @@ func (c *conclusion) add(o *outcome) {
 		}
 		counts := l.placed.IsFatal() || slices.Contains(c.failing, f.Severity) || o.Expect != nil && f.Severity != result.Note
 		failed = failed || counts && !f.Expected && f.Ignored == ""
+		mask.Finding(&f)
 		c.addFinding(f, o.Case)
 	}
 	for _, failure := range o.failures {
 		a := publishFailure(o.Chart, failure.item, failure.placed)
+		mask.Assertion(&a, failure.key.document)
 		a.Expected = expected.match(suite.AssertionRule, a.Object, a.Path, a.Place)
 		failed, verdict.Assertions = failed || !a.Expected, append(verdict.Assertions, a)
 	}

@@ -76,6 +76,7 @@ func (e *explorer) sound(ctx context.Context, t explore.Trial, path fieldpath.Pa
 func (e *explorer) gather(ctx context.Context, trials []explore.Trial, placed [][]*locator) (*result.Result, []explore.Trial, error) {
 	all, seen := e.newOutcome(e.base), map[string]bool{}
 	var triggers []explore.Trial
+	e.learnOwnSecrets(ctx, all)
 	for i, trial := range trials {
 		before := len(triggers)
 		for _, l := range placed[i] {
@@ -85,7 +86,7 @@ func (e *explorer) gather(ctx context.Context, trials []explore.Trial, placed []
 				continue
 			}
 			seen[key], all.findings = true, append(all.findings, l)
-			f.Hint += "\nReproduce with: " + e.Command(e.base.Chart, trial)
+			f.Hint += "\nReproduce with: " + e.HideSettings(e.Command(e.base.Chart, trial))
 			f.When = trial.Conditions()
 			if f.Level() != result.Note && len(triggers) == before {
 				triggers = append(triggers, trial)

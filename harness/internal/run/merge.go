@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/secret"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -32,6 +33,9 @@ func Merge(parts []*result.Result) (*result.Result, error) {
 		for _, kind := range part.NotValidated {
 			kinds[kind] = true
 		}
+		if len(r.UpdateFlags) == 0 {
+			r.UpdateFlags = part.UpdateFlags
+		}
 		if part.Status != result.Passed {
 			r.Status = result.Failed
 		}
@@ -40,10 +44,16 @@ func Merge(parts []*result.Result) (*result.Result, error) {
 	m := newMerger(r, parts)
 	m.joinFindings(parts)
 	m.joinDiffs()
+	if r.Coverage, err = joinCoverage(parts); err != nil {
+		return nil, err
+	}
 	if len(missing) > 0 {
 		r.Status, r.Errors = result.Failed, append(r.Errors, "there is no report of shard "+strings.Join(missing, ", "))
 	} else {
 		addUnused(r, parts)
+		if measured := parts[0].Shard.Coverage; measured != nil {
+			RequireCoverage(r, measured.Minimum)
+		}
 	}
 	arrange(r)
 	return r, nil
@@ -56,10 +66,12 @@ func missingShards(parts []*result.Result) (missing []string, err error) {
 		case shard == nil:
 			return nil, errors.New("one of the reports is of a whole run, and not of a --shard")
 		case shard.Index < 1 || shard.Index > shard.Count || shard.Count > suite.MostShards ||
-			len(shard.Positions) != len(part.Cases) || len(shard.Facts) != len(part.Cases):
+			len(shard.Positions) != len(part.Cases) || len(shard.Facts) != len(part.Cases) || shard.Coverage == nil && len(part.Coverage) > 0:
 			return nil, fmt.Errorf("the report of shard %d/%d is damaged", shard.Index, shard.Count)
 		case shard.Count != first.Count || shard.Plan != first.Plan:
 			return nil, fmt.Errorf("the shards %d/%d and %d/%d are of different runs", first.Index, first.Count, shard.Index, shard.Count)
+		case (shard.Coverage == nil) != (first.Coverage == nil):
+			return nil, fmt.Errorf("only one of the shards %d/%d and %d/%d measured coverage", first.Index, first.Count, shard.Index, shard.Count)
 		case seen[shard.Index]:
 			return nil, fmt.Errorf("shard %d/%d is given twice", shard.Index, shard.Count)
 		}
@@ -101,6 +113,11 @@ func newMerger(r *result.Result, parts []*result.Result) *merger {
 		known[standIn] = map[string]bool{}
 		for _, fact := range facts[position] {
 			known[standIn][fact] = true
+		}
+	}
+	for _, sep := range byKind {
+		for chart := range sep.cases {
+			secret.HideAlike(sep.facts.Get(chart, nil))
 		}
 	}
 	return m

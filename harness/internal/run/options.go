@@ -37,6 +37,8 @@ type Options struct {
 	// records the present findings in it.
 	Baseline      string
 	WriteBaseline bool
+	// ShowSecrets leaves the values of Secrets in the result.
+	ShowSecrets bool
 	// Rules are run beside the built-in ones.
 	Rules []rules.Custom
 	// Workers is how many cases run at once. The default is one for each core.

@@ -45,7 +45,6 @@ func publish(chartPath string, f rules.Finding) result.Finding {
 	if f.Object != nil {
 		published.Object, published.Namespace = f.Object.ID(), f.Object.Namespace
 	}
-	hideFinding(f, &published)
 	return published
 }
 
@@ -54,12 +53,11 @@ func publishChange(chartPath string, change diff.Change, placed *rules.Finding) 
 		Action: string(change.Action), Object: change.Object, Namespace: change.Namespace, Path: change.Label,
 		Place: place(chartPath, placed.At), Related: related(chartPath, placed.Related), When: []string{},
 	}
-	before, after := hideChange(change)
 	if change.Label != "" && change.Action != diff.Added {
-		d.Before = snapshot.Show(before)
+		d.Before = snapshot.Show(change.Before)
 	}
 	if change.Label != "" && change.Action != diff.Removed {
-		d.After = snapshot.Show(after)
+		d.After = snapshot.Show(change.After)
 	}
 	return d
 }

@@ -1,75 +1,88 @@
 package run
 
 import (
+	"context"
 	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/diff"
+	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
-	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/secret"
+	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
-// Reports go to logs and pull requests, so they say that a Secret's value changed and not what it is.
+// learnSecrets must see a case's documents before its verdict is published. A case knows only its own
+// secrets, so that it reads the same in a shard as in the whole run.
+func (o *outcome) learnSecrets(documents []chart.Document) {
+	for _, d := range documents {
+		o.secrets.AddDocument(d.Document)
+	}
+}
 
-var secretField = regexp.MustCompile(`^(?:items\[[^\]]*\]\.)?(?:data|stringData)\b`)
+// maskOf completes what an outcome knows of its secrets, and keeps that for the conditions of its case.
+func (s *Session) maskOf(o *outcome) *secret.Mask {
+	if s.options.ShowSecrets {
+		return nil
+	}
+	mask := new(o.secrets)
+	for _, change := range o.changes {
+		mask.AddChange(change.item)
+	}
+	if o.broken && o.Chart != "" {
+		supplied, _ := o.Overrides.Merge() // a broken file sets nothing
+		mask.AddValues(supplied)
+		if loaded, err := s.chart(o.Case); err == nil {
+			mask.AddValues(loaded.Defaults())
+		}
+	}
+	s.masks.Store(o.Case, mask)
+	return mask
+}
 
-// hideChange returns a change's two sides, with the values of Secrets replaced.
-func hideChange(change diff.Change) (before, after any) {
-	inSecret := strings.HasPrefix(change.Object, "Secret/") ||
-		change.Document != nil && slices.ContainsFunc(change.Document.Objects, func(o *manifest.Object) bool { return o.Kind == "Secret" })
-	side := func(data any, mask string) any {
-		if inSecret && secretField.MatchString(change.Label) {
-			return hide(data, mask)
-		}
-		if !strings.HasPrefix(change.Label, "items") {
-			return data
-		}
-		// A List may gain or lose whole Secrets.
-		data = values.Copy(data)
-		fieldpath.Walk(data, func(_ fieldpath.Path, part any) bool {
-			for _, key := range []string{"data", "stringData"} {
-				if manifest.Text(part, "kind") == "Secret" && manifest.Get(part, key) != nil {
-					manifest.Map(part)[key] = hide(manifest.Get(part, key), mask)
-				}
-			}
+// learnOwnSecrets looks at the user's values alone. Those that a trial makes up are no secret, and
+// reproducing a finding needs them.
+func (e *explorer) learnOwnSecrets(ctx context.Context, o *outcome) {
+	in, _, _ := e.render(ctx, o.Case, false) // with no documents, the names of the values still tell
+	o.learnSecrets(in.Documents)
+	e.maskOf(o)
+}
+
+// plainMask is for what belongs to no case.
+func (s *Session) plainMask() *secret.Mask {
+	if s.options.ShowSecrets {
+		return nil
+	}
+	return &secret.Mask{}
+}
+
+// condition words one value of a case as "path=value".
+func (s *Session) condition(c *suite.Case, name string, path fieldpath.Path, value any) string {
+	mask := s.plainMask()
+	if known, ran := s.masks.Load(c); ran {
+		mask = known.(*secret.Mask)
+	}
+	if mask.Covers(path, value) {
+		return secret.Condition(name)
+	}
+	return name + "=" + spell(value)
+}
+
+// HideSettings hides, in a command line, the secrets among the values that the session's flags set.
+func (s *Session) HideSettings(line string) string {
+	var secrets []string
+	given, _ := values.Overrides{Flags: s.flags.Overrides.Flags}.Merge() // configure has checked them
+	fieldpath.Walk(given, func(path fieldpath.Path, value any) bool {
+		switch value.(type) {
+		case map[string]any, []any:
 			return true
-		})
-		return data
-	}
-	return side(change.Before, "(old value hidden)"), side(change.After, "(new value hidden)")
-}
-
-func hide(data any, mask string) any {
-	table, isMap := data.(map[string]any)
-	if !isMap {
-		if data == nil || data == "" {
-			return data
 		}
-		return mask
-	}
-	hidden := map[string]any{}
-	for key, value := range table {
-		hidden[key] = hide(value, mask)
-	}
-	return hidden
-}
-
-// hideFinding takes the value at fault out of a finding in a Secret's data. A very short one is left,
-// since it would also match the words around it.
-func hideFinding(f rules.Finding, published *result.Finding) {
-	const shortest = 4
-	if f.Object == nil || f.Object.Kind != "Secret" || len(f.Path) < 2 || !secretField.MatchString(published.Path) {
-		return
-	}
-	data, _ := f.Path.Get(f.Object.Data)
-	if value := fmt.Sprint(data); data != nil && len(value) >= shortest && !strings.Contains(published.Path+published.Object, value) {
-		for _, text := range []*string{&published.Message, &published.Hint, &published.Source} {
-			*text = strings.ReplaceAll(*text, value, "(hidden)")
+		for _, mask := range s.masks.Range {
+			if mask.(*secret.Mask).Covers(path, value) {
+				secrets = append(secrets, fmt.Sprint(value))
+				break
+			}
 		}
-	}
+		return false
+	})
+	return secret.Setting(line, secrets)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/secret"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -45,7 +46,7 @@ func (sep *separator) when(cases []*suite.Case) []string {
 		fmt.Fprintf(&key, "%p", c)
 	}
 	return sep.answers.Get(key.String(), func() []string {
-		facts := sep.facts.Get(chart, func() map[*suite.Case]map[string]bool { return sep.factsOf(sep.cases[chart]) })
+		facts := sep.facts.Get(chart, func() map[*suite.Case]map[string]bool { return secret.HideAlike(sep.factsOf(sep.cases[chart])) })
 		shared, others := maps.Clone(facts[cases[0]]), maps.Clone(facts)
 		for _, c := range cases {
 			maps.DeleteFunc(shared, func(fact string, _ bool) bool { return !facts[c][fact] })
@@ -118,7 +119,7 @@ func (sep *separator) factsOf(cases []*suite.Case) map[*suite.Case]map[string]bo
 				value, set = path.Get(defaults)
 			}
 			if set {
-				facts[c][name+"="+spell(value)] = true
+				facts[c][sep.session.condition(c, name, path, value)] = true
 			}
 		}
 	}

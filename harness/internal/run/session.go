@@ -35,6 +35,7 @@ type Session struct {
 	judges
 	ledger
 	suites
+	masks    sync.Map // the *secret.Mask of each concluded case
 	codec    snapshot.Codec
 	charts   memo.Fallible[string, *chart.Chart]
 	crdFiles memo.Table[*source.File, []chart.Document]

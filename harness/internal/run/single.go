@@ -70,7 +70,9 @@ func Validate(ctx context.Context, options Options) (*result.Result, error) {
 		for _, file := range files {
 			o := &outcome{Case: suite.Plain(s.flags), input: func(context.Context) (rules.Input, error) { return in, nil }}
 			o.Name, outcomes = file.Path, append(outcomes, o)
-			for _, d := range chart.Plain(file.Path, file) {
+			documents := chart.Plain(file.Path, file)
+			o.learnSecrets(documents)
+			for _, d := range documents {
 				in.Documents, owners = append(in.Documents, d), append(owners, o)
 			}
 		}

@@ -208,7 +208,7 @@ func (s *Session) finishChart(r *result.Result, c *suite.Case) bool {
 		stored := storedFile(c.Subject, c.CRDSnapshot(), state)
 		for _, change := range changes {
 			placed := pendingChange(change, documents)
-			stored.Diffs = append(stored.Diffs, publishChange(c.Chart, change, placed.place(rules.Input{Documents: documents})))
+			stored.Diffs = append(stored.Diffs, publishChange(c.Chart, s.plainMask().Change(change), placed.place(rules.Input{Documents: documents})))
 		}
 		r.Snapshots = append(r.Snapshots, stored)
 	}

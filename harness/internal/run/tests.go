@@ -161,6 +161,7 @@ func (s *Session) checkTest(ctx context.Context, t *tested) {
 		for _, failure := range verdict.Failures {
 			if documents == nil {
 				documents = s.runner.Trace(ctx, t.Test, o)
+				t.learnSecrets(documents)
 			}
 			t.failures = append(t.failures, placedFailure(failure, rules.Input{Documents: documents, Release: o.Release}))
 		}
@@ -212,6 +213,7 @@ func (s *Session) judgeTest(ctx context.Context, t *tested) {
 		})
 		return
 	}
+	t.learnSecrets(in.Documents)
 	findings, notValidated := s.judge(ctx, in)
 	selection := t.Test.Selection()
 	t.add(in.Documents, slices.DeleteFunc(findings, func(f rules.Finding) bool {
