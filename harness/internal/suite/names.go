@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
 	"sigs.k8s.io/yaml"
 )
 
@@ -17,10 +18,11 @@ const (
 	hashLength     = 12
 )
 
-// escape percent-encodes all but the characters that every file system, shell and URL leaves alone.
+// escape percent-encodes all but the characters that every file system, shell and URL leaves alone. It
+// composes accents first, since macOS may hand out a file's name with them apart.
 func escape(text string) string {
 	var escaped strings.Builder
-	for _, b := range []byte(text) {
+	for _, b := range []byte(norm.NFC.String(text)) {
 		if 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || strings.IndexByte("._-+", b) >= 0 {
 			escaped.WriteByte(b)
 		} else {
