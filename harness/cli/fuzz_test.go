@@ -30,9 +30,12 @@ const (
 // FuzzReport merges a report that may be damaged. What is accepted gives well-formed reports, and a part
 // that failed fails the whole.
 func FuzzReport(f *testing.F) {
-	f.Add(firstShard, true)
-	f.Add(firstShard, false)
-	f.Add(strings.Replace(firstShard, `"shard"`, `"other"`, 1), false)
+	formats := strings.Split(formatNames(), ", ")
+	for i := range formats {
+		f.Add(firstShard, true, uint8(i))
+		f.Add(strings.Replace(firstShard, `"shard"`, `"other"`, 1), false, uint8(i))
+	}
+	f.Add(firstShard, false, uint8(0))
 	folder := f.TempDir()
 	write := func(name, text string) string {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o666); err != nil {
@@ -41,30 +44,29 @@ func FuzzReport(f *testing.F) {
 		return filepath.Join(folder, name)
 	}
 	second := write("second.json", secondShard)
-	f.Fuzz(func(t *testing.T, text string, withSecond bool) {
+	f.Fuzz(func(t *testing.T, text string, withSecond bool, choice uint8) {
 		paths := []string{write("first.json", text)}
 		if withSecond {
 			paths = append(paths, second)
 		}
 		var part result.Result
 		_ = json.Unmarshal([]byte(text), &part) // merge refuses what this cannot read
-		for _, format := range strings.Split(formatNames(), ", ") {
-			var out bytes.Buffer
-			command := mergeCommand()
-			command.SilenceErrors, command.SilenceUsage = true, true
-			command.SetOut(&out)
-			command.SetArgs(append([]string{"--format", format}, paths...))
-			err := command.ExecuteContext(t.Context())
-			switch {
-			case err != nil && !errors.Is(err, errFailed):
-				return
-			case err == nil && (part.Status == result.Failed || part.Shard != nil && part.Shard.Count > len(paths)):
-				t.Fatal("the merged report passes")
-			case (format == "json" || format == "sarif") && !json.Valid(out.Bytes()), format == "junit" && !wellFormed(out.Bytes()):
-				t.Fatalf("the %s report is malformed:\n%s", format, &out)
-			case (format == "text" || format == "github") && bytes.ContainsRune(out.Bytes(), '\x1b'):
-				t.Fatalf("the %s report can act on a terminal: %q", format, &out)
-			}
+		format := formats[int(choice)%len(formats)]
+		var out bytes.Buffer
+		command := mergeCommand()
+		command.SilenceErrors, command.SilenceUsage = true, true
+		command.SetOut(&out)
+		command.SetArgs(append([]string{"--format", format}, paths...))
+		err := command.ExecuteContext(t.Context())
+		switch {
+		case err != nil && !errors.Is(err, errFailed):
+			return
+		case err == nil && (part.Status == result.Failed || part.Shard != nil && part.Shard.Count > len(paths)):
+			t.Fatal("the merged report passes")
+		case (format == "json" || format == "sarif") && !json.Valid(out.Bytes()), format == "junit" && !wellFormed(out.Bytes()):
+			t.Fatalf("the %s report is malformed:\n%s", format, &out)
+		case (format == "text" || format == "github") && bytes.ContainsRune(out.Bytes(), '\x1b'):
+			t.Fatalf("the %s report can act on a terminal: %q", format, &out)
 		}
 	})
 }

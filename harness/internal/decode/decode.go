@@ -2,7 +2,9 @@
 package decode
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -32,20 +34,38 @@ type document struct {
 	notes   []*source.Error
 }
 
-// Parse returns the top of a file's first document. That of an empty file is null.
+// Parse returns the top of a file's one document. That of an empty file is null.
 func Parse(file *source.File) (Node, error) {
-	var root yamlv3.Node
-	err := yamlv3.Unmarshal([]byte(file.Text), &root)
-	if err == nil {
-		_, err = yaml.YAMLToJSON([]byte(file.Text)) // refuses aliases that loop or explode
+	nodes, err := parseAll(file, document{file: file}, "the file")
+	switch {
+	case err != nil:
+		return Node{}, err
+	case len(nodes) > 1:
+		return Node{}, source.Errorf(nodes[1].Place(), `a second YAML document starts here, and the file may hold only one; remove the "---"`)
+	case len(nodes) == 0:
+		empty := &yamlv3.Node{Kind: yamlv3.ScalarNode, Tag: "!!null", Line: 1, Column: 1}
+		return Node{fieldpath.Entry{Value: empty}, &document{file: file}, "the file"}, nil
 	}
-	if err != nil {
-		return Node{}, file.YAMLError(err)
+	return nodes[0], nil
+}
+
+// parseAll returns the documents that are not empty, each with its own copy of doc.
+func parseAll(file *source.File, doc document, name string) ([]Node, error) {
+	var nodes []Node
+	// An alias may reach into an earlier document, so all are measured as one.
+	all := &yamlv3.Node{Kind: yamlv3.DocumentNode}
+	for decoder := yamlv3.NewDecoder(strings.NewReader(file.Text)); ; {
+		var root yamlv3.Node
+		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+			return nodes, file.CheckLimits(all)
+		} else if err != nil {
+			return nil, file.YAMLError(err)
+		}
+		all.Content = append(all.Content, root.Content...)
+		if node := (Node{fieldpath.Entry{Value: fieldpath.Resolve(&root)}, new(doc), name}); !node.IsNull() {
+			nodes = append(nodes, node)
+		}
 	}
-	if root.Kind == 0 {
-		root = yamlv3.Node{Kind: yamlv3.ScalarNode, Tag: "!!null", Line: 1, Column: 1}
-	}
-	return Node{fieldpath.Entry{Value: fieldpath.Resolve(&root)}, &document{file: file}, "the file"}, nil
 }
 
 // Err returns the first error that reading any node of the file has met.
@@ -82,14 +102,21 @@ func (n Node) Entries() []Node {
 		n.Failf("%s must be a map", n.name)
 	}
 	var nodes []Node
+	index := map[string]int{}
 	for _, entry := range fieldpath.Entries(n.Value) {
-		node := Node{fieldpath.Entry{Key: entry.Key, Value: fieldpath.Resolve(entry.Value)}, n.doc, entry.Key.Value}
-		earlier := slices.IndexFunc(nodes, func(other Node) bool { return other.name == node.name })
-		if earlier < 0 {
-			nodes = append(nodes, node)
+		key := fieldpath.Resolve(entry.Key)
+		node := Node{fieldpath.Entry{Key: entry.Key, Value: fieldpath.Resolve(entry.Value)}, n.doc, key.Value}
+		if entry.Key.Tag == "!!merge" {
+			node.Failf("<< takes a map, or a list of maps")
+		} else if key.Kind != yamlv3.ScalarNode {
+			node.Failf("a key must be a single value, not a list or a map")
+		}
+		earlier, repeated := index[node.name]
+		if !repeated {
+			index[node.name], nodes = len(nodes), append(nodes, node)
 			continue
 		}
-		if slices.Contains(n.Value.Content, nodes[earlier].Key) { // a merged key may be overridden
+		if n.Err() == nil && slices.Contains(n.Value.Content, nodes[earlier].Key) { // a merged key may be overridden
 			node.Failf("%q is already set on line %d", node.name, nodes[earlier].Key.Line)
 		}
 		nodes[earlier] = node

@@ -1,32 +1,15 @@
 package decode
 
 import (
-	"errors"
-	"io"
 	"strings"
 
-	yamlv3 "go.yaml.in/yaml/v3"
-
-	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // ParseLenient returns the documents of a file that is written for helm-unittest, without the empty ones.
 // That program passes over keys that it does not know, so here they are notes and not errors.
 func ParseLenient(file *source.File) ([]Node, error) {
-	var nodes []Node
-	for decoder := yamlv3.NewDecoder(strings.NewReader(file.Text)); ; {
-		var root yamlv3.Node
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
-			return nodes, nil
-		} else if err != nil {
-			return nil, file.YAMLError(err)
-		}
-		node := Node{fieldpath.Entry{Value: fieldpath.Resolve(&root)}, &document{file: file, lenient: true}, "the document"}
-		if !node.IsNull() {
-			nodes = append(nodes, node)
-		}
-	}
+	return parseAll(file, document{file: file, lenient: true}, "the document")
 }
 
 // Lenient reports whether the node comes from ParseLenient.

@@ -51,14 +51,15 @@ func (s Step) find(node *yaml.Node) (Entry, bool) {
 		return Entry{Value: node.Content[s.Index]}, true
 	}
 	for _, entry := range slices.Backward(Entries(node)) { // the last of two equal keys wins
-		if entry.Key.Value == s.Key {
+		if Resolve(entry.Key).Value == s.Key {
 			return entry, true
 		}
 	}
 	return Entry{}, false
 }
 
-// Entries lists a mapping's entries in order. Those that a merge key brings in come first.
+// Entries lists a mapping's entries in order. Those that a merge key brings in come first, and a merge
+// key that brings in something else than maps is listed itself.
 func Entries(mapping *yaml.Node) []Entry {
 	return entries(mapping, map[*yaml.Node]bool{})
 }
@@ -79,6 +80,9 @@ func entries(mapping *yaml.Node, seen map[*yaml.Node]bool) []Entry {
 			sources = pair[1].Content
 		}
 		for _, source := range sources {
+			if Resolve(source).Kind != yaml.MappingNode {
+				own = append(own, Entry{pair[0], pair[1]})
+			}
 			merged = append(entries(Resolve(source), seen), merged...)
 		}
 	}

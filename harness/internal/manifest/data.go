@@ -3,24 +3,51 @@ package manifest
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
 	"strconv"
 	"unicode/utf8"
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"sigs.k8s.io/yaml"
+
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// readData parses a document as Kubernetes does, which is by way of JSON. Most documents hold nothing that
+// read parses a document as Kubernetes does, which is by way of JSON. Most documents hold nothing that
 // JSON changes, and are spared the trip.
-func readData(text []byte) (data any, repeatsKeys bool, err error) {
+func (d *Document) read(text []byte) (any, error) {
+	decoder := yamlv2.NewDecoder(bytes.NewReader(text))
+	decoder.SetStrict(true)
 	var parsed any
-	if repeatsKeys = yamlv2.UnmarshalStrict(text, &parsed) != nil; !repeatsKeys {
+	err := decoder.Decode(&parsed)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	}
+	if _, d.RepeatsKeys = errors.AsType[*yamlv2.TypeError](err); err != nil && !d.RepeatsKeys {
+		return nil, err
+	}
+	if err := decoder.Decode(&skipped{}); !errors.Is(err, io.EOF) {
+		d.Unread = source.Errorf(d.placeOfRest(err), `the YAML document ends before this line, so the rest is never read; check the indentation, or add a "---" line`)
+	}
+	if !d.RepeatsKeys {
 		if data, plain := unchangedByJSON(parsed); plain {
-			return data, false, nil
+			return data, nil
 		}
 	}
-	data, err = throughJSON(text)
-	return data, repeatsKeys, err
+	return throughJSON(text)
+}
+
+type skipped struct{}
+
+func (*skipped) UnmarshalYAML(func(any) error) error { return nil }
+
+// placeOfRest goes by the parser's complaint, which counts lines from 0.
+func (d *Document) placeOfRest(complaint error) source.Place {
+	line := 0
+	_, _ = fmt.Sscanf(fmt.Sprint(complaint), "yaml: line %d:", &line) // it names none for the first
+	return d.File.At(line+1, 1)
 }
 
 func throughJSON(text []byte) (data any, err error) {
@@ -31,7 +58,26 @@ func throughJSON(text []byte) (data any, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(asJSON))
 	decoder.UseNumber()
 	err = decoder.Decode(&data)
-	return data, err
+	return withoutNegativeZero(data), err
+}
+
+// withoutNegativeZero makes -0.0 the 0 that it is to Kubernetes, and that its JSON reads back as.
+func withoutNegativeZero(data any) any {
+	switch data := data.(type) {
+	case json.Number:
+		if data == "-0" {
+			return json.Number("0")
+		}
+	case []any:
+		for i, item := range data {
+			data[i] = withoutNegativeZero(item)
+		}
+	case map[string]any:
+		for key, value := range data {
+			data[key] = withoutNegativeZero(value)
+		}
+	}
+	return data
 }
 
 // unchangedByJSON converts what the parser gives, unless there is a key that is no string, a string that
@@ -46,7 +92,7 @@ func unchangedByJSON(parsed any) (data any, plain bool) {
 		return json.Number(strconv.Itoa(value)), true
 	case float64:
 		text, err := json.Marshal(value)
-		return json.Number(text), err == nil
+		return withoutNegativeZero(json.Number(text)), err == nil
 	case []any:
 		for i := range value {
 			if value[i], plain = unchangedByJSON(value[i]); !plain {

@@ -13,7 +13,8 @@ func TestDataIsAsAfterJSON(t *testing.T) {
 		"{!!binary /w==: a}", "{[a]: b}", "[&a [1, {b: 2}], *a]", "{a: &a {b: [1]}, c: {<<: *a, d: 1}}", "{a: 1, a: 2}", "[", "*a",
 	} {
 		for _, text := range []string{value, "key: " + value} {
-			got, _, err := readData([]byte(text))
+			d := Parse(text)
+			got, err := d.Data, d.Err
 			want, wantErr := throughJSON([]byte(text))
 			if !reflect.DeepEqual(got, want) || (err == nil) != (wantErr == nil) {
 				t.Errorf("%q gives %#v, %v; want %#v, %v", text, got, err, want, wantErr)

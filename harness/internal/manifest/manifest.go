@@ -4,7 +4,6 @@ package manifest
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -21,6 +20,8 @@ type Document struct {
 	Data any
 	// Err says why the text does not parse.
 	Err *source.Error
+	// Unread is set when text follows the document's end. Helm and kubectl drop that without a word.
+	Unread *source.Error
 	// RepeatsKeys says that some map may name a key twice. Data holds the last.
 	RepeatsKeys bool
 	Objects     []*Object
@@ -47,13 +48,17 @@ func Parse(text string) *Document {
 		}
 		return root
 	})
-	var err error
-	d.Data, d.RepeatsKeys, err = readData([]byte(text))
-	if err != nil {
-		d.Err = d.File.YAMLError(err)
-		return d
-	}
+	d.Data, d.Err = d.File.Data(d.read)
 	d.addObjects(nil, d.Data)
+	return d
+}
+
+// ParseWhole is Parse for a part of a plain file, in which text that is never read is a fault.
+func ParseWhole(text string) *Document {
+	d := Parse(text)
+	if d.Err == nil && d.Unread != nil {
+		d.Err, d.Data, d.Objects = d.Unread, nil, nil
+	}
 	return d
 }
 
@@ -138,39 +143,3 @@ func (o *Object) ID() string {
 
 // String is "Deployment web".
 func (o *Object) String() string { return strings.Replace(o.ID(), "/", " ", 1) }
-
-// A Part is the text of one document within a file.
-type Part struct {
-	Offset int
-	Text   string
-}
-
-var separator = regexp.MustCompile(`(?m)\A---(?:[ \t]+(?:#.*)?\r?$|\r?$|[ \t]+)\n?`)
-
-// separators goes line by line, because a search with the pattern would take as long as parsing does.
-func separators(text string) (matches [][]int) {
-	start := 0
-	for line := range strings.Lines(text) {
-		if strings.HasPrefix(line, "---") {
-			if match := separator.FindString(line); match != "" {
-				matches = append(matches, []int{start, start + len(match)})
-			}
-		}
-		start += len(line)
-	}
-	return matches
-}
-
-// Split cuts a plain YAML file into its documents.
-func Split(text string) []Part {
-	var parts []Part
-	start := 0
-	for _, match := range append(separators(text), []int{len(text), len(text)}) {
-		if part := text[start:match[0]]; strings.TrimSpace(part) != "" {
-			// kubectl ends every line, the last too, and that shows in a final block scalar.
-			parts = append(parts, Part{start, strings.TrimSuffix(part, "\n") + "\n"})
-		}
-		start = match[1]
-	}
-	return parts
-}

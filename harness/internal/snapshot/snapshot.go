@@ -86,8 +86,9 @@ type Header struct {
 	Owner  string
 }
 
-// The header may have been caught in a merge conflict. What follows the number belongs to the format.
-var headerPattern = regexp.MustCompile(`^\x{FEFF}?(?:<{7}.*\n|---\r?\n)?# chartrig snapshot, format (\d{1,6})(?:, owner ("(?:[^"\\]|\\.)*"))?`)
+// headerPattern lets a licence, a "---" or the marker of a merge conflict come first. What follows the
+// number belongs to the format.
+var headerPattern = regexp.MustCompile(`^(?:(?:(?:#|<{7}|={7})[^\r\n]*|(?:---)?[ \t]*)[\r\n])*?(?:--- )?# chartrig snapshot, format (\d{1,9})(?:, owner ("(?:[^"\\]|\\.)*"))?`)
 
 // ReadHeader reads the start of a file.
 func ReadHeader(text string) Header {
@@ -100,7 +101,7 @@ func ReadHeader(text string) Header {
 	return Header{format, owner}
 }
 
-const headerBytes = 4096
+const headerBytes = 8192
 
 // Check says why a file with this header must be left alone.
 func (h Header) Check(file *source.File) error {
@@ -113,8 +114,6 @@ func (h Header) Check(file *source.File) error {
 	return nil
 }
 
-var conflictMarker = regexp.MustCompile(`(?m)^(?:<{7}|>{7}|={7})(?:\s|$)`)
-
 // Parse reads a snapshot's file.
 func (c *Codec) Parse(file *source.File) (*Snapshot, error) {
 	header := ReadHeader(file.Text)
@@ -124,13 +123,13 @@ func (c *Codec) Parse(file *source.File) (*Snapshot, error) {
 	if header.Format == 0 {
 		return nil, source.Errorf(file.Whole(), "the snapshot is empty; `chartrig update` writes it again")
 	}
+	if at, found := file.Conflict(); found {
+		return nil, source.Errorf(at, "the snapshot holds an unresolved merge conflict; `chartrig update` writes it again")
+	}
 	var entries []Entry
 	for _, part := range manifest.Split(file.Text) {
-		document := c.documents.Get(part.Text, func() *manifest.Document { return manifest.Parse(part.Text) })
+		document := c.documents.Get(part.Text, func() *manifest.Document { return manifest.ParseWhole(part.Text) })
 		if document.Err != nil {
-			if match := conflictMarker.FindStringIndex(file.Text); match != nil {
-				return nil, source.Errorf(source.Place{File: file, Offset: match[0]}, "the snapshot holds an unresolved merge conflict; `chartrig update` writes it again")
-			}
 			at := source.Place{File: file, Offset: min(part.Offset+max(document.Err.At.Offset, 0), len(file.Text))}
 			return nil, source.Errorf(at, "the snapshot is damaged (%s); `chartrig update` writes it again", document.Err.Message)
 		}

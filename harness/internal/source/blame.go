@@ -15,7 +15,11 @@ func (f *File) faultyLine(reported int, problem string) Place {
 	starts := append(slices.Clone(f.starts()), len(f.Text))
 	first := min(max(reported, 1), len(starts)-1)
 	line := first + sort.Search(len(starts)-first, func(i int) bool {
-		_, err := yaml.YAMLToJSON([]byte(f.Text[:starts[first+i]]))
+		start := &File{Text: f.Text[:starts[first+i]]}
+		err := start.checkAliases()
+		if err == nil {
+			_, err = yaml.YAMLToJSON([]byte(start.Text))
+		}
 		return err != nil && strings.HasSuffix(err.Error(), problem)
 	})
 	if line >= len(starts) {

@@ -3,6 +3,7 @@ package source
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,9 +36,20 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s:%d: %s", filepath.ToSlash(e.At.File.Path), e.At.Line(), e.Message)
 }
 
+// maxFileBytes also ends the reading of a link to a device that has no end.
+const maxFileBytes = 128 << 20
+
 // Read reads a text file.
 func Read(path string) (*File, error) {
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, PathError(path, err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		err = fmt.Errorf("the file is larger than %d MiB", maxFileBytes>>20)
+	}
 	if err != nil {
 		return nil, PathError(path, err)
 	}
@@ -57,21 +69,38 @@ func Decode(path string, data []byte) (*File, error) {
 func PathError(path string, err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
+	} else if failed, ok := errors.AsType[*os.LinkError](err); ok {
+		err = failed.Err
 	}
 	return fmt.Errorf("%s: %w", filepath.ToSlash(path), err)
 }
 
 var yamlMessage = regexp.MustCompile(`(?s)yaml: (?:unmarshal errors:\s*)?(?:line (\d+): )?(.*)`)
 
+var conflictMarker = regexp.MustCompile(`(?m)^(?:<{7}|>{7})(?:\s|$)`)
+
+// Conflict finds the first line that Git wrote to mark a merge conflict.
+func (f *File) Conflict() (Place, bool) {
+	if match := conflictMarker.FindStringIndex(f.Text); match != nil {
+		return Place{f, match[0]}, true
+	}
+	return Place{}, false
+}
+
 // YAMLError turns a YAML library's complaint about the file into an error at its line.
 func (f *File) YAMLError(err error) *Error {
+	if refusal := f.refusal(err); refusal != nil {
+		return refusal
+	}
 	match := yamlMessage.FindStringSubmatch(err.Error())
 	if match == nil {
 		return Errorf(f.Whole(), "%v", err)
 	}
 	line, _ := strconv.Atoi(match[1])
 	at, cause := f.faultyLine(line, match[2]), ""
-	if text := at.LineText(); strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
+	if conflict, found := f.Conflict(); found {
+		at, cause = conflict, " (the file holds an unresolved merge conflict)"
+	} else if text := at.LineText(); strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
 		cause = " (the line is indented with a tab)"
 	} else if strings.Contains(text+f.At(at.Line()-1, 1).LineText(), "\u00a0") {
 		cause = " (there is a no-break space on this line or the one before)"

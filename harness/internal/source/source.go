@@ -16,7 +16,8 @@ type File struct {
 	Text string
 
 	index sync.Once
-	lines []int // the offset of each line's first byte
+	// lines holds the offset of each line's first byte. For the YAML libraries three more characters end a line.
+	lines, yamlLines []int
 }
 
 // A Place is one byte of a file. The zero Place is nowhere, and a negative offset is the whole file.
@@ -30,29 +31,51 @@ func (f *File) Whole() Place { return Place{f, -1} }
 
 func (f *File) starts() []int {
 	f.index.Do(func() {
-		f.lines = []int{0}
-		for i := range len(f.Text) {
-			if f.Text[i] == '\n' {
-				f.lines = append(f.lines, i+1)
-			}
+		f.lines = lineStarts(f.Text, "\r\n")
+		if f.yamlLines = f.lines; strings.Contains(f.Text, "\u0085") || strings.Contains(f.Text, "\u2028") || strings.Contains(f.Text, "\u2029") {
+			f.yamlLines = lineStarts(f.Text, "\r\n\u0085\u2028\u2029")
 		}
 	})
 	return f.lines
 }
 
+func lineStarts(text, endings string) []int {
+	starts := []int{0}
+	for at := 0; ; {
+		length := strings.IndexAny(text[at:], endings)
+		if length < 0 {
+			return starts
+		}
+		_, size := utf8.DecodeRuneInString(text[at+length:])
+		if at += length + size; text[at-1] == '\r' && strings.HasPrefix(text[at:], "\n") {
+			at++
+		}
+		starts = append(starts, at)
+	}
+}
+
 // At returns the place of a line and a column, both counted from 1 and kept inside the text.
-func (f *File) At(line, column int) Place {
-	starts := f.starts()
+func (f *File) At(line, column int) Place { return f.at(f.starts(), line, column) }
+
+func (f *File) at(starts []int, line, column int) Place {
 	offset := starts[min(max(line, 1), len(starts))-1]
-	for ; column > 1 && offset < len(f.Text) && f.Text[offset] != '\n'; column-- {
+	if offset == 0 && strings.HasPrefix(f.Text, byteOrderMark) {
+		offset = len(byteOrderMark)
+	}
+	for ; column > 1 && offset < len(f.Text) && f.Text[offset] != '\n' && f.Text[offset] != '\r'; column-- {
 		_, size := utf8.DecodeRuneInString(f.Text[offset:])
 		offset += size
 	}
 	return Place{f, offset}
 }
 
+const byteOrderMark = "\ufeff"
+
 // AtNode returns the place of a node that was parsed from the file's text.
-func (f *File) AtNode(node *yaml.Node) Place { return f.At(node.Line, node.Column) }
+func (f *File) AtNode(node *yaml.Node) Place {
+	f.starts()
+	return f.at(f.yamlLines, node.Line, node.Column)
+}
 
 // Line returns the line number, from 1, or 0 when the place has none.
 func (p Place) Line() int {
@@ -77,8 +100,11 @@ func (p Place) LineText() string {
 	if line == 0 {
 		return ""
 	}
-	text, _, _ := strings.Cut(p.File.Text[p.File.starts()[line-1]:], "\n")
-	return strings.TrimSuffix(text, "\r")
+	text := p.File.Text[p.File.starts()[line-1]:]
+	if end := strings.IndexAny(text, "\r\n"); end >= 0 {
+		return text[:end]
+	}
+	return text
 }
 
 // Indent counts the spaces that start the place's line.

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
@@ -147,14 +145,15 @@ func (r *Runner) parse(text string) ([]part, *source.Error) {
 	for _, cut := range append(separator.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
 		document := text[start:cut[0]]
 		content, err := r.parsed.Get(document, func() (*assert.Content, error) {
-			var data map[string]any
-			if err := yaml.Unmarshal([]byte(document), &data); err != nil || len(data) == 0 {
-				return nil, err
+			data, fault := readAs[map[string]any](&source.File{Text: document})
+			if fault != nil {
+				return nil, fault
+			} else if len(data) == 0 {
+				return nil, nil
 			}
 			return assert.NewContent(data), nil
 		})
-		if err != nil {
-			fault := (&source.File{Text: document}).YAMLError(err)
+		if fault, failed := errors.AsType[*source.Error](err); failed {
 			return nil, &source.Error{At: source.Place{Offset: start + max(fault.At.Offset, 0)}, Message: fault.Message}
 		}
 		if content != nil {

@@ -70,15 +70,16 @@ func (s *Snapshots) open(e Entry) *snapshotFile {
 	return s.files[e.File]
 }
 
-func readSnapshots(path string) (stored map[string]numbered, err error) {
+func readSnapshots(path string) (map[string]numbered, error) {
 	file, err := source.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	if err := yaml.Unmarshal([]byte(file.Text), &stored); err != nil {
-		return nil, file.YAMLError(err)
+	stored, fault := readAs[map[string]numbered](file)
+	if fault != nil {
+		return nil, fault
 	}
 	return stored, nil
 }

@@ -14,6 +14,16 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
+// readAs reads a file's first document as YAML 1.2, as helm-unittest reads all.
+func readAs[T any](file *source.File) (T, *source.Error) {
+	var data T
+	_, fault := file.Data(func(text []byte) (any, error) {
+		err := yamlv3.Unmarshal(text, &data)
+		return data, err
+	})
+	return data, fault
+}
+
 // asValues turns YAML 1.2 data into what Helm gets from helm-unittest, which hands it on through JSON.
 func asValues(data any) any {
 	switch data := data.(type) {
@@ -59,13 +69,9 @@ func (r *Reader) readValues(path string) (*values.Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	var root yamlv3.Node
-	var data any
-	if err = yamlv3.Unmarshal([]byte(file.Text), &root); err == nil && root.Kind != 0 {
-		err = root.Decode(&data)
-	}
-	if err != nil {
-		return nil, file.YAMLError(err)
+	data, fault := readAs[any](file)
+	if fault != nil {
+		return nil, fault
 	}
 	if data == nil {
 		return values.Assigned(file, nil), nil
@@ -77,6 +83,8 @@ func (r *Reader) readValues(path string) (*values.Layer, error) {
 	if len(r.Route) == 0 {
 		return values.Parsed(file, table), nil
 	}
+	var root yamlv3.Node
+	_ = yamlv3.Unmarshal([]byte(file.Text), &root) // it has been read once
 	var assignments []values.Assignment
 	for key, value := range table {
 		entry, _ := fieldpath.Keys(key).Find(&root)
