@@ -17,10 +17,11 @@ type axis struct {
 	name    string
 	ofFiles bool
 	choices []choice
+	byLabel map[string]int
 }
 
 type choice struct {
-	label  string
+	name   string // in the names of cases
 	layers []*values.Layer
 }
 
@@ -43,20 +44,7 @@ func (c *config) readMatrix(node decode.Node) []axis {
 	var axes []axis
 	size := 1
 	for _, entry := range node.Entries() {
-		a := axis{name: entry.Name(), ofFiles: entry.IsMap()}
-		if a.ofFiles {
-			for _, files := range entry.Entries() {
-				a.choices = append(a.choices, choice{escape(files.Name()), c.readValueFiles(files)})
-			}
-		} else {
-			for _, item := range entry.Items() {
-				assignment := values.Assignment{Path: valuesPath(entry), Value: item.Data(), Entry: item.Entry}
-				if a.find(item) >= 0 {
-					item.Failf("the axis %s has this value twice", a.name)
-				}
-				a.choices = append(a.choices, choice{a.label(item), []*values.Layer{values.Assigned(node.File(), []values.Assignment{assignment})}})
-			}
-		}
+		a := c.readAxis(entry)
 		if len(a.choices) == 0 {
 			entry.Failf("the axis %s has no values", a.name)
 		}
@@ -69,16 +57,41 @@ func (c *config) readMatrix(node decode.Node) []axis {
 	return axes
 }
 
-func (a axis) label(value decode.Node) string {
-	if a.ofFiles {
-		return escape(value.Text())
+func (c *config) readAxis(node decode.Node) axis {
+	a := axis{name: node.Name(), ofFiles: node.IsMap(), byLabel: map[string]int{}}
+	var labels []string
+	add := func(at decode.Node, label string, layers ...*values.Layer) {
+		if _, taken := a.byLabel[label]; taken {
+			at.Failf("the axis %s has this value twice", a.name)
+		}
+		a.byLabel[label], labels, a.choices = len(labels), append(labels, label), append(a.choices, choice{layers: layers})
 	}
-	return valueLabel(value.Data())
+	if a.ofFiles {
+		for _, files := range node.Entries() {
+			add(files, escape(files.Name()), c.readValueFiles(files)...)
+		}
+	} else {
+		for _, item := range node.Items() {
+			assignment := values.Assignment{Path: valuesPath(node), Value: item.Data(), Entry: item.Entry}
+			add(item, valueLabel(assignment.Value), values.Assigned(node.File(), []values.Assignment{assignment}))
+		}
+	}
+	for i, name := range apartInAnyCase(labels) {
+		a.choices[i].name = name
+	}
+	return a
 }
 
+// find returns the index of the choice that a filter names, or -1.
 func (a axis) find(value decode.Node) int {
-	label := a.label(value)
-	return slices.IndexFunc(a.choices, func(c choice) bool { return c.label == label })
+	label := valueLabel(value.Data())
+	if a.ofFiles {
+		label = escape(value.Text())
+	}
+	if i, found := a.byLabel[label]; found {
+		return i
+	}
+	return -1
 }
 
 // readFilter reads a map from axes to one of their values, or to a list of them.
@@ -134,7 +147,7 @@ func (d *definition) nameOf(c cell) string {
 	}
 	var parts [][]string
 	for i, a := range d.axes {
-		parts = append(parts, []string{escape(a.name), a.choices[c[i]].label})
+		parts = append(parts, []string{escape(a.name), a.choices[c[i]].name})
 	}
 	slices.SortFunc(parts, slices.Compare)
 	var pairs []string

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -84,6 +85,22 @@ func collectionLabel(kind string, length int, asJSON []byte) string {
 		return kind + "~empty"
 	}
 	return kind + "~" + hash(string(asJSON))
+}
+
+// apartInAnyCase ends in a hash each label that has a capital and differs from another only in letter case,
+// as INFO does from info. The user cannot rename a value, and macOS and Windows would give both one file.
+func apartInAnyCase(labels []string) []string {
+	count := map[string]int{}
+	for _, label := range labels {
+		count[strings.ToLower(label)]++
+	}
+	names := slices.Clone(labels)
+	for i, label := range labels {
+		if lower := strings.ToLower(label); count[lower] > 1 && label != lower {
+			names[i] += "~" + hash(label)
+		}
+	}
+	return names
 }
 
 // versionSuffix is the part of a snapshot's name that names versions, such as "@k1.29", or "".
