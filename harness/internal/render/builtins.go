@@ -24,7 +24,7 @@ var hiddenBuiltins = map[string]struct {
 	shortcut  func(x *executor, args []value) (value, bool)
 }{
 	"eq":    {(func(any, ...any))(nil), equals},
-	"ne":    {(func(any, any))(nil), comparison(func(order int) bool { return order != 0 })},
+	"ne":    {(func(any, any))(nil), differs},
 	"lt":    {(func(any, any))(nil), comparison(func(order int) bool { return order < 0 })},
 	"le":    {(func(any, any))(nil), comparison(func(order int) bool { return order <= 0 })},
 	"gt":    {(func(any, any))(nil), comparison(func(order int) bool { return order > 0 })},
@@ -37,9 +37,16 @@ var hiddenBuiltins = map[string]struct {
 func hiddenBuiltin(name string) *function {
 	builtin := hiddenBuiltins[name]
 	return &function{name: name, body: reflect.ValueOf(builtin.signature),
-		direct: func(x *executor, _ parse.Node, args []value) (value, error) {
+		direct: func(x *executor, node parse.Node, args []value) (value, error) {
 			if result, ok := builtin.shortcut(x, args); ok {
 				return result, nil
+			}
+			for _, argument := range args {
+				if name == "index" { // whose reads go unseen there
+					x.consume(argument.data)
+				} else { // an error would print it
+					x.weigh(node, name, argument.data)
+				}
 			}
 			return x.Set.cache.askTextTemplate(name, all[any](args))
 		}}
@@ -95,13 +102,39 @@ func comparison(holds func(order int) bool) func(*executor, []value) (value, boo
 	}
 }
 
+// same compares two scalars of one sort, or anything but a typed value with nil.
+func same(a, b any) (equal, ok bool) {
+	if a == nil {
+		a, b = b, a
+	}
+	switch a := a.(type) {
+	case nil:
+		return true, true
+	case bool:
+		other, ok := b.(bool)
+		return ok && a == other, ok || b == nil
+	case float64:
+		other, ok := b.(float64)
+		return ok && a == other, ok || b == nil
+	case map[string]any:
+		return a == nil, b == nil
+	}
+	result, ok := order(a, b)
+	return ok && result == 0, ok || b == nil && isScalar(a)
+}
+
 func equals(_ *executor, args []value) (value, bool) {
 	for _, other := range args[1:] {
-		if result, ok := order(args[0].data, other.data); !ok || result == 0 {
+		if equal, ok := same(args[0].data, other.data); !ok || equal {
 			return value{data: true}, ok
 		}
 	}
 	return value{data: false}, len(args) > 1
+}
+
+func differs(_ *executor, args []value) (value, bool) {
+	equal, ok := same(args[0].data, args[1].data)
+	return value{data: !equal}, ok
 }
 
 func length(_ *executor, args []value) (value, bool) {

@@ -17,16 +17,26 @@ type function struct {
 	// direct runs the function on checked arguments without reflection.
 	direct   func(x *executor, node parse.Node, args []value) (value, error)
 	receiver *lineage // of a method
-	// These say whether the function is among the passive ones, the formatters, the makers and the changers.
-	passive, formats, makes, changes bool
+	traits
 	// parameters are those that a template supplies. The last repeats if variadic is set.
 	parameters []reflect.Type
 	variadic   bool
 }
 
-var (
-	anyType = reflect.TypeFor[any]()
-)
+// traits say which of this package's lists a function is in.
+type traits struct {
+	passive, picks, shallow, formats, makes, makesAll, decodes, changes bool
+
+	forecast forecast
+}
+
+func traitsOf(name string) traits {
+	in := func(list []string) bool { return slices.Contains(list, name) }
+	_, formats := formatters[name]
+	return traits{in(passive), in(pickers), in(shallow), formats, in(makers), in(deepMakers), in(decoders), in(changers), forecastFor(name)}
+}
+
+var anyType = reflect.TypeFor[any]()
 
 // describe fills in what follows from the body's signature.
 func (f *function) describe() *function {
@@ -82,13 +92,14 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 		x.stack = append(x.stack, argument)
 	}
 	args := x.stack[base:len(x.stack):len(x.stack)]
-	if x.Trace {
-		x.beforeCall(f, args)
-	}
 	x.calling, x.callingName = node, f.name
+	x.admit(node, f, args)
 	x.noteReads(node, f, args)
 	if f.changes {
-		x.recollection.noteChange(f, args)
+		x.noteChange(f, args)
+	}
+	if x.Trace {
+		x.beforeCall(f, args)
 	}
 	if x.Survey != nil && (f.name == "eq" || f.name == "ne" || f.name == "has") {
 		x.Survey.compared(with.nodes, args)
@@ -108,14 +119,20 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	} else if err != nil {
 		x.failf(node, "error calling %s: %v", f.name, err)
 	}
+	spent := expense{steps: 1}
+	if !f.picks && !f.changes {
+		spent.bytes = bytesOf(result.data)
+	}
+	x.spend(node, spent)
 	if f.makes {
-		x.recollection.noteFresh(result.data)
+		x.recollection.noteBirth(result.data, f.makesAll)
 	}
 	if f.formats {
 		x.noteResult(node, f, args, result.data)
 	}
 	if x.Trace && result.from == nil {
 		result.from = x.derive(node, f, args, result.data)
+		x.spend(node, expense{bytes: len(result.marks()) * bytesOfMark})
 	}
 	x.stack = x.stack[:base]
 	return result

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"text/template/parse"
@@ -38,14 +40,21 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-// failf ends the render. Templates cannot catch a failure, so it unwinds straight to executor.file.
+// failf ends the render. Templates cannot catch a failure, so it unwinds straight to executor.all.
 func (x *executor) failf(node parse.Node, format string, args ...any) {
 	panic(x.failure(node, fmt.Sprintf(format, args...)))
 }
 
+// exceeded ends the render at a limit. Where the node is not known it is nil.
 func (x *executor) exceeded(node parse.Node, format string, args ...any) {
-	failure := x.failure(node, fmt.Sprintf(format, args...))
-	failure.Limit = true
+	message := fmt.Sprintf(format, args...)
+	failure := &Error{Message: message, Template: x.outputName}
+	if node != nil {
+		failure = x.failure(node, message)
+	}
+	if failure.Limit = true; failure.At.File == nil {
+		failure.At = x.current.Load().File.At(1, 1)
+	}
 	panic(failure)
 }
 
@@ -89,3 +98,22 @@ func (x *executor) recovered(cause any) error {
 }
 
 type interruption struct{ error }
+
+var errTooSlow = fmt.Errorf("the render took more than %v", maxDuration)
+
+// stop ends a render whose context has ended.
+func (x *executor) stop(node parse.Node) {
+	if errors.Is(context.Cause(x.ctx), errTooSlow) {
+		x.exceeded(node, "%v", errTooSlow)
+	}
+	panic(interruption{x.ctx.Err()})
+}
+
+// abandoned is the error of a render that goes on although its context has ended.
+func (x *executor) abandoned() error {
+	t := x.current.Load()
+	if t == nil || !errors.Is(context.Cause(x.ctx), errTooSlow) {
+		return x.ctx.Err()
+	}
+	return &Error{At: t.File.At(1, 1), Template: t.Name, Message: errTooSlow.Error(), Limit: true}
+}

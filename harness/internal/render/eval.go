@@ -58,10 +58,12 @@ func (x *executor) pipeline(pipe *parse.PipeNode, dot value) value {
 	if pipe == nil {
 		return result
 	}
+	x.descend(pipe)
 	for i, command := range pipe.Cmds {
 		result = x.term(command.Args[0], dot, operands{nodes: command.Args[1:], piped: result, isPiped: i > 0})
 		result.boxed = false
 	}
+	x.nesting--
 	for _, name := range pipe.Decl {
 		if pipe.IsAssign {
 			x.assign(name, result)
@@ -134,6 +136,9 @@ func (x *executor) term(node parse.Node, dot value, with operands) value {
 
 // number gives a constant the type that its spelling suggests.
 func (x *executor) number(node *parse.NumberNode) any {
+	if node.IsInt && len(node.Text) == 1 {
+		return int(node.Int64)
+	}
 	text := strings.ToLower(node.Text)
 	whole := !strings.ContainsAny(text, ".ep") || text[0] == '\'' ||
 		strings.HasPrefix(text, "0x") && !strings.Contains(text, "p")
@@ -182,6 +187,9 @@ func (x *executor) fields(node parse.Node, receiver value, names []string, dot v
 func (x *executor) member(node parse.Node, receiver value, name string, dot value, with operands) value {
 	v := reflect.ValueOf(receiver.data)
 	if method := v.MethodByName(name); method.IsValid() {
+		if name == "YAML" || name == "Encode" {
+			x.weigh(node, name, receiver.data)
+		}
 		x.consume(receiver.data)
 		return x.call(node, (&function{name: name, body: method, receiver: receiver.from}).describe(), dot, with)
 	}

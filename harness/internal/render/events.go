@@ -53,14 +53,14 @@ type observations struct {
 	values   map[string]any // of the root chart
 	watched  map[identity]*Reads
 	consumed map[identity]bool
-	missed   map[parse.Node]bool
-	misses   []NearMiss
+	missed   map[miss]bool
+	misses   []NearMiss // without Similar and Parent
 }
 
 func newObservations() observations {
 	return observations{
 		volatile: map[string]bool{}, lookedUp: map[string]bool{},
-		watched: map[identity]*Reads{}, consumed: map[identity]bool{}, missed: map[parse.Node]bool{},
+		watched: map[identity]*Reads{}, consumed: map[identity]bool{}, missed: map[miss]bool{},
 	}
 }
 
@@ -68,13 +68,19 @@ const mostEvents = 1000
 
 // place is the innermost place, on the way to a node, that lies in an application chart's own files.
 func (x *executor) place(node parse.Node) source.Place {
-	for _, f := range slices.Backward(x.frames) {
+	at, _ := x.placeAndFrame(node)
+	return at
+}
+
+func (x *executor) placeAndFrame(node parse.Node) (source.Place, int) {
+	for i := len(x.frames) - 1; i >= 0; i-- {
+		f := &x.frames[i]
 		if t := f.unit.template; t != nil && (!t.Library || f.caller == nil) {
-			return source.Place{File: t.File, Offset: int(node.Position())}
+			return source.Place{File: t.File, Offset: int(node.Position())}, i
 		}
 		node = f.caller
 	}
-	return source.Place{}
+	return source.Place{}, 0
 }
 
 func (x *executor) record(kind EventKind, node parse.Node, text string) {

@@ -8,9 +8,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"text/template"
 	"text/template/parse"
-	"time"
 )
 
 // noValue is what Go prints for nil, and what Helm then removes.
@@ -40,8 +40,13 @@ type executor struct {
 	observations
 	recollection recollection
 
-	steps    int
-	deadline time.Time
+	spent    expense
+	nesting  int
+	finished int // the bytes in the files before this one
+
+	// Run reads and writes these two while the templates execute.
+	stopped atomic.Bool
+	current atomic.Pointer[Template]
 }
 
 // A frame is one unit being executed.
@@ -69,27 +74,20 @@ const (
 	continueLoop
 )
 
-func (x *executor) file(t *Template) (output *Output, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			output, err = nil, x.recovered(cause)
-		}
-	}()
+func (x *executor) file(t *Template) *Output {
+	x.current.Store(t)
 	scope := x.Scopes[t.Chart]
 	scope.Objects["Template"] = x.Table(map[string]any{"Name": t.Name, "BasePath": t.basePath()})
 	x.outputName, x.draws = t.Name, nil
-	x.enter(frame{unit: x.Set.units[t.Name]}, value{data: x.Table(scope.Objects), from: x.scopeLineage(scope)})
-	text, marks := x.take(0)
-	text, marks = removeAll(text, marks, noValue)
-	return &Output{Template: t, Text: text, marks: marks}, nil
+	written := x.run(frame{unit: x.Set.units[t.Name]}, value{data: x.Table(scope.Objects), from: x.scopeLineage(scope)})
+	text, marks := removeAll(as[string](written), written.marks(), noValue)
+	x.finished += len(text)
+	return &Output{Template: t, Text: text, marks: marks}
 }
 
 func (x *executor) enter(f frame, dot value) {
 	if len(x.frames) >= maxCallDepth {
 		x.exceeded(f.caller, "templates call each other more than %d deep", maxCallDepth)
-	}
-	if f.caller != nil {
-		x.tick(f.caller)
 	}
 	f.variables, f.start = len(x.variables), len(x.out)
 	x.frames, x.variables = append(x.frames, f), append(x.variables, variable{"$", dot})
@@ -98,32 +96,16 @@ func (x *executor) enter(f frame, dot value) {
 	}
 	x.list(f.unit.tree.Root, dot)
 	x.frames, x.variables = x.frames[:len(x.frames)-1], x.variables[:f.variables]
-}
-
-// tick is called wherever work can repeat, so that a runaway template can be stopped.
-func (x *executor) tick(node parse.Node) {
-	if len(x.out) > maxOutputBytes {
-		x.exceeded(node, "the template wrote more than %d MiB", maxOutputBytes>>20)
-	}
-	if x.steps++; x.steps%4096 != 0 {
-		return
-	}
-	if err := x.ctx.Err(); err != nil {
-		panic(interruption{err})
-	}
-	if x.deadline.IsZero() {
-		x.deadline = time.Now().Add(maxDuration)
-	} else if time.Now().After(x.deadline) {
-		x.exceeded(node, "the render took more than %v", maxDuration)
-	}
+	x.spend(f.caller, expense{steps: 1, bytes: len(x.out) - f.start})
 }
 
 func (x *executor) list(list *parse.ListNode, dot value) flow {
 	if list == nil {
 		return carryOn
 	}
+	x.descend(list)
+	ending := carryOn
 	for _, node := range list.Nodes {
-		ending := carryOn
 		switch node := node.(type) {
 		case *parse.TextNode:
 			if x.Trace {
@@ -139,23 +121,18 @@ func (x *executor) list(list *parse.ListNode, dot value) flow {
 		case *parse.RangeNode:
 			ending = x.loop(node, dot)
 		case *parse.TemplateNode:
-			u := x.lookup(node, node.Name)
-			start := len(x.out)
-			x.enter(x.frameFor(u, node), x.pipeline(node.Pipe, dot))
-			if x.Trace {
-				text, marks := x.take(start)
-				x.print(node, value{data: text, from: &lineage{marks: marks}})
-			}
+			x.print(node, x.run(x.frameFor(x.lookup(node, node.Name), node), x.pipeline(node.Pipe, dot)))
 		case *parse.BreakNode:
 			ending = breakLoop
 		case *parse.ContinueNode:
 			ending = continueLoop
 		}
 		if ending != carryOn {
-			return ending
+			break
 		}
 	}
-	return carryOn
+	x.nesting--
+	return ending
 }
 
 func (x *executor) action(node *parse.ActionNode, dot value) {
@@ -212,7 +189,7 @@ func (x *executor) loop(node *parse.RangeNode, dot value) flow {
 	}
 	inner, names, ran := len(x.variables), node.Pipe.Decl, false
 	x.iterate(node, over, func(key any, item value) bool {
-		x.tick(node.Pipe)
+		x.spend(node.Pipe, expense{steps: 1 + len(nodesOf(node.List))/8})
 		ran = true
 		if len(names) > 0 {
 			x.assign(names[len(names)-1], item)
@@ -276,13 +253,14 @@ func (x *executor) iterate(node *parse.RangeNode, over value, visit func(key any
 }
 
 func (x *executor) print(node parse.Node, v value) {
-	start := len(x.out)
+	start, marked := len(x.out), len(x.marks)
 	switch data := v.data.(type) {
 	case string:
 		x.out = append(x.out, data...)
 	case nil:
 		x.out = append(x.out, noValue...)
 	default:
+		x.weigh(node, "an action", data)
 		x.consume(data)
 		x.noteFormatted(node, data)
 		x.out = fmt.Append(x.out, v.printable())
@@ -290,6 +268,7 @@ func (x *executor) print(node parse.Node, v value) {
 	if x.Trace {
 		x.markPrinted(node, v, start)
 	}
+	x.spend(node, expense{bytes: (len(x.marks) - marked) * bytesOfMark})
 }
 
 // take removes and returns what was written since start.
@@ -309,6 +288,9 @@ func (x *executor) take(start int) (string, []mark) {
 }
 
 func (x *executor) find(name string) *unit {
+	if name == tplName { // which depends on the tpl calls under way
+		x.recollection.spoil()
+	}
 	for _, defines := range slices.Backward(x.defines) {
 		if u := defines[name]; u != nil && !u.empty() {
 			return u
@@ -347,13 +329,10 @@ func (x *executor) include(node parse.Node, name string, dot value) value {
 	if x.includes[name] >= maxIncludesOfOneName {
 		x.failf(node, "%q includes itself more than %d deep", name, maxIncludesOfOneName)
 	}
-	return x.recall(name, dot, func() value {
-		start := len(x.out)
-		x.includes[name]++
-		x.enter(x.frameFor(x.lookup(node, name), node), argument(dot))
-		x.includes[name]--
-		return x.written(x.take(start))
-	})
+	x.includes[name]++
+	written := x.run(x.frameFor(x.lookup(node, name), node), argument(dot))
+	x.includes[name]--
+	return written
 }
 
 // tplName is the name under which Helm registers the text given to tpl.
@@ -372,13 +351,20 @@ func (x *executor) tpl(node parse.Node, text string, from *lineage, dot value) v
 			failure.Value = markAt(marks, 0).value
 			panic(failure)
 		}
-		start := len(x.out)
 		x.defines = append(x.defines, units)
-		x.enter(frame{unit: units[tplName], caller: node, text: marks}, argument(dot))
+		written := x.run(frame{unit: units[tplName], caller: node, text: marks}, argument(dot))
 		x.defines = x.defines[:len(x.defines)-1]
-		text, marks = x.take(start)
+		text, marks = as[string](written), written.marks()
 	}
 	return x.written(removeAll(text, marks, noValue))
+}
+
+// marks is the source map of a string, if it has one.
+func (v value) marks() []mark {
+	if v.from == nil {
+		return nil
+	}
+	return v.from.marks
 }
 
 func (x *executor) written(text string, marks []mark) value {

@@ -3,7 +3,6 @@ package render
 import (
 	"maps"
 	"reflect"
-	"slices"
 	"sync"
 	"text/template/parse"
 
@@ -46,8 +45,7 @@ func makeFunctions() map[string]*function {
 	for name, f := range table {
 		if f != nil {
 			f.describe()
-			f.passive, f.makes, f.changes = slices.Contains(passive, name), slices.Contains(makers, name), slices.Contains(changers, name)
-			_, f.formats = formatters[name]
+			f.traits = traitsOf(name)
 		}
 	}
 	return table

@@ -2,12 +2,14 @@ package render
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"text/template"
 	"text/template/parse"
 
@@ -49,6 +51,7 @@ type Cache struct {
 	tpl         memo.Fallible[string, map[string]*unit]
 	yaml        memo.Table[string, string]
 	builtins    memo.Table[string, *template.Template]
+	memory      atomic.Pointer[memory]
 }
 
 // NewSet parses the templates that are not parsed yet, and settles which define of each name wins.
@@ -85,6 +88,9 @@ func (u *unit) empty() bool { return parse.IsEmptyTree(u.tree.Root) }
 func (t *Template) basePath() string { return path.Join(t.Chart, "templates") }
 
 func parseUnits(name, text string, t *Template) (map[string]*unit, error) {
+	if strings.Count(text, "{{") > maxActions { // the parser's stack grows with their nesting
+		return nil, fmt.Errorf("there are more than %d actions in one template", maxActions)
+	}
 	trees, err := parse.Parse(name, text, "", "", functionNames())
 	if err != nil {
 		return nil, err

@@ -34,8 +34,8 @@ func (x *executor) stream(function string) *stream {
 }
 
 func (s *stream) bytes(count int) []byte {
-	if count > maxOutputBytes {
-		panic(fmt.Sprintf("%d is more than the limit of %d", count, maxOutputBytes))
+	if count > maxValueBytes {
+		panic(fmt.Sprintf("%d is more than the limit of %d", count, maxValueBytes))
 	}
 	for len(s.pending) < count {
 		block := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d", s.seed, s.blocks))

@@ -75,33 +75,55 @@ func (x *executor) watch(result *Result) {
 // read returns a map's entry, and records that it was asked for.
 func (x *executor) read(node parse.Node, table map[string]any, key string) any {
 	data, present := table[key]
-	if key == "Template" {
-		x.recollection.spoil() // it changes with each file
-	}
 	if x.Survey != nil {
 		x.Survey.read(table, key, data)
 	}
-	if reads := x.watched[identify(table)]; reads != nil {
-		if _, known := reads.Keys[key]; !known {
-			reads.Keys[key] = x.place(node)
-		}
-	}
-	if !present && len(table) > 0 && x.Watch != nil && !x.missed[node] {
-		x.missed[node] = true
-		for other := range table {
-			if spelling.IsSlip(key, other) {
-				x.misses = append(x.misses, NearMiss{Key: key, Similar: other, At: x.place(node), table: table})
-			}
-		}
-	}
+	at, frame := x.placeAndFrame(node)
+	x.recollection.note(look{table: table, key: key, at: at, frame: frame})
+	x.markRead(table, key, present, at)
 	return data
 }
 
+type miss struct {
+	table identity
+	key   string
+	at    source.Place
+}
+
+func (x *executor) markRead(table map[string]any, key string, present bool, at source.Place) {
+	if reads := x.watched[identify(table)]; reads != nil {
+		if _, known := reads.Keys[key]; !known {
+			reads.Keys[key] = at
+		}
+	}
+	if present || len(table) == 0 || x.Watch == nil || x.recollection.fresh[identify(table)] != 0 || len(x.misses) >= mostMisses {
+		return
+	}
+	if m := (miss{identify(table), key, at}); !x.missed[m] {
+		x.missed[m], x.misses = true, append(x.misses, NearMiss{Key: key, At: at, table: table})
+	}
+}
+
+const mostMisses = 100_000
+
 // consume records that everything in some data may have been used.
 func (x *executor) consume(data any) {
+	if !isScalar(data) {
+		x.markConsumed(data)
+		x.noteWhole(data)
+	}
+}
+
+func (x *executor) markConsumed(data any) {
+	if isScalar(data) {
+		return
+	}
+	x.descend(x.calling)
+	defer func() { x.nesting-- }()
 	if list, ok := data.([]any); ok {
+		x.spend(x.calling, expense{steps: 1 + len(list)/16}) // one list can lie in another many times over
 		for _, item := range list {
-			x.consume(item)
+			x.markConsumed(item)
 		}
 		return
 	}
@@ -110,9 +132,6 @@ func (x *executor) consume(data any) {
 		return
 	}
 	x.consumed[identify(table)] = true
-	if table["Template"] != nil || table["Subcharts"] != nil { // a whole context, which changes with each file
-		x.recollection.disabled = true
-	}
 	if x.Survey != nil {
 		if path, inValues := x.Survey.paths[identify(table)]; inValues {
 			x.Survey.Whole[path.String()] = true
@@ -122,7 +141,7 @@ func (x *executor) consume(data any) {
 		reads.Whole = true
 	}
 	for _, item := range table {
-		x.consume(item)
+		x.markConsumed(item)
 	}
 }
 
@@ -133,6 +152,10 @@ var passive = strings.Fields(`include tpl dict list tuple default coalesce terna
 // noteReads records what a function is about to read of its arguments.
 func (x *executor) noteReads(node parse.Node, f *function, args []value) {
 	switch {
+	case f.name == "dict":
+		for i := 0; i < len(args); i += 2 {
+			x.consume(args[i].data)
+		}
 	case f.passive:
 	case (f.name == "hasKey" || f.name == "get") && len(args) == 2:
 		x.read(node, as[map[string]any](args[0]), as[string](args[1]))
@@ -149,12 +172,22 @@ func (x *executor) noteReads(node parse.Node, f *function, args []value) {
 	}
 }
 
-// nearMisses keeps the misses on maps that are part of the values.
+// nearMisses keeps the misses that are slips, on maps that are part of the values.
 func (x *executor) nearMisses() []NearMiss {
-	if len(x.misses) == 0 {
+	var slips, found []NearMiss
+	for _, miss := range x.misses {
+		if _, setLater := miss.table[miss.Key]; setLater || x.consumed[identify(miss.table)] {
+			continue
+		}
+		for miss.Similar = range miss.table {
+			if spelling.IsSlip(miss.Key, miss.Similar) {
+				slips = append(slips, miss)
+			}
+		}
+	}
+	if len(slips) == 0 {
 		return nil
 	}
-	var found []NearMiss
 	paths := map[identity]fieldpath.Path{}
 	fieldpath.Walk(x.values, func(path fieldpath.Path, data any) bool {
 		table, _ := data.(map[string]any)
@@ -162,11 +195,11 @@ func (x *executor) nearMisses() []NearMiss {
 		if table != nil && (!seen || len(path) < len(known)) {
 			paths[identify(table)] = slices.Clone(path)
 		}
-		return table != nil && !seen // templates can tie the values into a loop
+		return table != nil && !seen && len(path) < maxDataDepth // templates can tie the values into a loop
 	})
-	for _, miss := range x.misses {
+	for _, miss := range slips {
 		var inValues bool
-		if miss.Parent, inValues = paths[identify(miss.table)]; inValues && !x.consumed[identify(miss.table)] {
+		if miss.Parent, inValues = paths[identify(miss.table)]; inValues {
 			found = append(found, miss)
 		}
 	}

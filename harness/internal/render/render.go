@@ -63,32 +63,50 @@ type Result struct {
 
 // Run executes every template. A template's failure is an *Error.
 func Run(ctx context.Context, job Job) (*Result, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, maxDuration, errTooSlow)
+	defer cancel()
 	x := &executor{Job: job, ctx: ctx, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, observations: newObservations()}
-	result := &Result{Templates: job.Set.templates}
-	x.recollection = recollection{results: map[string]recalled{}, fresh: map[identity]int{}}
-	x.watch(result)
-	if job.Survey != nil {
-		job.Survey.start(x.values)
+	var result *Result
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = x.all()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		x.stopped.Store(true)
 	}
-	for _, t := range job.Set.templates {
-		if strings.HasPrefix(path.Base(t.Name), "_") {
-			continue
+	select {
+	case err := <-done:
+		return result, err
+	case <-time.After(time.Second):
+		// One call of a library's function, such as uniq on a huge list, cannot be stopped. It is left behind.
+		return nil, x.abandoned()
+	}
+}
+
+func (x *executor) all() (result *Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result, err = nil, x.recovered(cause)
 		}
-		output, err := x.file(t)
-		if err != nil {
-			return nil, err
+	}()
+	result = &Result{Templates: x.Set.templates}
+	x.recollection = recollection{memory: x.Set.cache.memoryFor(x.Job), births: births{fresh: map[identity]int{}}}
+	x.recollection.inquiry.noteConstants(x.Scopes)
+	x.watch(result)
+	if x.Survey != nil {
+		x.Survey.start(x.values)
+	}
+	for _, t := range x.Set.templates {
+		if !strings.HasPrefix(path.Base(t.Name), "_") {
+			result.Outputs = append(result.Outputs, x.file(t))
 		}
-		result.Outputs = append(result.Outputs, output)
 	}
 	slices.SortFunc(result.Outputs, func(a, b *Output) int { return strings.Compare(a.Template.Name, b.Template.Name) })
 	result.Volatile, result.NearMisses, result.Events = slices.Sorted(maps.Keys(x.volatile)), x.nearMisses(), x.finishEvents()
 	return result, nil
 }
-
-// Limits on one render, each far above what real charts need.
-const (
-	maxIncludesOfOneName = 1001 // Helm's own limit
-	maxCallDepth         = 5000
-	maxOutputBytes       = 64 << 20
-	maxDuration          = 60 * time.Second
-)
