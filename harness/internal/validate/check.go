@@ -71,10 +71,7 @@ func (k *Kind) Check(data map[string]any) ([]Problem, bool) {
 	if k.Schema() == nil {
 		return nil, false
 	}
-	compiled, err := k.compiled()
-	if err != nil {
-		return nil, false
-	}
+	var err error
 	var server *served
 	var admitted map[string]any
 	if k.served != nil {
@@ -85,16 +82,9 @@ func (k *Kind) Check(data map[string]any) ([]Problem, bool) {
 			return nil, false
 		}
 	}
-	seen := asDecoded(data, k.Schema(), k.CRD == nil)
-	result, err := compiled.Validate(gojsonschema.NewRawLoader(seen))
+	problems, err := k.validate(asDecoded(data, k.Schema(), k.CRD == nil))
 	if err != nil {
 		return nil, false
-	}
-	var problems []Problem
-	for _, failure := range result.Errors() {
-		problem := k.problem(failure, seen)
-		problem.Undecodable = failure.Type() != "required" && failure.Type() != "enum"
-		problems = append(problems, problem)
 	}
 	if server != nil {
 		problems = server.check(admitted, problems)
@@ -106,6 +96,27 @@ func (k *Kind) Check(data map[string]any) ([]Problem, bool) {
 	return slices.CompactFunc(problems, func(a, b Problem) bool {
 		return slices.Equal(a.Path, b.Path) && a.Statement == b.Statement
 	}), true
+}
+
+func (k *Kind) validate(data any) ([]Problem, error) {
+	if k.Schema().conforms(data) {
+		return nil, nil
+	}
+	compiled, err := k.compiled()
+	if err != nil {
+		return nil, err
+	}
+	result, err := compiled.Validate(gojsonschema.NewRawLoader(data))
+	if err != nil {
+		return nil, err
+	}
+	var problems []Problem
+	for _, failure := range result.Errors() {
+		problem := k.problem(failure, data)
+		problem.Undecodable = failure.Type() != "required" && failure.Type() != "enum"
+		problems = append(problems, problem)
+	}
+	return problems, nil
 }
 
 // asDecoded returns data as the server's decoder leaves it: a null field is no field and, in a built-in

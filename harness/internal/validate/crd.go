@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -40,7 +41,7 @@ func (a *API) kindsOf(crd *manifest.Object) map[string]*Kind {
 
 // convert turns a CRD's schema into a JSON Schema. It returns nil for one that the server would refuse.
 func (a *API) convert(data map[string]any, strict bool) *Schema {
-	text, err := json.Marshal(data)
+	text, err := json.Marshal(abridged(data))
 	if err != nil {
 		return nil
 	}
@@ -53,6 +54,33 @@ func (a *API) convert(data map[string]any, strict bool) *Schema {
 	root.Embedded = true
 	a.tighten(root, strict)
 	return root
+}
+
+// abridged cuts the descriptions out of a CRD or a part of one. They are nine tenths of its text, and
+// validation asks only whether there is one.
+func abridged(data any) any {
+	switch data := data.(type) {
+	case map[string]any:
+		short := make(map[string]any, len(data))
+		for key, value := range data {
+			switch text, _ := value.(string); {
+			case key == "description" && text != "":
+				short[key] = "-"
+			case key == "default" || key == "enum" || key == "metadata": // these hold users' data
+				short[key] = value
+			default:
+				short[key] = abridged(value)
+			}
+		}
+		return short
+	case []any:
+		short := make([]any, len(data))
+		for i, item := range data {
+			short[i] = abridged(item)
+		}
+		return short
+	}
+	return data
 }
 
 func (a *API) tighten(s *Schema, strict bool) {
@@ -79,6 +107,14 @@ func (a *API) tighten(s *Schema, strict bool) {
 	if s.Nullable && len(s.Enum) > 0 && !slices.Contains(s.Enum, nil) {
 		s.Enum = append(s.Enum, nil)
 	}
+	// The server lets an enum repeat a value, and JSON Schema does not.
+	seen := map[string]bool{}
+	s.Enum = slices.DeleteFunc(s.Enum, func(value any) bool {
+		text := fmt.Sprintf("%#v", value)
+		repeated := seen[text]
+		seen[text] = true
+		return repeated
+	})
 	if s.Embedded {
 		const objectMeta = "meta.v1.ObjectMeta"
 		if s.Properties == nil {

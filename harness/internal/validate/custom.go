@@ -50,7 +50,7 @@ type served struct {
 func serve(schema map[string]any, dropsStatus bool, minor int) *served {
 	var external apiextensionsv1.JSONSchemaProps
 	var props apiextensions.JSONSchemaProps
-	if recode(schema, &external) != nil || apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external, &props, nil) != nil {
+	if recode(abridged(schema), &external) != nil || apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external, &props, nil) != nil {
 		return nil
 	}
 	structure, err := structuralschema.NewStructural(&props)

@@ -56,14 +56,14 @@ func decodeDefinition(o *manifest.Object) (*apiextensions.CustomResourceDefiniti
 	internal := &apiextensions.CustomResourceDefinition{}
 	if o.APIVersion == stableDefinitions {
 		crd := &apiextensionsv1.CustomResourceDefinition{}
-		if err := recode(o.Data, crd); err != nil {
+		if err := recode(abridged(o.Data), crd); err != nil {
 			return nil, err
 		}
 		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
 		return internal, apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, internal, nil)
 	}
 	crd := &apiextensionsv1beta1.CustomResourceDefinition{}
-	if err := recode(o.Data, crd); err != nil {
+	if err := recode(abridged(o.Data), crd); err != nil {
 		return nil, err
 	}
 	apiextensionsv1beta1.SetObjectDefaults_CustomResourceDefinition(crd)

@@ -47,6 +47,7 @@ type Schema struct {
 	name     string  // of a definition, such as core.v1.Container
 	typeName string  // the same without the version
 	target   *Schema // of Ref
+	pattern  pattern
 }
 
 type typeList []string

@@ -93,6 +93,8 @@ func TestCustomResources(t *testing.T) {
 		{"a rule before there are any", "", rule, "spec: 1", 24, nil},
 		{"a rule under a key with dots", "", "{type: object, additionalProperties: " + rule + "}", "spec: {a: 2, a.b: 1}", 34, []string{`spec["a.b"]`}},
 		{"an embedded object", "", "{type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}", "spec: {apiVersion: v1}", 34, []string{"spec.kind"}},
+		{"an enum that repeats a value", "", "{type: string, enum: [a, a]}", "spec: b", 34, []string{"spec"}},
+		{"a default with a description", "", "{type: object, default: {description: long}, properties: {description: {type: string, minLength: 2}}}", "", 34, nil},
 		{"a status", "", "{type: string}", "status: {}", 34, []string{"status.a"}},
 		{"a status that is dropped", "subresources: {status: {}},", "{type: string}", "status: {}", 34, nil},
 	} {
