@@ -20,15 +20,20 @@ func share(s result.Share) string {
 	return fmt.Sprintf("%5.1f%% %9s", math.Floor(coverage.Percent(s)*10)/10, fmt.Sprintf("%d/%d", s.Covered, s.Total))
 }
 
+func reached(c result.Coverage) string {
+	percent := func(s result.Share) string { return strings.Fields(share(s))[0] }
+	return percent(c.Lines) + " of the lines and " + percent(c.Branches) + " of the branches"
+}
+
 func missed(b result.Branch) string {
-	way := map[bool]string{true: "never true", false: "never false"}[b.Holds]
+	way := map[bool]string{true: "is never true", false: "is never false"}[b.Holds]
 	if strings.HasPrefix(b.Condition, "range") {
-		way = map[bool]string{true: "never has items", false: "never empty"}[b.Holds]
+		way = map[bool]string{true: "never has items", false: "is never empty"}[b.Holds]
 	}
 	if len(b.Values) > 0 {
-		return fmt.Sprintf("%s is %s; it reads %s", b.Condition, way, strings.Join(b.Values, ", "))
+		return fmt.Sprintf("%s %s; it reads %s", b.Condition, way, strings.Join(b.Values, ", "))
 	}
-	return b.Condition + " is " + way
+	return b.Condition + " " + way
 }
 
 func (t *text) coverage() {
@@ -88,7 +93,7 @@ func lcov(charts []result.Coverage) (string, error) {
 	for _, c := range charts {
 		for _, f := range c.Files {
 			lines, branches := coverage.Shares(f)
-			fmt.Fprintf(&out, "SF:%s\n", strings.Join(strings.Split(path.Join(c.Chart, f.File), "\n"), " "))
+			fmt.Fprintf(&out, "SF:%s\n", Line(path.Join(c.Chart, f.File)))
 			for i, b := range f.Branches {
 				fmt.Fprintf(&out, "BRDA:%d,%d,%d,%d\n", b.Line, i/2, bit(!b.Holds), bit(b.Taken))
 			}
@@ -114,7 +119,7 @@ type annotatedLine struct {
 
 func annotate(f result.FileCoverage) []annotatedLine {
 	var lines []annotatedLine
-	for i, text := range strings.Split(f.Source, "\n") {
+	for i, text := range strings.Split(strings.TrimSuffix(f.Source, "\n"), "\n") {
 		_, ran := slices.BinarySearch(f.Ran, i+1)
 		_, notRun := slices.BinarySearch(f.NotRun, i+1)
 		lines = append(lines, annotatedLine{Number: i + 1, Text: text, Counts: ran || notRun, Ran: ran})
@@ -200,9 +205,9 @@ func cobertura(charts []result.Coverage) (string, error) {
 var coverageTemplate string
 
 func coveragePage(charts []result.Coverage) (string, error) {
-	page, err := template.New("").Funcs(template.FuncMap{"share": share, "annotate": annotate, "shares": func(f result.FileCoverage) string {
+	page, err := template.New("").Funcs(template.FuncMap{"share": share, "annotate": annotate, "reached": reached, "line": Line, "shares": func(f result.FileCoverage) []result.Share {
 		lines, branches := coverage.Shares(f)
-		return share(lines) + " lines  " + share(branches) + " branches"
+		return []result.Share{lines, branches}
 	}}).Parse(coverageTemplate)
 	if err != nil {
 		return "", err

@@ -21,12 +21,6 @@ var Formats = map[string]Format{
 	"markdown": published(markdown), "html": published(page),
 }
 
-func jsonText[T any](report T) (string, error) {
-	var text strings.Builder
-	err := JSON(&text, report)
-	return text.String(), err
-}
-
 // published wraps a format that is not for a terminal.
 func published(format Format) Format {
 	return func(r *result.Result, options TextOptions) (string, error) {
@@ -83,7 +77,7 @@ func caseProblems(r *result.Result, c result.Case) (found []problem) {
 	if c.SnapshotState == result.SnapshotMissing || c.SnapshotState == result.SnapshotDiffers && len(c.Diffs) == 0 {
 		found = append(found, problem{rule: "snapshot", message: c.ID + " has no matching snapshot", chart: c.Chart, severity: result.Error})
 	}
-	if c.SnapshotState == result.SnapshotDiffers && r.Base == "" {
+	if c.SnapshotState == result.SnapshotDiffers {
 		for _, d := range c.Diffs {
 			t := &text{Result: r}
 			t.change(c.Chart, []change{{Diff: d}})
@@ -93,36 +87,63 @@ func caseProblems(r *result.Result, c result.Case) (found []problem) {
 	return found
 }
 
-// plain makes text safe for a terminal, and keeps its lines.
-func plain(message string) string {
-	t := &text{}
-	for line := range strings.SplitSeq(message, "\n") {
-		t.line("%s", line)
+// Plain makes text safe for a terminal, and keeps its lines.
+func Plain(message string) string {
+	lines := strings.Split(message, "\n")
+	for i, line := range lines {
+		lines[i] = Line(line)
 	}
-	return strings.TrimSuffix(t.String(), "\n")
+	return strings.Join(lines, "\n")
 }
 
 // only returns the part of a report that concerns some cases of one chart.
 func only(r *result.Result, cases ...result.Case) *result.Result {
-	part := &result.Result{Cases: cases, Base: r.Base, DryRun: r.DryRun, Status: r.Status}
+	part, ids := &result.Result{Cases: cases, Base: r.Base, DryRun: r.DryRun, Status: result.Passed}, map[string]bool{}
+	for _, c := range cases {
+		switch ids[c.ID] = true; c.Status {
+		case result.Failed:
+			part.Status, part.Summary.Failed = result.Failed, part.Summary.Failed+1
+		case result.Skipped:
+			part.Summary.Skipped++
+		default:
+			part.Summary.Passed++
+		}
+	}
 	for _, f := range r.Findings {
-		if f.Chart == cases[0].Chart && slices.ContainsFunc(cases, func(c result.Case) bool { return slices.Contains(f.Cases, c.ID) }) {
+		if f.Chart == cases[0].Chart && slices.ContainsFunc(f.Cases, func(id string) bool { return ids[id] }) {
 			part.Findings = append(part.Findings, f)
 		}
 	}
 	return part
 }
 
-// remainder is the part of a report that concerns no case.
+// remainder is the part of a report that concerns no case, but for the coverage.
 func remainder(r *result.Result) *result.Result {
 	return &result.Result{
-		Snapshots: r.Snapshots, Errors: r.Errors, Coverage: r.Coverage, DryRun: r.DryRun,
+		Snapshots: r.Snapshots, Errors: r.Errors, DryRun: r.DryRun,
 		Findings: slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return len(f.Cases) > 0 }),
 	}
 }
 
 func byChart(r *result.Result) [][]result.Case {
 	return groupBy(r.Cases, func(c result.Case) string { return c.Chart })
+}
+
+func failedFirst(charts [][]result.Case) [][]result.Case {
+	fails := func(cases []result.Case) int {
+		return bit(slices.ContainsFunc(cases, func(c result.Case) bool { return c.Status == result.Failed }))
+	}
+	slices.SortStableFunc(charts, func(a, b []result.Case) int { return fails(b) - fails(a) })
+	return charts
+}
+
+// headline is the counts and, for a diff in which nothing changed, that.
+func headline(r *result.Result) string {
+	if r.Base != "" && r.Status == result.Passed && r.Summary.Passed == len(r.Cases) &&
+		!slices.ContainsFunc(r.Cases, func(c result.Case) bool { return len(c.Diffs) > 0 }) {
+		return Line("No case changed since "+r.Base+".") + "\n" + verdict(r)
+	}
+	return verdict(r)
 }
 
 func verdict(r *result.Result) string {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -14,23 +15,26 @@ func annotations(r *result.Result, options TextOptions) (string, error) {
 	commands := map[result.Severity]string{result.Error: "error", result.Warning: "warning", result.Note: "notice"}
 	var out strings.Builder
 	for _, p := range problems(r, options) {
-		fmt.Fprintf(&out, "::%s title=%s", commands[p.severity], property.Replace(plain(p.rule)))
+		fmt.Fprintf(&out, "::%s title=%s", commands[p.severity], property.Replace(Plain(p.rule)))
 		if p.file() != "" {
-			fmt.Fprintf(&out, ",file=%s,line=%d,col=%d", property.Replace(plain(fromHere(p.file()))), max(p.at.Line, 1), max(p.at.Column, 1))
+			fmt.Fprintf(&out, ",file=%s,line=%d,col=%d", property.Replace(Plain(fromRoot(p.file()))), max(p.at.Line, 1), max(p.at.Column, 1))
 		}
-		fmt.Fprintf(&out, "::%s\n", data.Replace(plain(p.message)))
+		fmt.Fprintf(&out, "::%s\n", data.Replace(Plain(p.message)))
 	}
 	for _, message := range r.Errors {
-		fmt.Fprintf(&out, "::error title=chartrig::%s\n", data.Replace(plain(message)))
+		fmt.Fprintf(&out, "::error title=chartrig::%s\n", data.Replace(Plain(message)))
 	}
 	return out.String() + verdict(r) + "\n", nil
 }
 
-// defuse keeps a CI runner from taking a line of a log for a command. GitHub obeys "::" at the start of
-// a line, after any indentation, and "##[" anywhere in it. Azure Pipelines obeys "##vso[".
+// bracketCommand matches what GitHub, Azure Pipelines and TeamCity obey anywhere in a line of a log.
+var bracketCommand = regexp.MustCompile(`(##(?:vso|teamcity)?)\[`)
+
+// defuse keeps a CI runner from taking a line of a log for a command. GitHub also obeys "::" at the start
+// of a line, after any indentation.
 func defuse(line string) string {
 	if strings.HasPrefix(strings.TrimSpace(line), "::") {
 		line = strings.Replace(line, "::", `\::`, 1)
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(line, "##[", `##\[`), "##vso[", `##vso\[`)
+	return bracketCommand.ReplaceAllString(line, `$1\[`)
 }

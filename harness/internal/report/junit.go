@@ -16,6 +16,7 @@ type junitNote struct {
 type junitCase struct {
 	Name    string     `xml:"name,attr"`
 	Class   string     `xml:"classname,attr"`
+	Time    string     `xml:"time,attr"`
 	Skipped *junitNote `xml:"skipped"`
 	Failure *junitNote `xml:"failure"`
 }
@@ -26,11 +27,12 @@ type junitSuite struct {
 	Failures int         `xml:"failures,attr"`
 	Errors   int         `xml:"errors,attr"`
 	Skipped  int         `xml:"skipped,attr"`
+	Time     string      `xml:"time,attr"`
 	Cases    []junitCase `xml:"testcase"`
 }
 
 func (s *junitSuite) add(name string, status result.Status, details func() string) {
-	c := junitCase{Name: plain(name), Class: s.Name}
+	c := junitCase{Name: Plain(name), Class: s.Name, Time: noTime}
 	switch status {
 	case result.Failed:
 		text := details()
@@ -38,25 +40,30 @@ func (s *junitSuite) add(name string, status result.Status, details func() strin
 		c.Failure = &junitNote{first, text}
 		s.Failures++
 	case result.Skipped:
-		c.Skipped = &junitNote{}
+		c.Skipped = &junitNote{Text: details()}
 		s.Skipped++
 	}
 	s.Tests, s.Cases = s.Tests+1, append(s.Cases, c)
 }
 
-// junit has a suite for each chart. It gives no times, so that equal runs give equal files.
+// junit has a suite for each chart.
 func junit(r *result.Result, options TextOptions) (string, error) {
 	var suites []junitSuite
 	for _, cases := range byChart(r) {
-		suite := junitSuite{Name: plain(cmp.Or(cases[0].Chart, "manifests"))}
+		suite := junitSuite{Name: Plain(cmp.Or(cases[0].Chart, "manifests")), Time: noTime}
 		for _, c := range cases {
-			suite.add(c.ID, c.Status, func() string { return Details(only(r, c), options) })
+			suite.add(c.ID, c.Status, func() string {
+				if c.Status == result.Skipped {
+					return Line(strings.TrimPrefix((&text{Result: r}).skipReason(c), ": "))
+				}
+				return Details(only(r, c), options)
+			})
 		}
 		suites = append(suites, suite)
 	}
 	// Readers know only tests, so what fails outside any case must become one.
 	if rest := remainder(r); r.Status == result.Failed && (r.Summary.Failed == 0 || len(rest.Errors)+len(problems(rest, TextOptions{})) > 0) {
-		suite := junitSuite{Name: "chartrig"}
+		suite := junitSuite{Name: "chartrig", Time: noTime}
 		suite.add("the run as a whole", result.Failed, func() string { return Details(rest, options) })
 		suites = append(suites, suite)
 	}

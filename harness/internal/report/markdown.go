@@ -13,15 +13,22 @@ const longestComment = 60_000
 // markdown puts all that comes from charts into code blocks, where nothing is markup.
 func markdown(r *result.Result, options TextOptions) (string, error) {
 	var out strings.Builder
-	fmt.Fprintf(&out, "## chartrig %s\n\n%s\n", plain(string(r.Status)), verdict(r))
+	fmt.Fprintf(&out, "## chartrig %s\n\n%s\n", Plain(string(r.Status)), verdict(r))
 	blocks := []string{Details(remainder(r), options)}
-	for _, cases := range byChart(r) {
+	for _, cases := range failedFirst(byChart(r)) {
 		blocks = append(blocks, Details(only(r, cases...), options))
 	}
-	if len(r.NotValidated) > 0 {
-		blocks = append(blocks, plain("Not validated, for want of a schema: "+strings.Join(r.NotValidated, ", ")))
+	var closing []string
+	if unchanged, _, isDiff := strings.Cut(headline(r), "\n"); isDiff {
+		closing = append(closing, unchanged)
 	}
-	for _, block := range blocks {
+	for _, c := range r.Coverage {
+		closing = append(closing, "Coverage of "+c.Chart+": "+reached(c))
+	}
+	if len(r.NotValidated) > 0 {
+		closing = append(closing, Line("Not validated, for want of a schema: "+strings.Join(r.NotValidated, ", ")))
+	}
+	for _, block := range append(blocks, Plain(strings.Join(closing, "\n"))) {
 		if block == "" {
 			continue
 		}
@@ -34,7 +41,9 @@ func markdown(r *result.Result, options TextOptions) (string, error) {
 		for strings.Contains(block, fence) {
 			fence += "`"
 		}
-		fmt.Fprintf(&out, "\n%sdiff\n%s\n%s\n", fence, signsFirst(block), fence)
+		if block != "" {
+			fmt.Fprintf(&out, "\n%sdiff\n%s\n%s\n", fence, signsFirst(block), fence)
+		}
 		if cut {
 			return out.String() + "\nThe report is cut short here. `--verbose` writes all of it.\n", nil
 		}

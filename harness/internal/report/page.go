@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	_ "embed" // the page's template
+	"fmt"
 	"html/template"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,17 +18,88 @@ var pageTemplate string
 type pageLine struct{ Class, Text string }
 
 type pageChart struct {
-	Name, Verdict string
-	// Columns are the Kubernetes versions. Each row has a status, or nothing, under each.
-	Columns []string
-	Rows    []pageRow
-	Lines   []pageLine
-	Failed  bool
+	Name, Verdict   string
+	Status          result.Status
+	Grids           []grid
+	Lines, Coverage []pageLine
+	// Reached sums Coverage up.
+	Reached string
 }
 
-type pageRow struct {
-	Name  string
-	Cells []result.Status
+// A grid has a column for each axis of a matrix, and then one with a verdict for each version.
+type grid struct {
+	Caption        string
+	Axes, Versions []string
+	Rows           []gridRow
+	// Folded grids are those of suites, which are long and whose failures are listed anyway.
+	Folded bool
+}
+
+type gridRow struct {
+	Values []string
+	Cells  []result.Status
+}
+
+// A gridCase is a case's id, taken apart.
+type gridCase struct {
+	matrix, version string
+	axes, values    []string
+	result.Case
+}
+
+var (
+	versionSuffix = regexp.MustCompile(`(?:@k[\d.]+)?(?:@helm(\d+))?$`)
+	matrixCell    = regexp.MustCompile(`^(.+)/([^/,=]+=[^/,]*(?:,[^/,=]+=[^/,]*)*)$`)
+)
+
+func placeInGrid(c result.Case) gridCase {
+	if c.Test != nil {
+		return gridCase{"", "result", []string{"suite", "test"}, []string{c.Test.Suite, cmp.Or(c.Test.Name, c.ID)}, c}
+	}
+	suffix := versionSuffix.FindStringSubmatch(c.ID)
+	name := strings.TrimSuffix(c.ID, suffix[0])
+	if _, own, inChart := strings.Cut(name, "/"); inChart && c.Chart != "" {
+		name = own
+	}
+	placed := gridCase{"", "Kubernetes " + c.KubeVersion, []string{"case"}, []string{name}, c}
+	if suffix[1] != "" {
+		placed.version += ", Helm " + suffix[1]
+	}
+	if parts := matrixCell.FindStringSubmatch(name); parts != nil {
+		placed.matrix, placed.axes, placed.values = parts[1], nil, nil
+		for setting := range strings.SplitSeq(parts[2], ",") {
+			axis, value, _ := strings.Cut(setting, "=")
+			placed.axes, placed.values = append(placed.axes, axis), append(placed.values, cmp.Or(value, `""`))
+		}
+	}
+	return placed
+}
+
+func grids(cases []result.Case) (all []grid) {
+	var placed []gridCase
+	for _, c := range cases {
+		placed = append(placed, placeInGrid(c))
+	}
+	for _, group := range groupBy(placed, func(c gridCase) string { return fmt.Sprint(c.matrix, c.axes) }) {
+		g := grid{Caption: group[0].matrix, Axes: group[0].axes, Folded: group[0].Test != nil}
+		for _, c := range group {
+			g.Versions = append(g.Versions, c.version)
+		}
+		if g.Versions = slices.Compact(slices.Sorted(slices.Values(g.Versions))); g.Folded {
+			g.Caption = count(len(group), "test") + " of suites"
+		}
+		for _, versions := range groupBy(group, func(c gridCase) string { return fmt.Sprintf("%q", c.values) }) {
+			row := gridRow{versions[0].values, make([]result.Status, len(g.Versions))}
+			for _, c := range versions {
+				if cell := &row.Cells[slices.Index(g.Versions, c.version)]; *cell != result.Failed {
+					*cell = c.Status
+				}
+			}
+			g.Rows = append(g.Rows, row)
+		}
+		all = append(all, g)
+	}
+	return all
 }
 
 func pageLines(details string) (lines []pageLine) {
@@ -37,20 +110,15 @@ func pageLines(details string) (lines []pageLine) {
 }
 
 func newPageChart(r *result.Result, cases []result.Case, options TextOptions) pageChart {
-	chart := pageChart{Name: plain(cmp.Or(cases[0].Chart, "manifests")), Lines: pageLines(Details(only(r, cases...), options))}
-	for _, c := range cases {
-		chart.Columns, chart.Failed = append(chart.Columns, c.KubeVersion), chart.Failed || c.Status == result.Failed
+	part := only(r, cases...)
+	chart := pageChart{
+		Name: cmp.Or(cases[0].Chart, "manifests"), Verdict: verdict(part), Status: part.Status,
+		Grids: grids(cases), Lines: pageLines(Details(part, options)),
 	}
-	chart.Columns, chart.Verdict = slices.Compact(slices.Sorted(slices.Values(chart.Columns))), count(len(cases), "case")
-	name := func(c result.Case) string { return strings.TrimSuffix(c.ID, "@k"+c.KubeVersion) }
-	for _, versions := range groupBy(cases, name) {
-		row := pageRow{plain(name(versions[0])), make([]result.Status, len(chart.Columns))}
-		for _, c := range versions {
-			if cell := &row.Cells[slices.Index(chart.Columns, c.KubeVersion)]; *cell != result.Failed {
-				*cell = c.Status
-			}
+	for _, c := range r.Coverage {
+		if c.Chart == cases[0].Chart {
+			chart.Reached, chart.Coverage = reached(c), pageLines(Details(&result.Result{Coverage: []result.Coverage{c}}, options))
 		}
-		chart.Rows = append(chart.Rows, row)
 	}
 	return chart
 }
@@ -58,10 +126,10 @@ func newPageChart(r *result.Result, cases []result.Case, options TextOptions) pa
 // page is one file with no script, which loads nothing.
 func page(r *result.Result, options TextOptions) (string, error) {
 	var charts []pageChart
-	for _, cases := range byChart(r) {
+	for _, cases := range failedFirst(byChart(r)) {
 		charts = append(charts, newPageChart(r, cases, options))
 	}
-	layout, err := template.New("page").Parse(pageTemplate)
+	layout, err := template.New("page").Funcs(template.FuncMap{"line": Line}).Parse(pageTemplate)
 	if err != nil {
 		return "", err
 	}
@@ -71,6 +139,6 @@ func page(r *result.Result, options TextOptions) (string, error) {
 		Verdict string
 		Rest    []pageLine
 		Charts  []pageChart
-	}{r, verdict(r), pageLines(Details(remainder(r), options)), charts})
+	}{r, headline(r), pageLines(Details(remainder(r), options)), charts})
 	return out.String(), err
 }

@@ -1,11 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"net/url"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/history"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -43,6 +46,7 @@ type sarifRule struct {
 	ID    string    `json:"id"`
 	Short sarifText `json:"shortDescription,omitzero"`
 	Full  sarifText `json:"fullDescription,omitzero"`
+	Help  sarifText `json:"help,omitzero"`
 }
 
 type sarifInvocation struct {
@@ -62,23 +66,41 @@ type sarifRun struct {
 	Results     []sarifResult     `json:"results"`
 }
 
-// sarifMessage keeps a chart's text from being read as a link.
-func sarifMessage(message string) sarifText {
-	return sarifText{strings.ReplaceAll(plain(message), "](", `\](`)}
-}
+// sarifEscapes keep a chart's text from being read as a link or a placeholder.
+var sarifEscapes = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
 
-// fromHere spells a file from the working folder where it can, since that is how CI systems know it.
-func fromHere(file string) string {
-	if name, inside := source.Within(".", filepath.FromSlash(file)); inside {
+func sarifMessage(message string) sarifText { return sarifText{sarifEscapes.Replace(Plain(message))} }
+
+// fromRoot spells a file from the root of the repository or, with none, from the working folder, since
+// that is how CI systems know it.
+func fromRoot(file string) string {
+	repository, _ := history.Find(".")
+	if name, inside := source.Within(cmp.Or(repository.Root, "."), filepath.FromSlash(file)); inside {
 		return name
 	}
 	return file
 }
 
 func sarifPlace(p problem) (location sarifLocation) {
-	location.Physical.Artifact.URI = (&url.URL{Path: fromHere(p.file())}).String()
+	address := url.URL{Path: fromRoot(p.file())}
+	if filepath.IsAbs(address.Path) {
+		address.Scheme, address.Path = "file", path.Join("/", address.Path)
+	}
+	location.Physical.Artifact.URI = address.String()
 	location.Physical.Region = sarifRegion{max(p.at.Line, 1), p.at.Column}
 	return location
+}
+
+// otherRules are the problems that no rule reports.
+var otherRules = map[string]*rules.Rule{
+	"snapshot":  {Summary: "The output differs from its snapshot", Doc: "If the change is meant, `chartrig update` accepts it."},
+	"assertion": {Summary: "An assertion does not hold", Doc: "The assertion itself is among the related places."},
+}
+
+func describeRule(id string) sarifRule {
+	builtIn, _ := rules.Find(id) // a team's own rule has only its id
+	rule := cmp.Or(builtIn, otherRules[id], &rules.Rule{Summary: id, Doc: id})
+	return sarifRule{id, sarifMessage(rule.Summary), sarifMessage(rule.Doc), sarifMessage(rule.Doc)}
 }
 
 func sarif(r *result.Result, options TextOptions) (string, error) {
@@ -101,15 +123,12 @@ func sarif(r *result.Result, options TextOptions) (string, error) {
 		}
 		run.Results = append(run.Results, entry)
 		if !slices.ContainsFunc(driver.Rules, func(known sarifRule) bool { return known.ID == p.rule }) {
-			described := sarifRule{ID: p.rule}
-			if rule, err := rules.Find(p.rule); err == nil {
-				described.Short.Text, described.Full.Text = rule.Summary, rule.Doc
-			}
-			driver.Rules = append(driver.Rules, described)
+			driver.Rules = append(driver.Rules, describeRule(p.rule))
 		}
 	}
 	return jsonText(struct {
+		Schema  string     `json:"$schema"`
 		Version string     `json:"version"`
 		Runs    []sarifRun `json:"runs"`
-	}{"2.1.0", []sarifRun{run}})
+	}{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }

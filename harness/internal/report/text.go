@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,7 +94,7 @@ func Line(raw string) string {
 // where joins a chart and a place, so that editors can open it.
 func where(chart string, at result.Place) string {
 	location := at.File
-	if !path.IsAbs(location) {
+	if !path.IsAbs(location) && !filepath.IsAbs(location) {
 		location = path.Join(chart, at.File)
 	}
 	if at.Line > 0 {
@@ -285,7 +286,7 @@ func (t *text) summary() {
 	if len(t.NotValidated) > 0 {
 		t.line("Not validated, for want of a schema (see --crds): %s", strings.Join(t.NotValidated, ", "))
 	}
-	counts := verdict(t.Result)
+	counts := headline(t.Result)
 	if t.Status == result.Failed && t.Summary.Failed == 0 {
 		counts += "; the run failed for the reasons above"
 	}
@@ -293,7 +294,9 @@ func (t *text) summary() {
 	if t.Status == result.Failed {
 		color = red
 	}
-	t.colored(color, "%s", counts)
+	for line := range strings.SplitSeq(counts, "\n") {
+		t.colored(color, "%s", line)
+	}
 }
 
 func (t *text) skipReason(c result.Case) string {

@@ -23,13 +23,13 @@ type change struct {
 }
 
 func (t *text) snapshots() {
-	if t.Base != "" && t.Status == result.Passed && t.Summary.Passed == len(t.Cases) && !slices.ContainsFunc(t.Cases, func(c result.Case) bool { return len(c.Diffs) > 0 }) {
-		t.line("No case changed since %s.", t.Base)
+	charts := groupBy(t.Cases, func(c result.Case) string { return c.Chart + "\x00" + c.Config })
+	joined := t.createdTogether(len(charts))
+	for _, cases := range charts {
+		t.chartSnapshots(cases, !joined)
 	}
-	for _, cases := range groupBy(t.Cases, func(c result.Case) string { return c.Chart + "\x00" + c.Config }) {
-		t.chartSnapshots(cases)
-	}
-	for _, group := range groupBy(t.Snapshots, func(s result.Snapshot) string { return fmt.Sprint(s.State, s.Chart, s.Config) }) {
+	isListed := func(s result.Snapshot) bool { return joined && s.State == result.SnapshotCreated }
+	for _, group := range groupBy(slices.DeleteFunc(slices.Clone(t.Snapshots), isListed), func(s result.Snapshot) string { return fmt.Sprint(s.State, s.Chart, s.Config) }) {
 		for _, stored := range group {
 			t.line(t.tense(storedWording[stored.State]), stored.Path)
 			var changes []change
@@ -42,6 +42,29 @@ func (t *text) snapshots() {
 			t.accept(stored.Config, stored.Chart)
 		}
 	}
+}
+
+// createdTogether gives the new snapshots of many charts one line, and reports whether it did.
+func (t *text) createdTogether(charts int) bool {
+	const few = 3
+	if charts <= few || t.Verbose {
+		return false
+	}
+	var names []string
+	for _, c := range t.Cases {
+		if c.SnapshotState == result.SnapshotCreated {
+			names = append(names, c.ID)
+		}
+	}
+	for _, stored := range t.Snapshots {
+		if stored.State == result.SnapshotCreated {
+			names = append(names, stored.Path)
+		}
+	}
+	if len(names) > 0 {
+		t.line(t.tense("Created %s: %s"), count(len(names), "snapshot"), t.some(names))
+	}
+	return true
 }
 
 var storedWording = map[result.SnapshotState]string{
@@ -75,7 +98,7 @@ func (t *text) accept(config, chart string) {
 	t.line("")
 }
 
-func (t *text) chartSnapshots(cases []result.Case) {
+func (t *text) chartSnapshots(cases []result.Case, withCreated bool) {
 	ids := map[result.SnapshotState][]string{}
 	var changes []change
 	for _, c := range cases {
@@ -87,7 +110,7 @@ func (t *text) chartSnapshots(cases []result.Case) {
 	chart, groups := cases[0].Chart, groupChanges(changes)
 	name, _, _ := strings.Cut(cases[0].ID, "/")
 	missing, differing := ids[result.SnapshotMissing], ids[result.SnapshotDiffers]
-	if created := ids[result.SnapshotCreated]; len(created) > 0 {
+	if created := ids[result.SnapshotCreated]; len(created) > 0 && withCreated {
 		t.line(t.tense("Created %s: %s"), count(len(created), "snapshot"), t.some(created))
 	}
 	if updated := ids[result.SnapshotUpdated]; len(updated) > 0 {
