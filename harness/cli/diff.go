@@ -29,7 +29,10 @@ func diffCommand() *cobra.Command {
 		case in.options.Server != "":
 			return errors.New("diff takes no --server, since it judges the upgrade offline")
 		}
-		return in.finish(run.Diff(command.Context(), in.options, *ref, *subcharts))
+		bar := newProgressBar()
+		r, err := run.Diff(command.Context(), in.options, run.Comparison{Ref: *ref, Subcharts: *subcharts, Progress: bar.show})
+		bar.wipe()
+		return in.finish(r, err)
 	}
 	return in.Command
 }

@@ -3,13 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/chartrig/chartrig/harness/internal/explore"
 	"github.com/chartrig/chartrig/harness/internal/run"
@@ -25,7 +23,7 @@ func exploreCommand() *cobra.Command {
 			"Values that are given with flags are the starting point.",
 		Example: "  chartrig explore charts/kafka\n  chartrig explore charts/kafka --save",
 	}).withChartFlags()
-	exploring := run.ExploreOptions{Command: in.checkCommandLine, Progress: func(string, int) {}}
+	exploring := run.ExploreOptions{Command: in.checkCommandLine}
 	in.Flags().IntVar(&exploring.Budget, "budget", defaultBudget, "how many renders to spend on each chart")
 	in.Flags().Uint64Var(&exploring.Seed, "seed", 1, "the seed for combining values")
 	in.Flags().BoolVar(&exploring.Save, "save", false, "write the findings, and a few cases that reach the same coverage, as a config")
@@ -39,18 +37,10 @@ func exploreCommand() *cobra.Command {
 			return err
 		}
 		in.options.Paths, in.text.Exploring = paths, !covering.table
-		onTerminal := term.IsTerminal(int(os.Stderr.Fd()))
-		if onTerminal {
-			exploring.Progress = func(chart string, done int) {
-				const width = 30
-				filled := width * done / exploring.Budget
-				in.PrintErrf("\r\x1b[K[%s%s] %d/%d %.30s", strings.Repeat("#", filled), strings.Repeat(" ", width-filled), done, exploring.Budget, chart)
-			}
-		}
+		bar := newProgressBar()
+		exploring.Progress = func(chart string, done int) { bar.showNamed(done, exploring.Budget, chart) }
 		r, err := run.Explore(command.Context(), in.options, exploring)
-		if onTerminal {
-			in.PrintErr("\r\x1b[K")
-		}
+		bar.wipe()
 		if err == nil {
 			err = covering.finish(r)
 		}

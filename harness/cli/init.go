@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/scaffold"
 )
 
@@ -22,7 +24,7 @@ func initCommand() *cobra.Command {
 	}}
 	request := scaffold.Request{Folder: ".", Tell: func(verb, path string) { fmt.Fprintln(in.OutOrStdout(), verb, report.Line(path)) }}
 	in.Flags().StringVar(&request.KubeVersion, "kube-version", "", "the Kubernetes version for the config (default the newest)")
-	in.Flags().BoolVar(&request.GoTest, "go-test", false, "also write a Go test file")
+	in.Flags().BoolVar(&request.GoTest, "go-test", false, "also write a Go test file, and a go.mod if there is none")
 	in.Flags().BoolVar(&request.Workflow, "workflow", false, "also write a sharded GitHub workflow")
 	in.RunE = func(command *cobra.Command, folders []string) error {
 		if len(folders) > 0 {
@@ -40,7 +42,8 @@ func initCommand() *cobra.Command {
 		in.options.Update, in.steering.OnlyNew = true, true
 		r, err := in.test(command.Context())
 		if err == nil && setup.NeedsBaseline {
-			fmt.Fprintln(in.OutOrStdout(), "Created a baseline of the present findings. `chartrig test --verbose` shows them.")
+			known := slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return f.Ignored == "" })
+			fmt.Fprintf(in.OutOrStdout(), "Created a baseline of the present findings (%d; see `chartrig test --verbose`)\n", len(known))
 		}
 		return in.finish(r, err)
 	}

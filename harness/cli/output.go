@@ -9,9 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
-
-	"golang.org/x/term"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -50,10 +47,6 @@ func (in *invocation) checkReportFlags() error {
 	return nil
 }
 
-func isTerminal(file *os.File) bool {
-	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-}
-
 // noteUpdateFlags completes a result that has something to accept.
 func (in *invocation) noteUpdateFlags(r *result.Result, hide func(string) string) {
 	if report.HasChangesToAccept(r) {
@@ -89,23 +82,4 @@ func (in *invocation) finish(r *result.Result, err error) error {
 		return errFailed
 	}
 	return err
-}
-
-// progressBar returns nil unless someone is watching. A short run ends before the bar appears, and a
-// finished bar is wiped.
-func progressBar() func(done, total int) {
-	if !isTerminal(os.Stderr) {
-		return nil
-	}
-	const width, pause = 40, 100 * time.Millisecond
-	next, shown := time.Now().Add(time.Second), false
-	return func(done, total int) {
-		if done == total && shown {
-			fmt.Fprint(os.Stderr, "\r\x1b[K")
-			shown = false
-		} else if done < total && time.Now().After(next) {
-			fmt.Fprintf(os.Stderr, "\r\x1b[K[%-*s] %d/%d", width, strings.Repeat("#", width*done/total), done, total)
-			next, shown = time.Now().Add(pause), true
-		}
-	}
 }

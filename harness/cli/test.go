@@ -59,7 +59,9 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 }
 
 func (in *invocation) test(ctx context.Context) (*result.Result, error) {
-	in.steering.Progress = progressBar()
+	bar := newProgressBar()
+	defer bar.wipe()
+	in.steering.Progress = bar.show
 	session, cases, err := run.Steer(ctx, in.options, in.steering)
 	if err != nil {
 		return nil, err

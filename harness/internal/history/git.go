@@ -95,28 +95,27 @@ func (r Repository) Export(ctx context.Context, ref, scratch string) (string, er
 }
 
 // ChangedSince lists the absolute paths that differ between the working tree and the commit where it
-// parted from a ref. New files count, unless Git ignores them.
-func (r Repository) ChangedSince(ctx context.Context, ref string) ([]string, error) {
+// parted from a ref, and apart from them the files that Git neither knows nor ignores.
+func (r Repository) ChangedSince(ctx context.Context, ref string) (changed, untracked []string, err error) {
 	id, err := r.commit(ctx, ref)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	fork, err := r.git(ctx, nil, "merge-base", id, "HEAD")
 	if err != nil {
-		return nil, fmt.Errorf("%s and HEAD share no commit; a shallow clone must fetch more history (%w)", ref, err)
+		return nil, nil, fmt.Errorf("%s and HEAD share no commit; a shallow clone must fetch more history (%w)", ref, err)
 	}
-	var paths []string
-	for _, question := range [][]string{
-		{"diff", "--name-only", "--no-renames", "-z", strings.TrimSpace(fork), "--"},
-		{"ls-files", "--others", "--exclude-standard", "-z"},
-	} {
-		names, err := r.git(ctx, nil, question...)
-		if err != nil {
-			return nil, err
-		}
-		for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
-			paths = append(paths, filepath.Join(r.Root, name))
-		}
+	if changed, err = r.paths(ctx, "diff", "--name-only", "--no-renames", "-z", strings.TrimSpace(fork), "--"); err != nil {
+		return nil, nil, err
 	}
-	return paths, nil
+	untracked, err = r.paths(ctx, "ls-files", "--others", "--exclude-standard", "-z")
+	return changed, untracked, err
+}
+
+func (r Repository) paths(ctx context.Context, question ...string) (paths []string, err error) {
+	names, err := r.git(ctx, nil, question...)
+	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
+		paths = append(paths, filepath.Join(r.Root, name))
+	}
+	return paths, err
 }

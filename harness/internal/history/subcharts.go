@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // A Dependency is one entry of a chart's metadata or of its lock file.
@@ -68,32 +69,41 @@ func vendored(folder string) map[string][]string {
 
 // Borrow copies into an exported chart the subcharts that Git does not hold, from the same chart in the
 // working tree. Its error names each one that is pinned otherwise there, or absent. Those that are
-// supplied in another way are left alone.
-func Borrow(exported, working string, supplied map[string]string) error {
-	return borrow(exported, working, supplied, map[string]bool{})
+// supplied in another way are left alone. Nothing is written outside root, wherever a link or a path leads.
+func Borrow(root, exported, working string, supplied map[string]string) error {
+	return (&borrower{root, supplied, map[string]bool{}}).borrow(exported, working)
 }
 
-func borrow(exported, working string, supplied map[string]string, visited map[string]bool) error {
+type borrower struct {
+	root     string
+	supplied map[string]string
+	visited  map[string]bool
+}
+
+func (b *borrower) borrow(exported, working string) error {
 	declared := Declared(exported)
-	if visited[exported] || len(declared) == 0 {
+	if b.visited[exported] || len(declared) == 0 {
 		return nil
 	}
-	visited[exported] = true
+	b.visited[exported] = true
 	var problems []error
 	held, offered := vendored(exported), vendored(working)
 	for _, d := range declared {
 		local, isLocal := d.Local(exported)
+		twin, _ := d.Local(working)
+		if isLocal && len(offered[d.Name]) == 0 && chart.IsChart(twin) { // beside the repository, or a submodule
+			offered[d.Name] = []string{twin}
+		}
 		then, now := pins(exported, d.Name), pins(working, d.Name)
 		switch {
-		case supplied[d.Name] != "":
+		case b.supplied[d.Name] != "":
 		case len(held[d.Name]) > 0:
 			if len(offered[d.Name]) > 0 {
-				problems = append(problems, borrow(held[d.Name][0], offered[d.Name][0], supplied, visited))
+				problems = append(problems, b.borrow(held[d.Name][0], offered[d.Name][0]))
 			}
 		case isLocal && chart.IsChart(local):
-			// An absolute path leads out of the export, where nothing may be written.
-			if twin, _ := d.Local(working); twin != local {
-				problems = append(problems, borrow(local, twin, supplied, visited))
+			if twin != local { // an absolute path is the same chart on both sides
+				problems = append(problems, b.borrow(local, twin))
 			}
 		case !slices.Equal(then, now):
 			problems = append(problems, fmt.Errorf("the subchart %s %s is not in Git, and its lock entry has changed since", d.Name, then[0].Version))
@@ -102,16 +112,25 @@ func borrow(exported, working string, supplied map[string]string, visited map[st
 		default:
 			held[d.Name] = offered[d.Name]
 			for _, path := range offered[d.Name] {
-				visited[path] = true
-				problems = append(problems, copyInto(filepath.Join(exported, "charts"), path))
+				problems = append(problems, b.copyInto(filepath.Join(exported, "charts"), path))
 			}
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func copyInto(folder, path string) error {
+func (b *borrower) copyInto(folder, path string) error {
+	root, err := os.OpenRoot(b.root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	name := source.Relative(b.root, folder)
 	target := filepath.Join(folder, filepath.Base(path))
+	// A root refuses a path that leaves it, and the target must be new, so it is no link.
+	if _, err := os.Lstat(target); err == nil && !isEmptyFolder(target) || root.MkdirAll(name, 0o777) != nil {
+		return fmt.Errorf("%s cannot take the subchart %s", name, filepath.Base(path))
+	}
 	if chart.IsChart(path) {
 		return os.CopyFS(target, os.DirFS(path))
 	}
@@ -119,5 +138,12 @@ func copyInto(folder, path string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.MkdirAll(folder, 0o777), os.WriteFile(target, data, 0o666))
+	return os.WriteFile(target, data, 0o666)
+}
+
+// isEmptyFolder is true of what Git exports for a submodule.
+func isEmptyFolder(path string) bool {
+	info, err := os.Lstat(path)
+	entries, _ := os.ReadDir(path) // a file has none
+	return err == nil && info.IsDir() && len(entries) == 0
 }

@@ -125,7 +125,7 @@ func annotate(f result.FileCoverage) []annotatedLine {
 		lines = append(lines, annotatedLine{Number: i + 1, Text: text, Counts: ran || notRun, Ran: ran})
 	}
 	for _, b := range f.Branches {
-		line := &lines[b.Line-1]
+		line := &lines[min(max(b.Line, 1), len(lines))-1] // a report that is merged may be damaged
 		if line.Branches = coverage.Sum(line.Branches, result.Share{Covered: bit(b.Taken), Total: 1}); !b.Taken && line.Ran {
 			line.Missed = append(line.Missed, missed(b))
 		}

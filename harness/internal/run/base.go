@@ -7,10 +7,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
@@ -86,8 +88,16 @@ func (b *base) counterpart(c *suite.Case) baseCase {
 		return baseCase{}
 	}
 	then := *c
-	if i := slices.IndexFunc(b.cases, func(old *suite.Case) bool { return old.Name == c.Name && source.Absolute(old.Chart) == chartPath }); i >= 0 {
-		then, b.matched[b.cases[i]] = *b.cases[i], true
+	// Naming another version renames a case, and does not remove it.
+	for _, old := range b.cases {
+		if stem(old) != stem(c) || source.Absolute(old.Chart) != chartPath {
+			continue
+		}
+		if b.matched[old] = true; old.Name == c.Name {
+			then = *old
+		} else {
+			then.Overrides = old.Overrides
+		}
 	}
 	then.Subject = new(*then.Subject)
 	then.Chart = chartPath
@@ -102,9 +112,17 @@ func (b *base) counterpart(c *suite.Case) baseCase {
 	then.Dependencies = dependencies
 	key := fmt.Sprint(chartPath, dependencies)
 	if _, done := b.borrowed[key]; !done {
-		b.borrowed[key] = history.Borrow(chartPath, source.Absolute(c.Chart), dependencies)
+		b.borrowed[key] = history.Borrow(b.root, chartPath, source.Absolute(c.Chart), dependencies)
 	}
 	return baseCase{&then, b.borrowed[key]}
+}
+
+func stem(c *suite.Case) string { return versionSuffix.ReplaceAllString(c.Name, "") }
+
+var versionSuffix = regexp.MustCompile(`(@k[\d.]+)?(@helm\d+)?$`)
+
+func (b *base) unusable(cause error) rules.Finding {
+	return rules.Finding{Rule: rules.BaseUnusable, Severity: result.Note, Message: fmt.Sprintf("the case does not render at %s: %v", b.ref, cause)}
 }
 
 func (b *base) unmatched() []*suite.Case {
@@ -125,7 +143,7 @@ func (b *base) render(ctx context.Context, s *Session, c *suite.Case) (rules.Inp
 		err = errors.New("its output does not parse")
 	}
 	if err != nil {
-		return rules.Input{}, errors.New(strings.ReplaceAll(err.Error(), b.root+string(filepath.Separator), ""))
+		return rules.Input{}, errors.New(strings.NewReplacer(b.root+string(filepath.Separator), "", filepath.ToSlash(b.root)+"/", "").Replace(err.Error()))
 	}
 	return in, nil
 }

@@ -19,13 +19,13 @@ func (s *Session) affectedSince(ctx context.Context, cases []*suite.Case, ref st
 	if err != nil {
 		return nil, err
 	}
-	changed, err := repository.ChangedSince(ctx, ref)
+	changed, untracked, err := repository.ChangedSince(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
 	readers, dependents := s.inputs()
 	affected := map[string]bool{}
-	for _, path := range changed {
+	for i, path := range slices.Concat(changed, untracked) {
 		var charts []string
 		known := false
 		for above := path; len(above) >= len(repository.Root) && above != filepath.Dir(above); above = filepath.Dir(above) {
@@ -34,7 +34,8 @@ func (s *Session) affectedSince(ctx context.Context, cases []*suite.Case, ref st
 				charts, known = append(charts, dependents[chart.Peek(above).Name]...), true
 			}
 		}
-		if !known && len(charts) == 0 && mayBeInput(source.Relative(repository.Root, path)) {
+		// An untracked file that nothing names is likelier the report of another shard, which must not change the plan.
+		if !known && len(charts) == 0 && i < len(changed) && mayBeInput(source.Relative(repository.Root, path)) {
 			return cases, nil
 		}
 		for _, each := range charts {

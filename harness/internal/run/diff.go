@@ -16,10 +16,17 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/upgrade"
 )
 
-// Diff renders every case at a Git ref and in the working tree, and judges the upgrade from one to the
-// other. Subcharts gives the paths of dependencies for the ref alone.
-func Diff(ctx context.Context, options Options, ref string, subcharts map[string]string) (*result.Result, error) {
-	s, err := Open(options)
+// A Comparison says what Diff compares the working tree with.
+type Comparison struct {
+	Ref string
+	// Subcharts gives the paths of dependencies for the ref alone.
+	Subcharts map[string]string
+	Progress  func(done, total int)
+}
+
+// Diff renders every case at a Git ref and in the working tree, and judges the upgrade from one to the other.
+func Diff(ctx context.Context, options Options, with Comparison) (*result.Result, error) {
+	s, _, err := Steer(ctx, options, Steering{Progress: with.Progress})
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +35,7 @@ func Diff(ctx context.Context, options Options, ref string, subcharts map[string
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	b, err := s.openBase(ctx, ref, scratch, subcharts)
+	b, err := s.openBase(ctx, with.Ref, scratch, with.Subcharts)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +55,7 @@ func Diff(ctx context.Context, options Options, ref string, subcharts map[string
 	if err != nil {
 		return nil, err
 	}
-	if r.Base = ref; len(outcomes) == 0 {
+	if r.Base = with.Ref; len(outcomes) == 0 {
 		r.Errors, r.Status = append(r.Errors, s.whyNoCase()), result.Failed
 	}
 	return r, nil
@@ -106,7 +113,7 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 	}
 	if unusable != nil {
 		o.skipped = true
-		o.add(nil, rules.Finding{Rule: rules.BaseUnusable, Severity: result.Note, Message: fmt.Sprintf("the case does not render at %s: %v", b.ref, unusable)})
+		o.add(nil, b.unusable(unusable))
 		return o
 	}
 	if before.Rendered != nil {
@@ -150,7 +157,9 @@ func withoutRecreated(ctx context.Context, c *suite.Case, in rules.Input, findin
 func (s *Session) removedCase(ctx context.Context, gone *suite.Case, b *base) *outcome {
 	o := s.newOutcome(b.inWorkingTree(gone))
 	before, err := b.render(ctx, s, gone)
-	o.skipped = err != nil
+	if o.skipped = err != nil; o.skipped {
+		o.add(nil, b.unusable(err))
+	}
 	for _, change := range diff.Documents(parsed(before.Documents), nil) {
 		o.changes = append(o.changes, pendingChange(change, nil))
 	}

@@ -30,6 +30,7 @@ const (
 	configName   = "chartrig.yaml"
 	baselineName = "chartrig-baseline.yaml"
 	goTestName   = "chartrig_test.go"
+	moduleName   = "go.mod"
 	workflowName = ".github/workflows/chartrig.yaml"
 )
 
@@ -73,6 +74,10 @@ func Write(r Request) (Setup, error) {
 		keepNames := r.KubeVersion == "" && slices.ContainsFunc(bare, func(c *suite.Case) bool { return suite.Exists(c.Store.Path(c.SnapshotName())) })
 		if !suite.Exists(config) {
 			setup = Setup{config, !suite.Exists(filepath.Join(r.Folder, baselineName))}
+		} else if slices.ContainsFunc(plan.Cases, func(c *suite.Case) bool {
+			return c.Config == config && c.Policy.Baseline != "" && !suite.Exists(c.Policy.Baseline)
+		}) {
+			setup = Setup{config, true} // an earlier init was interrupted
 		}
 		err = r.create(config, "config.tmpl", struct {
 			Charts            []string
@@ -80,7 +85,7 @@ func Write(r Request) (Setup, error) {
 			KeepNames         bool
 		}{r.patterns(bare, plan.Cases), version.String(), baselineName, keepNames})
 	}
-	return setup, errors.Join(err, r.extras(), r.ignore(plan.Cases))
+	return setup, errors.Join(err, r.extras(plan.Cases), r.ignore(plan.Cases))
 }
 
 // patterns names the charts by a glob for each folder, so that a new chart is tested too. They are
@@ -104,21 +109,47 @@ func (r Request) patterns(bare, all []*suite.Case) (patterns []string) {
 	return slices.Compact(slices.Sorted(slices.Values(patterns)))
 }
 
-func (r Request) extras() (err error) {
+// root is that of the repository or, with none, the folder itself.
+func (r Request) root() string {
+	if repository, found := history.Find(r.Folder); found {
+		return filepath.FromSlash(source.Relative(".", repository.Root))
+	}
+	return r.Folder
+}
+
+// inModule reports whether a go.mod lies between the folder and the root.
+func (r Request) inModule() bool {
+	for folder := source.Absolute(r.Folder); ; folder = filepath.Dir(folder) {
+		if found := suite.Exists(filepath.Join(folder, moduleName)); found || folder == source.Absolute(r.root()) {
+			return found
+		}
+	}
+}
+
+// fetchesSubcharts reports whether a chart has a dependency that comes from a chart repository.
+func fetchesSubcharts(c *suite.Case) bool {
+	return slices.ContainsFunc(history.Declared(c.Chart), func(d history.Dependency) bool {
+		_, local := d.Local(c.Chart)
+		return d.Repository != "" && !local
+	})
+}
+
+func (r Request) extras(cases []*suite.Case) (err error) {
 	if r.GoTest {
 		name := "charts"
 		if existing, _ := build.ImportDir(r.Folder, 0); existing.Name != "" { // a folder has one package
 			name = existing.Name
 		}
 		err = r.create(filepath.Join(r.Folder, goTestName), "gotest.tmpl", name)
+		if !r.inModule() {
+			err = errors.Join(err, r.create(filepath.Join(r.root(), moduleName), "gomod.tmpl", nil))
+		}
 	}
 	if r.Workflow {
-		root := r.Folder
-		if repository, found := history.Find(r.Folder); found {
-			root = source.Relative(".", repository.Root)
-		}
-		err = errors.Join(err, r.create(filepath.Join(root, workflowName), "workflow.tmpl",
-			struct{ Path, Release string }{source.Relative(root, r.Folder), r.Release}))
+		err = errors.Join(err, r.create(filepath.Join(r.root(), workflowName), "workflow.tmpl", struct {
+			Path, Release string
+			Subcharts     bool
+		}{source.Relative(r.root(), r.Folder), r.Release, slices.ContainsFunc(cases, fetchesSubcharts)}))
 	}
 	return err
 }
@@ -150,16 +181,23 @@ func (r Request) store(verb, file, text string) error {
 
 // ignore adds to each chart's .helmignore the files of chartrig that Helm would otherwise package.
 func (r Request) ignore(cases []*suite.Case) error {
-	for _, c := range cases {
-		if !chart.IsChart(c.Chart) {
+	own := []string{filepath.Join(r.Folder, configName), filepath.Join(r.Folder, baselineName)}
+	if r.GoTest {
+		own = append(own, filepath.Join(r.Folder, goTestName), filepath.Join(r.root(), moduleName), filepath.Join(r.root(), "go.sum"))
+	}
+	if r.Workflow {
+		own = append(own, filepath.Join(r.root(), workflowName))
+	}
+	for i, c := range cases {
+		if i > 0 && cases[i-1].Subject == c.Subject || !chart.IsChart(c.Chart) {
 			continue
 		}
 		var lines string
 		if folder, inside := source.Within(c.Chart, c.Store.Folder); inside && chart.Ships(c.Chart, path.Join(folder, c.CRDSnapshot())) {
 			lines = "/" + folder + "/\n"
 		}
-		for _, own := range []string{configName, baselineName, goTestName} {
-			if name, inside := source.Within(c.Chart, filepath.Join(r.Folder, own)); inside && (own != goTestName || r.GoTest) && chart.Ships(c.Chart, name) {
+		for _, file := range own {
+			if name, inside := source.Within(c.Chart, file); inside && chart.Ships(c.Chart, name) {
 				lines += "/" + name + "\n"
 			}
 		}

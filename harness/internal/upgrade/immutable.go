@@ -3,6 +3,7 @@ package upgrade
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -11,6 +12,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 // fixed lists, by "group/Kind", the fields that never change once an object exists. "=" gives a default.
@@ -51,6 +53,19 @@ func (p *pair) checkImmutable() {
 	}
 	if check := conditional[kind]; check != nil {
 		check(p)
+	}
+}
+
+// checkTransitions runs the rules of a custom resource that compare it with oldSelf.
+func (p *pair) checkTransitions(cluster validate.Cluster) {
+	if p.before.APIVersion != p.after.APIVersion || reflect.DeepEqual(p.before.Data, p.after.Data) {
+		return
+	}
+	for _, problem := range cluster.Kind(p.after.Type()).Transitions(p.before.Data, p.after.Data) {
+		if len(problem.Path) == 0 {
+			problem.Path = fieldpath.Keys("spec")
+		}
+		p.refuse(problem.Path, fmt.Sprintf("breaks a transition rule (%s)", problem.Statement))
 	}
 }
 
