@@ -30,8 +30,15 @@ func Watch(ctx context.Context, options Options, report func(*result.Result, err
 	if err != nil {
 		return err
 	}
+	var earlier map[string]stamp
 	for cases := s.Cases(); ; {
+		// A file that is saved again while the session opens must count as changed.
 		stamps := s.stamps()
+		for path, before := range earlier {
+			if _, watched := stamps[path]; watched {
+				stamps[path] = before
+			}
+		}
 		if err != nil {
 			report(nil, err)
 		} else if len(cases) > 0 {
@@ -43,8 +50,8 @@ func Watch(ctx context.Context, options Options, report func(*result.Result, err
 				report(r, err)
 			}
 		}
-		changed, waitErr := s.waitForChange(ctx, stamps)
-		if waitErr != nil {
+		changed, now, waitErr := s.waitForChange(ctx, stamps)
+		if earlier = now; waitErr != nil {
 			return waitErr
 		}
 		var fresh *Session
@@ -107,21 +114,21 @@ func (s *Session) stamps() map[string]stamp {
 	return stamps
 }
 
-func (s *Session) waitForChange(ctx context.Context, before map[string]stamp) (changed []string, err error) {
+func (s *Session) waitForChange(ctx context.Context, before map[string]stamp) (changed []string, now map[string]stamp, err error) {
 	for len(changed) == 0 {
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return nil, nil, ctx.Err()
 		case <-time.After(watchInterval):
 		}
-		now := s.stamps()
+		now = s.stamps()
 		for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(now)) {
 			if before[path] != now[path] {
 				changed = append(changed, path)
 			}
 		}
 	}
-	return changed, nil
+	return changed, now, nil
 }
 
 func (s *Session) affected(changed []string) []*suite.Case {

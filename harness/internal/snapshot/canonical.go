@@ -37,8 +37,10 @@ func (w *writer) pad(depth int) {
 	}
 }
 
-// leadingKeys come first in an object, where people look for them.
-var leadingKeys = map[string]int{"apiVersion": -4, "kind": -3, "metadata": -2, "name": -1}
+// leadingKeys come first in an object, where people look for them. The last of them leads.
+var leadingKeys = [...]string{"name", "metadata", "kind", "apiVersion"}
+
+func rank(key string) int { return -slices.Index(leadingKeys[:], key) }
 
 // value writes data after a key's colon (after is ":"), after a list's dash ("-") or at the top ("").
 func (w *writer) value(data any, depth int, after string) {
@@ -54,7 +56,8 @@ func (w *writer) value(data any, depth int, after string) {
 		w.pad(depth)
 	}
 	if table, ok := data.(map[string]any); ok && len(table) > 0 {
-		keys := slices.SortedFunc(maps.Keys(table), func(a, b string) int { return cmp.Or(leadingKeys[a]-leadingKeys[b], strings.Compare(a, b)) })
+		keys := slices.AppendSeq(make([]string, 0, len(table)), maps.Keys(table))
+		slices.SortFunc(keys, func(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) })
 		for i, key := range keys {
 			open(i)
 			w.key(key, depth)
@@ -88,7 +91,8 @@ func (w *writer) key(key string, depth int) {
 		w.pad(depth)
 		text = ""
 	}
-	w.WriteString(text + ":")
+	w.WriteString(text)
+	w.WriteString(":")
 }
 
 func (w *writer) scalar(data any, depth int) {
@@ -114,19 +118,31 @@ func (w *writer) scalar(data any, depth int) {
 }
 
 var (
-	plainText = regexp.MustCompile(`^(?:[A-Za-z_/]|--?[A-Za-z])[ -"$-~]*$`)
 	// plainAmount matches the likes of 500m and 1.2.3, which start as numbers do but are none.
 	plainAmount = regexp.MustCompile(`^\d+(?:\.\d+)?(?:[KMGTP]i|[kmshMG]|%)$|^\d+\.\d+\.\d+(?:[-.][\w.-]*\w)?$`)
 	typedWords  = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 )
 
 func oneLine(text string) string {
-	plain := plainText.MatchString(text) && !strings.Contains(text, ": ") && !strings.HasSuffix(text, ":") &&
-		!strings.HasSuffix(text, " ") && !slices.Contains(typedWords, strings.ToLower(text))
-	if plain || plainAmount.MatchString(text) {
+	if isPlainText(text) || text != "" && text[0] <= '9' && plainAmount.MatchString(text) {
 		return text
 	}
 	return strconv.Quote(text) // Go's escapes are all YAML's too
+}
+
+// isPlainText accepts printable ASCII that starts as a word, a path or a flag does, and that YAML reads as text.
+func isPlainText(text string) bool {
+	word := strings.TrimPrefix(strings.TrimPrefix(text, "-"), "-")
+	if word == "" || !unicode.IsLetter(rune(word[0])) && text[0] != '_' && text[0] != '/' {
+		return false
+	}
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == '#' {
+			return false
+		}
+	}
+	return !strings.Contains(text, ": ") && !strings.HasSuffix(text, ":") && !strings.HasSuffix(text, " ") &&
+		(len(text) > len("false") || !slices.Contains(typedWords, strings.ToLower(text)))
 }
 
 // fitsBlock says no to what a block scalar cannot hold, and to what editors and Git would tidy away.
