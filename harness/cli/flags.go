@@ -22,6 +22,7 @@ type invocation struct {
 	format       string
 	reports      []string
 	dependencies []string
+	schemaRefs   []string
 }
 
 // newInvocation adds the flags that every command which judges takes.
@@ -35,7 +36,7 @@ func newInvocation(command *cobra.Command) *invocation {
 	flags.StringArrayVar(&o.SchemaLocations, "schema-location", nil, "a folder of JSON Schemas for custom resources, in kubeconform's layout")
 	flags.StringVar(&o.Server, "server", "", "a `KUBECONFIG` file whose cluster also judges each object, in a dry run")
 	flags.StringVar(&o.KubeContext, "kube-context", "", "the context to use in the file of --server")
-	flags.IntVar(&o.Helm, "helm", 3, "Helm's major version")
+	flags.IntVar(&o.Helm, "helm", 0, "Helm's major version, 3 or 4 (default 3)")
 	flags.StringVar(&o.FailOn, "fail-on", "warning", "the findings that fail a case: error, warning or never")
 	in.withReportFlags()
 	command.PreRunE = func(*cobra.Command, []string) error { return in.finishFlags() }
@@ -56,8 +57,13 @@ func (in *invocation) withChartFlags() *invocation {
 	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil, "more entries for .Capabilities.APIVersions")
 	flags.StringVar(&o.Capabilities, "capabilities", "cluster", "what templates are told is served: cluster or helm")
 	flags.StringArrayVar(&in.dependencies, "dependency", nil, "a subchart that is not vendored: NAME=PATH")
+	in.withSchemaRefFlag()
 	flags.BoolVar(&o.Verify, "verify", false, "also render through Helm's own engine and compare (default in an update)")
 	return in
+}
+
+func (in *invocation) withSchemaRefFlag() {
+	in.Flags().StringArrayVar(&in.schemaRefs, "schema-ref", nil, "a local copy of what a values schema refers to: URL=PATH")
 }
 
 func (in *invocation) finishFlags() error {
@@ -73,13 +79,25 @@ func (in *invocation) finishFlags() error {
 		in.options.Namespace = cmp.Or(in.options.Namespace, namespace)
 	}
 	in.options.NoVerify = in.Flags().Changed("verify") && !in.options.Verify
-	in.options.Dependencies = map[string]string{}
-	for _, dependency := range in.dependencies {
-		name, path, _ := strings.Cut(dependency, "=")
-		if name == "" || path == "" {
-			return fmt.Errorf("--dependency takes NAME=PATH, not %q", dependency)
-		}
-		in.options.Dependencies[name] = path
+	if in.Flags().Changed("helm") && in.options.Helm == 0 {
+		return errors.New("--helm takes 3 or 4, not 0")
 	}
-	return nil
+	var err error
+	if in.options.Dependencies, err = pathsByName("--dependency", "NAME", in.dependencies); err != nil {
+		return err
+	}
+	in.options.SchemaRefs, err = pathsByName("--schema-ref", "URL", in.schemaRefs)
+	return err
+}
+
+func pathsByName(flag, what string, pairs []string) (map[string]string, error) {
+	paths := map[string]string{}
+	for _, pair := range pairs {
+		name, path, _ := strings.Cut(pair, "=")
+		if name == "" || path == "" {
+			return nil, fmt.Errorf("%s takes %s=PATH, not %q", flag, what, pair)
+		}
+		paths[name] = path
+	}
+	return paths, nil
 }

@@ -22,6 +22,7 @@ func listCommand() *cobra.Command {
 	flags := in.Flags()
 	flags.StringVar(&in.format, "format", "text", "text, json, or github for a job matrix")
 	flags.StringVar(&in.options.KubeVersion, "kube-version", "", "the Kubernetes version, in place of the configs'")
+	flags.IntVar(&in.options.Helm, "helm", 0, "Helm's major version, in place of the configs'")
 	flags.StringVar(&in.options.Run, "run", "", "list only the cases whose id matches a regular expression")
 	shards := flags.Int("shards", 4, "the most jobs in the matrix")
 	in.withSelectionFlags()
@@ -47,6 +48,7 @@ type listedCase struct {
 	Chart       string `json:"chart"`
 	Config      string `json:"config,omitempty"`
 	KubeVersion string `json:"kubeVersion"`
+	HelmVersion int    `json:"helmVersion"`
 }
 
 type job struct {
@@ -65,7 +67,7 @@ func (in *invocation) printList(cases []*suite.Case, shards int) (err error) {
 	case "json":
 		listed := []listedCase{}
 		for _, c := range cases {
-			listed = append(listed, listedCase{c.ID(), filepath.ToSlash(c.Chart), filepath.ToSlash(c.Config), c.KubeVersion.String()})
+			listed = append(listed, listedCase{c.ID(), filepath.ToSlash(c.Chart), filepath.ToSlash(c.Config), c.KubeVersion.String(), c.Helm()})
 		}
 		return report.JSON(out, map[string][]listedCase{"cases": listed})
 	case "github":

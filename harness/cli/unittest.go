@@ -52,6 +52,7 @@ func unittestCommand() *cobra.Command {
 	flags.StringVar(&in.options.Run, "run", "", "run only the tests whose id matches a regular expression")
 	flags.IntVar(&in.options.Workers, "workers", 0, "how many tests run at once (default one for each core)")
 	flags.StringArrayVar(&in.dependencies, "dependency", nil, "a subchart that is not vendored: NAME=PATH")
+	in.withSchemaRefFlag()
 	flags.Lookup("namespace").Hidden = true
 
 	in.RunE = func(command *cobra.Command, charts []string) error {

@@ -24,7 +24,8 @@ const strictSince = 25
 const leastCaught = 0.97
 
 // TestDifferential compares chartrig's verdicts with those of the kube-apiserver on PATH. DIFFERENTIAL is
-// the number of single mutants to try, or "all", and DIFFERENTIAL_SEED draws another sample.
+// the number of single mutants to try, or "all", and DIFFERENTIAL_SEED draws another sample. With
+// DIFFERENTIAL_HELM=4 the mutants are sent by server-side apply.
 func TestDifferential(t *testing.T) {
 	count := os.Getenv("DIFFERENTIAL")
 	if count == "" {
@@ -55,6 +56,10 @@ func TestDifferential(t *testing.T) {
 		all = all[:min(len(all), must(strconv.Atoi(count)))]
 	}
 
+	applied, try := os.Getenv("DIFFERENTIAL_HELM") == "4", client.Try
+	if applied {
+		try = client.Apply
+	}
 	var tally tally
 	compare := func(all []mutant) {
 		var group errgroup.Group
@@ -62,9 +67,9 @@ func TestDifferential(t *testing.T) {
 		for _, m := range all {
 			group.Go(func() error {
 				text := m.text()
-				found := rejections(cluster, text)
+				found := rejectionsBy(cluster, text, applied)
 				if server.minor >= strictSince || !slices.ContainsFunc(found, func(f rules.Finding) bool { return f.Rule == rules.UnknownField }) {
-					answer, err := client.Try(t.Context(), manifest.Parse(text).Objects[0], "")
+					answer, err := try(t.Context(), manifest.Parse(text).Objects[0], "")
 					tally.add(m, found, answer, err)
 				}
 				return nil

@@ -40,8 +40,13 @@ func newCluster(t testing.TB, minor int) validate.Cluster {
 
 // rejections are the findings by which chartrig says that the server refuses a manifest.
 func rejections(cluster validate.Cluster, text string) []rules.Finding {
+	return rejectionsBy(cluster, text, false)
+}
+
+// rejectionsBy are those of a creation, or of server-side apply.
+func rejectionsBy(cluster validate.Cluster, text string, applied bool) []rules.Finding {
 	var rejected []rules.Finding
-	findings, _ := new(rules.Checker).Check(rules.Input{Cluster: cluster, Documents: parse(text), Namespace: "default"})
+	findings, _ := new(rules.Checker).Check(rules.Input{Cluster: cluster, Documents: parse(text), Namespace: "default", Applied: applied})
 	for _, f := range findings {
 		if f.Rejected && !f.Tentative {
 			rejected = append(rejected, f)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/engine"
 
 	"github.com/chartrig/chartrig/harness/internal/render"
 )
@@ -125,7 +124,7 @@ func (r *Release) HelmMessage(target Target, failure *render.Error) string {
 			return !isPartial(file.Name) && !selection.Has(path.Join(tree.ChartFullPath(), file.Name))
 		})
 	}
-	if _, err := engine.Render(selected, top); err != nil {
+	if _, err := r.Chart.sdk.render(selected, top); err != nil {
 		return err.Error()
 	}
 	return failure.Message

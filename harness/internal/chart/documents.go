@@ -24,6 +24,7 @@ type Rendered struct {
 	// Dropped are the documents that Helm leaves out because it does not know their hook.
 	Dropped []Document
 	Target  Target
+	helm4   bool
 	*render.Result
 }
 
@@ -84,12 +85,12 @@ func isNotes(name string) bool { return strings.HasSuffix(name, "NOTES.txt") }
 // arrange does what the SDK's SortManifests does, but keeps each document's place in its file and
 // parses each distinct text once. Verify holds it to the SDK's result.
 func (c *Chart) arrange(result *render.Result) *Rendered {
-	rendered := &Rendered{Result: result}
+	rendered := &Rendered{Result: result, helm4: c.Helm4()}
 	for _, output := range result.Outputs {
 		if isNotes(output.Template.Name) {
 			continue
 		}
-		for _, part := range splitLikeHelm(output.Text) {
+		for _, part := range splitLikeHelm(output.Text, c.Helm4()) {
 			parsed := c.documents.Get(part.Text, func() *parsedDocument {
 				document := manifest.Parse(part.Text + "\n")
 				return &parsedDocument{document, readHead(document)}
@@ -103,21 +104,24 @@ func (c *Chart) arrange(result *render.Result) *Rendered {
 		}
 	}
 	slices.SortStableFunc(rendered.Documents, func(a, b Document) int {
-		return cmp.Or(min(len(a.Hooks), 1)-min(len(b.Hooks), 1), installRank(a.Kind)-installRank(b.Kind), strings.Compare(a.Kind, b.Kind))
+		return cmp.Or(min(len(a.Hooks), 1)-min(len(b.Hooks), 1), c.installRank(a.Kind)-c.installRank(b.Kind), strings.Compare(a.Kind, b.Kind))
 	})
 	return rendered
 }
 
-func installRank(kind string) int {
-	if rank := slices.Index(releaseutil.InstallOrder, kind); rank >= 0 {
+func (c *Chart) installRank(kind string) int {
+	order := c.sdk.installOrder()
+	if rank := slices.Index(order, kind); rank >= 0 {
 		return rank
 	}
-	return len(releaseutil.InstallOrder)
+	return len(order)
 }
 
 // splitLikeHelm cuts at every line that starts with "---", whatever follows, and trims each part.
 // A separator swallows the white space after it, so a second one right behind it is not seen.
-func splitLikeHelm(text string) []manifest.Part {
+// Helm 4 leaves the end of each part as it is. Its releases disagree about the second separator, so there it
+// stays only where it cannot change how the document reads.
+func splitLikeHelm(text string, helm4 bool) []manifest.Part {
 	const blank = " \t\r\n\f"
 	var parts []manifest.Part
 	end := len(strings.TrimRightFunc(text, unicode.IsSpace))
@@ -129,7 +133,18 @@ func splitLikeHelm(text string) []manifest.Part {
 	for start < end {
 		part, _, more := strings.Cut(text[start:end], "\n---")
 		lead := len(part) - len(strings.TrimLeftFunc(part, unicode.IsSpace))
-		parts = append(parts, manifest.Part{Offset: start + lead, Text: strings.TrimSpace(part)})
+		kept := strings.TrimSpace(part)
+		if rest := strings.TrimLeft(strings.TrimPrefix(part, "---"), blank); helm4 && strings.HasPrefix(part, "---") && text[start-1] == '\n' {
+			if at := len(part) - len(rest); rest != "" && part[at-1] != '\n' {
+				lead = at
+			}
+		}
+		if helm4 && more {
+			kept = text[start+lead : start+len(part)+len("\n")]
+		} else if helm4 {
+			kept = text[start+lead:]
+		}
+		parts = append(parts, manifest.Part{Offset: start + lead, Text: kept})
 		if !more {
 			break
 		}

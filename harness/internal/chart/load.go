@@ -12,18 +12,22 @@ import (
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chart/loader"
 
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // Options say how a chart is read.
 type Options struct {
+	// Helm is the major version whose behaviour is wanted. The default is 3.
+	Helm int
 	// Dependencies gives the paths of subcharts that are not vendored, by name.
 	Dependencies map[string]string
+	// SchemaRefs gives the files and folders that stand in for the URLs which values schemas refer to.
+	SchemaRefs map[string]string
 	// UnixLineEndings reads CRLF as LF in templates and text files.
 	UnixLineEndings bool
 	// PinVersion shows templates the version 0.0.0 for every chart.
@@ -38,6 +42,7 @@ type Options struct {
 type Chart struct {
 	Path    string
 	options Options
+	sdk     sdk
 	root    *helmchart.Chart
 	// members describes the chart and each subchart. The key survives the copies that the SDK makes.
 	members map[*helmchart.File]*member
@@ -51,10 +56,13 @@ type Chart struct {
 
 // Load reads a chart folder or archive with its dependencies. Its errors are *source.Error.
 func Load(path string, options Options) (*Chart, error) {
-	c := &Chart{Path: path, options: options, members: map[*helmchart.File]*member{}}
+	c := &Chart{Path: path, options: options, sdk: sdkOf(options.Helm), members: map[*helmchart.File]*member{}}
 	var err error
 	if c.root, err = c.load(path, nil); err != nil {
 		return nil, err
+	}
+	if instances(c.root) > maxSubcharts+1 {
+		return nil, source.Errorf(c.member(c.root).metadataPlace("dependencies"), "the chart has more than %d subcharts, counting each alias", maxSubcharts)
 	}
 	if options.Lenient {
 		return c, nil
@@ -71,6 +79,9 @@ func Load(path string, options Options) (*Chart, error) {
 	}
 	return c, nil
 }
+
+// Helm4 reports whether the chart is read and rendered as Helm 4 does it.
+func (c *Chart) Helm4() bool { return c.options.Helm == 4 }
 
 // Name is the name in Chart.yaml.
 func (c *Chart) Name() string { return c.root.Name() }
@@ -89,9 +100,12 @@ func (c *Chart) load(path string, dependents []os.FileInfo) (*helmchart.Chart, e
 	if slices.ContainsFunc(dependents, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
 		return nil, source.Errorf(whole, "the chart depends on itself")
 	}
-	loaded, err := loader.Load(path)
+	if err := inspect(path, c.Helm4()); err != nil {
+		return nil, err
+	}
+	loaded, err := c.sdk.load(path)
 	if err != nil {
-		return nil, loadError(path, err)
+		return nil, c.loadError(path, err)
 	}
 	return loaded, c.adopt(loaded, path, append(dependents, info))
 }
@@ -99,6 +113,11 @@ func (c *Chart) load(path string, dependents []os.FileInfo) (*helmchart.Chart, e
 // adopt describes a loaded chart and its subcharts, and adds the dependencies that lie elsewhere.
 func (c *Chart) adopt(loaded *helmchart.Chart, folder string, dependents []os.FileInfo) error {
 	m := c.newMember(loaded, folder)
+	if file := m.defaults.File; file != nil {
+		if err := values.CheckDepth(file, loaded.Values); err != nil {
+			return err
+		}
+	}
 	var subcharts []*helmchart.Chart
 	for _, sub := range loaded.Dependencies() {
 		declared := slices.ContainsFunc(loaded.Metadata.Dependencies, func(d *helmchart.Dependency) bool { return d.Name == sub.Name() })
@@ -169,7 +188,7 @@ var (
 )
 
 // loadError finds the file and line behind one of the loader's messages.
-func loadError(path string, err error) error {
+func (c *Chart) loadError(path string, err error) error {
 	message := err.Error()
 	for match := inSubchart.FindStringSubmatch(message); match != nil; match = inSubchart.FindStringSubmatch(message) {
 		path, message = filepath.Join(path, "charts", match[1]), message[len(match[0]):]
@@ -178,6 +197,9 @@ func loadError(path string, err error) error {
 		if file, unreadable := source.Read(filepath.Join(path, match[1])); unreadable == nil {
 			if broken := manifest.Parse(file.Text).Err; broken != nil {
 				return &source.Error{At: source.Place{File: file, Offset: broken.At.Offset}, Message: broken.Message}
+			}
+			if c.Helm4() && match[1] == "values.yaml" && values.Parse(file).Err == nil {
+				return values.LaterDocumentError(file, err)
 			}
 			return source.Errorf(file.At(1, 1), "%s", message[len(match[0]):])
 		}

@@ -10,8 +10,6 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/memo"
@@ -48,8 +46,11 @@ func (c *Chart) newMember(loaded *helmchart.Chart, folder string) *member {
 	}
 	m := &member{loaded: loaded, folder: folder}
 	m.defaults = values.Parsed(m.file("values.yaml"), loaded.Values)
-	m.filesObject = sync.OnceValues(m.captureFiles)
-	m.schema = sync.OnceValues(m.compileSchema)
+	if c.Helm4() {
+		m.defaults = values.ParsedByHelm4(m.defaults.File, loaded.Values)
+	}
+	m.filesObject = sync.OnceValues(func() (any, error) { return m.captureFiles(c.sdk) })
+	m.schema = sync.OnceValues(func() (*jsonschema.Schema, error) { return m.compileSchema(c.options.SchemaRefs) })
 	c.members[loaded.Raw[0]] = m
 	return m
 }
@@ -67,13 +68,13 @@ func (m *member) file(name string) *source.File {
 }
 
 // captureFiles has the SDK's engine hand over its own .Files, whose type it does not export.
-func (m *member) captureFiles() (any, error) {
+func (m *member) captureFiles(sdk sdk) (any, error) {
 	captured := map[string]any{}
-	_, err := engine.Render(&helmchart.Chart{
+	_, err := sdk.render(&helmchart.Chart{
 		Metadata:  &helmchart.Metadata{Name: "files"},
 		Files:     m.loaded.Files,
 		Templates: []*helmchart.File{{Name: "capture", Data: []byte(`{{ $_ := set .Values "files" .Files }}`)}},
-	}, chartutil.Values{"Values": captured})
+	}, map[string]any{"Values": captured})
 	return captured["files"], err
 }
 

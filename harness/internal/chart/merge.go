@@ -2,12 +2,13 @@ package chart
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
-	"sync"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
@@ -18,14 +19,15 @@ import (
 // A layout is the chart with one choice of enabled subcharts. It is never changed.
 type layout struct {
 	tree *helmchart.Chart
-	// standard is the merged values when the user supplies none.
-	standard func() map[string]any
+	sdk  sdk
+	// standards hold the merged values when the user supplies nothing but, at most, empty maps for subcharts.
+	standards memo.Table[string, map[string]any]
 }
 
 // process applies conditions, tags, aliases and import-values.
 func (c *Chart) process(supplied map[string]any) (*helmchart.Chart, error) {
-	tree := copyTree(c.root)
-	if err := chartutil.ProcessDependenciesWithMerge(tree, supplied); err != nil {
+	tree, err := c.sdk.process(c.root, supplied)
+	if err != nil {
 		return nil, err
 	}
 	if c.options.PinVersion {
@@ -42,10 +44,7 @@ func (c *Chart) layoutFor(supplied map[string]any) (*layout, error) {
 	}
 	return c.layouts.Get(string(key), func() (*layout, error) {
 		tree, err := c.process(switches)
-		return &layout{tree, sync.OnceValue(func() map[string]any {
-			merged, _ := chartutil.CoalesceValues(tree, nil) // without it nothing is left out, and the error shows then
-			return merged
-		})}, err
+		return &layout{tree: tree, sdk: c.sdk}, err
 	})
 }
 
@@ -86,14 +85,42 @@ func copyPath(into, from map[string]any, keys []string) {
 }
 
 // merge lays the user's values over the defaults.
-func (l *layout) merge(supplied map[string]any) (chartutil.Values, error) {
-	touched := touchedBy(supplied, l.standard())
-	touched.addCharts(l.tree, l.standard())
-	merged, err := chartutil.CoalesceValues(touched.prunedTree(l.tree), supplied)
+func (l *layout) merge(supplied map[string]any) (map[string]any, error) {
+	standard := l.standard(supplied)
+	touched := touchedBy(supplied, standard)
+	touched.addCharts(l.tree, standard)
+	merged, err := l.sdk.coalesce(touched.prunedTree(l.tree), supplied)
 	if err == nil {
-		touched.fill(merged, l.standard())
+		touched.fill(merged, standard)
 	}
 	return merged, err
+}
+
+// standard returns the merged values as they are wherever the user's values do not reach.
+func (l *layout) standard(supplied map[string]any) map[string]any {
+	var mentioned map[string]any
+	// Helm 4 lets a parent's null delete a subchart's default only if the user has a map for that subchart.
+	if l.sdk == (helm4{}) {
+		mentioned = subchartsIn(l.tree, supplied)
+	}
+	return l.standards.Get(fmt.Sprintf("%q", mentioned), func() map[string]any {
+		merged, err := l.sdk.coalesce(l.tree, mentioned)
+		if err != nil {
+			return nil // then nothing is left out, and the error shows if the user's values do not mend it
+		}
+		return merged
+	})
+}
+
+// subchartsIn keeps only the maps that stand for subcharts.
+func subchartsIn(tree *helmchart.Chart, supplied map[string]any) map[string]any {
+	mentioned := map[string]any{}
+	for _, sub := range tree.Dependencies() {
+		if table, isTable := supplied[sub.Name()].(map[string]any); isTable {
+			mentioned[sub.Name()] = subchartsIn(sub, table)
+		}
+	}
+	return mentioned
 }
 
 // A reach is a set of paths, as a tree. A nil reach holds everything below it.

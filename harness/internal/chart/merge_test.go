@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"testing"
 
-	"helm.sh/helm/v3/pkg/chartutil"
-
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
@@ -26,7 +24,9 @@ func randomValues(random *rand.Rand, depth int) map[string]any {
 	return table
 }
 
-func TestShortcutsMergeAsTheSDKDoes(t *testing.T) {
+func TestShortcutsMergeAsTheSDKDoes(t *testing.T) { underBothHelms(t, testShortcuts) }
+
+func testShortcuts(t *testing.T, helm int) {
 	random, merged := rand.New(rand.NewPCG(5, 6)), 0
 	defaults := func() string {
 		text, _ := json.Marshal(randomValues(random, 4))
@@ -42,16 +42,16 @@ func TestShortcutsMergeAsTheSDKDoes(t *testing.T) {
 			"charts/mid/values.yaml":             defaults(),
 			"charts/mid/charts/leaf/values.yaml": defaults(),
 		})
-		loaded, err := Load(folder, Options{})
+		loaded, err := Load(folder, Options{Helm: helm})
 		if err != nil {
 			t.Fatal(err)
 		}
 		for range 20 {
 			supplied := randomValues(random, 4)
-			var got, want chartutil.Values
+			var got, want map[string]any
 			tree, wantErr := loaded.process(supplied)
 			if wantErr == nil {
-				want, wantErr = chartutil.CoalesceValues(tree, supplied)
+				want, wantErr = loaded.sdk.coalesce(tree, supplied)
 			}
 			r, gotErr := loaded.Release(values.Overrides{Layers: []*values.Layer{values.Parsed(nil, supplied)}})
 			if gotErr == nil {

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/chart/loader"
+	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
+	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // Info is what can be learned of a chart without loading it. For a chart that is broken it is little,
@@ -34,13 +36,23 @@ func IsChart(folder string) bool {
 func Peek(chartPath string) Info {
 	info := Info{Name: filepath.Base(source.Absolute(chartPath)), path: chartPath}
 	if stat, err := os.Stat(chartPath); err == nil && stat.IsDir() {
-		if metadata, err := chartutil.LoadChartfile(filepath.Join(chartPath, chartutil.ChartfileName)); err == nil && metadata.Name != "" {
+		var metadata helmchart.Metadata
+		file, err := info.Read(chartutil.ChartfileName)
+		if err == nil && values.CheckAliases(file, false) == nil && yaml.Unmarshal([]byte(file.Text), &metadata) == nil && metadata.Name != "" {
 			info.Name, info.Library = metadata.Name, strings.EqualFold(metadata.Type, "library")
 		}
 		return info
 	}
 	info.IsArchive = true
-	if loaded, err := loader.LoadFile(chartPath); err == nil {
+	if inspect(chartPath, false) != nil {
+		return info
+	}
+	// Each version loads some archives that the other does not.
+	loaded, err := helm3{}.load(chartPath)
+	if err != nil && inspect(chartPath, true) == nil {
+		loaded, err = helm4{}.load(chartPath)
+	}
+	if err == nil {
 		info.Name, info.Library = loaded.Name(), strings.EqualFold(loaded.Metadata.Type, "library")
 		for _, file := range loaded.Files {
 			info.archived = append(info.archived, &source.File{Path: file.Name, Text: string(file.Data)})
@@ -67,6 +79,9 @@ func (i Info) Read(name string) (*source.File, error) {
 		if file.Path == name {
 			return &source.File{Path: filepath.Join(i.path, name), Text: file.Text}, nil
 		}
+	}
+	if err := checkLinks(i.path, name); err != nil {
+		return nil, err
 	}
 	return source.Read(filepath.Join(i.path, name))
 }

@@ -15,9 +15,10 @@ type PrintOptions struct {
 	SkipTests, NoHooks bool
 }
 
+type printed struct{ name, text string }
+
 // Print returns what `helm template` prints.
 func (r *Rendered) Print(options PrintOptions) (string, error) {
-	type printed struct{ name, text string }
 	var ordinary, hooks []printed
 	for _, crd := range options.CRDs {
 		ordinary = append(ordinary, printed{crd.Name, crd.File.Text + "\n"})
@@ -44,7 +45,7 @@ func (r *Rendered) Print(options PrintOptions) (string, error) {
 	var chosen strings.Builder
 	for _, pattern := range options.ShowOnly {
 		before := chosen.Len()
-		for _, part := range splitLikeHelm(whole) {
+		for _, part := range splitLikeHelm(whole, r.helm4) {
 			first, _, _ := strings.Cut(part.Text, "\n")
 			_, name, _ := strings.Cut(first, "/")
 			if matches, _ := path.Match(filepath.ToSlash(pattern), name); matches && strings.HasPrefix(first, "# Source: ") {

@@ -17,9 +17,6 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
-// helmVersion is what .Capabilities.HelmVersion says. Snapshots can hold it, so it never changes.
-const helmVersion = "v3.22.1"
-
 // pinnedVersion replaces each chart's version under Options.PinVersion.
 const pinnedVersion = "0.0.0"
 
@@ -31,6 +28,7 @@ type Release struct {
 	Supplied map[string]any
 	tree     *helmchart.Chart // holds only the enabled subcharts, under their aliases
 	layout   *layout
+	loan     loan
 }
 
 // A Target is where and how a release is installed.
@@ -58,6 +56,7 @@ func CheckReleaseName(name string) error {
 
 // Release applies conditions, tags, aliases and import-values.
 func (c *Chart) Release(overrides values.Overrides) (*Release, error) {
+	overrides = overrides.ReadBy(c.options.Helm)
 	supplied, err := overrides.Merge()
 	if err != nil {
 		return nil, err
@@ -110,42 +109,26 @@ func pinVersions(tree *helmchart.Chart) {
 func (r *Release) CRDs() []CRDFile { return r.Chart.crds(r.tree) }
 
 // topValues returns fresh built-in objects, as the SDK's engine takes them. Templates change them.
-func (r *Release) topValues(target Target) (chartutil.Values, error) {
-	version, err := r.kubeVersion(target)
+func (r *Release) topValues(target Target) (map[string]any, error) {
+	capabilities, version, err := r.capabilities(target)
 	if err != nil {
 		return nil, err
 	}
 	revision := 1
 	if target.Bench != nil {
 		revision = target.Bench.Revision
+	} else if wanted := r.tree.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version) {
+		return nil, source.Errorf(r.Chart.member(r.tree).metadataPlace("kubeVersion"),
+			"the chart requires Kubernetes %s, which %s is not; name another with --kube-version", wanted, version)
 	}
-	capabilities := &chartutil.Capabilities{KubeVersion: *version, APIVersions: target.APIVersions}
-	capabilities.HelmVersion.Version = helmVersion
-	top, err := chartutil.ToRenderValuesWithSchemaValidation(&helmchart.Chart{Metadata: r.tree.Metadata}, nil, chartutil.ReleaseOptions{
-		Name: target.Name, Namespace: target.Namespace, Revision: revision, IsInstall: !target.Upgrade, IsUpgrade: target.Upgrade,
-	}, capabilities, true)
-	if err == nil {
-		top["Values"], err = r.layout.merge(r.Supplied)
-	}
+	merged, err := r.layout.merge(r.Supplied)
 	if err != nil {
 		return nil, r.valuesError(err)
 	}
-	return top, nil
-}
-
-func (r *Release) kubeVersion(target Target) (*chartutil.KubeVersion, error) {
-	if b := target.Bench; b != nil {
-		return &chartutil.KubeVersion{Version: "v" + b.KubeMajor + "." + b.KubeMinor + ".0", Major: b.KubeMajor, Minor: b.KubeMinor}, nil
-	}
-	version, err := chartutil.ParseKubeVersion(target.KubeVersion)
-	if err != nil {
-		return nil, err
-	}
-	if wanted := r.tree.Metadata.KubeVersion; wanted != "" && !chartutil.IsCompatibleRange(wanted, version.Version) {
-		return nil, source.Errorf(r.Chart.member(r.tree).metadataPlace("kubeVersion"),
-			"the chart requires Kubernetes %s, which %s is not; name another with --kube-version", wanted, version.Version)
-	}
-	return version, nil
+	r.loan.lendValues(merged)
+	return map[string]any{"Values": r.Chart.sdk.table(merged), "Capabilities": capabilities, "Release": map[string]any{
+		"Name": target.Name, "Namespace": target.Namespace, "Revision": revision, "IsInstall": !target.Upgrade, "IsUpgrade": target.Upgrade, "Service": "Helm",
+	}}, nil
 }
 
 // execute runs the templates. Of the job it takes only the mode.
@@ -154,7 +137,7 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 	if err != nil {
 		return nil, err
 	}
-	merged, _ := top["Values"].(chartutil.Values)
+	merged, _ := r.Chart.sdk.asTable(top["Values"])
 	if target.Bench == nil || !target.Bench.SkipSchema {
 		if found, err := r.Chart.checkSchemas(r.tree, merged, nil); err != nil {
 			return nil, err
@@ -172,35 +155,26 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 	if job.Set, err = r.templateSet(target.Bench.selection()); err != nil {
 		return nil, err
 	}
-	job.Table = func(table map[string]any) any { return chartutil.Values(table) }
-	job.AsTable = func(data any) (map[string]any, bool) {
-		table, ok := data.(chartutil.Values)
-		return table, ok
-	}
+	job.Table, job.AsTable = r.Chart.sdk.table, r.Chart.sdk.asTable
 	return render.Run(ctx, job)
 }
 
-func (r *Release) addScope(scopes map[string]*render.Scope, tree *helmchart.Chart, top, own chartutil.Values, valuesPath []string) (*render.Scope, error) {
+func (r *Release) addScope(scopes map[string]*render.Scope, tree *helmchart.Chart, top, own map[string]any, valuesPath []string) (*render.Scope, error) {
 	m := r.Chart.member(tree)
 	files, err := m.filesObject()
 	if err != nil {
 		return nil, err
 	}
-	metadata := *tree.Metadata
-	metadata.Keywords, metadata.Sources = slices.Clone(metadata.Keywords), slices.Clone(metadata.Sources) // sortAlpha sorts in place
 	subcharts := map[string]any{}
 	scope := &render.Scope{
 		Objects: map[string]any{
-			"Values": own, "Release": top["Release"], "Capabilities": top["Capabilities"], "Files": files, "Subcharts": subcharts,
-			"Chart": struct {
-				helmchart.Metadata
-				IsRoot bool
-			}{metadata, tree.IsRoot()},
+			"Values": r.Chart.sdk.table(own), "Release": top["Release"], "Capabilities": top["Capabilities"], "Files": files, "Subcharts": subcharts,
+			"Chart": r.chartObject(tree),
 		},
 		ValuesPath: valuesPath, Subcharts: map[string]*render.Scope{}, Files: m.file,
 	}
 	for _, sub := range tree.Dependencies() {
-		subValues, err := own.Table(sub.Name())
+		subValues, err := chartutil.Values(own).Table(sub.Name())
 		if err != nil {
 			subValues = chartutil.Values{}
 		}
@@ -234,7 +208,7 @@ func (r *Release) templateSet(selection Selection) (*render.Set, error) {
 					continue
 				}
 				t := c.templates.Get(templateKey{chartPath, file}, func() *render.Template {
-					return &render.Template{Name: path.Join(chartPath, file.Name), Chart: chartPath, File: c.member(tree).file(file.Name), Library: library}
+					return &render.Template{Name: path.Join(chartPath, file.Name), Chart: chartPath, File: c.member(tree).file(file.Name), Library: library, Helm4: c.Helm4()}
 				})
 				byName[t.Name] = t
 			}

@@ -17,9 +17,13 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
-const schemaFile = "values.schema.json"
+const (
+	schemaFile = "values.schema.json"
+	schemaURL  = "file:///" + schemaFile
+)
 
 // A Violation is one way in which the values break a values.schema.json.
 type Violation struct {
@@ -51,32 +55,32 @@ func (v Violations) HelmMessage() string {
 	return text.String()
 }
 
-// offline loads no schema from outside the file. Like Helm, it lets a URN match anything.
-type offline struct{}
-
-func (offline) Load(url string) (any, error) {
-	if strings.HasPrefix(url, "urn:") {
-		return true, nil
-	}
-	return nil, errors.New(`chartrig reads no other file and uses no network; copy that schema into "$defs" and refer to it there`)
-}
-
 // compileSchema uses the SDK's own library, but once for each chart where the SDK does it on every render.
-func (m *member) compileSchema() (*jsonschema.Schema, error) {
-	const url = "file:///" + schemaFile
+func (m *member) compileSchema(refs copies) (_ *jsonschema.Schema, err error) {
+	defer survive(&err)
 	file := m.file(schemaFile)
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(m.loaded.Schema))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, source.Errorf(source.Place{File: file, Offset: max(int(syntax.Offset)-1, 0)}, "invalid JSON: %v", err)
 	}
+	if table, _ := document.(map[string]any); values.CheckDepth(&source.File{}, table) != nil {
+		return nil, source.Errorf(file.Whole(), "the schema is nested too deep")
+	}
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(offline{})
+	compiler.UseLoader(refs)
 	if err == nil {
-		err = compiler.AddResource(url, document)
+		err = compiler.AddResource(schemaURL, document)
 	}
 	var schema *jsonschema.Schema
 	if err == nil {
-		schema, err = compiler.Compile(url)
+		schema, err = compiler.Compile(schemaURL)
+	}
+	if err == nil {
+		err = checkReferences(schema)
+	}
+	if unloaded, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
+		at := source.Place{File: file, Offset: max(strings.Index(file.Text, strings.TrimPrefix(unloaded.URL, "file:///")), 0)}
+		return nil, source.Errorf(at, "the schema refers to %s: %v", unloaded.URL, unloaded.Err)
 	}
 	if err != nil {
 		return nil, source.Errorf(file.Whole(), "the schema cannot be used: %v", err)

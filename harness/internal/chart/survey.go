@@ -12,13 +12,14 @@ type Surveyor func(*Release, *render.Survey)
 type surveyorKey struct{}
 
 // WithSurveyor returns a context in which renders are surveyed, whichever part of the pipeline starts them.
+// With nil they are not.
 func WithSurveyor(ctx context.Context, surveyor Surveyor) context.Context {
 	return context.WithValue(ctx, surveyorKey{}, surveyor)
 }
 
 // surveyed executes a job, and tells the context's surveyor if there is one.
 func (r *Release) surveyed(ctx context.Context, target Target, job render.Job) (*render.Result, error) {
-	if surveyor, ok := ctx.Value(surveyorKey{}).(Surveyor); ok && !job.Trace {
+	if surveyor, ok := ctx.Value(surveyorKey{}).(Surveyor); ok && surveyor != nil && !job.Trace {
 		job.Survey = &render.Survey{}
 		defer surveyor(r, job.Survey)
 	}

@@ -3,15 +3,11 @@ package chart
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-
-	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
-	"helm.sh/helm/v3/pkg/releaseutil"
+	"unicode"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
@@ -44,7 +40,7 @@ func (r *Release) Verify(ctx context.Context, target Target, ours *Rendered, our
 	if difference := r.unexplained(ctx, target, ours, theirs); difference != nil {
 		return difference
 	}
-	if !ours.orderedLikeSDK() {
+	if !ours.orderedLike(r.Chart.sdk) {
 		return source.Errorf(whole, "Helm splits or orders the documents differently")
 	}
 	return nil
@@ -60,10 +56,12 @@ func (r *Release) reference(target Target) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if top["Values"], err = chartutil.CoalesceValues(tree, r.Supplied); err != nil {
+	merged, err := r.Chart.sdk.coalesce(tree, r.Supplied)
+	if err != nil {
 		return nil, err
 	}
-	return engine.Render(tree, top)
+	top["Values"] = r.Chart.sdk.table(merged)
+	return r.Chart.sdk.render(tree, top)
 }
 
 func (r *Release) unexplained(ctx context.Context, target Target, ours *Rendered, theirs map[string]string) *source.Error {
@@ -102,7 +100,7 @@ func (r *Release) unexplained(ctx context.Context, target Target, ours *Rendered
 func differences(output *render.Output, other string) []fieldpath.Path {
 	var data [2][]any
 	for side, text := range []string{output.Text, other} {
-		for _, part := range splitLikeHelm(text) {
+		for _, part := range splitLikeHelm(text, output.Template.Helm4) {
 			document := manifest.Parse(part.Text + "\n")
 			if document.Err != nil || isNotes(output.Template.Name) {
 				return []fieldpath.Path{nil}
@@ -144,26 +142,28 @@ func firstDifferentLines(a, b string) (string, string) {
 	return left[i], right[i]
 }
 
-func (r *Rendered) orderedLikeSDK() bool {
+func (r *Rendered) orderedLike(sdk sdk) bool {
 	files := map[string]string{}
 	for _, output := range r.Outputs {
 		if !isNotes(output.Template.Name) {
 			files[output.Template.Name] = output.Text
 		}
 	}
-	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
+	theirs, err := sdk.sort(files)
 	if err != nil || r.Broken() {
 		return err != nil && r.Broken()
 	}
-	var ours, theirs []string
-	for _, m := range manifests {
-		theirs = append(theirs, fmt.Sprintln(m.Name, m.Content))
-	}
-	for _, hook := range hooks {
-		theirs = append(theirs, fmt.Sprintln(hook.Path, hook.Manifest))
-	}
+	var ours []printed
 	for _, d := range r.Documents {
-		ours = append(ours, d.Output.Template.Name+" "+d.File.Text)
+		ours = append(ours, printed{d.Output.Template.Name, d.File.Text})
 	}
-	return slices.Equal(ours, theirs)
+	return slices.Equal(withoutSeparators(ours), withoutSeparators(theirs))
+}
+
+// withoutSeparators drops the repeated separators that some releases of Helm print and others do not.
+func withoutSeparators(documents []printed) []printed {
+	for i, d := range documents {
+		documents[i].text = strings.TrimLeftFunc(strings.TrimPrefix(d.text, "---"), unicode.IsSpace)
+	}
+	return slices.DeleteFunc(documents, func(d printed) bool { return d.text == "" })
 }

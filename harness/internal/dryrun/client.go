@@ -103,21 +103,31 @@ func (r reply) status() metav1.Status {
 	return status
 }
 
-var contentTypes = map[string]string{http.MethodPost: "application/json", http.MethodPatch: "application/merge-patch+json"}
+// A verb is one kind of request.
+type verb struct{ method, contentType, query string }
+
+const strictDryRun = "dryRun=All&fieldValidation=Strict"
+
+var (
+	reading  = verb{method: http.MethodGet}
+	creating = verb{http.MethodPost, "application/json", strictDryRun + "&fieldManager=chartrig"}
+	patching = verb{http.MethodPatch, "application/merge-patch+json", strictDryRun + "&fieldManager=chartrig"}
+	// Under Helm's name, a field that the manifest no longer has is removed from the live object, as in an
+	// upgrade. Who else has changed that object is no fault of the chart, so conflicts are overridden.
+	applying = verb{http.MethodPatch, "application/apply-patch+yaml", strictDryRun + "&fieldManager=helm&force=true"}
+)
 
 // send makes a request to a path, each of whose segments must have passed isSegment.
-func (c *Client) send(ctx context.Context, method string, path []string, body []byte) (reply, error) {
+func (c *Client) send(ctx context.Context, v verb, path []string, body []byte) (reply, error) {
 	target := c.base.JoinPath(path...)
-	if method != http.MethodGet {
-		target.RawQuery = "dryRun=All&fieldValidation=Strict&fieldManager=chartrig"
-	}
-	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	target.RawQuery = v.query
+	request, err := http.NewRequestWithContext(ctx, v.method, target.String(), bytes.NewReader(body))
 	if err != nil {
 		return reply{}, err
 	}
 	request.Header.Set("Accept", "application/json")
-	if method != http.MethodGet {
-		request.Header.Set("Content-Type", contentTypes[method])
+	if v.contentType != "" {
+		request.Header.Set("Content-Type", v.contentType)
 	}
 	response, err := c.http.Do(request)
 	if err == nil {
@@ -155,7 +165,7 @@ func (c *Client) resourcesOf(ctx context.Context, apiVersion string) ([]metav1.A
 		if slices.ContainsFunc(path, func(segment string) bool { return !isSegment(segment) }) {
 			return nil, nil
 		}
-		r, err := c.send(ctx, http.MethodGet, path, nil)
+		r, err := c.send(ctx, reading, path, nil)
 		switch {
 		case err != nil || r.code == http.StatusNotFound:
 			return nil, err

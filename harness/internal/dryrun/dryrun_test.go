@@ -128,6 +128,49 @@ func TestTry(t *testing.T) {
 	}
 }
 
+// The messages are those of kube-apiserver 1.34.3.
+func TestApply(t *testing.T) {
+	const apply, prefix = "PATCH /api/v1/namespaces/apps/pods/a", "failed to create typed patch object (apps/a; /v1, Kind=Pod): "
+	unmerged := func(message string) map[string]reply {
+		return map[string]reply{apply: refusal(http.StatusInternalServerError, "", prefix+message, "")}
+	}
+	for _, test := range []struct {
+		name, manifest string
+		replies        map[string]reply
+		want           []string
+	}{
+		{"accepted", pod, map[string]reply{apply: created}, nil},
+		{"invalid", pod, map[string]reply{apply: invalid}, []string{"error 9 invalid-value"}},
+		{"a list by its keys", pod + "    - name: b\n      image: b\n      env: []\n", unmerged(`.spec.containers[name="b"].env: duplicate entries for key [name="A"]`), []string{"error 12 duplicate-entry"}},
+		{
+			"several causes", pod, unmerged("errors:\n  .spec.containers[name=\"a\"].image: expected string\n  .metadata.labels.a.b/c: field not declared in schema"),
+			[]string{"error 5 unknown-field", "error 9 invalid-value"},
+		},
+		{
+			"a known fault is reported once", pod + "      env: [{name: A}, {name: A}]\n",
+			unmerged(`.spec.containers[name="a"].env: duplicate entries for key [name="A"]`), []string{"error 10 duplicate-entry"},
+		},
+		{"a live hook is replaced", strings.Replace(pod, "labels: {a.b/c: d}", "annotations: {helm.sh/hook: test}", 1), map[string]reply{apply: invalid, create: exists}, nil},
+		{"a name is no path", strings.Replace(pod, "name: a", "name: a/proxy", 1), nil, []string{"error 4 invalid-value"}},
+		{"another failure is no verdict", pod, map[string]reply{apply: refusal(http.StatusInternalServerError, "", "failed calling webhook", "")}, []string{"error 0 load-error"}},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			_, kubeconfig := serve(t, test.replies)
+			r, err := run.Validate(t.Context(), run.Options{Paths: []string{write(t, "a.yaml", test.manifest)}, Namespace: "apps", Server: kubeconfig, Helm: 4})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var got []string
+			for _, f := range r.Findings {
+				got = append(got, fmt.Sprintf("%s %d %s", f.Severity, f.Line, f.Rule))
+			}
+			if diff := cmp.Diff(test.want, got); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
 func TestOnlyTheNamedKubeconfigCounts(t *testing.T) {
 	server, working := serve(t, nil)
 	t.Setenv("KUBECONFIG", working)

@@ -52,6 +52,13 @@ func answer(verdict Verdict, path fieldpath.Path, message string) Answer {
 // Try sends an object as a dry run, into the given namespace unless it names its own. The error is for
 // a server that gives no verdict: it is out of reach, failing, or does not let this user create the object.
 func (c *Client) Try(ctx context.Context, o *manifest.Object, namespace string) (Answer, error) {
+	return c.try(ctx, o, namespace, c.create)
+}
+
+// A sender sends an object's body to the collection at a path.
+type sender func(ctx context.Context, o *manifest.Object, path []string, body []byte) (reply, error)
+
+func (c *Client) try(ctx context.Context, o *manifest.Object, namespace string, send sender) (Answer, error) {
 	resources, err := c.resourcesOf(ctx, o.APIVersion)
 	if err != nil {
 		return Answer{}, err
@@ -65,10 +72,10 @@ func (c *Client) Try(ctx context.Context, o *manifest.Object, namespace string) 
 	} else if len(validation.IsDNS1123Label(namespace)) > 0 {
 		return answer(Invalid, fieldpath.Keys("metadata", "namespace"), "no namespace can have this name"), nil
 	}
-	r, err := c.submit(ctx, o, resources[i].Name, namespace)
+	r, err := submit(ctx, o, resources[i].Name, namespace, send)
 	// An install may create the namespace, and a dry run cannot, so another stands in for it.
 	if details := r.status().Details; err == nil && r.code == http.StatusNotFound && details != nil && details.Kind == "namespaces" {
-		r, err = c.submit(ctx, o, resources[i].Name, metav1.NamespaceDefault)
+		r, err = submit(ctx, o, resources[i].Name, metav1.NamespaceDefault, send)
 	}
 	if err != nil {
 		return Answer{}, err
@@ -76,9 +83,7 @@ func (c *Client) Try(ctx context.Context, o *manifest.Object, namespace string) 
 	return c.interpret(r, o)
 }
 
-// submit tries to create the object. If it is there already, it tries the change instead, unless Helm
-// would delete it first, as it does a hook.
-func (c *Client) submit(ctx context.Context, o *manifest.Object, resource, namespace string) (reply, error) {
+func submit(ctx context.Context, o *manifest.Object, resource, namespace string, send sender) (reply, error) {
 	path, data := apiPath(o.APIVersion), o.Data
 	if namespace != "" {
 		path = append(path, "namespaces", namespace)
@@ -92,8 +97,15 @@ func (c *Client) submit(ctx context.Context, o *manifest.Object, resource, names
 	if err != nil {
 		return reply{}, err
 	}
-	path = append(path, resource)
-	created, err := c.send(ctx, http.MethodPost, path, body)
+	return send(ctx, o, append(path, resource), body)
+}
+
+func isHook(o *manifest.Object) bool { return o.Get("metadata", "annotations", "helm.sh/hook") != nil }
+
+// create tries to create the object. If it is there already, it tries the change instead, unless Helm
+// would delete it first, as it does a hook.
+func (c *Client) create(ctx context.Context, o *manifest.Object, path []string, body []byte) (reply, error) {
+	created, err := c.send(ctx, creating, path, body)
 	if err != nil || created.succeeded() {
 		return created, err
 	}
@@ -102,12 +114,12 @@ func (c *Client) submit(ctx context.Context, o *manifest.Object, resource, names
 	status := created.status()
 	exists := status.Reason == metav1.StatusReasonAlreadyExists
 	switch mayExist := exists || strings.Contains(status.Message, "already allocated") || strings.Contains(status.Message, "exceeded quota"); {
-	case exists && o.Get("metadata", "annotations", "helm.sh/hook") != nil:
+	case exists && isHook(o):
 		return reply{code: http.StatusOK}, nil
 	case !mayExist || !isSegment(o.Name):
 		return created, nil
 	}
-	changed, err := c.send(ctx, http.MethodPatch, append(path, o.Name), body)
+	changed, err := c.send(ctx, patching, append(path, o.Name), body)
 	if changed.code == http.StatusNotFound {
 		return created, nil
 	}
@@ -124,11 +136,16 @@ func (c *Client) interpret(r reply, o *manifest.Object) (Answer, error) {
 		return Answer{}, nil
 	}
 	status := r.status()
+	if causes := mergeCauses(status.Message, o); causes != nil {
+		return Answer{Invalid, causes}, nil
+	}
 	switch {
 	case r.code == http.StatusForbidden && lacksRights.MatchString(status.Message):
 		return Answer{}, c.failure(r)
 	case r.code == http.StatusForbidden, r.code == http.StatusNotFound && status.Details != nil:
 		return answer(Denied, nil, status.Message), nil
+	case r.code == http.StatusConflict && strings.Contains(status.Message, "uid mismatch"):
+		return answer(Invalid, fieldpath.Keys("metadata", "uid"), status.Message), nil
 	case !slices.Contains([]int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge}, r.code):
 		return Answer{}, c.failure(r)
 	}

@@ -19,7 +19,7 @@ func init() { functionTable = sync.OnceValue(makeFunctions) }
 
 func makeFunctions() map[string]*function {
 	bodies := maps.Clone(builtins)
-	for _, layer := range []map[string]any{sprig.GenericFuncMap(), helmFunctions, randomFunctions, clockFunctions, certificateFunctions} {
+	for _, layer := range []map[string]any{sprig.GenericFuncMap(), helmFunctions, helm4Functions, randomFunctions, clockFunctions, certificateFunctions} {
 		maps.Copy(bodies, layer)
 	}
 	delete(bodies, "env")
@@ -52,14 +52,16 @@ func makeFunctions() map[string]*function {
 }
 
 // functionNames is the form in which the parser wants to know the functions.
-func functionNames() map[string]any { return nameTable() }
+func functionNames(helm4 bool) map[string]any { return nameTables()[helm4] }
 
-var nameTable = sync.OnceValue(func() map[string]any {
-	names := map[string]any{}
+var nameTables = sync.OnceValue(func() map[bool]map[string]any {
+	tables := map[bool]map[string]any{false: {}, true: {}}
 	for name := range functions() {
-		names[name] = true
+		if tables[true][name] = true; helm4Functions[name] == nil {
+			tables[false][name] = true
+		}
 	}
-	return names
+	return tables
 })
 
 // fromSprig returns Sprig's own version of a function that is wrapped here.

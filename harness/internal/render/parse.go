@@ -23,6 +23,7 @@ type Template struct {
 	Chart   string // app/charts/redis
 	File    *source.File
 	Library bool // it belongs to a library chart, so its lines are seldom the ones to change
+	Helm4   bool // it may call the functions that Helm 4 adds
 
 	once  sync.Once
 	units map[string]*unit
@@ -80,18 +81,18 @@ func NewSet(templates []*Template, cache *Cache) (*Set, error) {
 }
 
 func (t *Template) parse() {
-	t.once.Do(func() { t.units, t.err = parseUnits(t.Name, t.File.Text, t) })
+	t.once.Do(func() { t.units, t.err = parseUnits(t.Name, t.File.Text, t, t.Helm4) })
 }
 
 func (u *unit) empty() bool { return parse.IsEmptyTree(u.tree.Root) }
 
 func (t *Template) basePath() string { return path.Join(t.Chart, "templates") }
 
-func parseUnits(name, text string, t *Template) (map[string]*unit, error) {
+func parseUnits(name, text string, t *Template, helm4 bool) (map[string]*unit, error) {
 	if strings.Count(text, "{{") > maxActions { // the parser's stack grows with their nesting
 		return nil, fmt.Errorf("there are more than %d actions in one template", maxActions)
 	}
-	trees, err := parse.Parse(name, text, "", "", functionNames())
+	trees, err := parse.Parse(name, text, "", "", functionNames(helm4))
 	if err != nil {
 		return nil, err
 	}

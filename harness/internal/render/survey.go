@@ -157,7 +157,7 @@ type BlockOutline struct {
 
 // Outline lists the blocks of a template file. It is empty for one that does not parse.
 func Outline(file *source.File) []BlockOutline {
-	units, _ := parseUnits("", file.Text, nil)
+	units, _ := parseUnits("", file.Text, nil, true)
 	var blocks []BlockOutline
 	var add func(BlockOutline, *parse.ListNode)
 	add = func(b BlockOutline, list *parse.ListNode) {

@@ -22,11 +22,14 @@ type Input struct {
 	Release   *chart.Release
 	Rendered  *chart.Rendered
 	Namespace string
+	// Applied says that the objects are installed with server-side apply, as Helm 4 does it.
+	Applied bool
 }
 
 // A Checker runs the rules, and looks at an object that many cases share only once. Its zero value is ready.
 type Checker struct {
 	passes   memo.Table[objectKey, *objectPass]
+	applied  memo.Table[*objectPass, []Finding]
 	mentions memo.Table[*chart.Chart, mentions]
 	retyped  memo.Table[*values.Layer, []retyped]
 }
@@ -114,7 +117,11 @@ func (c *Checker) Check(in Input) (findings []Finding, notValidated []string) {
 		before := len(p.findings)
 		for _, o := range d.Objects {
 			pass := p.objectPass(o)
-			p.add(i, pass.findings...)
+			if in.Applied {
+				p.add(i, c.applied.Get(pass, pass.underApply)...)
+			} else {
+				p.add(i, pass.findings...)
+			}
 			if !pass.validated {
 				notValidated = append(notValidated, o.Type())
 			}

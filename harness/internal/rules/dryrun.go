@@ -33,7 +33,7 @@ func AskServer(in Input, known []Finding, ask func(*manifest.Object) (dryrun.Ans
 				case explains(own, cause.Path) || len(own) > 0 && len(cause.Path) == 0 && answer.Verdict == dryrun.Invalid:
 					continue
 				default:
-					f.Rejected, f.Message = true, fmt.Sprintf("the server refuses %s: %s", o, cause.Message)
+					f.Severity, f.Rejected, f.Message = result.Error, true, fmt.Sprintf("the server refuses %s: %s", o, cause.Message)
 				}
 				findings = append(findings, f)
 			}
@@ -46,8 +46,10 @@ func ruleFor(verdict dryrun.Verdict, cause dryrun.Cause) *Rule {
 	switch {
 	case verdict == dryrun.Unserved:
 		return APIUnavailable
-	case strings.HasPrefix(cause.Message, "unknown field"):
+	case strings.HasPrefix(cause.Message, "unknown field"), strings.HasSuffix(cause.Message, ": field not declared in schema"):
 		return UnknownField
+	case strings.Contains(cause.Message, ": duplicate entries for key"):
+		return DuplicateEntry
 	case strings.Contains(cause.Message, ": Required value"):
 		return MissingField
 	}

@@ -34,7 +34,7 @@ var (
 	DuplicateEntry = &Rule{
 		ID: "duplicate-entry", Severity: result.Warning,
 		Summary: "A list names the same entry twice",
-		Doc:     "The last env variable of a name wins. Patches, which go by that name, can then drop both, and server-side apply refuses the object.",
+		Doc:     "The last env variable of a name wins. Patches, which go by that name, can then drop both, and server-side apply refuses the object, so under Helm 4 this is an error.",
 	}
 )
 

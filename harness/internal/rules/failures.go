@@ -83,6 +83,8 @@ var templateHints = []struct {
 }{
 	{regexp.MustCompile(`^(nil pointer evaluating|can't evaluate field \w+ in type).*\b(Values|Release|Chart|Capabilities|Files|Template)\b`),
 		"Inside range and with, the dot is the item and not the chart. Start from $ there, and hand $ to helpers."},
+	{regexp.MustCompile(`^function "(mustTo(Yaml|Toml|Duration)|duration([A-Z]\w+s|RoundTo|TruncateTo))" not defined`),
+		"Helm 4 adds functions of such names. Pass --helm 4, or list helmVersions in the config."},
 	{regexp.MustCompile(`^nil pointer evaluating`),
 		"A key on the way there is not set. Give it a default in values.yaml, or test it first with if or with."},
 	{regexp.MustCompile(`^wrong type for value; expected string`),

@@ -23,7 +23,7 @@ var (
 	NullItem = &Rule{
 		ID: "null-item", Severity: result.Warning,
 		Summary: "A list holds a null",
-		Doc:     "The server reads the item as an empty string or an empty map. That is an error where an empty item is invalid, and otherwise an empty argument or an entry that matches everything.",
+		Doc:     "The server reads the item as an empty string or an empty map. That is an error where an empty item is invalid, and otherwise an empty argument or an entry that matches everything. Under Helm 4 it is also an error in a list that server-side apply merges, such as imagePullSecrets.",
 	}
 	NullLabel = &Rule{
 		ID: "null-label", Severity: result.Warning,

@@ -29,9 +29,6 @@ type Rule struct {
 	NoExample bool
 }
 
-// extraRules are those that files add from their init functions.
-var extraRules []*Rule
-
 // All lists the rules in the order of their ids.
 func All() []*Rule {
 	all := []*Rule{
@@ -40,9 +37,10 @@ func All() []*Rule {
 		NullDrift, NullReset, NullItem, NullLabel, NullField, Indent, ValuesShape, APIDeprecated, UnknownHook,
 		FormatLeak, SwallowedError, RetypedScalar, UnreadValue, MisspeltKey, UnstableOutput, VersionInImmutable,
 		DuplicateKey, MissingSeparator, DuplicateObject, DuplicateEntry,
-		MissingObject, MissingKey, MissingPort, EmptySelector, UnusedIgnore,
+		MissingObject, MissingKey, MissingPort, EmptySelector, UnusedIgnore, HelmDifference,
+		ImmutableField, StorageDropped, ValueRemoved, CRDNarrowed, BaseUnusable,
 	}
-	all = slices.Concat(all, schemaRules, suiteRules, extraRules)
+	all = slices.Concat(all, schemaRules, suiteRules)
 	slices.SortFunc(all, func(a, b *Rule) int { return strings.Compare(a.ID, b.ID) })
 	return all
 }

@@ -2,7 +2,6 @@ package rules
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strconv"
 
@@ -19,7 +18,7 @@ var (
 	UnknownField = &Rule{
 		ID: "unknown-field", Severity: result.Error,
 		Summary: "An object has a field that its kind does not",
-		Doc:     "Strict clients such as kubectl refuse the object. Helm 3 installs it and drops the field, so the setting is lost without a word.",
+		Doc:     "Helm 4 and strict clients such as kubectl refuse the object. Helm 3 installs it and drops the field, so the setting is lost without a word.",
 	}
 	WrongType = &Rule{
 		ID: "wrong-type", Severity: result.Error,
@@ -38,6 +37,8 @@ var (
 	}
 )
 
+const helm3Drops = "Helm 3 drops the field without a word, and strict clients refuse the object."
+
 func checkSchema(p *objectPass) {
 	for _, problem := range p.problems {
 		path := problem.Path
@@ -52,7 +53,7 @@ func checkSchema(p *objectPass) {
 		var f *Finding
 		switch problem.Fault {
 		case validate.UnknownField:
-			hint := "Helm 3 drops the field without a word, and strict clients refuse the object."
+			hint := helm3Drops
 			if nearest := spelling.Nearest(path.Last().Key, p.schema.At(path.Parent()).Fields()); nearest != "" {
 				hint = fmt.Sprintf("Did you mean %s? %s", nearest, hint)
 			}
@@ -96,10 +97,6 @@ func typeHint(value any, wanted *validate.Schema) string {
 	text, isText := value.(string)
 	_, notNumber := strconv.ParseFloat(text, 64)
 	switch value.(type) {
-	case json.Number, bool:
-		if wanted.Is("string") {
-			return "YAML reads the bare word as that type. Pipe the value through quote."
-		}
 	case map[string]any, []any:
 		if wanted.Is("object") || wanted.Is("array") {
 			return "Check the shape of the value and of its default, and the dashes in the template."

@@ -15,22 +15,22 @@ import (
 var EmptySelector = &Rule{
 	ID: "empty-selector", Severity: result.Warning,
 	Summary: "A selector matches nothing in the release",
-	Doc: "This covers Services, disruption budgets, network policies, ServiceMonitors and PodMonitors. The selector must name the release, " +
+	Doc: "This covers Services, disruption budgets, network policies, ServiceMonitors and PodMonitors, with matchLabels and matchExpressions. The selector must name the release, " +
 		"or be one label away from a pod of it. Nothing is reported where a custom resource may have an operator start the pods. " +
 		"A budget or a policy for a component that is switched off is a note.",
 }
 
-// selectors says, by kind, where the labels stand, what they pick, and where ports of that are named.
+// selectors says, by kind, where the selector stands, what they pick, and where ports of that are named.
 var selectors = map[string]struct {
-	labels      []string
+	at          []string
 	target      string
 	ports, port string
 }{
 	"Service":             {[]string{"spec", "selector"}, "pod", "ports", "targetPort"},
-	"PodDisruptionBudget": {[]string{"spec", "selector", "matchLabels"}, "pod", "", ""},
-	"NetworkPolicy":       {[]string{"spec", "podSelector", "matchLabels"}, "pod", "", ""},
-	"PodMonitor":          {[]string{"spec", "selector", "matchLabels"}, "pod", "podMetricsEndpoints", "port"},
-	"ServiceMonitor":      {[]string{"spec", "selector", "matchLabels"}, "Service", "endpoints", "port"},
+	"PodDisruptionBudget": {[]string{"spec", "selector"}, "pod", "", ""},
+	"NetworkPolicy":       {[]string{"spec", "podSelector"}, "pod", "", ""},
+	"PodMonitor":          {[]string{"spec", "selector"}, "pod", "podMetricsEndpoints", "port"},
+	"ServiceMonitor":      {[]string{"spec", "selector"}, "Service", "endpoints", "port"},
 }
 
 // passiveKinds are custom resources that are known to start no pods.
@@ -75,22 +75,56 @@ func controllerLabel(key string) bool {
 		strings.HasPrefix(key, "statefulset.kubernetes.io/") || strings.HasPrefix(key, "batch.kubernetes.io/") || key == "apps.kubernetes.io/pod-index"
 }
 
-// unmet lists the selector's labels that a candidate lacks.
-func (s selectable) unmet(selector map[string]any) []string {
-	var labels []string
-	for _, key := range slices.Sorted(maps.Keys(selector)) {
-		if _, has := s.labels[key]; (!has || manifest.Text(s.labels, key) != manifest.Text(selector, key)) && !controllerLabel(key) {
-			labels = append(labels, key)
-		}
+// A requirement is one label of a selector, or one of its matchExpressions.
+type requirement struct {
+	path          fieldpath.Path
+	key, operator string
+	values        []string
+}
+
+// requirementsOf reads an object's selector. A Service's is a plain map of labels.
+func requirementsOf(o *manifest.Object) []requirement {
+	var all []requirement
+	at := fieldpath.Keys(selectors[o.Kind].at...)
+	selector, labelsAt := manifest.Map(o.Data, selectors[o.Kind].at...), at
+	labels := selector
+	if o.Kind != "Service" {
+		labels, labelsAt = manifest.Map(selector, "matchLabels"), at.Key("matchLabels")
 	}
-	return labels
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		all = append(all, requirement{labelsAt.Key(key), key, "In", []string{manifest.Text(labels, key)}})
+	}
+	for i, expression := range manifest.List(selector, "matchExpressions") {
+		r := requirement{path: at.Key("matchExpressions").Index(i), key: manifest.Text(expression, "key"), operator: manifest.Text(expression, "operator")}
+		for _, value := range manifest.List(expression, "values") {
+			r.values = append(r.values, fmt.Sprint(value))
+		}
+		all = append(all, r)
+	}
+	return all
+}
+
+// metBy takes an unknown operator as met, since that is another rule's finding.
+func (r requirement) metBy(labels map[string]any) bool {
+	_, has := labels[r.key]
+	listed := has && slices.Contains(r.values, manifest.Text(labels, r.key))
+	met, known := map[string]bool{"In": listed, "NotIn": !listed, "Exists": has, "DoesNotExist": !has}[r.operator]
+	return met || !known || controllerLabel(r.key)
+}
+
+// unmet lists the requirements that a candidate fails.
+func (s selectable) unmet(selector []requirement) []requirement {
+	return slices.DeleteFunc(slices.Clone(selector), func(r requirement) bool { return r.metBy(s.labels) })
 }
 
 func checkSelectors(p *releasePass) {
 	p.eachObject(func(i int, o *manifest.Object) {
 		s, selects := selectors[o.Kind]
-		selector, namespace := manifest.Map(o.Data, s.labels...), p.namespaceOf(o)
-		if !selects || len(selector) == 0 || o.Text("spec", "type") == "ExternalName" || o.Get("spec", "namespaceSelector", "any") == true {
+		if !selects {
+			return
+		}
+		selector, namespace := requirementsOf(o), p.namespaceOf(o)
+		if len(selector) == 0 || o.Text("spec", "type") == "ExternalName" || o.Get("spec", "namespaceSelector", "any") == true {
 			return
 		}
 		if names := manifest.List(o.Data, "spec", "namespaceSelector", "matchNames"); len(names) > 1 {
@@ -108,17 +142,17 @@ func checkSelectors(p *releasePass) {
 	})
 }
 
-func (p *releasePass) reportEmptySelector(i int, o *manifest.Object, selector map[string]any, candidates []selectable) {
+func (p *releasePass) reportEmptySelector(i int, o *manifest.Object, selector []requirement, candidates []selectable) {
 	s := selectors[o.Kind]
 	nearest := slices.MinFunc(candidates, func(a, b selectable) int { return len(a.unmet(selector)) - len(b.unmet(selector)) })
 	unmet := nearest.unmet(selector)
-	namesRelease := slices.ContainsFunc(slices.Collect(maps.Keys(selector)), func(key string) bool { return p.ownName(manifest.Text(selector, key)) })
+	namesRelease := slices.ContainsFunc(selector, func(r requirement) bool { return r.operator == "In" && slices.ContainsFunc(r.values, p.ownName) })
 	// A label that the pod has with another value is a slip. One that it lacks may be added while it runs.
-	_, hasKey := nearest.labels[unmet[0]]
-	if !namesRelease && (len(unmet) > 1 || !hasKey || len(selector) == 1 && !p.onlyChoice(candidates, selector)) || slices.ContainsFunc(p.objects, p.startsPods) {
+	_, hasKey := nearest.labels[unmet[0].key]
+	if !namesRelease && (len(unmet) > 1 || !hasKey || len(selector) == 1 && !p.onlyChoice(candidates, selector[0])) || slices.ContainsFunc(p.objects, p.startsPods) {
 		return
 	}
-	if len(unmet) == 1 && !hasKey && p.labelledAtRunTime(unmet[0]) || o.Kind == "NetworkPolicy" && p.mayDoToPods("create") {
+	if len(unmet) == 1 && !hasKey && p.labelledAtRunTime(unmet[0].key) || o.Kind == "NetworkPolicy" && p.mayDoToPods("create") {
 		return
 	}
 	// A budget or a policy for a component that is switched off does no harm. One with a slip in it
@@ -127,26 +161,26 @@ func (p *releasePass) reportEmptySelector(i int, o *manifest.Object, selector ma
 	if s.ports == "" && p.coveredByAnother(o, nearest) {
 		severity = result.Note
 	}
-	path := fieldpath.Keys(s.labels...)
+	var keys []string
+	for _, r := range unmet {
+		keys = append(keys, r.key)
+	}
 	p.add(i, Finding{
-		Rule: EmptySelector, Severity: severity, Object: o, Path: path.Key(unmet[0]),
-		Message: fmt.Sprintf("%s matches no %s of the release in %s", path, s.target, o),
-		Hint:    fmt.Sprintf("The nearest is %s, which differs in %s.", nearest.owner, strings.Join(unmet, ", ")),
+		Rule: EmptySelector, Severity: severity, Object: o, Path: unmet[0].path,
+		Message: fmt.Sprintf("%s matches no %s of the release in %s", unmet[0].path.Parent(), s.target, o),
+		Hint:    fmt.Sprintf("The nearest is %s, which differs in %s.", nearest.owner, strings.Join(keys, ", ")),
 	})
 }
 
 // onlyChoice reports whether a one-label selector can only have been meant for the release's single
 // workload: its value is not the user's.
-func (p *releasePass) onlyChoice(candidates []selectable, selector map[string]any) bool {
-	for key := range selector {
-		return len(candidates) == 1 && !p.fromValues(manifest.Text(selector, key))
-	}
-	return false
+func (p *releasePass) onlyChoice(candidates []selectable, only requirement) bool {
+	return len(candidates) == 1 && only.operator == "In" && !slices.ContainsFunc(only.values, p.fromValues)
 }
 
 func (p *releasePass) coveredByAnother(o *manifest.Object, pod selectable) bool {
 	return slices.ContainsFunc(p.objects, func(other *manifest.Object) bool {
-		return other.Kind == o.Kind && len(pod.unmet(manifest.Map(other.Data, selectors[o.Kind].labels...))) == 0
+		return other.Kind == o.Kind && len(pod.unmet(requirementsOf(other))) == 0
 	})
 }
 

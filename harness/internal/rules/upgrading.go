@@ -33,7 +33,3 @@ var (
 			"It is a note when the base itself is broken, since nobody can have installed that.",
 	}
 )
-
-var upgradeRules = []*Rule{ImmutableField, StorageDropped, ValueRemoved, CRDNarrowed, BaseUnusable}
-
-func init() { extraRules = append(extraRules, upgradeRules...) }

@@ -41,7 +41,7 @@ func (o *outcome) add(documents []chart.Document, findings ...rules.Finding) {
 
 // prepare applies a case's values to its chart, and installs the CRDs that templates can see.
 func (s *Session) prepare(c *suite.Case) (rules.Input, chart.Target, error) {
-	in := rules.Input{Namespace: c.Namespace}
+	in := rules.Input{Namespace: c.Namespace, Applied: c.Helm() == 4}
 	target := chart.Target{Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full, Fixtures: c.Fixtures}
 	memo.Warm([]func(){func() { _, _ = s.chart(c) }, func() { _, _ = s.cluster(c) }}, func(load func()) { load() }) // errors show below
 	loaded, err := s.chart(c)
@@ -105,6 +105,7 @@ func (s *Session) produce(ctx context.Context, o *outcome) rules.Input {
 	}
 	if err != nil {
 		findings := rules.FromError(err, in.Release)
+		s.explainFailure(ctx, o.Case, in.Release, findings)
 		if o.skipped = s.maySkip(o.Case, err); o.skipped {
 			findings[0].Severity = result.Note
 			findings[0].Hint = "The defaults are skipped, since the chart needs values and other cases supply them."
@@ -136,6 +137,7 @@ func (s *Session) runCase(ctx context.Context, c *suite.Case) (o *outcome) {
 	if in.Rendered != nil {
 		findings, notValidated := s.judge(ctx, in)
 		o.add(in.Documents, append(findings, s.customFindings(in)...)...)
+		o.add(in.Documents, s.compareMajors(ctx, c, in)...)
 		o.notValidated = notValidated
 	}
 	s.checkAsserts(o, in)

@@ -30,6 +30,7 @@ type judges struct {
 type question struct {
 	object    *manifest.Object
 	namespace string
+	applied   bool
 }
 
 // openJudges checks the options that say what objects are held against. Its error is one of usage.
@@ -59,17 +60,23 @@ func (s *Session) judge(ctx context.Context, in rules.Input) (findings []rules.F
 	if s.server == nil {
 		return findings, notValidated
 	}
-	refusals, judged := rules.AskServer(in, findings, func(o *manifest.Object) (dryrun.Answer, error) { return s.ask(ctx, o, in.Namespace) })
+	refusals, judged := rules.AskServer(in, findings, func(o *manifest.Object) (dryrun.Answer, error) {
+		return s.ask(ctx, question{o, in.Namespace, in.Applied})
+	})
 	return append(findings, refusals...), slices.DeleteFunc(notValidated, func(kind string) bool { return judged[kind] })
 }
 
 // ask sends an object that many cases share only once.
-func (s *Session) ask(ctx context.Context, o *manifest.Object, namespace string) (dryrun.Answer, error) {
-	return s.answers.Get(question{o, namespace}, func() (dryrun.Answer, error) {
+func (s *Session) ask(ctx context.Context, q question) (dryrun.Answer, error) {
+	return s.answers.Get(q, func() (dryrun.Answer, error) {
 		if first := s.silence.Load(); first != nil {
 			return dryrun.Answer{}, *first
 		}
-		answer, err := s.server.Try(ctx, o, namespace)
+		try := s.server.Try
+		if q.applied {
+			try = s.server.Apply
+		}
+		answer, err := try(ctx, q.object, q.namespace)
 		if errors.Is(err, dryrun.ErrUnreachable) {
 			s.silence.CompareAndSwap(nil, &err)
 			return answer, *s.silence.Load()

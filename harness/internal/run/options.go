@@ -53,7 +53,7 @@ type Options struct {
 	APIVersions                                  []string
 	// Capabilities is "cluster" (the default) or "helm".
 	Capabilities string
-	// Helm is Helm's major version. The default is 3.
+	// Helm is Helm's major version, 3 or 4, in place of the configs' helmVersions. With neither it is 3.
 	Helm int
 	// CRDs are files or folders with the definitions of custom resources.
 	CRDs []string
@@ -64,6 +64,8 @@ type Options struct {
 	Server, KubeContext string
 	// Dependencies gives the paths of subcharts that are not vendored, by name.
 	Dependencies map[string]string
+	// SchemaRefs gives a local file for a URL that a values schema refers to, or a folder for all below a URL.
+	SchemaRefs map[string]string
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
 }
@@ -82,9 +84,6 @@ func (s *Session) configure() (flags suite.Settings, err error) {
 	if !slices.Contains([]string{"", "cluster", "helm"}, o.Capabilities) {
 		return flags, fmt.Errorf("--capabilities takes cluster or helm, not %q", o.Capabilities)
 	}
-	if o.Helm != 0 && o.Helm != 3 {
-		return flags, fmt.Errorf("--helm takes only 3, not %d", o.Helm)
-	}
 	if err := rules.CheckCustom(o.Rules); err != nil {
 		return flags, err
 	}
@@ -92,8 +91,14 @@ func (s *Session) configure() (flags suite.Settings, err error) {
 		return flags, fmt.Errorf("--run: %w", err)
 	}
 	flags = suite.Settings{
-		ReleaseName: o.ReleaseName, Namespace: o.Namespace, APIVersions: o.APIVersions, CRDs: o.CRDs, Dependencies: o.Dependencies,
+		ReleaseName: o.ReleaseName, Namespace: o.Namespace, APIVersions: o.APIVersions, CRDs: o.CRDs, Dependencies: o.Dependencies, SchemaRefs: o.SchemaRefs,
 		Overrides: values.Overrides{Flags: values.Flags{JSON: o.SetJSON, Set: o.Set, String: o.SetString, File: o.SetFile, Literal: o.SetLiteral}},
+	}
+	if o.Helm != 0 {
+		if o.Helm != 3 && o.Helm != 4 {
+			return flags, fmt.Errorf("--helm takes 3 or 4, not %d", o.Helm)
+		}
+		flags.HelmVersions = []int{o.Helm}
 	}
 	if o.Upgrade {
 		flags.Upgrade = new(true)
@@ -115,6 +120,13 @@ func (s *Session) configure() (flags suite.Settings, err error) {
 			return flags, fmt.Errorf("--dependency: %w", source.PathError(path, err))
 		}
 	}
+	for url, path := range o.SchemaRefs {
+		if !chart.IsSchemaURL(url) {
+			return flags, fmt.Errorf("--schema-ref: %q is no http or https URL", url)
+		} else if _, err := os.Stat(path); err != nil {
+			return flags, fmt.Errorf("--schema-ref: %w", source.PathError(path, err))
+		}
+	}
 	for _, path := range o.Values {
 		file, err := s.read(path)
 		if err != nil {
@@ -122,7 +134,7 @@ func (s *Session) configure() (flags suite.Settings, err error) {
 		}
 		flags.Overrides.Layers = append(flags.Overrides.Layers, values.Parse(file))
 	}
-	return flags, flags.Overrides.Flags.Check()
+	return flags, flags.Overrides.ReadBy(o.Helm).Flags.Check()
 }
 
 // read reads a file, or the standard input for "-".

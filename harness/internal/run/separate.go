@@ -97,7 +97,7 @@ func cover(candidates []string, others []map[string]bool, size int) []string {
 func (sep *separator) factsOf(cases []*suite.Case) map[*suite.Case]map[string]bool {
 	supplied, paths := map[*suite.Case]map[string]any{}, map[string]fieldpath.Path{}
 	for _, c := range cases {
-		supplied[c], _ = c.Overrides.Merge() // a broken file sets nothing
+		supplied[c], _ = c.Overrides.ReadBy(c.Helm()).Merge() // a broken file sets nothing
 		fieldpath.Walk(supplied[c], func(path fieldpath.Path, value any) bool {
 			if table, _ := value.(map[string]any); len(table) > 0 || len(path) == 0 {
 				return true
@@ -112,7 +112,7 @@ func (sep *separator) factsOf(cases []*suite.Case) map[*suite.Case]map[string]bo
 	}
 	facts := map[*suite.Case]map[string]bool{}
 	for _, c := range cases {
-		facts[c] = map[string]bool{"kubeVersion=" + c.KubeVersion.String(): true}
+		facts[c] = map[string]bool{"kubeVersion=" + c.KubeVersion.String(): true, fmt.Sprint("helmVersion=", c.Helm()): true}
 		for name, path := range paths {
 			value, set := path.Get(supplied[c])
 			if !set {

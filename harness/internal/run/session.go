@@ -148,6 +148,7 @@ func (s *Session) chart(c *suite.Case) (*chart.Chart, error) {
 	if c.Test != nil {
 		options = chart.Options{Dependencies: c.Dependencies, Lenient: true}
 	}
+	options.Helm, options.SchemaRefs = c.Helm(), c.SchemaRefs
 	return s.charts.Get(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*chart.Chart, error) { return chart.Load(c.Chart, options) })
 }
 

@@ -82,6 +82,7 @@ func Validate(ctx context.Context, options Options) (*result.Result, error) {
 		return nil, err
 	}
 	in.Cluster, in.Namespace = in.Cluster.With(chart.Objects(in.Documents)), settings.Namespace
+	in.Applied = settings.Helm() == 4
 	findings, notValidated := s.judge(ctx, in)
 	for _, f := range findings {
 		owners[f.Document].add(in.Documents, f)

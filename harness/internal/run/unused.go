@@ -15,7 +15,8 @@ import (
 // cases, with no flag that changes what they render.
 func (s *Session) sawEverything(cases []*suite.Case) bool {
 	o := s.options
-	narrowed := o.KubeVersion != "" || len(slices.Concat(o.Values, o.Set, o.SetString, o.SetJSON, o.SetFile, o.SetLiteral, o.APIVersions)) > 0
+	narrowed := o.KubeVersion != "" || o.Helm != 0 && (o.Helm == 4 || slices.ContainsFunc(cases, func(c *suite.Case) bool { return c.BothHelms })) ||
+		len(slices.Concat(o.Values, o.Set, o.SetString, o.SetJSON, o.SetFile, o.SetLiteral, o.APIVersions)) > 0
 	return !narrowed && !slices.ContainsFunc(cases, func(c *suite.Case) bool {
 		_, ran := s.unwanted[c]
 		return !ran || s.unjudged[c.Subject]

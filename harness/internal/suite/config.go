@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -170,6 +171,15 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 				s.KubeVersions = append(s.KubeVersions, version)
 			}
 		},
+		"helmVersions": func(n decode.Node) {
+			for _, item := range n.OneOrMore() {
+				if item.Text() != "3" && item.Text() != "4" {
+					item.Failf("helmVersions takes the major versions 3 and 4, not %q", item.Text())
+				}
+				major, _ := strconv.Atoi(item.Text())
+				s.HelmVersions = slices.Compact(slices.Sorted(slices.Values(append(s.HelmVersions, major))))
+			}
+		},
 		"apiVersions": decode.Into(&s.APIVersions, decode.Node.Texts),
 		"crds": func(n decode.Node) {
 			for _, item := range n.OneOrMore() {
@@ -179,6 +189,14 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 		"lookup": func(n decode.Node) {
 			for _, item := range n.OneOrMore() {
 				s.Fixtures = append(s.Fixtures, c.readFixtures(item)...)
+			}
+		},
+		"schemaRefs": func(n decode.Node) {
+			s.SchemaRefs = map[string]string{}
+			for _, entry := range n.Entries() {
+				if s.SchemaRefs[entry.Name()] = c.existing(entry); !chart.IsSchemaURL(entry.Name()) {
+					entry.Failf("%q is no http or https URL", entry.Name())
+				}
 			}
 		},
 		"dependencies": func(n decode.Node) {

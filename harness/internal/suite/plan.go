@@ -243,19 +243,40 @@ func (p *Plan) addChart(s *selection, chartPath string) error {
 			if !slices.ContainsFunc(base.Asserts, (*assert.Assertion).ExpectsFailure) {
 				base.Asserts = append(applicable(s.asserts, c, chartPath), base.Asserts...)
 			}
-			if len(settings.KubeVersions) == 0 {
-				p.Cases = append(p.Cases, &base)
-			}
-			for _, version := range settings.KubeVersions {
-				versioned := base
-				versioned.Name, versioned.KubeVersion = base.Name+"@k"+version.String(), version
-				p.Cases = append(p.Cases, &versioned)
-			}
+			base.BothHelms = len(s.settings.with(d.settings).HelmVersions) > 1
+			p.Cases = append(p.Cases, base.versions()...)
 		}
 	}
 	p.addClaim(s, subject, p.Cases[first:])
 	p.addSuites(subject, s.settings.with(p.flags), suiteFiles)
 	return nil
+}
+
+// versions makes a case for each version of Kubernetes and of Helm. Helm 3 has no suffix.
+func (c *Case) versions() []*Case {
+	forKubes := []*Case{c}
+	if len(c.KubeVersions) > 0 {
+		forKubes = nil
+	}
+	for _, version := range c.KubeVersions {
+		versioned := *c
+		versioned.Name, versioned.KubeVersion = c.Name+"@k"+version.String(), version
+		forKubes = append(forKubes, &versioned)
+	}
+	if len(c.HelmVersions) == 0 {
+		return forKubes
+	}
+	var cases []*Case
+	for _, forKube := range forKubes {
+		for i, major := range c.HelmVersions {
+			versioned := *forKube
+			if versioned.HelmVersions = c.HelmVersions[i : i+1]; major == 4 {
+				versioned.Name += "@helm4"
+			}
+			cases = append(cases, &versioned)
+		}
+	}
+	return cases
 }
 
 func applicable[T any](list []conditional[T], c cell, chartPath string) []T {

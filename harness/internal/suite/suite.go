@@ -24,9 +24,13 @@ type Settings struct {
 	ReleaseName, Namespace string
 	Upgrade                *bool
 	KubeVersions           []validate.Version
-	APIVersions            []string
-	CRDs                   []string
-	Dependencies           map[string]string
+	// HelmVersions are major versions. A case holds at most its own.
+	HelmVersions []int
+	APIVersions  []string
+	CRDs         []string
+	Dependencies map[string]string
+	// SchemaRefs gives the local copies of the URLs that values schemas refer to.
+	SchemaRefs map[string]string
 	// Fixtures are the objects that lookup finds.
 	Fixtures []chart.Fixture
 }
@@ -39,15 +43,23 @@ func (s Settings) with(later Settings) Settings {
 	if len(later.KubeVersions) > 0 {
 		s.KubeVersions = later.KubeVersions
 	}
+	if len(later.HelmVersions) > 0 {
+		s.HelmVersions = later.HelmVersions
+	}
 	s.APIVersions, s.CRDs = slices.Concat(s.APIVersions, later.APIVersions), slices.Concat(s.CRDs, later.CRDs)
 	s.Fixtures = slices.Concat(s.Fixtures, later.Fixtures)
-	if len(later.Dependencies) > 0 {
-		joined := map[string]string{}
-		maps.Copy(joined, s.Dependencies)
-		maps.Copy(joined, later.Dependencies)
-		s.Dependencies = joined
-	}
+	s.Dependencies, s.SchemaRefs = joined(s.Dependencies, later.Dependencies), joined(s.SchemaRefs, later.SchemaRefs)
 	return s
+}
+
+func joined(earlier, later map[string]string) map[string]string {
+	if len(later) == 0 {
+		return earlier
+	}
+	all := map[string]string{}
+	maps.Copy(all, earlier)
+	maps.Copy(all, later)
+	return all
 }
 
 // A Subject is one chart, as one config tests it or as it is tested with none.
@@ -78,7 +90,9 @@ type Case struct {
 	// Name is unique within the subject, and safe as a path on every file system.
 	Name        string
 	KubeVersion validate.Version
-	Snapshot    bool
+	// BothHelms says that the config wants the case to work under both major versions, whichever of them run.
+	BothHelms bool
+	Snapshot  bool
 	// Optional marks the defaults beside other cases, which may stop at fail or required.
 	Optional bool
 	Asserts  []*assert.Assertion
@@ -96,6 +110,14 @@ func (c *Case) ID() string {
 		return c.Folder + "/" + c.Name // a test's name is free text, and no path to clean
 	}
 	return path.Join(c.Folder, c.Name)
+}
+
+// Helm is the major version that renders the case.
+func (c *Case) Helm() int {
+	if len(c.HelmVersions) == 0 {
+		return 3
+	}
+	return c.HelmVersions[0]
 }
 
 // SnapshotName is the case's file in the store.

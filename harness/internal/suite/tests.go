@@ -84,7 +84,8 @@ func TestCases(subject *Subject, settings Settings, tests []*unittest.Test) []*C
 		}
 		own := Settings{
 			Overrides: t.Overrides, Upgrade: &t.Upgrade, APIVersions: t.APIVersions, Fixtures: t.Fixtures(),
-			CRDs: settings.CRDs, Dependencies: settings.Dependencies, KubeVersions: settings.KubeVersions,
+			CRDs: settings.CRDs, Dependencies: settings.Dependencies, KubeVersions: settings.KubeVersions, HelmVersions: settings.HelmVersions,
+			SchemaRefs: settings.SchemaRefs,
 		}
 		// Kubernetes refuses the capitals of helm-unittest's default names.
 		if t.ReleaseName != strings.ToUpper(t.ReleaseName) {

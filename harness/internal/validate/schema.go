@@ -40,6 +40,7 @@ type Schema struct {
 	Not              *Schema     `json:"not,omitempty"`
 
 	ListKeys     []string `json:"x-kubernetes-list-map-keys,omitempty"`
+	ListType     string   `json:"x-kubernetes-list-type,omitempty"`
 	KeepsUnknown bool     `json:"x-kubernetes-preserve-unknown-fields,omitempty"`
 	IntOrString  bool     `json:"x-kubernetes-int-or-string,omitempty"`
 	Embedded     bool     `json:"x-kubernetes-embedded-resource,omitempty"`

@@ -1,11 +1,15 @@
 package values
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v3/pkg/strvals"
+	strvals4 "helm.sh/helm/v4/pkg/strvals"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -14,7 +18,46 @@ import (
 // Flags are Helm's --set family.
 type Flags struct {
 	JSON, Set, String, File, Literal []string
+	helm4                            bool
 }
+
+// parsers are one major version's readers of the flags.
+type parsers struct {
+	json, set, text, literal func(string, map[string]any) error
+	file                     func(string, map[string]any, func([]rune) (any, error)) error
+}
+
+var (
+	helm3Parsers = parsers{
+		json: func(text string, into map[string]any) error {
+			if isObject(text) {
+				return errors.New("only Helm 4 takes a whole JSON object; write key=JSON, or pass --helm 4")
+			}
+			return strvals.ParseJSON(text, into)
+		},
+		set: strvals.ParseInto, text: strvals.ParseIntoString, literal: strvals.ParseLiteralInto,
+		file: func(text string, into map[string]any, read func([]rune) (any, error)) error {
+			return strvals.ParseIntoFile(text, into, read)
+		},
+	}
+	helm4Parsers = parsers{
+		json: func(text string, into map[string]any) error {
+			if !isObject(text) {
+				return strvals4.ParseJSON(text, into)
+			}
+			var object map[string]any
+			err := json.Unmarshal([]byte(text), &object)
+			overlay(into, object)
+			return err
+		},
+		set: strvals4.ParseInto, text: strvals4.ParseIntoString, literal: strvals4.ParseLiteralInto,
+		file: func(text string, into map[string]any, read func([]rune) (any, error)) error {
+			return strvals4.ParseIntoFile(text, into, read)
+		},
+	}
+)
+
+func isObject(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "{") }
 
 // apply runs the flags in Helm's fixed order, whatever their order on the command line.
 func (f Flags) apply(into map[string]any) error {
@@ -25,16 +68,20 @@ func (f Flags) apply(into map[string]any) error {
 		}
 		return string(data), nil
 	}
+	parse := helm3Parsers
+	if f.helm4 {
+		parse = helm4Parsers
+	}
 	for _, family := range []struct {
 		name  string
 		texts []string
 		parse func(string, map[string]any) error
 	}{
-		{"set-json", f.JSON, strvals.ParseJSON},
-		{"set", f.Set, strvals.ParseInto},
-		{"set-string", f.String, strvals.ParseIntoString},
-		{"set-file", f.File, func(text string, into map[string]any) error { return strvals.ParseIntoFile(text, into, readFile) }},
-		{"set-literal", f.Literal, strvals.ParseLiteralInto},
+		{"set-json", f.JSON, parse.json},
+		{"set", f.Set, parse.set},
+		{"set-string", f.String, parse.text},
+		{"set-file", f.File, func(text string, into map[string]any) error { return parse.file(text, into, readFile) }},
+		{"set-literal", f.Literal, parse.literal},
 	} {
 		for _, text := range family.texts {
 			if err := family.parse(text, into); err != nil {
@@ -48,6 +95,7 @@ func (f Flags) apply(into map[string]any) error {
 // Check reports a flag that is malformed in itself, whatever values it is applied to.
 func (f Flags) Check() error {
 	for _, family := range []Flags{{JSON: f.JSON}, {Set: f.Set}, {String: f.String}, {File: f.File}, {Literal: f.Literal}} {
+		family.helm4 = f.helm4
 		if err := family.apply(map[string]any{}); err != nil {
 			return err
 		}
@@ -59,6 +107,19 @@ func (f Flags) Check() error {
 type Overrides struct {
 	Layers []*Layer
 	Flags  Flags
+}
+
+// ReadBy returns the overrides as a major version of Helm reads them.
+func (o Overrides) ReadBy(helm int) Overrides {
+	if o.Flags.helm4 = helm == 4; o.Flags.helm4 {
+		o.Layers = slices.Clone(o.Layers)
+		for i, layer := range o.Layers {
+			if layer.forHelm4 != nil {
+				o.Layers[i] = layer.forHelm4()
+			}
+		}
+	}
+	return o
 }
 
 // Merge returns the overrides as one new map.

@@ -2,10 +2,16 @@
 package values
 
 import (
+	"cmp"
+	"errors"
+	"io"
+	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	yamlv3 "go.yaml.in/yaml/v3"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -19,12 +25,16 @@ type Layer struct {
 	// Err says why the file could not be parsed. It fails the cases that use the file, and no others.
 	Err     error
 	anchors func() []anchor
+	// forHelm4 is set for a file, of which Helm 4 reads every document.
+	forHelm4 func() *Layer
 }
 
 // An anchor ties the values below a path to their syntax.
 type anchor struct {
 	path  fieldpath.Path
 	entry fieldpath.Entry
+	// partial says that what is not written here comes from an earlier anchor.
+	partial bool
 }
 
 // Read reads a values file.
@@ -36,11 +46,62 @@ func Read(path string) (*Layer, error) {
 	return Parse(file), nil
 }
 
-// Parse reads the first document of a values file, with YAML 1.1's types.
+// Parse reads a values file as Helm 3 does: its first document, with YAML 1.1's types. See Overrides.ReadBy.
 func Parse(file *source.File) *Layer {
-	var data any
-	if err := yaml.Unmarshal([]byte(file.Text), &data); err != nil {
-		return &Layer{File: file, Err: file.YAMLError(err)}
+	layer := parseFirst(file)
+	layer.forHelm4 = sync.OnceValue(func() *Layer { return parseAll(file, layer) })
+	return layer
+}
+
+// parseAll merges the documents of a file as Helm 4 does.
+func parseAll(file *source.File, first *Layer) *Layer {
+	if err := CheckAliases(file, true); err != nil {
+		return &Layer{File: file, Err: err}
+	}
+	table, err := loader.LoadValues(strings.NewReader(file.Text))
+	if err != nil {
+		return &Layer{File: file, Err: cmp.Or(first.Err, LaterDocumentError(file, err))}
+	}
+	if err := CheckDepth(file, table); err != nil {
+		return &Layer{File: file, Err: err}
+	}
+	return ParsedByHelm4(file, table)
+}
+
+// LaterDocumentError places Helm 4's complaint about a document after the first, whose lines it counts from there.
+func LaterDocumentError(file *source.File, complaint error) error {
+	roots, err := documents(file)
+	if err != nil {
+		return file.YAMLError(err)
+	}
+	for _, root := range roots {
+		if content := root.Content[0]; content.Kind != yamlv3.MappingNode && content.Tag != "!!null" {
+			return source.Errorf(file.AtNode(content), "Helm 4 merges all documents of a values file, so each must hold a map")
+		}
+	}
+	return source.Errorf(file.Whole(), "Helm 4 cannot read the file: %v", complaint)
+}
+
+// documents returns the syntax of a file's documents, as far as they parse.
+func documents(file *source.File) (roots []*yamlv3.Node, err error) {
+	for decoder := yamlv3.NewDecoder(strings.NewReader(file.Text)); ; {
+		var root yamlv3.Node
+		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return roots, err
+		}
+		roots = append(roots, &root)
+	}
+}
+
+func parseFirst(file *source.File) *Layer {
+	data, err := file.Data(func(text []byte) (data any, err error) {
+		err = yaml.Unmarshal(text, &data)
+		return data, err
+	})
+	if err != nil {
+		return &Layer{File: file, Err: err}
 	}
 	table, isTable := data.(map[string]any)
 	if !isTable && data != nil {
@@ -50,13 +111,23 @@ func Parse(file *source.File) *Layer {
 }
 
 // Parsed makes a layer from a file whose data is already known.
-func Parsed(file *source.File, data map[string]any) *Layer {
-	return &Layer{File: file, Data: data, anchors: sync.OnceValue(func() []anchor {
-		var root yamlv3.Node
-		if file == nil || yamlv3.Unmarshal([]byte(file.Text), &root) != nil {
+func Parsed(file *source.File, data map[string]any) *Layer { return parsed(file, data, 1) }
+
+// ParsedByHelm4 is Parsed for data that comes from all of the file's documents.
+func ParsedByHelm4(file *source.File, data map[string]any) *Layer {
+	return parsed(file, data, math.MaxInt)
+}
+
+func parsed(file *source.File, data map[string]any, documentsRead int) *Layer {
+	return &Layer{File: file, Data: data, anchors: sync.OnceValue(func() (anchors []anchor) {
+		if file == nil {
 			return nil
 		}
-		return []anchor{{entry: fieldpath.Entry{Value: &root}}}
+		roots, _ := documents(file) // a place is a courtesy
+		for i, root := range roots[:min(len(roots), documentsRead)] {
+			anchors = append(anchors, anchor{entry: fieldpath.Entry{Value: root}, partial: i > 0})
+		}
+		return anchors
 	})}
 }
 
@@ -73,7 +144,7 @@ func Assigned(file *source.File, assignments []Assignment) *Layer {
 	var anchors []anchor
 	for _, a := range assignments {
 		data = put(data, a.Path, Copy(a.Value))
-		anchors = append(anchors, anchor{a.Path, a.Entry})
+		anchors = append(anchors, anchor{path: a.Path, entry: a.Entry})
 	}
 	table, _ := data.(map[string]any) // paths start with a key
 	return &Layer{File: file, Data: table, anchors: func() []anchor { return anchors }}
@@ -174,7 +245,10 @@ func (l *Layer) Locate(path fieldpath.Path, line int) (at source.Place, sets boo
 		if !path.HasPrefix(a.path) {
 			continue
 		}
-		entry, _ := path[len(a.path):].Find(a.entry.Value)
+		entry, depth := path[len(a.path):].Find(a.entry.Value)
+		if a.partial && depth < len(path) {
+			continue
+		}
 		if line > 0 && entry.Value.Style == yamlv3.LiteralStyle {
 			start := l.File.At(entry.Value.Line+1+line, 1)
 			return l.File.At(start.Line(), start.Indent()+1), true

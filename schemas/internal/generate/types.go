@@ -24,6 +24,8 @@ type schema struct {
 	// Additional is false for a struct, and the schema of the values for a map.
 	Additional any      `json:"additionalProperties,omitempty"`
 	ListKeys   []string `json:"x-kubernetes-list-map-keys,omitempty"`
+	// ListType is set for a list that server-side apply merges: a "map" by its keys, or a "set".
+	ListType string `json:"x-kubernetes-list-type,omitempty"`
 }
 
 func typed(names ...string) *schema { return &schema{Type: names} }
@@ -212,10 +214,22 @@ func (b *builder) addFields(s *schema, t *goType) error {
 				property.ListKeys = []string{key}
 			}
 			property.ListKeys = slices.Compact(slices.Sorted(slices.Values(property.ListKeys)))
+			property.ListType = listType(marks["listType"], tag.Get("patchStrategy"), property.ListKeys)
 		}
 		s.Properties[name] = property
 	}
 	return nil
+}
+
+// listType follows the server, which goes by the patch strategy where there is no marker.
+func listType(marked []string, patchStrategy string, keys []string) string {
+	switch {
+	case slices.Contains(marked, "atomic"), len(marked) == 0 && !strings.Contains(patchStrategy, "merge"):
+		return ""
+	case slices.Contains(marked, "set"), len(keys) == 0:
+		return "set"
+	}
+	return "map"
 }
 
 // required errs towards "no": a field that any later version calls optional is optional.

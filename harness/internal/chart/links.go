@@ -1,0 +1,49 @@
+package chart
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// checkLinks refuses a file of a chart that symbolic links place outside the chart's project. Helm follows any
+// link, which would let a template print credentials, or the environment from /proc.
+func checkLinks(chartFolder, name string) error {
+	at := filepath.Join(chartFolder, name)
+	target, err := filepath.EvalSymlinks(source.Absolute(at))
+	folder, folderErr := filepath.EvalSymlinks(source.Absolute(chartFolder))
+	if err != nil || folderErr != nil {
+		return nil //nolint:nilerr // whoever reads the file says that it is missing
+	}
+	if below, inside := source.Within(folder, target); inside && filepath.ToSlash(below) == name {
+		return nil
+	}
+	project := projectOf(folder)
+	below, inside := source.Within(project, target)
+	if !inside {
+		return refuse(at, "the symbolic link leads out of %s; copy the file into the chart, or list the link in .helmignore", filepath.ToSlash(source.Relative(".", project))+"/")
+	}
+	if slices.ContainsFunc(strings.Split(filepath.ToSlash(below), "/"), func(part string) bool { return strings.EqualFold(part, ".git") }) {
+		return refuse(at, "the symbolic link leads into .git, which can hold credentials")
+	}
+	return nil
+}
+
+// projectOf is the Git repository that holds a chart. Without one it is the working folder, if that lies above
+// the chart, or else the folder that holds the chart. It is never the whole file system.
+func projectOf(chartFolder string) string {
+	working, _ := filepath.EvalSymlinks(source.Absolute("."))
+	project := chartFolder
+	for folder := chartFolder; filepath.Dir(folder) != folder; folder = filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil {
+			return folder
+		}
+		if folder == working || folder == filepath.Dir(chartFolder) {
+			project = folder
+		}
+	}
+	return project
+}
