@@ -56,31 +56,18 @@ func (a *API) convert(data map[string]any, strict bool) *Schema {
 	return root
 }
 
-// abridged cuts the descriptions out of a CRD or a part of one. They are nine tenths of its text, and
-// validation asks only whether there is one.
-func abridged(data any) any {
-	switch data := data.(type) {
-	case map[string]any:
-		short := make(map[string]any, len(data))
-		for key, value := range data {
-			switch text, _ := value.(string); {
-			case key == "description" && text != "":
-				short[key] = "-"
-			case key == "default" || key == "enum" || key == "metadata": // these hold users' data
-				short[key] = value
-			default:
-				short[key] = abridged(value)
-			}
+// abridged leaves out a schema's descriptions, which are nine tenths of its text.
+func abridged(data map[string]any) map[string]any {
+	short := make(map[string]any, len(data))
+	for key, value := range data {
+		if inner, isTable := value.(map[string]any); isTable && key != "default" {
+			value = abridged(inner)
 		}
-		return short
-	case []any:
-		short := make([]any, len(data))
-		for i, item := range data {
-			short[i] = abridged(item)
+		if _, isText := value.(string); !isText || key != "description" {
+			short[key] = value
 		}
-		return short
 	}
-	return data
+	return short
 }
 
 func (a *API) tighten(s *Schema, strict bool) {

@@ -48,9 +48,9 @@ type served struct {
 
 // serve returns nil for a schema that is not structural, which gets neither defaults nor rules.
 func serve(schema map[string]any, dropsStatus bool, minor int) *served {
-	var external apiextensionsv1.JSONSchemaProps
+	external, err := decodeProps(schema)
 	var props apiextensions.JSONSchemaProps
-	if recode(abridged(schema), &external) != nil || apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external, &props, nil) != nil {
+	if err != nil || apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external, &props, nil) != nil {
 		return nil
 	}
 	structure, err := structuralschema.NewStructural(&props)

@@ -55,15 +55,15 @@ var inEveryVersion = []string{"metadata.name", "spec.group", "spec.names", "spec
 func decodeDefinition(o *manifest.Object) (*apiextensions.CustomResourceDefinition, error) {
 	internal := &apiextensions.CustomResourceDefinition{}
 	if o.APIVersion == stableDefinitions {
-		crd := &apiextensionsv1.CustomResourceDefinition{}
-		if err := recode(abridged(o.Data), crd); err != nil {
+		crd, err := decodeStable(o.Data)
+		if err != nil {
 			return nil, err
 		}
-		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
-		return internal, apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, internal, nil)
+		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(&crd)
+		return internal, apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(&crd, internal, nil)
 	}
 	crd := &apiextensionsv1beta1.CustomResourceDefinition{}
-	if err := recode(abridged(o.Data), crd); err != nil {
+	if err := recode(o.Data, crd); err != nil {
 		return nil, err
 	}
 	apiextensionsv1beta1.SetObjectDefaults_CustomResourceDefinition(crd)
