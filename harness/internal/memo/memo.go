@@ -21,6 +21,13 @@ type Table[K comparable, V any] struct {
 // panic if it has one.
 func (t *Table[K, V]) Get(key K, compute func() V) V { return t.entry(key, compute)() }
 
+// Has reports whether a key's value is known, or on its way.
+func (t *Table[K, V]) Has(key K) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.recent[key] != nil || t.aged[key] != nil
+}
+
 func (t *Table[K, V]) entry(key K, compute func() V) func() V {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -41,9 +48,6 @@ func (t *Table[K, V]) entry(key K, compute func() V) func() V {
 // Warm calls work for every item on all cores, so that what it remembers is ready. A panic is left for
 // the caller that needs the result.
 func Warm[T any](items []T, work func(T)) {
-	if len(items) < 2 {
-		return
-	}
 	var next atomic.Int64
 	var group sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(items)) {

@@ -69,6 +69,7 @@ type releasePass struct {
 	*Checker
 	Input
 	objects  []*manifest.Object
+	known    map[*manifest.Object]*objectPass
 	findings []Finding
 }
 
@@ -89,9 +90,30 @@ func (p *releasePass) add(document int, findings ...Finding) {
 	}
 }
 
+func keyOf(o *manifest.Object, cluster validate.Cluster) objectKey {
+	return objectKey{o, cluster.API, cluster.Kind(o.Type())}
+}
+
+func (c *Checker) passOf(o *manifest.Object, cluster validate.Cluster) *objectPass {
+	key := keyOf(o, cluster)
+	return c.passes.Get(key, func() *objectPass { return checkObject(o, cluster, key.kind) })
+}
+
 func (p *releasePass) objectPass(o *manifest.Object) *objectPass {
-	kind := p.Cluster.Kind(o.Type())
-	return p.passes.Get(objectKey{o, p.Cluster.API, kind}, func() *objectPass { return checkObject(o, p.Cluster, kind) })
+	if p.known[o] == nil {
+		if p.known == nil {
+			p.known = make(map[*manifest.Object]*objectPass, len(p.objects))
+		}
+		p.known[o] = p.passOf(o, p.Cluster)
+	}
+	return p.known[o]
+}
+
+// Anticipate does the part of Check that needs only one document.
+func (c *Checker) Anticipate(cluster validate.Cluster, d chart.Document) {
+	for _, o := range d.Objects {
+		c.passOf(o, cluster)
+	}
 }
 
 func (p *releasePass) eachObject(visit func(document int, o *manifest.Object)) {
@@ -105,10 +127,13 @@ func (p *releasePass) eachObject(visit func(document int, o *manifest.Object)) {
 // Check returns a case's findings, and the kinds that had no schema.
 func (c *Checker) Check(in Input) (findings []Finding, notValidated []string) {
 	p := &releasePass{Checker: c, Input: in, objects: chart.Objects(in.Documents)}
-	// Large objects, such as CRDs, would otherwise hold up every worker in turn.
-	const large = 4 << 10
-	memo.Warm(slices.DeleteFunc(slices.Clone(p.objects), func(o *manifest.Object) bool { return len(o.Document.File.Text) < large }),
-		func(o *manifest.Object) { p.objectPass(o) })
+	// The first case of a chart has the most new objects, and the other workers would wait for each in turn.
+	const worthCores = 8
+	if fresh := slices.DeleteFunc(slices.Clone(p.objects), func(o *manifest.Object) bool {
+		return c.passes.Has(keyOf(o, in.Cluster))
+	}); len(fresh) >= worthCores {
+		memo.Warm(fresh, func(o *manifest.Object) { c.passOf(o, in.Cluster) })
+	}
 	for i, d := range in.Documents {
 		if d.Err != nil {
 			p.add(i, brokenDocument(d, in.Cluster))

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
@@ -62,7 +63,9 @@ func textsOf(o *manifest.Object) []text {
 		texts = append(texts, t)
 		return true
 	})
-	slices.SortFunc(texts, func(a, b text) int { return strings.Compare(a.path.String(), b.path.String()) })
+	slices.SortStableFunc(texts, func(a, b text) int {
+		return slices.CompareFunc(a.path, b.path, func(a, b fieldpath.Step) int { return cmp.Or(strings.Compare(a.Key, b.Key), a.Index-b.Index) })
+	})
 	return texts
 }
 
@@ -109,7 +112,10 @@ func checkLeaks(p *releasePass) {
 			}
 			for _, o := range d.Objects {
 				for _, t := range p.objectPass(o).texts() {
-					if key := (leak{o, t.path.String(), needle}); !seen[key] && holdsLeak(t, event, needle) {
+					if !holdsLeak(t, event, needle) {
+						continue
+					}
+					if key := (leak{o, t.path.String(), needle}); !seen[key] {
 						seen[key] = true
 						p.add(i, leakFinding(o, t, event, needle))
 					}

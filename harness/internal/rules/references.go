@@ -132,7 +132,8 @@ func (p *releasePass) meantToProvide(r reference, namespace string) bool {
 		if p.startsPods(o) && strings.Contains(r.name, o.Name) {
 			return true
 		}
-		return strings.Contains(o.Document.File.Text, r.name) && slices.ContainsFunc(pass.texts(), func(t text) bool {
+		// A CRD's text is too long to search for every case.
+		return (o.Kind == "CustomResourceDefinition" || strings.Contains(o.Document.File.Text, r.name)) && slices.ContainsFunc(pass.texts(), func(t text) bool {
 			return holdsName(t.text, r.name) && mayCreate(pass, t.path)
 		})
 	})

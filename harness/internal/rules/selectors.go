@@ -118,6 +118,7 @@ func (s selectable) unmet(selector []requirement) []requirement {
 }
 
 func checkSelectors(p *releasePass) {
+	known := map[[2]string][]selectable{}
 	p.eachObject(func(i int, o *manifest.Object) {
 		s, selects := selectors[o.Kind]
 		if !selects {
@@ -132,7 +133,11 @@ func checkSelectors(p *releasePass) {
 		} else if len(names) == 1 {
 			namespace = fmt.Sprint(names[0])
 		}
-		candidates := p.selectables(s.target, namespace)
+		candidates, listed := known[[2]string{s.target, namespace}]
+		if !listed {
+			candidates = p.selectables(s.target, namespace)
+			known[[2]string{s.target, namespace}] = candidates
+		}
 		matched := slices.DeleteFunc(slices.Clone(candidates), func(c selectable) bool { return len(c.unmet(selector)) > 0 })
 		if len(matched) > 0 {
 			p.checkSelectedPorts(i, o, matched)

@@ -9,7 +9,6 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/diff"
-	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
@@ -43,7 +42,6 @@ func (o *outcome) add(documents []chart.Document, findings ...rules.Finding) {
 func (s *Session) prepare(c *suite.Case) (rules.Input, chart.Target, error) {
 	in := rules.Input{Namespace: c.Namespace, Applied: c.Helm() == 4}
 	target := chart.Target{Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full, Fixtures: c.Fixtures}
-	memo.Warm([]func(){func() { _, _ = s.chart(c) }, func() { _, _ = s.cluster(c) }}, func(load func()) { load() }) // errors show below
 	loaded, err := s.chart(c)
 	if err != nil {
 		return in, target, err
@@ -51,9 +49,7 @@ func (s *Session) prepare(c *suite.Case) (rules.Input, chart.Target, error) {
 	if in.Release, err = loaded.Release(c.Overrides); err != nil {
 		return in, target, err
 	}
-	crds := in.Release.CRDs()
-	memo.Warm(crds, func(crd chart.CRDFile) { s.crdDocuments([]chart.CRDFile{crd}) })
-	in.Documents = s.crdDocuments(crds)
+	in.Documents = s.crdDocuments(in.Release.CRDs())
 	if in.Cluster, err = s.cluster(c); err != nil {
 		return in, target, err
 	}
@@ -133,6 +129,7 @@ func (o *outcome) survive() {
 func (s *Session) runCase(ctx context.Context, c *suite.Case) (o *outcome) {
 	o = s.newOutcome(c)
 	defer o.survive()
+	s.workAhead(ctx, c)
 	in := s.produce(ctx, o)
 	if in.Rendered != nil {
 		findings, notValidated := s.judge(ctx, in)

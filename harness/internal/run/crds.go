@@ -9,14 +9,21 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // crdDocuments parses the files of crds folders, each once.
 func (s *Session) crdDocuments(files []chart.CRDFile) []chart.Document {
+	parse := func(crd chart.CRDFile) []chart.Document {
+		return s.crdFiles.Get(crd.File, func() []chart.Document { return chart.Plain(crd.Name, crd.File) })
+	}
+	fresh := slices.DeleteFunc(slices.Clone(files), func(crd chart.CRDFile) bool { return s.crdFiles.Has(crd.File) })
+	slices.SortStableFunc(fresh, func(a, b chart.CRDFile) int { return len(b.File.Text) - len(a.File.Text) })
+	memo.Warm(fresh, func(crd chart.CRDFile) { parse(crd) })
 	var documents []chart.Document
 	for _, crd := range files {
-		documents = append(documents, s.crdFiles.Get(crd.File, func() []chart.Document { return chart.Plain(crd.Name, crd.File) })...)
+		documents = append(documents, parse(crd)...)
 	}
 	return documents
 }

@@ -39,6 +39,7 @@ type Session struct {
 	codec    snapshot.Codec
 	charts   memo.Fallible[string, *chart.Chart]
 	crdFiles memo.Table[*source.File, []chart.Document]
+	ahead    memo.Table[*suite.Subject, bool]
 	crdPaths memo.Fallible[string, []chart.Document]
 
 	mu sync.Mutex

@@ -1,0 +1,32 @@
+package run
+
+import (
+	"context"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+// workAhead puts the other cores to the work that a chart's cases share, when the first of them starts.
+// Judging a chart's CRDs takes longer than rendering it, and needs no render. Everything here only fills
+// tables, so a case that comes too soon waits for an entry or makes it itself, and errors show there.
+func (s *Session) workAhead(ctx context.Context, c *suite.Case) {
+	s.ahead.Get(c.Subject, func() bool {
+		memo.Warm([]func(){func() { _, _ = s.chart(c) }, func() { _, _ = s.cluster(c) }}, func(load func()) { load() })
+		in, _, err := s.prepare(c)
+		if err != nil || len(in.Documents) == 0 {
+			return false
+		}
+		go memo.Warm(in.Documents, func(d chart.Document) {
+			if ctx.Err() != nil {
+				return
+			}
+			s.checker.Anticipate(in.Cluster, d)
+			if c.Snapshot {
+				s.snapshotOf("", []chart.Document{d})
+			}
+		})
+		return true
+	})
+}
