@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 )
@@ -58,7 +60,7 @@ func Main() int {
 	root.AddCommand(initCommand(), diffCommand(), listCommand(), mergeCommand())
 	root.AddCommand(referenceCommands()...)
 
-	switch err := root.ExecuteContext(ctx); {
+	switch err := execute(ctx, root); {
 	case err == nil:
 		return exitPassed
 	case errors.Is(err, errFailed):
@@ -70,6 +72,23 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "chartrig:", err)
 		return exitUsage
 	}
+}
+
+// execute gives an interrupted command a moment to clean up, and does not wait for one that cannot hear of
+// it, such as one that reads the standard input. Whatever it has reported by then, it has not passed.
+func execute(ctx context.Context, root *cobra.Command) error {
+	done := make(chan error, 1)
+	go func() { done <- root.ExecuteContext(ctx) }()
+	select {
+	case err := <-done:
+		return cmp.Or(ctx.Err(), err)
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+	case <-time.After(time.Second):
+	}
+	return ctx.Err()
 }
 
 func version() string {

@@ -15,9 +15,10 @@ import (
 	"github.com/chartrig/chartrig/harness/cli"
 )
 
-func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"chartrig": func() { os.Exit(cli.Main()) }})
-}
+// programs are what the test binary runs as, when a test starts it under such a name.
+var programs = map[string]func(){"chartrig": func() { os.Exit(cli.Main()) }}
+
+func TestMain(m *testing.M) { testscript.Main(m, programs) }
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
@@ -43,13 +44,14 @@ func status(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// replace FILE OLD NEW edits a file. \n stands for a line ending.
+// replace FILE OLD NEW edits a file. \n and \r stand for line endings.
 func replace(ts *testscript.TestScript, _ bool, args []string) {
-	text, old := ts.ReadFile(args[0]), strings.ReplaceAll(args[1], `\n`, "\n")
+	endings := strings.NewReplacer(`\n`, "\n", `\r`, "\r")
+	text, old := ts.ReadFile(args[0]), endings.Replace(args[1])
 	if !strings.Contains(text, old) {
 		ts.Fatalf("%s does not hold %q", args[0], old)
 	}
-	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, strings.ReplaceAll(args[2], `\n`, "\n"))), 0o666))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, old, endings.Replace(args[2]))), 0o666))
 }
 
 // crlf FILE… gives files the line endings of Windows.

@@ -35,7 +35,7 @@ func unittestCommand() *cobra.Command {
 	var own run.UnittestOptions
 	var outputFile, outputType string
 	flags := in.Flags()
-	flags.StringArrayVarP(&own.Files, "file", "f", []string{"tests/*_test.yaml"}, "a glob of suite files, within each chart")
+	flags.StringArrayVarP(&own.Files, "file", "f", []string{"tests/*_test.yaml", "tests/*_test.yml"}, "a glob of suite files, within each chart")
 	flags.StringArrayVarP(&own.Values, "values", "v", nil, "a values file for every test, or a glob of them")
 	flags.BoolVarP(&in.options.Update, "update-snapshot", "u", false, "store the snapshots that differ or are missing")
 	flags.BoolVarP(&own.FailFast, "failfast", "q", false, "stop at the first test that fails")

@@ -163,6 +163,8 @@ func TestSuitesAndConfigs(t *testing.T) {
 		{"a negated claim about no document", `template: empty.yaml, notExists: {path: spec}`, passes, "selects no document"},
 		{"a claim about no document", `template: empty.yaml, exists: {path: spec}`, "renders no document", "selects no document"},
 		{"a mistyped template", `template: pods.yaml, hasDocuments: {count: 0}`, `did you mean "templates/pod.yaml"`, "has no templates/pods.yaml"},
+		{"null for an absent key", `template: pod.yaml, isSubset: {path: metadata, content: {uid: null}}`, passes, "to include {uid: null}"},
+		{"a count of none", `template: pod.yaml, contains: {path: "spec.containers[0].args", content: z, count: 0}`, "to contain 0 of", passes},
 		{"yes", `template: pod.yaml, equal: {path: switch, value: true}`, `found "yes"`, passes},
 		{"a number in scientific notation", `template: pod.yaml, equal: {path: large, value: 1000000}`, "found 1e+06", passes},
 		{"a selector across templates", `documentSelector: {path: kind, value: Service}, exists: {path: metadata}`, "skipEmptyTemplates allows", passes},

@@ -131,10 +131,11 @@ func isEmpty(node decode.Node) claim {
 	return c
 }
 
-// includes reports whether a map has all of another's entries. Their values are compared whole.
-func includes(whole, part map[string]any) bool {
+// includes reports whether a map has all of another's entries. Their values are compared whole. Only
+// in a suite does null stand for a key that is absent.
+func (c *checker) includes(whole, part map[string]any) bool {
 	for key, want := range part {
-		if !same(whole[key], want) {
+		if found, exists := whole[key]; !same(found, want) || !exists && !c.inSuite {
 			return false
 		}
 	}
@@ -154,18 +155,21 @@ func contains(node decode.Node) claim {
 		c.wording = fmt.Sprintf("contain %d of %s", *count, show(want))
 	}
 	part, wantsTable := asTable(want)
-	c.value = func(_ *checker, found any) (bool, error) {
+	c.value = func(c *checker, found any) (bool, error) {
 		list, isList := found.([]any)
 		if !isList {
 			return false, fmt.Errorf("expected a list, but found %s", show(found))
 		}
 		matches := 0
 		for _, item := range list {
-			if table, isTable := asTable(item); same(item, want) || partly && wantsTable && isTable && includes(table, part) {
+			if table, isTable := asTable(item); same(item, want) || partly && wantsTable && isTable && c.includes(table, part) {
 				matches++
 			}
 		}
-		return matches > 0 && (count == nil || matches == *count), nil
+		if count == nil {
+			return matches > 0, nil
+		}
+		return matches == *count && (matches > 0 || !c.inSuite), nil // helm-unittest never finds a count of 0
 	}
 	return c
 }
@@ -186,12 +190,12 @@ func isSubset(node decode.Node) claim {
 		node.Failf("the content of %s must be a map", node.Name())
 	}
 	c.wording = "include " + show(want)
-	c.value = func(_ *checker, found any) (bool, error) {
+	c.value = func(c *checker, found any) (bool, error) {
 		table, isTable := asTable(found)
 		if !isTable {
 			return false, fmt.Errorf("expected a map, but found %s", show(found))
 		}
-		return includes(table, part), nil
+		return c.includes(table, part), nil
 	}
 	return c
 }

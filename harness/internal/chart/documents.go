@@ -210,7 +210,7 @@ func Plain(name string, file *source.File) []Document {
 	var documents []Document
 	output := render.Verbatim(name, file)
 	for _, part := range manifest.Split(file.Text) {
-		document := manifest.Parse(part.Text)
+		document := manifest.ParseWhole(part.Text)
 		head := Head{Kind: manifest.Text(document.Data, "kind")}
 		if _, isMap := document.Data.(map[string]any); !isMap && document.Data != nil {
 			head.Refusal = wholeDocument

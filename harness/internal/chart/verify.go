@@ -143,6 +143,9 @@ func firstDifferentLines(a, b string) (string, string) {
 }
 
 func (r *Rendered) orderedLike(sdk sdk) bool {
+	if slices.ContainsFunc(r.Documents, func(d Document) bool { return d.Err != nil && d.Err.Limit }) {
+		return true // the SDK would parse it without the limit
+	}
 	files := map[string]string{}
 	for _, output := range r.Outputs {
 		if !isNotes(output.Template.Name) {

@@ -36,6 +36,9 @@ type document struct {
 
 // Parse returns the top of a file's one document. That of an empty file is null.
 func Parse(file *source.File) (Node, error) {
+	if !strings.HasSuffix(file.Text, "\n") {
+		file = &source.File{Path: file.Path, Text: file.Text + "\n"} // it would show in a final block scalar
+	}
 	nodes, err := parseAll(file, document{file: file}, "the file")
 	switch {
 	case err != nil:

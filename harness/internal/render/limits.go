@@ -5,6 +5,8 @@ import (
 	"strings"
 	"text/template/parse"
 	"time"
+
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // Limits on one render, each far above what real charts need. A runaway meets a counted one within
@@ -73,6 +75,12 @@ func (x *executor) admit(node parse.Node, f *function, args []value) {
 	}
 	if f.forecast != nil && f.forecast(args, float64(size)) > maxValueBytes {
 		x.exceeded(node, "%s would make more than %d MiB", f.name, maxValueBytes>>20)
+	}
+	if strings.HasPrefix(f.name, "fromYaml") && len(args) == 1 {
+		text, _ := args[0].data.(string)
+		if refusal := (&source.File{Text: text}).CheckAliases(); refusal != nil {
+			x.exceeded(node, "%s: %s", f.name, refusal.Message)
+		}
 	}
 	e := expense{steps: size >> 10}
 	if f.decodes {

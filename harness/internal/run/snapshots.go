@@ -88,6 +88,9 @@ func (s *Session) remove(orphan suite.Orphan) error {
 	if s.steering.DryRun {
 		return nil
 	}
+	if orphan.Twin != "" {
+		return orphan.Store.Respell(orphan.Name, orphan.Twin)
+	}
 	return orphan.Store.Remove(orphan.Name)
 }
 
@@ -229,6 +232,9 @@ func (s *Session) finishOrphans(r *result.Result, wanted map[string]bool) {
 			s.plan.Disclaim(c.Subject)
 		}
 	}
+	if s.options.Update && !s.steering.DryRun {
+		s.plan.Tidy()
+	}
 	orphans, err := s.plan.Orphans(wanted)
 	if err != nil {
 		r.Errors = append(r.Errors, err.Error())
@@ -239,7 +245,7 @@ func (s *Session) finishOrphans(r *result.Result, wanted map[string]bool) {
 		needless[c.SnapshotName()] = unwanted && c.Snapshot
 	}
 	for _, orphan := range orphans {
-		if !s.filter.MatchString(strings.TrimSuffix(orphan.Name, ".yaml")) || !s.leads() && !needless[orphan.Name] {
+		if !s.filter.MatchString(orphan.ID) || !s.leads() && !needless[orphan.Name] {
 			continue
 		}
 		state := result.SnapshotOrphaned

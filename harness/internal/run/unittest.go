@@ -85,7 +85,7 @@ func (s *Session) testsOf(ctx context.Context, chartPath string, valueFiles []st
 	}
 	var tests []*unittest.Test
 	for _, each := range folders {
-		reader := &unittest.Reader{Route: each.Route, Values: valueFiles}
+		reader := &unittest.Reader{Route: each.Route, Values: valueFiles, Checkout: suite.Checkout(chartPath)}
 		globs := s.unit.Files
 		if each.Route != nil { // a glob that leaves the chart would find the same suites for every subchart
 			globs = slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return !filepath.IsLocal(glob) })

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -18,8 +19,8 @@ import (
 // written or removed, wherever a name or a symbolic link points.
 type Store struct {
 	Folder string
-	// Checkout, if it holds Folder, is the tree whose symbolic links a stranger may have made. None of
-	// them can then move Folder itself out of that tree.
+	// Checkout is the tree whose symbolic links a stranger may have made. When it is set, Folder itself must
+	// not be a link, and no link above it may lead out of that tree.
 	Checkout string
 }
 
@@ -36,6 +37,9 @@ func (s Store) Read(name string) (*source.File, error) {
 }
 
 func (s Store) open(create bool) (*os.Root, error) {
+	if info, err := os.Lstat(s.Folder); s.Checkout != "" && err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		return nil, fmt.Errorf("%s is a symbolic link, so nothing is changed there; use the real folder", filepath.ToSlash(s.Folder))
+	}
 	below, inside := source.Within(s.Checkout, s.Folder)
 	if s.Checkout == "" || !inside {
 		if create {

@@ -15,7 +15,15 @@ const (
 	maxAliasBytes  = 4 << 20
 )
 
-const tooDeep = "the YAML is nested more than %d levels deep"
+func beyondLimit(at Place, format string, args ...any) *Error {
+	err := Errorf(at, format, args...)
+	err.Limit = true
+	return err
+}
+
+func tooDeep(at Place) *Error {
+	return beyondLimit(at, "the YAML is nested more than %d levels deep", maxDepth)
+}
 
 // Data reads the file's first document with a YAML library's function, if it keeps to the limits.
 func (f *File) Data(read func(text []byte) (any, error)) (any, *Error) {
@@ -28,7 +36,7 @@ func (f *File) Data(read func(text []byte) (any, error)) (any, *Error) {
 		return nil, f.YAMLError(err)
 	}
 	if deeperThan(maxDepth, data) {
-		return nil, Errorf(f.At(1, 1), tooDeep, maxDepth)
+		return nil, tooDeep(f.At(1, 1))
 	}
 	return data, nil
 }
@@ -56,6 +64,12 @@ func tableDeeperThan[K comparable](levels int, table map[K]any) bool {
 		}
 	}
 	return false
+}
+
+// CheckAliases is for a text that another reader will parse, and whose other faults that one reports.
+func (f *File) CheckAliases() *Error {
+	refusal, _ := errors.AsType[*Error](f.checkAliases())
+	return refusal
 }
 
 // checkAliases parses only a text that may hold an alias, which few do.
@@ -112,18 +126,18 @@ func (m *meter) measure(node *yaml.Node, depth int) size {
 	case yaml.AliasNode:
 		var complete bool
 		if total, complete = m.anchored[node.Alias]; !complete {
-			m.err = Errorf(m.file.AtNode(node), "the alias *%s lies inside its own anchor", node.Value)
+			m.err = beyondLimit(m.file.AtNode(node), "the alias *%s lies inside its own anchor", node.Value)
 		}
 		m.repeated.values, m.repeated.bytes = m.repeated.values+total.values, m.repeated.bytes+total.bytes
 		if m.repeated.values > maxAliasValues || m.repeated.bytes > maxAliasBytes {
-			m.err = Errorf(m.file.AtNode(node), "the YAML's aliases expand to more than %d values or %d MiB", maxAliasValues, maxAliasBytes>>20)
+			m.err = beyondLimit(m.file.AtNode(node), "the YAML's aliases expand to more than %d values or %d MiB", maxAliasValues, maxAliasBytes>>20)
 		}
 	case yaml.DocumentNode:
 		depth--
 	default:
 	}
 	if depth+total.levels > maxDepth {
-		m.err = Errorf(m.file.AtNode(node), tooDeep, maxDepth)
+		m.err = tooDeep(m.file.AtNode(node))
 	}
 	for i := 0; i < len(node.Content) && m.err == nil; i++ {
 		part := m.measure(node.Content[i], depth+1)
@@ -141,7 +155,7 @@ func (f *File) refusal(err error) *Error {
 		return placed
 	}
 	if strings.Contains(err.Error(), "exceeded max depth") {
-		return Errorf(f.At(1, 1), tooDeep, maxDepth)
+		return tooDeep(f.At(1, 1))
 	}
 	return nil
 }

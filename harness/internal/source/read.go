@@ -19,11 +19,13 @@ import (
 type Error struct {
 	At      Place
 	Message string
+	// Limit says that the text was refused for its size, so nothing else may parse it.
+	Limit bool
 }
 
 // Errorf returns an error that reads "file:line: message".
 func Errorf(at Place, format string, args ...any) *Error {
-	return &Error{at, fmt.Sprintf(format, args...)}
+	return &Error{At: at, Message: fmt.Sprintf(format, args...)}
 }
 
 func (e *Error) Error() string {

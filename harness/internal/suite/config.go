@@ -36,6 +36,7 @@ type config struct {
 	settings   Settings
 	policy     policy.Policy
 	cases      []*definition
+	cellsRead  int
 	// asserts apply to every case, and suites is nil unless the config names its helm-unittest suites.
 	asserts []conditional[*assert.Assertion]
 	suites  []decode.Node

@@ -5,12 +5,18 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/decode"
+	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/spelling"
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
-// maxCells bounds one matrix, before its exclusions.
-const maxCells = 100_000
+// The limits of a config. Cases are counted for each chart, before exclusions, and before any is made.
+const (
+	maxCases = 100_000
+	maxAxes  = 100
+
+	tooManyCases = "the config makes more than %d cases for a chart; use fewer axes, or several configs"
+)
 
 // An axis is a values path with the values to try, or a name with a choice of value files.
 type axis struct {
@@ -48,13 +54,34 @@ func (c *config) readMatrix(node decode.Node) []axis {
 		if len(a.choices) == 0 {
 			entry.Failf("the axis %s has no values", a.name)
 		}
-		if size *= len(a.choices); size > maxCells {
-			node.Failf("the matrix has more than %d cells; split it into several cases", maxCells)
+		if size *= len(a.choices); c.cellsRead+size > maxCases {
+			node.Failf(tooManyCases, maxCases)
+		} else if len(axes) == maxAxes {
+			node.Failf("the matrix has more than %d axes", maxAxes)
+		}
+		if node.Err() != nil {
 			return nil
 		}
 		axes = append(axes, a)
 	}
+	c.cellsRead += size
 	return axes
+}
+
+// checkSize counts the versions too, which are known only once the whole config is read.
+func (c *config) checkSize() error {
+	total := 0
+	for _, d := range c.cases {
+		settings := c.settings.with(d.settings)
+		size := max(len(settings.KubeVersions), 1) * max(len(settings.HelmVersions), 1)
+		for _, a := range d.axes {
+			size *= len(a.choices)
+		}
+		if total += size; total > maxCases {
+			return source.Errorf(d.at, tooManyCases, maxCases)
+		}
+	}
+	return nil
 }
 
 func (c *config) readAxis(node decode.Node) axis {

@@ -55,12 +55,31 @@ func Exists(path string) bool {
 type Orphan struct {
 	*Subject
 	Name string
+	// ID is what --run is held against.
+	ID string
+	// Twin is the name of a case that reaches this file, because the file system ignores letter case.
+	Twin string
+}
+
+// twinOf looks among wanted paths, by their lower case, for another spelling of a file's.
+func twinOf(store snapshot.Store, name string, wanted map[string]string) string {
+	path := source.Absolute(store.Path(name))
+	own, _ := os.Lstat(path) // SameFile says no to what is missing
+	other, _ := os.Lstat(wanted[strings.ToLower(path)])
+	if !os.SameFile(own, other) {
+		return ""
+	}
+	return source.Relative(store.Folder, wanted[strings.ToLower(path)])
 }
 
 // Orphans lists the files that the run answers for and does not want. Wanted holds absolute paths.
 func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
-	var orphans []Orphan
-	listed := map[string]bool{}
+	orphans, listed, folded := slices.Clone(p.abandoned), map[string]bool{}, map[string]string{}
+	for path, isWanted := range wanted {
+		if isWanted {
+			folded[strings.ToLower(path)] = path
+		}
+	}
 	for _, first := range p.claims {
 		folder := source.Absolute(first.Store.Folder)
 		if listed[folder] {
@@ -82,11 +101,22 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 				i = slices.IndexFunc(p.claims, answers)
 			}
 			if i >= 0 {
-				orphans = append(orphans, Orphan{p.claims[i].Subject, name})
+				orphans = append(orphans, Orphan{p.claims[i].Subject, name, strings.TrimSuffix(name, ".yaml"), twinOf(first.Store, name, folded)})
 			}
 		}
 	}
 	return orphans, nil
+}
+
+// Tidy removes what a killed update has left in the run's stores.
+func (p *Plan) Tidy() {
+	done := map[string]bool{}
+	for _, c := range p.claims {
+		if !done[c.Store.Folder] {
+			done[c.Store.Folder] = true
+			c.Store.Tidy()
+		}
+	}
 }
 
 // Disclaim makes the run leave a subject's stored files alone.

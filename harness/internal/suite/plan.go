@@ -2,12 +2,10 @@ package suite
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
@@ -26,6 +24,7 @@ type Plan struct {
 	claims     []claim
 	searched   []string
 	disclaimed []*Subject
+	abandoned  []Orphan
 	// suiteFiles holds each chart and suite file that is in the plan, since several configs may name one.
 	suiteFiles map[[2]string]bool
 }
@@ -51,7 +50,7 @@ func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
 	}
 	for _, s := range selections {
 		if s.path != "" {
-			if err := cmp.Or(s.read(), s.checkSuiteGlobs()); err != nil {
+			if err := cmp.Or(s.read(), s.checkSize(), s.checkSuiteGlobs()); err != nil {
 				return nil, err
 			}
 		}
@@ -169,6 +168,9 @@ func (p *Plan) newSubject(s *selection, chartPath string) (*Subject, chart.Info)
 		home = filepath.Join(chartPath, "..")
 	}
 	subject.Store.Folder = cmp.Or(p.snapshots, s.snapshots, filepath.Join(home, "snapshots"))
+	if p.snapshots == "" {
+		subject.Store.Checkout = home
+	}
 	// Owners must read the same on every machine.
 	subject.Anchor = home
 	if beside := filepath.Join(subject.Store.Folder, ".."); !inRepository {
@@ -248,7 +250,7 @@ func (p *Plan) addChart(s *selection, chartPath string) error {
 		}
 	}
 	p.addClaim(s, subject, p.Cases[first:])
-	p.addSuites(subject, s.settings.with(p.flags), suiteFiles)
+	p.addSuites(s.config, subject, s.settings.with(p.flags), suiteFiles)
 	return nil
 }
 
@@ -290,36 +292,4 @@ func applicable[T any](list []conditional[T], c cell, chartPath string) []T {
 		}
 	}
 	return items
-}
-
-// checkNames ignores letter case, as the file systems of macOS and Windows do.
-func (p *Plan) checkNames() error {
-	seen := map[string]*Case{}
-	for _, c := range p.Cases {
-		if c.Test != nil {
-			continue
-		}
-		key := strings.ToLower(source.Absolute(c.Store.Path(c.SnapshotName())))
-		other := seen[key]
-		if other == nil {
-			seen[key] = c
-			continue
-		}
-		remedy := "rename one"
-		if !samePath(other.Chart, c.Chart) {
-			remedy = `give one chart a config with a "snapshots" folder of its own`
-		} else if other.Config != c.Config {
-			remedy = `rename one, or say "discover: false" in one config`
-		}
-		return source.Errorf(c.At, "two cases would share the snapshot %s: %s and %s; %s",
-			c.Store.Path(c.SnapshotName()), other.describe(), c.describe(), remedy)
-	}
-	return nil
-}
-
-func (c *Case) describe() string {
-	if c.Config == "" {
-		return fmt.Sprintf("%s of %s", c.Name, c.Chart)
-	}
-	return fmt.Sprintf("%s of %s in %s", c.Name, c.Chart, c.Config)
 }

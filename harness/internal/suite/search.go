@@ -54,6 +54,14 @@ func repositoryOf(path string) (string, bool) {
 	})
 }
 
+// Checkout is the tree that came with a chart: its Git repository or, with none, the folder that holds it.
+func Checkout(chartPath string) string {
+	if repository, found := repositoryOf(chartPath); found {
+		return repository
+	}
+	return filepath.Join(chartPath, "..")
+}
+
 func samePath(a, b string) bool { return source.Absolute(a) == source.Absolute(b) }
 
 // search lists the configs and the charts below a folder, without entering those that skip accepts.

@@ -8,27 +8,46 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/unittest"
 	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 // defaultSuites is where a chart keeps its helm-unittest suites unless a config says otherwise.
-const defaultSuites = "tests/**/*_test.yaml"
+var defaultSuites = []string{"tests/**/*_test.{yaml,yml}"}
+
+func (c *config) discoversSuites() bool { return c.suites == nil && c.discover }
 
 // suiteFiles lists the suites of one of the config's charts.
 func (c *config) suiteFiles(chartPath string) []string {
-	var files []string
-	if c.suites == nil && c.discover {
-		files, _ = unittest.Glob(chartPath, []string{defaultSuites}) // the pattern is valid
-		// A chart that lies among the tests, as that of a library does, runs its own suites.
-		return slices.DeleteFunc(files, func(file string) bool { return inOtherChart(file, chartPath) })
+	if c.discoversSuites() {
+		return suitesOf(chartPath)
 	}
+	var files []string
 	for _, glob := range c.suites {
 		found, _ := c.globSuites(glob.Text(), chartPath) // checkSuiteGlobs has reported it
 		files = append(files, found...)
 	}
 	return files
+}
+
+func suitesOf(chartPath string) []string {
+	files, _ := unittest.Glob(chartPath, defaultSuites) // the pattern is valid
+	// A chart that lies among the tests, as that of a library does, runs its own suites.
+	return slices.DeleteFunc(files, func(file string) bool { return inOtherChart(file, chartPath) })
+}
+
+// testedSubcharts loads a chart only if a subchart has tests, since it takes that to know their routes.
+func testedSubcharts(chartPath string, settings Settings) []chart.Subchart {
+	if found, _ := unittest.Glob(chartPath, []string{"charts/**/" + defaultSuites[0]}); len(found) == 0 {
+		return nil
+	}
+	loaded, err := chart.Load(chartPath, chart.Options{Dependencies: settings.Dependencies, Lenient: true})
+	if err != nil {
+		return nil // its cases say why
+	}
+	return loaded.Subcharts()
 }
 
 func inOtherChart(file, chartPath string) bool {
@@ -59,14 +78,41 @@ func (c *config) checkSuiteGlobs() error {
 	return c.root.Err()
 }
 
-func (p *Plan) addSuites(subject *Subject, settings Settings, files []string) {
-	var tests []*unittest.Test
-	var reader unittest.Reader
+// addAbandoned makes an orphan of each .snap file whose suite is gone.
+func (p *Plan) addAbandoned(c *config, subject *Subject) {
+	var files []string
+	if c.discoversSuites() {
+		files = unittest.Abandoned(subject.Chart, defaultSuites)
+	}
+	for _, glob := range c.suites {
+		patterns := []string{glob.Text()}
+		files = slices.Concat(files, unittest.Abandoned(filepath.Dir(c.path), patterns), unittest.Abandoned(subject.Chart, patterns))
+	}
 	for _, file := range files {
-		if key := [2]string{source.Absolute(subject.Chart), source.Absolute(file)}; !p.suiteFiles[key] {
-			p.suiteFiles[key], tests = true, append(tests, reader.ReadFile(file)...)
+		if key := [2]string{"", source.Absolute(file)}; !p.suiteFiles[key] && !inOtherChart(file, subject.Chart) {
+			own := *subject
+			own.Store, p.suiteFiles[key] = snapshot.Store{Folder: filepath.Dir(file), Checkout: Checkout(subject.Chart)}, true
+			p.abandoned = append(p.abandoned, Orphan{Subject: &own, Name: filepath.Base(file), ID: subject.Folder + "/" + source.Relative(subject.Chart, file)})
 		}
 	}
+}
+
+func (p *Plan) addSuites(c *config, subject *Subject, settings Settings, files []string) {
+	var tests []*unittest.Test
+	read := func(route, files []string) {
+		reader := unittest.Reader{Route: route, Checkout: Checkout(subject.Chart)}
+		for _, file := range files {
+			if key := [2]string{source.Absolute(subject.Chart), source.Absolute(file)}; !p.suiteFiles[key] {
+				p.suiteFiles[key], tests = true, append(tests, reader.ReadFile(file)...)
+			}
+		}
+	}
+	if read(nil, files); c.discoversSuites() {
+		for _, sub := range testedSubcharts(subject.Chart, settings) {
+			read(sub.Route, suitesOf(sub.Folder))
+		}
+	}
+	p.addAbandoned(c, subject)
 	own := *subject // tests load the chart in another way, so they say nothing about the subject's snapshots
 	p.Cases = append(p.Cases, TestCases(&own, settings, tests)...)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,7 +17,31 @@ import (
 )
 
 // Glob lists the files that patterns match from a folder, in order. Stored snapshots are never among them.
-func Glob(folder string, patterns []string) ([]string, error) {
+func Glob(folder string, patterns []string) ([]string, error) { return glob(folder, patterns, false) }
+
+// snapshotName matches the file of a suite's snapshots, which may end in an id.
+var snapshotName = regexp.MustCompile(`\.(?:ya?ml|json)(?:_.*)?\.snap$`)
+
+// Abandoned lists the .snap files that lie where patterns look for suites, and whose suite file is gone.
+func Abandoned(folder string, patterns []string) []string {
+	var beside []string
+	for _, pattern := range patterns {
+		if filepath.Base(pattern) != "**" {
+			pattern = filepath.Dir(pattern)
+		}
+		beside = append(beside, filepath.Join(pattern, snapshotFolder, "*.snap"))
+	}
+	files, _ := glob(folder, beside, true) // Glob reports a malformed pattern
+	return slices.DeleteFunc(files, func(file string) bool {
+		name := filepath.Base(file)
+		neighbours, err := os.ReadDir(filepath.Join(file, "..", ".."))
+		return err != nil || !snapshotName.MatchString(name) || slices.ContainsFunc(neighbours, func(entry os.DirEntry) bool {
+			return name == entry.Name()+".snap" || !entry.IsDir() && strings.HasPrefix(name, entry.Name()+"_")
+		})
+	})
+}
+
+func glob(folder string, patterns []string, snapshots bool) ([]string, error) {
 	var files []string
 	for _, pattern := range patterns {
 		base, rest := doublestar.SplitPattern(filepath.ToSlash(filepath.Clean(pattern)))
@@ -26,9 +51,13 @@ func Glob(folder string, patterns []string) ([]string, error) {
 		if !doublestar.ValidatePattern(rest) {
 			return nil, fmt.Errorf("%q is not a valid glob", pattern)
 		}
-		names, _ := doublestar.Glob(os.DirFS(base), rest, doublestar.WithFilesOnly()) // only a malformed pattern fails
+		options := []doublestar.GlobOption{doublestar.WithFilesOnly()}
+		if strings.Contains(rest, "**") {
+			options = append(options, doublestar.WithNoFollow()) // links can make a search endless
+		}
+		names, _ := doublestar.Glob(os.DirFS(base), rest, options...) // only a malformed pattern fails
 		for _, name := range names {
-			if !strings.Contains("/"+name, "/"+snapshotFolder+"/") {
+			if snapshots || !strings.Contains("/"+name, "/"+snapshotFolder+"/") {
 				files = append(files, filepath.Join(base, name))
 			}
 		}

@@ -29,6 +29,8 @@ type Reader struct {
 	Route []string
 	// Values are the files of the -v flag, which come after a suite's files and before a test's.
 	Values []string
+	// Checkout is the tree that no symbolic link may lead a .snap file out of.
+	Checkout string
 
 	files memo.Fallible[string, *values.Layer]
 }
@@ -108,7 +110,7 @@ type level struct {
 
 func (r *Reader) readSuite(node decode.Node, snapshotID string) []*Test {
 	file := node.File()
-	suite := Test{At: node.Place(), route: r.Route}
+	suite := Test{At: node.Place(), route: r.Route, stored: Entry{Checkout: r.Checkout}}
 	var given level
 	var items []decode.Node
 	fields := r.sharedFields(&suite, &given)

@@ -32,6 +32,8 @@ func SnapshotPath(suiteFile, id string) string {
 // An Entry is the place of one test's snapshots.
 type Entry struct {
 	File, Key string
+	// Checkout is as in a snapshot.Store.
+	Checkout string
 	// keys, if known, are all that belong in the file.
 	keys map[string]bool
 }
@@ -50,7 +52,8 @@ type Snapshots struct {
 type numbered = map[int]string
 
 type snapshotFile struct {
-	err error
+	store snapshot.Store
+	err   error
 	// stored is what the run found, recorded what its tests gave, and written what the disk holds now.
 	stored, recorded, written map[string]numbered
 	keys                      map[string]bool
@@ -63,7 +66,10 @@ func (s *Snapshots) open(e Entry) *snapshotFile {
 		s.files = map[string]*snapshotFile{}
 	}
 	if s.files[e.File] == nil {
-		f := &snapshotFile{recorded: map[string]numbered{}, keys: e.keys}
+		f := &snapshotFile{store: snapshot.Store{Folder: filepath.Dir(e.File), Checkout: e.Checkout}, recorded: map[string]numbered{}, keys: e.keys}
+		if s.Update {
+			f.store.Tidy()
+		}
 		f.stored, f.err = readSnapshots(e.File)
 		s.files[e.File], f.written = f, f.stored
 	}
@@ -76,6 +82,9 @@ func readSnapshots(path string) (map[string]numbered, error) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
+	}
+	if !strings.HasSuffix(file.Text, "\n") {
+		file.Text += "\n" // it belongs to the last value
 	}
 	stored, fault := readAs[map[string]numbered](file)
 	if fault != nil {
@@ -147,7 +156,7 @@ func (s *Snapshots) Write() (changed []result.Snapshot, errs []error) {
 		if f.err != nil || !s.Update && !s.Create || maps.EqualFunc(wanted, f.written, maps.Equal) {
 			continue
 		}
-		state, err := writeSnapshots(path, wanted)
+		state, err := writeSnapshots(f.store, path, wanted)
 		if err != nil {
 			errs = append(errs, err)
 			continue
@@ -161,8 +170,7 @@ func (s *Snapshots) Write() (changed []result.Snapshot, errs []error) {
 	return changed, errs
 }
 
-func writeSnapshots(path string, snapshots map[string]numbered) (result.SnapshotState, error) {
-	store := snapshot.Store{Folder: filepath.Dir(path)}
+func writeSnapshots(store snapshot.Store, path string, snapshots map[string]numbered) (result.SnapshotState, error) {
 	if len(snapshots) == 0 {
 		return result.SnapshotRemoved, store.Remove(filepath.Base(path))
 	}
