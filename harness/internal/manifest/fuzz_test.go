@@ -32,7 +32,7 @@ func readAll(text string) (all []any, sound bool) {
 func FuzzDocuments(f *testing.F) {
 	for _, seed := range []string{
 		"--- # one\nkind: List\nitems:\n- &a {kind: A, metadata: {name: é}}\n- {<<: *a, n: 1.0}\n...\n---\ntext: |+\n  a\n\n--- {b: on}",
-		"a: 1\r---\rb: 2\r", "{\"a\": 1}\n{\"b\": [2]}", "  a: 1\nb: 2\n", "a: \"x\u2028y\"\nb: 1\n", "a:\n\t- b\n", "{}{}",
+		"a: 1\r---\rb: 2\r", "{\"a\": 1}\n{\"b\": [2]}", "  a: 1\nb: 2\n", "a: \"x\u2028y\"\nb: 1\n", "a:\n\t- b\n", "{}{}", "--- ---", "--- #\u0085a",
 	} {
 		f.Add(seed)
 	}

@@ -39,16 +39,18 @@ func withoutBareReturns(text string) string {
 	return strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(text)
 }
 
-var separator = regexp.MustCompile(`(?m)\A---(?:[ \t]+(?:#.*)?\r?$|\r?$|[ \t]+)\n?`)
+var separator = regexp.MustCompile(`^---(?:[ \t]+(?:#[^\x{85}\x{2028}\x{2029}]*)?)?\r?\n?$`)
 
 // separators goes line by line, because a search with the pattern would take as long as parsing does.
 func separators(text string) (cuts [][2]int) {
 	start := 0
 	for line := range strings.Lines(text) {
-		if strings.HasPrefix(line, "---") {
-			if match := separator.FindString(line); match != "" {
-				cuts = append(cuts, [2]int{start, start + len(match)})
-			}
+		switch {
+		case !strings.HasPrefix(line, "---"):
+		case separator.MatchString(line):
+			cuts = append(cuts, [2]int{start, start + len(line)})
+		case line[3] == ' ' || line[3] == '\t': // the document starts on this line, so it keeps its marker
+			cuts = append(cuts, [2]int{start, start})
 		}
 		start += len(line)
 	}
