@@ -2,24 +2,19 @@
 package packaging_test
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/chartrig/chartrig/internal/tooltest"
 )
 
-func run(t *testing.T, folder string, command ...string) string {
-	t.Helper()
-	process := exec.CommandContext(t.Context(), command[0], command[1:]...)
-	process.Dir = folder
-	output, err := process.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", strings.Join(command, " "), err, output)
-	}
-	return string(output)
-}
+var run = tooltest.Run
 
 func need(t *testing.T, programs ...string) {
 	t.Helper()
@@ -27,9 +22,7 @@ func need(t *testing.T, programs ...string) {
 		t.Skip("it builds chartrig")
 	}
 	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skip(err)
-		}
+		tooltest.Program(t, program)
 	}
 }
 
@@ -38,6 +31,43 @@ func must(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func checkout(t *testing.T) string {
+	t.Helper()
+	folder, err := filepath.Abs("..")
+	must(t, err)
+	return folder
+}
+
+var committer = strings.Fields("-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false")
+
+func commit(t *testing.T, folder string) {
+	t.Helper()
+	run(t, folder, "git", "add", ".")
+	run(t, folder, slices.Concat([]string{"git"}, committer, []string{"commit", "-qm", "all"})...)
+}
+
+// sourceRepository holds the checkout as it is now, committed or not.
+func sourceRepository(t *testing.T) string {
+	t.Helper()
+	repository := filepath.Join(t.TempDir(), "chartrig")
+	for _, folder := range []string{"cmd", "harness", "internal", "schemas"} {
+		must(t, os.CopyFS(filepath.Join(repository, folder), os.DirFS("../"+folder)))
+	}
+	run(t, "..", "cp", "go.mod", "go.sum", "plugin.yaml", ".pre-commit-hooks.yaml", repository)
+	run(t, repository, "git", "init", "-q")
+	commit(t, repository)
+	return repository
+}
+
+// isolateHelm keeps Helm away from the user's plugins, repositories and clusters.
+func isolateHelm(t *testing.T) {
+	for _, variable := range []string{"HELM_DATA_HOME", "HELM_CACHE_HOME", "HELM_CONFIG_HOME"} {
+		t.Setenv(variable, t.TempDir())
+	}
+	t.Setenv("HELM_PLUGINS", filepath.Join(os.Getenv("HELM_DATA_HOME"), "plugins"))
+	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
 }
 
 func charts(t *testing.T) string {
@@ -61,11 +91,7 @@ func asPlugin(t *testing.T, source string) {
 	for name, helm := range map[string]string{"helm": "helm", "HELM4": os.Getenv("HELM4")} {
 		t.Run(name, func(t *testing.T) {
 			need(t, helm)
-			for _, variable := range []string{"HELM_DATA_HOME", "HELM_CACHE_HOME", "HELM_CONFIG_HOME"} {
-				t.Setenv(variable, t.TempDir())
-			}
-			t.Setenv("HELM_PLUGINS", filepath.Join(os.Getenv("HELM_DATA_HOME"), "plugins"))
-			t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
+			isolateHelm(t)
 			install := []string{helm, "plugin", "install", source}
 			if strings.HasPrefix(run(t, ".", helm, "version", "--short"), "v4") {
 				install = append(install, "--verify=false")
@@ -77,6 +103,11 @@ func asPlugin(t *testing.T, source string) {
 			must(t, os.WriteFile(filepath.Join(folder, "app/templates/where.yaml"), []byte("where: {{ .Release.Namespace }}"), 0o666))
 			if output := run(t, folder, helm, "chartrig", "render", "app", "-n", "edge"); !strings.Contains(output, "where: edge") {
 				t.Errorf("-n is lost:\n%s", output)
+			}
+			// With no snapshot the test fails, and Helm must say so.
+			err := exec.CommandContext(t.Context(), helm, "chartrig", "test", folder).Run()
+			if exit, _ := errors.AsType[*exec.ExitError](err); exit == nil || exit.ExitCode() != 1 {
+				t.Errorf("a failed test gave %v", err)
 			}
 		})
 	}
@@ -90,31 +121,24 @@ func TestArchive(t *testing.T) {
 	out := t.TempDir()
 	run(t, ".", "bash", "release", "v1.2.3", out, runtime.GOOS+"/"+runtime.GOARCH)
 	run(t, out, "tar", "-xzf", "chartrig_1.2.3_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz")
-	mainJob(t, filepath.Join(out, "chartrig", "bin", "chartrig"))
+	binary := filepath.Join(out, "chartrig", "bin", "chartrig")
+	if version := run(t, out, binary, "--version"); version != "chartrig version v1.2.3\n" {
+		t.Errorf("--version printed %q", version)
+	}
+	mainJob(t, binary)
 	asPlugin(t, filepath.Join(out, "chartrig"))
 }
 
 func TestGitURL(t *testing.T) {
 	need(t, "git", "helm")
-	repository := filepath.Join(t.TempDir(), "chartrig")
-	for _, folder := range []string{"cmd", "harness", "schemas"} {
-		must(t, os.CopyFS(filepath.Join(repository, folder), os.DirFS("../"+folder)))
-	}
-	run(t, "..", "cp", "go.mod", "go.sum", "plugin.yaml", repository)
-	run(t, repository, "git", "init", "-q")
-	run(t, repository, "git", "add", ".")
-	run(t, repository, "git", "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false", "commit", "-qm", "all")
-	asPlugin(t, "file://"+filepath.ToSlash(repository))
+	asPlugin(t, "file://"+filepath.ToSlash(sourceRepository(t)))
 }
 
 func TestImportFromAnotherModule(t *testing.T) {
 	need(t)
-	checkout, err := filepath.Abs("..")
-	must(t, err)
 	folder := charts(t)
-	run(t, checkout, "go", "run", "./cmd/chartrig", "init", folder, "--go-test")
-	run(t, folder, "go", "mod", "init", "example.com/charts")
-	run(t, folder, "go", "work", "init", ".", checkout)
+	run(t, checkout(t), "go", "run", "./cmd/chartrig", "init", folder, "--go-test")
+	run(t, folder, "go", "work", "init", ".", checkout(t))
 	if output := run(t, folder, "go", "test", "-v", "."); !strings.Contains(output, "PASS: TestCharts/app/defaults") {
 		t.Errorf("go test printed:\n%s", output)
 	}

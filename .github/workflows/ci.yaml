@@ -14,6 +14,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with: {go-version-file: go.mod}
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
   plan:
     runs-on: ubuntu-latest
@@ -36,10 +37,10 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - uses: ./
-        with: {shard: "${{ matrix.shard }}", json: "shard-${{ matrix.index }}.json"}
+        with: {shard: "${{ matrix.shard }}", json: "${{ runner.temp }}/shard-${{ matrix.index }}.json"}
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
-        with: {name: "shard-${{ matrix.index }}", path: shard-*.json, overwrite: true}
+        with: {name: "shard-${{ matrix.index }}", path: "${{ runner.temp }}/shard-*.json", overwrite: true}
   report:
     needs: charts
     if: ${{ !cancelled() }}
@@ -49,5 +50,5 @@ jobs:
       - uses: actions/setup-go@v5
         with: {go-version-file: go.mod}
       - uses: actions/download-artifact@v4
-        with: {pattern: shard-*, merge-multiple: true}
-      - run: go run ./cmd/chartrig merge shard-*.json --report "markdown=$GITHUB_STEP_SUMMARY"
+        with: {pattern: shard-*, merge-multiple: true, path: "${{ runner.temp }}"}
+      - run: go run ./cmd/chartrig merge "$RUNNER_TEMP"/shard-*.json --report "markdown=$GITHUB_STEP_SUMMARY"

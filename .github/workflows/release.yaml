@@ -11,6 +11,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5
         with: {go-version-file: go.mod}
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
       - run: packaging/release "$GITHUB_REF_NAME" "$RUNNER_TEMP/dist"
       - env:
