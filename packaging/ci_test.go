@@ -42,7 +42,7 @@ func TestWorkflowOfInit(t *testing.T) {
 	archives, _ := filepath.Glob(filepath.Join(served, "*.tgz"))
 	dependency := strings.TrimSuffix(filepath.Base(archives[0]), "-1.0.0.tgz")
 	for name, text := range map[string]string{
-		"app/Chart.yaml":       "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: " + dependency + ", version: 1.0.0, repository: '" + server.URL + "'}]}",
+		"app/Chart.yaml":       "{apiVersion: v2, name: app, version: 1.0.0, appVersion: one, dependencies: [{name: " + dependency + ", version: 1.0.0, repository: '" + server.URL + "'}]}",
 		"app/ci/a-values.yaml": "{}", ".gitignore": "*.tgz",
 	} {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(folder, name)), 0o777))

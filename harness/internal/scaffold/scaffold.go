@@ -112,6 +112,9 @@ func (r Request) patterns(bare, all []*suite.Case) (patterns []string) {
 // root is that of the repository or, with none, the folder itself.
 func (r Request) root() string {
 	if repository, found := history.Find(r.Folder); found {
+		if filepath.IsAbs(r.Folder) {
+			return repository.Root
+		}
 		return filepath.FromSlash(source.Relative(".", repository.Root))
 	}
 	return r.Folder

@@ -1,0 +1,179 @@
+package cli_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chartrig/chartrig/harness"
+	"github.com/chartrig/chartrig/harness/internal/rules"
+)
+
+const promisesFile = "testdata/promises.txt"
+
+type promises map[string]bool
+
+func (p promises) add(format string, args ...any) { p[fmt.Sprintf(format, args...)] = true }
+
+// TestPromises holds all that programs and scripts may rely on against a list. A line may join the list,
+// and none may leave it.
+func TestPromises(t *testing.T) {
+	now := promises{}
+	for _, folder := range []string{"..", "../charttest", "."} {
+		now.addDeclarations(t, folder)
+	}
+	for name, value := range map[string]any{
+		"Options": harness.Options{}, "Result": harness.Result{}, "Case": harness.Case{}, "Finding": harness.Finding{},
+		"Rule": harness.Rule{}, "Pass": harness.Pass{}, "Object": harness.Object{},
+	} {
+		now.add("go harness.%s is %T", name, value)
+		now.addType(reflect.TypeOf(value))
+	}
+	now.add("go harness constants %q", []any{harness.Passed, harness.Failed, harness.Skipped, harness.Error, harness.Warning, harness.Note})
+	now.addCommands(t)
+	for _, id := range rules.IDs() {
+		now.add("rule %s", id)
+	}
+	for _, command := range []string{"list --format json", "list --format github", "render --format json"} {
+		var printed any
+		if err := json.Unmarshal(output(t, command+" ../../charts-under-test/redis-fixed"), &printed); err != nil {
+			t.Fatal(err)
+		}
+		now.addKeys(command, "", printed)
+	}
+
+	text, err := os.ReadFile(promisesFile)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSpace(line); !now[line] {
+			t.Errorf("this promise is broken: %s", line)
+		}
+		delete(now, line)
+	}
+	if len(now) > 0 {
+		t.Errorf("if these are meant to be kept for good, add them to %s:\n%s", promisesFile, strings.Join(slices.Sorted(maps.Keys(now)), "\n"))
+	}
+}
+
+func output(t *testing.T, args string) []byte {
+	t.Helper()
+	printed, err := exec.CommandContext(t.Context(), "chartrig", strings.Fields(args)...).Output()
+	if err != nil {
+		t.Fatalf("chartrig %s: %v", args, err)
+	}
+	return printed
+}
+
+var (
+	commandLine = regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
+	flagLine    = regexp.MustCompile(`(?m)^  ((?:-\w, )?--[\w-]+)( \S)?`)
+)
+
+func (p promises) addCommands(t *testing.T) {
+	commands := []string{""}
+	for _, match := range commandLine.FindAllSubmatch(output(t, "--help"), -1) {
+		commands = append(commands, string(match[1]))
+	}
+	for _, command := range commands {
+		help := string(output(t, command+" --help"))
+		for line := range strings.Lines(help) {
+			if len([]rune(line)) > 81 {
+				t.Errorf("the help of %s is wider than a terminal: %s", command, line)
+			}
+		}
+		for _, match := range flagLine.FindAllStringSubmatch(help, -1) {
+			p.add("%s %s%s", strings.TrimSpace("chartrig "+command), match[1], map[bool]string{true: " VALUE"}[match[2] != ""])
+		}
+	}
+}
+
+func (p promises) addKeys(command, path string, data any) {
+	switch data := data.(type) {
+	case map[string]any:
+		for key, value := range data {
+			p.add("json %s: %s.%s", command, path, key)
+			p.addKeys(command, path+"."+key, value)
+		}
+	case []any:
+		for _, item := range data {
+			p.addKeys(command, path+"[]", item)
+		}
+	}
+}
+
+// addType follows an alias into the internal packages. The fields that it finds give the JSON report its names.
+func (p promises) addType(t reflect.Type) {
+	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		p.addType(t.Elem())
+	}
+	if t.Kind() != reflect.Struct {
+		return
+	}
+	for method := range reflect.PointerTo(t).Methods() {
+		p.add("go %s.%s %s", t, method.Name, method.Type)
+	}
+	for field := range t.Fields() {
+		if private := t.Name() == "Shard" && field.Name != "Index" && field.Name != "Count"; field.IsExported() && !private {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			p.add("go %s.%s %s%s", t, field.Name, field.Type, map[bool]string{true: " json:" + name}[name != ""])
+			p.addType(field.Type)
+		}
+	}
+}
+
+func (p promises) addDeclarations(t *testing.T, folder string) {
+	paths, _ := filepath.Glob(folder + "/*.go")
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+		if err != nil {
+			t.Fatal(err)
+		}
+		ast.FileExports(file)
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.FuncDecl:
+				if receiver := typesOf(node.Recv); receiver == "" || token.IsExported(strings.TrimPrefix(receiver, "*")) {
+					p.add("go %s func (%s) %s(%s) (%s)", file.Name, receiver, node.Name, typesOf(node.Type.Params), typesOf(node.Type.Results))
+				}
+				return false
+			case *ast.TypeSpec:
+				p.add("go %s type %s", file.Name, node.Name)
+				if structure, ok := node.Type.(*ast.StructType); ok {
+					for _, field := range structure.Fields.List {
+						for _, name := range field.Names {
+							p.add("go %s.%s.%s %s", file.Name, node.Name, name, types.ExprString(field.Type))
+						}
+					}
+				}
+			case *ast.ValueSpec:
+				p.add("go %s value %s", file.Name, node.Names)
+			}
+			return true
+		})
+	}
+}
+
+func typesOf(fields *ast.FieldList) string {
+	if fields == nil {
+		return ""
+	}
+	var list []string
+	for _, field := range fields.List {
+		list = append(list, slices.Repeat([]string{types.ExprString(field.Type)}, max(len(field.Names), 1))...)
+	}
+	return strings.Join(list, ", ")
+}
