@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -69,7 +70,10 @@ func (in *invocation) printList(cases []*suite.Case, shards int) (err error) {
 		for _, c := range cases {
 			listed = append(listed, listedCase{c.ID(), filepath.ToSlash(c.Chart), filepath.ToSlash(c.Config), c.KubeVersion.String(), c.Helm()})
 		}
-		return report.JSON(out, map[string][]listedCase{"cases": listed})
+		return report.JSON(out, struct {
+			Version int          `json:"version"`
+			Cases   []listedCase `json:"cases"`
+		}{result.Version, listed})
 	case "github":
 		// GitHub refuses an empty matrix, so with nothing changed one job runs no case.
 		jobs := make([]job, max(min(shards, len(cases)), 1))

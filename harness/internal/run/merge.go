@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -169,21 +168,19 @@ func (m *merger) joinFindings(parts []*result.Result) {
 }
 
 func (m *merger) joinDiffs() {
-	sharing, first := map[diffKey][]string{}, map[diffKey]result.Diff{}
+	sharing := map[diffKey][]string{}
 	for _, c := range m.Cases {
 		for _, d := range c.Diffs {
 			sharing[keyOfDiff(c.Chart, d)] = append(sharing[keyOfDiff(c.Chart, d)], c.ID)
 		}
 	}
+	when := map[diffKey][]string{}
+	for key, ids := range sharing {
+		when[key] = m.when(key.chart, ids)
+	}
 	for _, c := range m.Cases {
 		for i, d := range c.Diffs {
-			// A run traces only the first case that writes a value, and so does each shard.
-			key := diffKey{chart: c.Chart, object: d.Object, path: d.Path, after: d.After + "\x00" + d.File}
-			if _, seen := first[key]; !seen {
-				first[key] = d
-			}
-			c.Diffs[i].Place, c.Diffs[i].Related = first[key].Place, first[key].Related
-			c.Diffs[i].When = m.when(c.Chart, sharing[keyOfDiff(c.Chart, d)])
+			c.Diffs[i].When = when[keyOfDiff(c.Chart, d)]
 		}
 	}
 }
@@ -198,12 +195,4 @@ func addUnused(r *result.Result, parts []*result.Result) {
 			r.Status = result.Failed
 		}
 	}
-}
-
-// arrange gives a report one order, however its parts were gathered.
-func arrange(r *result.Result) {
-	slices.SortStableFunc(r.Findings, func(a, b result.Finding) int {
-		return cmp.Or(compareFindings(a, b), strings.Compare(a.Object, b.Object), strings.Compare(a.Message, b.Message))
-	})
-	slices.SortStableFunc(r.Snapshots, func(a, b result.Snapshot) int { return strings.Compare(a.Path, b.Path) })
 }
