@@ -11,11 +11,12 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/chartrig/chartrig/harness/internal/report"
 )
 
 // The exit statuses.
@@ -51,14 +52,13 @@ func Main() int {
 			"would reject or mangle, points at the template line that wrote it, and holds\nthe rest still with snapshots.",
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	// Flags are wrapped to fit a terminal of the classic width.
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 80 "))
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand(), unittestCommand(), exploreCommand())
 	root.AddCommand(initCommand(), diffCommand(), listCommand(), mergeCommand())
 	root.AddCommand(referenceCommands()...)
+	describe(root)
 
 	switch err := execute(ctx, root); {
 	case err == nil:
@@ -69,7 +69,7 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "chartrig: interrupted")
 		return exitInterrupted
 	default:
-		fmt.Fprintln(os.Stderr, "chartrig:", err)
+		fmt.Fprintln(os.Stderr, "chartrig:", report.Plain(err.Error()))
 		return exitUsage
 	}
 }
@@ -91,11 +91,14 @@ func execute(ctx context.Context, root *cobra.Command) error {
 	return ctx.Err()
 }
 
+// release is set by packaging/release.
+var release string
+
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
+		return cmp.Or(release, info.Main.Version)
 	}
-	return "(devel)"
+	return cmp.Or(release, "(devel)")
 }
 
 // oneChart is the argument rule of the commands that take exactly one chart.

@@ -17,7 +17,7 @@ const helpWidth = 80
 
 // argumentNames say in the help what a flag takes, where its usage does not. Any other flag takes TEXT or N.
 var argumentNames = map[string]string{
-	"KEY=VALUE": "set set-string set-literal", "KEY=JSON": "set-json", "KEY=PATH": "set-file", "NAME=PATH": "dependency",
+	"KEY=VALUE": "set set-string set-literal", "KEY=JSON": "set-json", "KEY=PATH": "set-file", "NAME=PATH": "dependency", "URL=PATH": "schema-ref",
 	"FILE": "values baseline coverage-file output-file", "PATH": "crds schema-location", "FOLDER": "snapshots chart-tests-path",
 	"NAME": "namespace release-name kube-context format capabilities output-type", "VERSION": "kube-version", "LIST": "api-versions",
 	"GLOB": "file show-only", "REGEX": "run", "REF": "base", "LEVEL": "fail-on", "PERCENT": "min-coverage",

@@ -17,7 +17,7 @@ func renderCommand() *cobra.Command {
 	in := newInvocation(&cobra.Command{
 		Use:     "render CHART",
 		Short:   "Print what `helm template` prints, but the same on every run",
-		Example: "  chartrig render charts/redis --set auth.enabled=false -s templates/configmap.yaml",
+		Example: "  chartrig render charts/redis -f tls.yaml -s templates/configmap.yaml",
 		Args:    oneChart,
 	}).withChartFlags()
 	var printing chart.PrintOptions

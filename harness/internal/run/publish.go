@@ -11,6 +11,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
 // place names a file from the chart or, where there is no chart, as the user did.
@@ -69,4 +70,27 @@ func compareFindings(a, b result.Finding) int {
 		strings.Compare(a.Chart, b.Chart), slices.Index(severityOrder, a.Severity)-slices.Index(severityOrder, b.Severity),
 		strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, strings.Compare(a.Rule, b.Rule),
 	)
+}
+
+// publishSnap says what an update does to a file of matchSnapshot.
+func (s *Session) publishSnap(file unittest.Written) result.Snapshot {
+	stored := result.Snapshot{Path: filepath.ToSlash(file.Path), State: file.State, Diffs: []result.Diff{}}
+	for _, edit := range file.Edits {
+		mask, changes := s.plainMask(), edit.Changes()
+		if mask != nil {
+			mask.AddDocument(edit.After)
+			for _, change := range changes {
+				mask.AddChange(change)
+			}
+		}
+		for _, change := range changes {
+			if change = mask.Change(change); edit.OfSecret {
+				change = mask.ChangeOfData(change)
+			}
+			d := publishChange("", change, &rules.Finding{})
+			d.Test = edit.Key
+			stored.Diffs = append(stored.Diffs, d)
+		}
+	}
+	return stored
 }

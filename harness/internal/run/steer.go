@@ -7,6 +7,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/suite"
+	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
 // Steering holds the choices that only the command line offers, which keeps them out of the Go API.
@@ -33,8 +34,7 @@ func Steer(ctx context.Context, options Options, steering Steering) (*Session, [
 		return nil, nil, err
 	}
 	s.steering, s.unit.AllowPostRenderer = steering, steering.AllowPostRenderer
-	s.snaps.Update = s.snaps.Update && !steering.DryRun && !steering.OnlyNew
-	s.snaps.Create = steering.OnlyNew
+	s.snaps.Update, s.snaps.Create, s.snaps.DryRun = s.snaps.Update && !steering.OnlyNew, steering.OnlyNew, steering.DryRun
 	cases := s.Cases()
 	if steering.ChangedSince != "" {
 		cases, err = s.affectedSince(ctx, cases, steering.ChangedSince)
@@ -70,15 +70,16 @@ func (s *Session) Complete(ctx context.Context, cases []*suite.Case) (*result.Re
 // paths of the files that the second may change. Charts are loaded once, so an edit in between cannot
 // slip in unseen.
 func (s *Session) Review(ctx context.Context, cases []*suite.Case, choose func(*result.Result) ([]string, error)) (*result.Result, error) {
-	s.snaps.Update, s.accepted = false, []string{}
+	s.snaps.DryRun, s.accepted = true, []string{}
 	r, err := s.Complete(ctx, cases)
 	if err != nil {
 		return nil, err
 	}
 	chosen, err := choose(r)
-	if err != nil || len(chosen) == 0 {
+	if err != nil || len(chosen)+len(r.Snapshots) == 0 {
 		return r, err
 	}
-	s.accepted = slices.Sorted(slices.Values(chosen))
+	s.accepted = append(s.accepted, slices.Sorted(slices.Values(chosen))...)
+	s.snaps = unittest.Snapshots{Update: true, Only: s.accepted}
 	return s.Complete(ctx, cases)
 }

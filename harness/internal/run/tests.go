@@ -225,7 +225,9 @@ func (s *Session) judgeTest(ctx context.Context, t *tested) {
 // writeSnaps stores what matchSnapshot has recorded.
 func (s *Session) writeSnaps(r *result.Result) {
 	changed, errs := s.snaps.Write()
-	r.Snapshots = append(r.Snapshots, changed...)
+	for _, file := range changed {
+		r.Snapshots = append(r.Snapshots, s.publishSnap(file))
+	}
 	for _, err := range errs {
 		r.Errors, r.Status = append(r.Errors, err.Error()), result.Failed
 	}

@@ -43,6 +43,9 @@ type Snapshots struct {
 	// Create stores the snapshots that are missing. Update also replaces those that differ, and drops those of
 	// tests that are gone.
 	Create, Update bool
+	// DryRun makes Write only say what it would do. Only, if not nil, lists the files that Update applies to.
+	DryRun bool
+	Only   []string
 
 	mu    sync.Mutex
 	files map[string]*snapshotFile
@@ -57,6 +60,8 @@ type snapshotFile struct {
 	// stored is what the run found, recorded what its tests gave, and written what the disk holds now.
 	stored, recorded, written map[string]numbered
 	keys                      map[string]bool
+	// ofSecret holds the tests that store a piece of a Secret's data.
+	ofSecret map[string]bool
 }
 
 func (s *Snapshots) open(e Entry) *snapshotFile {
@@ -66,8 +71,8 @@ func (s *Snapshots) open(e Entry) *snapshotFile {
 		s.files = map[string]*snapshotFile{}
 	}
 	if s.files[e.File] == nil {
-		f := &snapshotFile{store: snapshot.Store{Folder: filepath.Dir(e.File), Checkout: e.Checkout}, recorded: map[string]numbered{}, keys: e.keys}
-		if s.Update {
+		f := &snapshotFile{store: snapshot.Store{Folder: filepath.Dir(e.File), Checkout: e.Checkout}, recorded: map[string]numbered{}, keys: e.keys, ofSecret: map[string]bool{}}
+		if s.Update && !s.DryRun {
 			f.store.Tidy()
 		}
 		f.stored, f.err = readSnapshots(e.File)
@@ -106,9 +111,9 @@ func (s *Snapshots) Check(e Entry, asserts []*assert.Assertion, r *assert.Render
 		switch current[number] = text; {
 		case file.err != nil:
 			return "", file.err
-		case exists && !s.Update:
+		case exists && !s.updates(e.File):
 			current[number] = stored
-		case !s.Update && !s.Create:
+		case !s.updates(e.File) && !s.Create:
 			return "", errors.New("there is no snapshot of it in " + filepath.ToSlash(e.File) + "; store one with -u")
 		}
 		return current[number], nil
@@ -123,27 +128,28 @@ func (s *Snapshots) Check(e Entry, asserts []*assert.Assertion, r *assert.Render
 	if last < 0 || !sound {
 		return verdicts
 	}
-	if err := s.record(file, e.Key, current); err != nil {
+	if err := s.record(file, e, current, slices.ContainsFunc(asserts, r.StoresSecretData)); err != nil {
 		verdicts[last].Failures = []assert.Failure{asserts[last].Failf("%v", err)}
 	}
 	return verdicts
 }
 
-func (s *Snapshots) record(file *snapshotFile, key string, current numbered) error {
+func (s *Snapshots) record(file *snapshotFile, e Entry, current numbered, ofSecret bool) error {
+	key := e.Key
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if stored := len(file.stored[key]); stored > len(current) && !s.Update {
+	if stored := len(file.stored[key]); stored > len(current) && !s.updates(e.File) {
 		return fmt.Errorf("the test has %d stored snapshots, but the render gives only %d; accept that with -u", stored, len(current))
 	}
 	if other, taken := file.recorded[key]; taken && !maps.Equal(other, current) {
 		return errors.New("another test in the file has the same name, and so the same snapshots; rename one")
 	}
-	file.recorded[key] = current
+	file.recorded[key], file.ofSecret[key] = current, ofSecret
 	return nil
 }
 
 // Write stores what has changed since it was last called, and says which files that were.
-func (s *Snapshots) Write() (changed []result.Snapshot, errs []error) {
+func (s *Snapshots) Write() (changed []Written, errs []error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, path := range slices.Sorted(maps.Keys(s.files)) {
@@ -153,10 +159,10 @@ func (s *Snapshots) Write() (changed []result.Snapshot, errs []error) {
 		maps.DeleteFunc(wanted, func(key string, texts numbered) bool {
 			return len(texts) == 0 || s.Update && f.keys != nil && !f.keys[key]
 		})
-		if f.err != nil || !s.Update && !s.Create || maps.EqualFunc(wanted, f.written, maps.Equal) {
+		if f.err != nil || !s.updates(path) && !s.Create || maps.EqualFunc(wanted, f.written, maps.Equal) {
 			continue
 		}
-		state, err := writeSnapshots(f.store, path, wanted)
+		state, err := s.write(f.store, path, wanted)
 		if err != nil {
 			errs = append(errs, err)
 			continue
@@ -164,8 +170,7 @@ func (s *Snapshots) Write() (changed []result.Snapshot, errs []error) {
 		if len(f.written) == 0 {
 			state = result.SnapshotCreated
 		}
-		f.written = wanted
-		changed = append(changed, result.Snapshot{Path: filepath.ToSlash(path), State: state, Diffs: []result.Diff{}})
+		changed, f.written = append(changed, Written{path, state, f.edits(wanted)}), wanted
 	}
 	return changed, errs
 }
