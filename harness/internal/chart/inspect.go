@@ -149,7 +149,7 @@ func (in *inspection) content(at, name string, content io.Reader, depth int) err
 	if err != nil {
 		return err
 	}
-	return values.CheckAliases(file, in.helm4 && path.Base(name) == "values.yaml")
+	return values.Admit(file, in.helm4 && path.Base(name) == "values.yaml")
 }
 
 func (in *inspection) archive(at string, content io.Reader, depth int) error {

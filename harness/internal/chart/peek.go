@@ -38,7 +38,7 @@ func Peek(chartPath string) Info {
 	if stat, err := os.Stat(chartPath); err == nil && stat.IsDir() {
 		var metadata helmchart.Metadata
 		file, err := info.Read(chartutil.ChartfileName)
-		if err == nil && values.CheckAliases(file, false) == nil && yaml.Unmarshal([]byte(file.Text), &metadata) == nil && metadata.Name != "" {
+		if err == nil && values.Admit(file, false) == nil && yaml.Unmarshal([]byte(file.Text), &metadata) == nil && metadata.Name != "" {
 			info.Name, info.Library = metadata.Name, strings.EqualFold(metadata.Type, "library")
 		}
 		return info

@@ -70,6 +70,7 @@ const (
 	ofMap
 	ofTable
 	ofStrings
+	ofTexts
 	ofConstant
 )
 
@@ -159,6 +160,12 @@ func (x *executor) digest(data any, path uint64) uint64 {
 		sum := mix(ofStrings, bit(data == nil))
 		for _, item := range data {
 			sum = mix(sum, maphash.String(digestSeed, item))
+		}
+		return sum
+	case map[string]string: // Helm 4's .Chart.Annotations
+		sum := mix(ofTexts, bit(data == nil))
+		for key, item := range data {
+			sum += mix(maphash.String(digestSeed, key), mix(ofString, maphash.String(digestSeed, item)))
 		}
 		return sum
 	case map[string]any:

@@ -65,6 +65,8 @@ type Case struct {
 	// Config is the chartrig.yaml that the case comes from.
 	Config      string `json:"config,omitempty"`
 	KubeVersion string `json:"kubeVersion,omitempty"`
+	// HelmVersion is Helm's major version.
+	HelmVersion int `json:"helmVersion,omitempty"`
 	// Snapshot is the path of the case's snapshot, and SnapshotState what became of it.
 	Snapshot      string        `json:"snapshot,omitempty"`
 	SnapshotState SnapshotState `json:"snapshotState,omitempty"`

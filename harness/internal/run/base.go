@@ -131,7 +131,7 @@ func (b *base) unmatched() []*suite.Case {
 
 // inWorkingTree names a case of the base by paths that the user knows.
 func (b *base) inWorkingTree(c *suite.Case) *suite.Case {
-	named := suite.Plain(suite.Settings{})
+	named := suite.Plain(suite.Settings{HelmVersions: c.HelmVersions})
 	named.Name, named.KubeVersion, named.Folder, named.Chart = c.Name, c.KubeVersion, c.Folder, b.present(c.Chart)
 	return named
 }

@@ -78,7 +78,7 @@ func (s *Session) inputs() (readers, dependents map[string][]string) {
 		for _, folder := range append(slices.Collect(maps.Values(c.Dependencies)), c.Chart) {
 			readsChart(c, folder)
 		}
-		paths := slices.Concat(c.CRDs, s.options.SchemaLocations, []string{c.Config, c.Store.Path(c.Folder), s.baselinePath(c)})
+		paths := slices.Concat(c.CRDs, slices.Collect(maps.Values(c.SchemaRefs)), s.options.SchemaLocations, []string{c.Config, c.Store.Path(c.Folder), s.baselinePath(c)})
 		for _, layer := range c.Overrides.Layers {
 			if layer.File != nil {
 				paths = append(paths, layer.File.Path)

@@ -70,7 +70,7 @@ func (s *Session) conclude(ctx context.Context, outcomes []*outcome) (*result.Re
 func (c *conclusion) add(o *outcome) {
 	verdict := result.Case{
 		ID: o.ID(), Status: result.Passed, Chart: filepath.ToSlash(o.Chart), Config: filepath.ToSlash(o.Config),
-		KubeVersion: o.KubeVersion.String(), SnapshotState: o.state, Diffs: []result.Diff{}, Assertions: []result.Assertion{},
+		KubeVersion: o.KubeVersion.String(), HelmVersion: o.Helm(), SnapshotState: o.state, Diffs: []result.Diff{}, Assertions: []result.Assertion{},
 	}
 	if o.state != "" {
 		verdict.Snapshot = filepath.ToSlash(o.Store.Path(o.SnapshotName()))

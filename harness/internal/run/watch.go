@@ -84,7 +84,8 @@ func ownFiles(c *suite.Case) []string {
 
 // sharedPaths are the files and folders that decide all of a chart's cases.
 func (s *Session) sharedPaths(c *suite.Case) []string {
-	paths := slices.Concat([]string{c.Chart, c.Config, s.baselinePath(c), c.Store.Path(c.CRDSnapshot())}, c.CRDs, slices.Collect(maps.Values(c.Dependencies)))
+	paths := slices.Concat([]string{c.Chart, c.Config, s.baselinePath(c), c.Store.Path(c.CRDSnapshot())}, c.CRDs,
+		slices.Collect(maps.Values(c.Dependencies)), slices.Collect(maps.Values(c.SchemaRefs)))
 	if loaded, err := s.chart(c); err == nil {
 		paths = append(paths, loaded.Folders()...)
 	}

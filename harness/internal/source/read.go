@@ -64,7 +64,7 @@ func Decode(path string, data []byte) (*File, error) {
 	if err != nil {
 		return nil, PathError(path, err)
 	}
-	return &File{Path: path, Text: string(text)}, nil
+	return &File{Path: path, Text: string(text), UTF16: len(data) > 1 && data[0] >= 0xFE && data[1] >= 0xFE}, nil
 }
 
 // PathError words a file system's error as "path: cause", without the name of the system call.

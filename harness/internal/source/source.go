@@ -14,6 +14,8 @@ import (
 type File struct {
 	Path string // as the user would open it, from the working folder
 	Text string
+	// UTF16 says that the text was saved in that encoding.
+	UTF16 bool
 
 	index sync.Once
 	// lines holds the offset of each line's first byte. For the YAML libraries three more characters end a line.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/validate"
@@ -274,6 +275,8 @@ func (c *Case) versions() []*Case {
 			versioned := *forKube
 			if versioned.HelmVersions = c.HelmVersions[i : i+1]; major == 4 {
 				versioned.Name += "@helm4"
+			} else { // only the case of Helm 4 can have that finding
+				versioned.Expect = slices.DeleteFunc(slices.Clone(c.Expect), func(e Expectation) bool { return e.Rule == rules.HelmDifference.ID })
 			}
 			cases = append(cases, &versioned)
 		}

@@ -8,10 +8,13 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// CheckAliases refuses a file whose aliases would expand beyond the limits when the SDK reads it: its first
-// document or, as Helm 4 does with values, all of them.
-func CheckAliases(file *source.File, allDocuments bool) error {
-	if allDocuments && strings.Contains(file.Text, "\n---") {
+// Admit refuses a file that the SDK must not be handed, since its aliases expand beyond the limits: those of
+// its first document or, if Helm 4 reads it as values, of all.
+func Admit(file *source.File, asHelm4Values bool) error {
+	if asHelm4Values && file.UTF16 {
+		return source.Errorf(file.Whole(), "Helm 4 cannot read a values file in UTF-16; save it as UTF-8")
+	}
+	if asHelm4Values && strings.Contains(file.Text, "\n---") {
 		roots, err := documents(file)
 		if err != nil && strings.Contains(file.Text, "*") {
 			return file.YAMLError(err)

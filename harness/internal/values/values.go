@@ -55,7 +55,7 @@ func Parse(file *source.File) *Layer {
 
 // parseAll merges the documents of a file as Helm 4 does.
 func parseAll(file *source.File, first *Layer) *Layer {
-	if err := CheckAliases(file, true); err != nil {
+	if err := Admit(file, true); err != nil {
 		return &Layer{File: file, Err: err}
 	}
 	table, err := loader.LoadValues(strings.NewReader(file.Text))
