@@ -152,6 +152,10 @@ func TestApply(t *testing.T) {
 		},
 		{"a live hook is replaced", strings.Replace(pod, "labels: {a.b/c: d}", "annotations: {helm.sh/hook: test}", 1), map[string]reply{apply: invalid, create: exists}, nil},
 		{"a name is no path", strings.Replace(pod, "name: a", "name: a/proxy", 1), nil, []string{"error 4 invalid-value"}},
+		{
+			"a value that does not decode", pod + "      resources: {limits: {cpu: much}}\n",
+			map[string]reply{apply: refusal(http.StatusInternalServerError, "", "failed to convert new object (apps/a; /v1, Kind=Pod) to proper version", "")}, []string{"error 10 invalid-value"},
+		},
 		{"another failure is no verdict", pod, map[string]reply{apply: refusal(http.StatusInternalServerError, "", "failed calling webhook", "")}, []string{"error 0 load-error"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -144,6 +144,8 @@ func (c *Client) interpret(r reply, o *manifest.Object) (Answer, error) {
 		return Answer{}, c.failure(r)
 	case r.code == http.StatusForbidden, r.code == http.StatusNotFound && status.Details != nil:
 		return answer(Denied, nil, status.Message), nil
+	case strings.HasPrefix(status.Message, "failed to convert new object"): // server-side apply cannot decode it
+		return answer(Invalid, nil, status.Message), nil
 	case r.code == http.StatusConflict && strings.Contains(status.Message, "uid mismatch"):
 		return answer(Invalid, fieldpath.Keys("metadata", "uid"), status.Message), nil
 	case !slices.Contains([]int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge}, r.code):

@@ -2,13 +2,16 @@ package rules
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/apiserver"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 const applyRefuses = "Helm 4 installs with server-side apply, which refuses the object."
@@ -21,11 +24,15 @@ func (p *objectPass) underApply() []Finding {
 	for i, f := range applied.findings {
 		if f.Rule == UnknownField {
 			applied.findings[i].Hint = strings.Replace(f.Hint, helm3Drops, applyRefuses, 1)
+		} else if f.Rule == InvalidValue && f.Rejected && p.survivesWrapping(f.Path) {
+			applied.findings[i].Rejected, applied.findings[i].Hint = false, "Server-side apply cuts the number to 32 bits without a word."
 		}
 	}
 	fieldpath.Walk(p.Data, func(path fieldpath.Path, value any) bool {
 		if list, isList := value.([]any); isList && len(list) > 0 {
 			applied.mergeList(path, list)
+		} else if value == nil && p.wantsNoNull(path) {
+			applied.refuse(NullField, path, "is null", "It keeps a null in a custom resource, where a creation drops it. "+leaveItOut)
 		}
 		return path.Last().Key != "openAPIV3Schema"
 	})
@@ -42,6 +49,40 @@ func (p *objectPass) underApply() []Finding {
 		applied.refuse(InvalidValue, metadata.Key("uid"), "belongs to the server", "Leave it out.")
 	}
 	return applied.findings
+}
+
+// wantsNoNull reports whether a field of a custom resource has a type that null breaks, and no default to replace it.
+func (p *objectPass) wantsNoNull(path fieldpath.Path) bool {
+	own := p.schema.At(path)
+	if own == nil || p.kind.CRD == nil || len(path) == 0 || path.Last().IsIndex || path[0].Key == "status" {
+		return false
+	}
+	for i := range path {
+		if p.schema.At(path[:i+1]).Name() == "ObjectMeta" { // which the server decodes by itself
+			return false
+		}
+	}
+	return len(own.Type) > 0 && !own.Nullable && !own.Is("null") && own.Default == nil
+}
+
+// survivesWrapping reports whether a built-in field holds a number beyond its 32 bits, whose low bits are valid there.
+func (p *objectPass) survivesWrapping(path fieldpath.Path) bool {
+	number, _ := p.value(path).(json.Number)
+	whole, err := number.Int64()
+	own := p.schema.At(path)
+	if err != nil || whole == int64(int32(whole)) || own == nil || own.Is("string") || own.Maximum != "2147483647" || p.kind.CRD != nil {
+		return false
+	}
+	wrapped := &manifest.Object{Document: p.Document, Path: p.Path, APIVersion: p.APIVersion, Kind: p.Kind, Namespace: p.Namespace, Name: p.Name}
+	wrapped.Data, _ = values.Copy(p.Data).(map[string]any)
+	low := json.Number(fmt.Sprint(int32(whole)))
+	switch parent, _ := path.Parent().Get(wrapped.Data); parent := parent.(type) {
+	case map[string]any:
+		parent[path.Last().Key] = low
+	case []any:
+		parent[path.Last().Index] = low
+	}
+	return len(apiserver.Check(wrapped, p.kind, p.cluster.Version)) == 0
 }
 
 func (p *objectPass) mergeList(path fieldpath.Path, list []any) {

@@ -77,7 +77,7 @@ type releasePass struct {
 var (
 	acrossObjects = []func(*releasePass){checkDuplicateObjects, checkReferences, checkSelectors}
 	ofCharts      = []func(*releasePass){
-		checkHooks, checkLeaks, checkSwallowedErrors, checkFragileBlocks, checkRetypedValues,
+		checkHooks, checkGeneratedNames, checkLeaks, checkSwallowedErrors, checkFragileBlocks, checkRetypedValues,
 		checkMisspeltKeys, checkUnreadValues, checkUnstableOutput, checkVersionInImmutable,
 	}
 )

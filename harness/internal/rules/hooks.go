@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -31,4 +32,16 @@ func checkHooks(p *releasePass) {
 		}
 		p.findings = append(p.findings, f)
 	}
+}
+
+// checkGeneratedNames is for Helm 3, which asks for every object but a hook by name before it installs any.
+func checkGeneratedNames(p *releasePass) {
+	p.eachObject(func(i int, o *manifest.Object) {
+		if !p.Applied && p.Documents[i].Hooks == nil && o.Get("metadata", "name") == nil && o.Text("metadata", "generateName") != "" {
+			p.add(i, Finding{
+				Rule: MissingField, Object: o, Path: fieldpath.Keys("metadata", "name"),
+				Message: fmt.Sprintf("metadata.name is required but missing in %s", o), Hint: "Helm looks each object up by its name, so it cannot use generateName.",
+			})
+		}
+	})
 }
