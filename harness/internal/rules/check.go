@@ -60,7 +60,7 @@ type objectPass struct {
 // objectChecks run in this order. Those that know a schema problem's cause claim it before checkSchema,
 // which reports the rest as they are.
 var objectChecks = []func(*objectPass){
-	checkAPI, checkDeprecation, checkDuplicateKeys, checkMisplacedKeys, checkFoldedItems, checkSpilledBlocks, checkNulls,
+	checkAPI, checkDeprecation, checkDuplicateKeys, checkUnreadText, checkMisplacedKeys, checkFoldedItems, checkSpilledBlocks, checkNulls,
 	checkBareScalars, checkSchema, checkUnevenBlocks, checkServer, checkDuplicateEntries, checkProbePorts,
 }
 

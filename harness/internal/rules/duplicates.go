@@ -38,6 +38,15 @@ var (
 	}
 )
 
+// checkUnreadText reports what follows the end of a document, such as a second object in JSON.
+func checkUnreadText(p *objectPass) {
+	if unread := p.Document.Unread; unread != nil && p.Object == p.Document.Objects[0] {
+		f := p.report(MissingSeparator, nil, "", "Start each object with a line of ---, and indent its top keys alike.")
+		f.Message = fmt.Sprintf("the document of %s ends before this line, so Helm drops the rest", p.Object)
+		f.Offset = new(unread.At.Offset)
+	}
+}
+
 func checkDuplicateKeys(p *objectPass) {
 	if !p.Document.RepeatsKeys {
 		return
