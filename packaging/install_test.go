@@ -64,7 +64,7 @@ func sourceRepository(t *testing.T) string {
 // isolateHelm keeps Helm away from the user's plugins, repositories and clusters.
 func isolateHelm(t *testing.T) {
 	for _, variable := range []string{"HELM_DATA_HOME", "HELM_CACHE_HOME", "HELM_CONFIG_HOME"} {
-		t.Setenv(variable, t.TempDir())
+		t.Setenv(variable, filepath.Join(t.TempDir(), "a user")) // the space must survive in the plugin's command
 	}
 	t.Setenv("HELM_PLUGINS", filepath.Join(os.Getenv("HELM_DATA_HOME"), "plugins"))
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))

@@ -54,6 +54,7 @@ func describe(root *cobra.Command) {
 		}
 		command.Long = strings.Join(paragraphs, "\n\n")
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			flag.Hidden = flag.Hidden || command.Name() == "render" && slices.Contains(notForRender, flag.Name)
 			if words := choices(command.Name(), flag.Name); words != nil {
 				_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 			}

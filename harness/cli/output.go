@@ -29,12 +29,18 @@ func (in *invocation) withReportFlags() *invocation {
 	return in
 }
 
+// notForRender are the flags of the commands that judge which would do nothing in render.
+var notForRender = strings.Fields("report fail-on notes server kube-context schema-location")
+
 func (in *invocation) checkReportFlags() error {
 	if report.Formats[in.format] == nil {
 		return fmt.Errorf("--format takes one of %s, not %q", formatNames(), in.format)
 	}
-	if in.Name() == "render" && (len(in.reports) > 0 || in.format != "text" && in.format != "json") {
-		return errors.New("render prints only text or json, and takes no --report")
+	if in.Name() == "render" && in.format != "text" && in.format != "json" {
+		return errors.New("render prints only text or json")
+	}
+	if i := slices.IndexFunc(notForRender, in.Flags().Changed); in.Name() == "render" && i >= 0 {
+		return fmt.Errorf("render judges nothing, so it takes no --%s; `chartrig check` does", notForRender[i])
 	}
 	for _, wanted := range in.reports {
 		if name, path, _ := strings.Cut(wanted, "="); report.Formats[name] == nil || path == "" {

@@ -84,7 +84,7 @@ func (r Repository) Export(ctx context.Context, ref, scratch string) (string, er
 	}
 	root := filepath.Join(scratch, "tree", filepath.Base(r.Root))
 	index := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
-	plain := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false"}
+	plain := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.longpaths=true"}
 	for _, step := range [][]string{{"read-tree", id}, {"checkout-index", "--all", "--prefix=" + filepath.ToSlash(root) + "/"}} {
 		if _, err := r.git(ctx, index, slices.Concat(plain, step)...); err != nil {
 			return "", err

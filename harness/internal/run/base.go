@@ -132,7 +132,10 @@ func (b *base) unmatched() []*suite.Case {
 // inWorkingTree names a case of the base by paths that the user knows.
 func (b *base) inWorkingTree(c *suite.Case) *suite.Case {
 	named := suite.Plain(suite.Settings{HelmVersions: c.HelmVersions})
-	named.Name, named.KubeVersion, named.Folder, named.Chart = c.Name, c.KubeVersion, c.Folder, b.present(c.Chart)
+	named.Name, named.KubeVersion, named.Folder, named.Chart = c.Name, c.KubeVersion, c.Folder, filepath.FromSlash(b.present(c.Chart))
+	if c.Config != "" {
+		named.Config = filepath.FromSlash(b.present(c.Config))
+	}
 	return named
 }
 
