@@ -13,6 +13,7 @@ import (
 // tables, so a case that comes too soon waits for an entry or makes it itself, and errors show there.
 func (s *Session) workAhead(ctx context.Context, c *suite.Case) {
 	s.ahead.Get(c.Subject, func() bool {
+		defer func() { _ = recover() }() // what this case's values cause must not fail the others
 		memo.Warm([]func(){func() { _, _ = s.chart(c) }, func() { _, _ = s.cluster(c) }}, func(load func()) { load() })
 		in, _, err := s.prepare(c)
 		if err != nil || len(in.Documents) == 0 {
