@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -82,19 +83,35 @@ func (r *Release) Upgrades(ctx context.Context, target Target) (upgrades [2]*Ren
 
 func isNotes(name string) bool { return strings.HasSuffix(name, "NOTES.txt") }
 
+// A largeDocument, such as a CRD or a dashboard, is worth a core of its own.
+const largeDocument = 16 << 10
+
 // arrange does what the SDK's SortManifests does, but keeps each document's place in its file and
 // parses each distinct text once. Verify holds it to the SDK's result.
 func (c *Chart) arrange(result *render.Result) *Rendered {
 	rendered := &Rendered{Result: result, helm4: c.Helm4()}
-	for _, output := range result.Outputs {
-		if isNotes(output.Template.Name) {
-			continue
+	parse := func(text string) *parsedDocument {
+		return c.documents.Get(text, func() *parsedDocument {
+			document := manifest.Parse(text + "\n")
+			return &parsedDocument{document, readHead(document)}
+		})
+	}
+	parts := make([][]manifest.Part, len(result.Outputs))
+	var large []string
+	for i, output := range result.Outputs {
+		if !isNotes(output.Template.Name) {
+			parts[i] = splitLikeHelm(output.Text, c.Helm4())
 		}
-		for _, part := range splitLikeHelm(output.Text, c.Helm4()) {
-			parsed := c.documents.Get(part.Text, func() *parsedDocument {
-				document := manifest.Parse(part.Text + "\n")
-				return &parsedDocument{document, readHead(document)}
-			})
+		for _, part := range parts[i] {
+			if len(part.Text) > largeDocument && !c.documents.Has(part.Text) {
+				large = append(large, part.Text)
+			}
+		}
+	}
+	memo.Warm(large, func(text string) { parse(text) })
+	for i, output := range result.Outputs {
+		for _, part := range parts[i] {
+			parsed := parse(part.Text)
 			document := Document{parsed.Document, parsed.Head, output, part.Offset}
 			if slices.ContainsFunc(document.Hooks, UnknownHook) {
 				rendered.Dropped = append(rendered.Dropped, document)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -48,14 +49,17 @@ func Read(path string) (*File, error) {
 		return nil, PathError(path, err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
-	if len(data) > maxFileBytes {
+	var data bytes.Buffer
+	if info, err := file.Stat(); err == nil {
+		data.Grow(int(min(info.Size(), maxFileBytes)) + bytes.MinRead)
+	}
+	if _, err = data.ReadFrom(io.LimitReader(file, maxFileBytes+1)); data.Len() > maxFileBytes {
 		err = fmt.Errorf("the file is larger than %d MiB", maxFileBytes>>20)
 	}
 	if err != nil {
 		return nil, PathError(path, err)
 	}
-	return Decode(path, data)
+	return Decode(path, data.Bytes())
 }
 
 // Decode makes a file from bytes: UTF-8, or what its byte order mark says.
