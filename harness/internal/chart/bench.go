@@ -10,6 +10,7 @@ import (
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
+	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/render"
 )
 
@@ -113,7 +114,7 @@ func (r *Release) Enables(route []string) bool {
 }
 
 // HelmMessage words a template's failure as Helm does, since that is the text which tests of failures quote.
-func (r *Release) HelmMessage(target Target, failure *render.Error) string {
+func (r *Release) HelmMessage(ctx context.Context, target Target, failure *render.Error) string {
 	top, err := r.topValues(target)
 	if err != nil || failure.Limit || len(target.Fixtures) > 0 {
 		return failure.Message // the engine would not stop, or would take another way
@@ -124,7 +125,7 @@ func (r *Release) HelmMessage(target Target, failure *render.Error) string {
 			return !isPartial(file.Name) && !selection.Has(path.Join(tree.ChartFullPath(), file.Name))
 		})
 	}
-	if _, err := r.Chart.sdk.render(selected, top); err != nil {
+	if _, err := deadline.Run(ctx, engineTooSlow, func(context.Context) (map[string]string, error) { return r.Chart.sdk.render(selected, top) }); err != nil {
 		return err.Error()
 	}
 	return failure.Message

@@ -7,10 +7,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 
+	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -131,6 +133,8 @@ func (r *Release) topValues(target Target) (map[string]any, error) {
 	}}, nil
 }
 
+var schemaTooSlow = deadline.Exceeded{What: "checking the values against " + schemaFile, Limit: time.Minute}
+
 // execute runs the templates. Of the job it takes only the mode.
 func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*render.Result, error) {
 	top, err := r.topValues(target)
@@ -139,7 +143,7 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 	}
 	merged, _ := r.Chart.sdk.asTable(top["Values"])
 	if target.Bench == nil || !target.Bench.SkipSchema {
-		if found, err := r.Chart.checkSchemas(r.tree, merged, nil); err != nil {
+		if found, err := deadline.Run(ctx, schemaTooSlow, func(context.Context) (Violations, error) { return r.Chart.checkSchemas(r.tree, merged, nil) }); err != nil {
 			return nil, err
 		} else if len(found) > 0 {
 			return nil, found

@@ -7,8 +7,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
+	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/render"
@@ -18,6 +20,9 @@ import (
 // variantsToTry bounds the search for the fields that vary. A coin toss escapes it once in 2^24.
 const variantsToTry = 24
 
+// The SDK's engine has no limits of its own.
+var engineTooSlow = deadline.Exceeded{What: "Helm's engine", Limit: time.Minute}
+
 // Verify renders the release through the SDK's engine, and returns how that differs from our outcome:
 // the result of Render, or its error. Fields that vary with chance, the clock or the order of a map's
 // keys are not compared.
@@ -26,8 +31,12 @@ func (r *Release) Verify(ctx context.Context, target Target, ours *Rendered, our
 	if failure, inTemplate := errors.AsType[*render.Error](ourFailure); ourFailure != nil && (!inTemplate || failure.Limit) {
 		return nil // the engine is not reached, or would not stop
 	}
-	theirs, err := r.reference(target)
+	theirs, err := deadline.Run(ctx, engineTooSlow, func(context.Context) (map[string]string, error) { return r.reference(target) })
 	switch {
+	case ctx.Err() != nil:
+		return nil // the run ends, and stores nothing more
+	case errors.Is(err, engineTooSlow) && ourFailure == nil:
+		return source.Errorf(whole, "%v, so the render is not verified", err)
 	case err != nil && ourFailure != nil:
 		return nil
 	case err != nil:

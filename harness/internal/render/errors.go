@@ -1,12 +1,12 @@
 package render
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"text/template/parse"
 
+	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -99,21 +99,10 @@ func (x *executor) recovered(cause any) error {
 
 type interruption struct{ error }
 
-var errTooSlow = fmt.Errorf("the render took more than %v", maxDuration)
-
 // stop ends a render whose context has ended.
 func (x *executor) stop(node parse.Node) {
-	if errors.Is(context.Cause(x.ctx), errTooSlow) {
-		x.exceeded(node, "%v", errTooSlow)
+	if errors.Is(deadline.Err(x.ctx), tooSlow) {
+		x.exceeded(node, "%v", tooSlow)
 	}
 	panic(interruption{x.ctx.Err()})
-}
-
-// abandoned is the error of a render that goes on although its context has ended.
-func (x *executor) abandoned() error {
-	t := x.current.Load()
-	if t == nil || !errors.Is(context.Cause(x.ctx), errTooSlow) {
-		return x.ctx.Err()
-	}
-	return &Error{At: t.File.At(1, 1), Template: t.Name, Message: errTooSlow.Error(), Limit: true}
 }

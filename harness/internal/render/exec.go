@@ -40,9 +40,10 @@ type executor struct {
 	observations
 	recollection recollection
 
-	spent    expense
-	nesting  int
-	finished int // the bytes in the files before this one
+	spent   expense
+	nesting int
+	// These count the bytes, documents and lines in the files before this one.
+	finished, documents, lines int
 
 	// Run reads and writes these two while the templates execute.
 	stopped atomic.Bool
@@ -81,7 +82,7 @@ func (x *executor) file(t *Template) *Output {
 	x.outputName, x.draws = t.Name, nil
 	written := x.run(frame{unit: x.Set.units[t.Name]}, value{data: x.Table(scope.Objects), from: x.scopeLineage(scope)})
 	text, marks := removeAll(as[string](written), written.marks(), noValue)
-	x.finished += len(text)
+	x.admitOutput(text)
 	return &Output{Template: t, Text: text, marks: marks}
 }
 

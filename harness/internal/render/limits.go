@@ -6,6 +6,7 @@ import (
 	"text/template/parse"
 	"time"
 
+	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -20,8 +21,11 @@ const (
 	maxSteps             = 10_000_000
 	maxValueBytes        = 64 << 20 // also of all output
 	maxSpentBytes        = 1 << 30
-	maxDuration          = 30 * time.Second
+	maxDocuments         = 20_000
+	maxLines             = 2_000_000
 )
+
+var tooSlow = deadline.Exceeded{What: "the render", Limit: 30 * time.Second}
 
 const tooDeep = "the data given to %s holds itself, or nests more than %d deep"
 
@@ -41,6 +45,21 @@ func (x *executor) spend(node parse.Node, e expense) {
 		x.exceeded(node, "the render wrote more than %d MiB", maxValueBytes>>20)
 	case x.spent.bytes > maxSpentBytes:
 		x.exceeded(node, "the render made more than %d GiB of text, lists and maps", maxSpentBytes>>30)
+	}
+}
+
+// admitOutput bounds the work of whatever parses the render. A line, a comma, a bracket or an indicator can each start a value.
+func (x *executor) admitOutput(text string) {
+	x.finished += len(text)
+	x.documents += strings.Count(text, "\n---")
+	for _, start := range []string{"\n", ",", "[", "{", "- ", "? "} {
+		x.lines += strings.Count(text, start)
+	}
+	switch {
+	case x.documents > maxDocuments:
+		x.exceeded(nil, "the render wrote more than %d documents", maxDocuments)
+	case x.lines > maxLines:
+		x.exceeded(nil, "the render wrote more than %d million lines and items", maxLines/1_000_000)
 	}
 }
 

@@ -16,9 +16,9 @@ func TestRunawaysAreRefusedAtTheirLine(t *testing.T) {
 	for name, row := range map[string]struct{ template, want string }{
 		"tpl in itself":        {`{{ $_ := set . "t" "{{ tpl .t . }}" }}{{ tpl .t . }}`, "call each other"},
 		"template in itself":   {`{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}`, "call each other"},
-		"include twice over":   {`{{ define "a" }}{{ if . }}{{ include "a" (sub . 1) }}{{ include "a" (sub . 1) }}{{ end }}{{ end }}{{ include "a" 60 }}`, "steps"},
+		"include twice over":   {`{{ define "a" }}{{ if . }}{{ include "a" (sub . 1) }}{{ include "a" (sub . 1) }}{{ end }}{{ end }}{{ include "a" 60 }}`, "took more"},
 		"blocks in recursion":  {`{{ define "a" }}` + strings.Repeat("{{ if 1 }}", 500) + `{{ template "a" }}` + strings.Repeat("{{ end }}", 501) + `{{ template "a" }}`, "nest"},
-		"nested range":         {`{{ range 100000 }}{{ range 100000 }}{{ end }}{{ end }}`, "steps"},
+		"nested range":         {`{{ range 100000 }}{{ range 100000 }}{{ end }}{{ end }}`, "took more"},
 		"output":               {million + `{{ range 100 }}{{ $a }}{{ end }}`, "wrote more"},
 		"until":                {`{{ until 10000000000 }}`, "would make"},
 		"until, downwards":     {`{{ until -10000000000 }}`, "would make"},
@@ -37,7 +37,7 @@ func TestRunawaysAreRefusedAtTheirLine(t *testing.T) {
 		"many large strings":   {`{{ range 2000 }}{{ $_ := repeat 1000000 "a" }}{{ end }}`, "GiB"},
 		"a shared list":        {doubled + `{{ toYaml $a }}`, "is given more"},
 		"a shared list, bare":  {doubled + `{{ $a }}`, "is given more"},
-		"a shared list, asked": {doubled + `{{ has 1 $a }}`, "steps"},
+		"a shared list, asked": {doubled + `{{ has 1 $a }}`, "took more"},
 		"a loop, printed":      {loop + `{{ $a }}`, "holds itself"},
 		"a loop, copied":       {loop + `{{ deepCopy $a }}`, "holds itself"},
 		"a loop, merged":       {loop + `{{ merge $a $a }}`, "holds itself"},
@@ -48,7 +48,7 @@ func TestRunawaysAreRefusedAtTheirLine(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			set := newSet(t, map[string]string{"a.yaml": "\n" + row.template})
 			for _, trace := range []bool{false, true} {
-				if trace && row.want == "steps" { // the same count, only slower
+				if trace && row.want == "took more" { // the same count, only slower
 					continue
 				}
 				_, err := execute(t.Context(), set, map[string]any{}, trace)
@@ -57,6 +57,18 @@ func TestRunawaysAreRefusedAtTheirLine(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOutputThatWouldOverwhelmTheParserIsRefused(t *testing.T) {
+	for template, want := range map[string]string{
+		`{{ repeat 20001 "\n---" }}`:   "a.yaml:1: the render wrote more than 20000 documents",
+		`{{ repeat 2000001 "- a\n" }}`: "a.yaml:1: the render wrote more than 2 million lines and items",
+		`[{{ repeat 2000000 "a," }}]`:  "a.yaml:1: the render wrote more than 2 million lines and items",
+	} {
+		if got := everything(execute(t.Context(), newSet(t, map[string]string{"a.yaml": template}), map[string]any{}, false)); got != want {
+			t.Errorf("%s gives %.100s, want %s", template, got, want)
+		}
 	}
 }
 
@@ -102,8 +114,8 @@ func TestARenderEndsWithItsContext(t *testing.T) {
 	}{
 		"an interrupt":               {context.Canceled, false, "context canceled"},
 		"an interrupt within a call": {context.Canceled, true, "context canceled"},
-		"the time":                   {errTooSlow, false, "a.yaml:2:"},
-		"the time within a call":     {errTooSlow, true, "a.yaml:1: the render took more than 30s"},
+		"the time":                   {tooSlow, false, "a.yaml:2:"},
+		"the time within a call":     {tooSlow, true, "a.yaml:1: the render took more than 30 seconds"},
 	} {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		_, err := Run(ctx, Job{

@@ -6,11 +6,13 @@ package render
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"path"
 	"slices"
 	"strings"
-	"time"
+
+	"github.com/chartrig/chartrig/harness/internal/deadline"
 )
 
 // A Job is one render.
@@ -63,29 +65,17 @@ type Result struct {
 
 // Run executes every template. A template's failure is an *Error.
 func Run(ctx context.Context, job Job) (*Result, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, maxDuration, errTooSlow)
-	defer cancel()
-	x := &executor{Job: job, ctx: ctx, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, observations: newObservations()}
-	var result *Result
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = x.all()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		x.stopped.Store(true)
+	x := &executor{Job: job, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, observations: newObservations()}
+	result, err := deadline.Run(ctx, tooSlow, func(ctx context.Context) (*Result, error) {
+		x.ctx = ctx
+		defer context.AfterFunc(ctx, func() { x.stopped.Store(true) })()
+		return x.all()
+	})
+	// One call of a library's function, such as uniq on a huge list, cannot be stopped. Only its file is known.
+	if t := x.current.Load(); t != nil && errors.Is(err, tooSlow) {
+		err = &Error{At: t.File.At(1, 1), Template: t.Name, Message: err.Error(), Limit: true}
 	}
-	select {
-	case err := <-done:
-		return result, err
-	case <-time.After(time.Second):
-		// One call of a library's function, such as uniq on a huge list, cannot be stopped. It is left behind.
-		return nil, x.abandoned()
-	}
+	return result, err
 }
 
 func (x *executor) all() (result *Result, err error) {

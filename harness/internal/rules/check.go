@@ -178,10 +178,18 @@ func markFatal(findings []Finding, part string) (found bool) {
 	return found
 }
 
+// mostProblems bounds the work on one object, which grows with their square.
+const mostProblems = 2000
+
 func checkObject(o *manifest.Object, cluster validate.Cluster, kind *validate.Kind) *objectPass {
 	p := &objectPass{Object: o, cluster: cluster, kind: kind, schema: kind.Schema()}
 	p.texts, p.outline = sync.OnceValue(func() []text { return textsOf(o) }), sync.OnceValue(p.findOutline)
 	p.problems, p.validated = kind.Check(o.Data)
+	if len(p.problems) > mostProblems {
+		first := p.problems[0].Path
+		p.report(InvalidValue, first, fmt.Sprintf("is the first of %d faults against the schema", len(p.problems)), "There are too many to list.").Rejected = true
+		return p
+	}
 	for _, check := range objectChecks {
 		check(p)
 	}

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,11 +53,11 @@ func (s *Session) assertable(in rules.Input) *assert.Render {
 }
 
 // checkExpectedFailure holds a failed render against the case's assertions, if one of them expects a failure.
-func (s *Session) checkExpectedFailure(o *outcome, release *chart.Release, target chart.Target, err error) bool {
+func (s *Session) checkExpectedFailure(ctx context.Context, o *outcome, release *chart.Release, target chart.Target, err error) bool {
 	if !slices.ContainsFunc(o.Asserts, (*assert.Assertion).ExpectsFailure) {
 		return false
 	}
-	failure := unittest.FailureOf(release, target, err)
+	failure := unittest.FailureOf(ctx, release, target, err)
 	if failure == nil {
 		return false
 	}

@@ -95,7 +95,7 @@ func (s *Session) produce(ctx context.Context, o *outcome) rules.Input {
 			return rules.Input{}
 		}
 	}
-	if err != nil && s.checkExpectedFailure(o, in.Release, target, err) {
+	if err != nil && s.checkExpectedFailure(ctx, o, in.Release, target, err) {
 		o.broken = true
 		return rules.Input{}
 	}

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/dryrun"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
@@ -55,7 +57,7 @@ func (s *Session) openJudges() error {
 
 // judge returns the findings of one render, and the kinds that had no schema.
 func (s *Session) judge(ctx context.Context, in rules.Input) (findings []rules.Finding, notValidated []string) {
-	findings, notValidated = s.checker.Check(in)
+	findings, notValidated = s.applyRules(ctx, in)
 	findings = append(findings, rules.CheckCatalog(in)...)
 	if s.server == nil {
 		return findings, notValidated
@@ -64,6 +66,27 @@ func (s *Session) judge(ctx context.Context, in rules.Input) (findings []rules.F
 		return s.ask(ctx, question{o, in.Namespace, in.Applied})
 	})
 	return append(findings, refusals...), slices.DeleteFunc(notValidated, func(kind string) bool { return judged[kind] })
+}
+
+var rulesTooSlow = deadline.Exceeded{What: "applying the rules", Limit: 2 * time.Minute}
+
+func (s *Session) applyRules(ctx context.Context, in rules.Input) ([]rules.Finding, []string) {
+	type verdict struct {
+		findings     []rules.Finding
+		notValidated []string
+	}
+	limit := rulesTooSlow
+	if in.Release == nil { // plain manifests may be a whole cluster's
+		limit.Limit = time.Hour
+	}
+	v, err := deadline.Run(ctx, limit, func(context.Context) (v verdict, _ error) {
+		v.findings, v.notValidated = s.checker.Check(in)
+		return v, nil
+	})
+	if err != nil {
+		return []rules.Finding{rules.Failure(rules.LoadError, err)}, nil
+	}
+	return v.findings, v.notValidated
 }
 
 // ask sends an object that many cases share only once.

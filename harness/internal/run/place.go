@@ -112,8 +112,11 @@ func (s *Session) locate(ctx context.Context, outcomes []*outcome) error {
 	}
 	err := s.each(ctx, len(traces), func(i int) {
 		traced, err := traces[i].input(ctx)
+		// A finding that is left without its line is still reported.
+		placing, cancel := context.WithTimeout(ctx, rulesTooSlow.Limit)
+		defer cancel()
 		for _, l := range traces[i].locators {
-			if l.placed = &l.finding; err == nil {
+			if l.placed = &l.finding; err == nil && placing.Err() == nil {
 				l.placed = l.place(traced)
 			}
 		}

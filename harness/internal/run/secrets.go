@@ -24,7 +24,7 @@ func (s *Session) maskOf(o *outcome) *secret.Mask {
 	if s.options.ShowSecrets {
 		return nil
 	}
-	mask := new(o.secrets)
+	mask := &o.secrets
 	for _, change := range o.changes {
 		mask.AddChange(change.item)
 	}

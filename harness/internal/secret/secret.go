@@ -23,7 +23,11 @@ const (
 )
 
 // A Mask knows the secrets of one case. A nil Mask hides nothing.
-type Mask struct{ values []value }
+type Mask struct {
+	values []value
+	// known holds each text, and whether it is a credential.
+	known map[string]bool
+}
 
 type value struct {
 	text string
@@ -41,9 +45,15 @@ var (
 )
 
 func (m *Mask) add(key, text string, old bool) {
-	if text = strings.TrimSpace(text); text != "" && !slices.ContainsFunc(m.values, func(v value) bool { return v.text == text && (v.credential || old) }) {
-		m.values = append(m.values, value{text, credentialKey.MatchString(key) || !ordinary.MatchString(text), old})
+	text = strings.TrimSpace(text)
+	if credential, known := m.known[text]; text == "" || credential || known && old {
+		return
 	}
+	if m.known == nil {
+		m.known = map[string]bool{}
+	}
+	m.known[text] = credentialKey.MatchString(key) || !ordinary.MatchString(text)
+	m.values = append(m.values, value{text, m.known[text], old})
 }
 
 // addField adds what lies at or below a Secret's data or stringData.

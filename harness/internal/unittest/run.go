@@ -67,7 +67,7 @@ func (r *Runner) Run(ctx context.Context, t *Test, loaded *chart.Chart, snapshot
 	case !t.ExpectsFailure():
 		o.Err = err
 	default:
-		if rendered.Failure = FailureOf(o.Release, t.target(r.SkipSchema), err); rendered.Failure == nil {
+		if rendered.Failure = FailureOf(ctx, o.Release, t.target(r.SkipSchema), err); rendered.Failure == nil {
 			o.Err = err
 		} else if fault, _ := errors.AsType[*render.Error](err); fault != nil && fault.InPartial {
 			rendered.Failure.Template = "" // helm-unittest goes by Helm's message, and lets it count for every template
@@ -209,7 +209,7 @@ var helmPosition = regexp.MustCompile(`^(?:template: \S+|(?:parse|execution) err
 
 // FailureOf describes a failed render to failedTemplate. It returns nil for trouble that is not the chart's
 // answer to its values, such as a chart that does not load or a render that was cut off.
-func FailureOf(release *chart.Release, target chart.Target, err error) *assert.RenderFailure {
+func FailureOf(ctx context.Context, release *chart.Release, target chart.Target, err error) *assert.RenderFailure {
 	if violations, refused := errors.AsType[chart.Violations](err); refused {
 		return &assert.RenderFailure{Messages: []string{violations.HelmMessage()}}
 	}
@@ -219,7 +219,7 @@ func FailureOf(release *chart.Release, target chart.Target, err error) *assert.R
 	}
 	message := fault.Message
 	if !fault.Deliberate {
-		message = helmPosition.ReplaceAllString(release.HelmMessage(target, fault), "")
+		message = helmPosition.ReplaceAllString(release.HelmMessage(ctx, target, fault), "")
 	}
 	failure := &assert.RenderFailure{Template: chart.BelowRoot(fault.Template), Messages: []string{message}}
 	// helm-unittest drops the first line of a message that has several, and the context of some others.
