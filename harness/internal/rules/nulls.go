@@ -33,7 +33,7 @@ var (
 	NullField = &Rule{
 		ID: "null-field", Severity: result.Note,
 		Summary: "A field is null, and the server ignores it",
-		Doc:     "This is mostly harmless. It usually comes from a key that is written even when its value is not set. " +
+		Doc: "This is mostly harmless. It usually comes from a key that is written even when its value is not set. " +
 			"In a custom resource it is an error under Helm 4, since server-side apply refuses a null unless the field is nullable or has a default.",
 	}
 )
