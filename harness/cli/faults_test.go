@@ -209,7 +209,7 @@ func TestReadOnlyFolder(t *testing.T) {
 	w.write("snapshots/app/m/orphan.yaml", w.update("old")["app/m/cell=0.yaml"])
 	before, folder := w.stored(), filepath.Join(w.folder, "snapshots/app/m")
 	w.must(errors.Join(os.Chmod(filepath.Dir(w.folder), 0o755), os.Chmod(folder, 0o555)))
-	defer os.Chmod(folder, 0o755)
+	defer func() { w.must(os.Chmod(folder, 0o755)) }()
 	w.expect(w.start("confined rights update --set text=new --fail-on never"), 1, "snapshots/app/m/cell=0.yaml: permission denied")
 	w.expect(w.start("confined rights update --set text=old"), 1, "snapshots/app/m/orphan.yaml: permission denied")
 	if !maps.Equal(w.stored(), before) {
