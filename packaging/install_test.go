@@ -88,15 +88,16 @@ func mainJob(t *testing.T, command ...string) {
 
 // asPlugin installs a source under the helm on PATH, and under the one that HELM4 names.
 func asPlugin(t *testing.T, source string) {
+	isolateHelm(t) // with one folder for both, the second build finds the first in Go's cache
 	for name, helm := range map[string]string{"helm": "helm", "HELM4": os.Getenv("HELM4")} {
 		t.Run(name, func(t *testing.T) {
 			need(t, helm)
-			isolateHelm(t)
 			install := []string{helm, "plugin", "install", source}
 			if strings.HasPrefix(run(t, ".", helm, "version", "--short"), "v4") {
 				install = append(install, "--verify=false")
 			}
 			run(t, ".", install...)
+			defer run(t, ".", helm, "plugin", "uninstall", "chartrig")
 			mainJob(t, helm, "chartrig")
 
 			folder := charts(t)
