@@ -7,7 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -133,7 +132,7 @@ func (r *Release) topValues(target Target) (map[string]any, error) {
 	}}, nil
 }
 
-var schemaTooSlow = deadline.Exceeded{What: "checking the values against " + schemaFile, Limit: time.Minute}
+var schemaTooSlow = deadline.Exceeded{What: "checking the values against " + schemaFile, Limit: deadline.Stage}
 
 // execute runs the templates. Of the job it takes only the mode.
 func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*render.Result, error) {

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
@@ -21,7 +20,7 @@ import (
 const variantsToTry = 24
 
 // The SDK's engine has no limits of its own.
-var engineTooSlow = deadline.Exceeded{What: "Helm's engine", Limit: time.Minute}
+var engineTooSlow = deadline.Exceeded{What: "Helm's engine", Limit: deadline.Stage}
 
 // Verify renders the release through the SDK's engine, and returns how that differs from our outcome:
 // the result of Render, or its error. Fields that vary with chance, the clock or the order of a map's

@@ -18,6 +18,10 @@ func (e Exceeded) Error() string {
 	return fmt.Sprintf("%s took more than %.0f seconds", e.What, e.Limit.Seconds())
 }
 
+// Stage is the time for one stage of a case. The slowest real charts need three seconds, and a busy
+// machine can make that many times more.
+const Stage = 2 * time.Minute
+
 // grace lets work that heeds its context end with an error of its own.
 const grace = 200 * time.Millisecond
 

@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"strings"
 	"text/template/parse"
-	"time"
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -25,7 +24,7 @@ const (
 	maxLines             = 2_000_000
 )
 
-var tooSlow = deadline.Exceeded{What: "the render", Limit: 30 * time.Second}
+var tooSlow = deadline.Exceeded{What: "the render", Limit: deadline.Stage}
 
 const tooDeep = "the data given to %s holds itself, or nests more than %d deep"
 

@@ -115,7 +115,7 @@ func TestARenderEndsWithItsContext(t *testing.T) {
 		"an interrupt":               {context.Canceled, false, "context canceled"},
 		"an interrupt within a call": {context.Canceled, true, "context canceled"},
 		"the time":                   {tooSlow, false, "a.yaml:2:"},
-		"the time within a call":     {tooSlow, true, "a.yaml:1: the render took more than 30 seconds"},
+		"the time within a call":     {tooSlow, true, "a.yaml:1: the render took more than 120 seconds"},
 	} {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		_, err := Run(ctx, Job{

@@ -68,7 +68,7 @@ func (s *Session) judge(ctx context.Context, in rules.Input) (findings []rules.F
 	return append(findings, refusals...), slices.DeleteFunc(notValidated, func(kind string) bool { return judged[kind] })
 }
 
-var rulesTooSlow = deadline.Exceeded{What: "applying the rules", Limit: 2 * time.Minute}
+var rulesTooSlow = deadline.Exceeded{What: "applying the rules", Limit: deadline.Stage}
 
 func (s *Session) applyRules(ctx context.Context, in rules.Input) ([]rules.Finding, []string) {
 	type verdict struct {

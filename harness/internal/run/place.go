@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/diff"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -113,7 +114,7 @@ func (s *Session) locate(ctx context.Context, outcomes []*outcome) error {
 	err := s.each(ctx, len(traces), func(i int) {
 		traced, err := traces[i].input(ctx)
 		// A finding that is left without its line is still reported.
-		placing, cancel := context.WithTimeout(ctx, rulesTooSlow.Limit)
+		placing, cancel := context.WithTimeout(ctx, deadline.Stage)
 		defer cancel()
 		for _, l := range traces[i].locators {
 			if l.placed = &l.finding; err == nil && placing.Err() == nil {
