@@ -64,6 +64,9 @@ func Load(path string, options Options) (*Chart, error) {
 	if instances(c.root) > maxSubcharts+1 {
 		return nil, source.Errorf(c.member(c.root).metadataPlace("dependencies"), "the chart has more than %d subcharts, counting each alias", maxSubcharts)
 	}
+	if c.root.Schema != nil { // which takes as long to compile as the templates take to parse
+		go memo.Warm([]*member{c.member(c.root)}, func(m *member) { _, _ = m.schema() })
+	}
 	if options.Lenient {
 		return c, nil
 	}

@@ -141,6 +141,8 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 		return nil, err
 	}
 	merged, _ := r.Chart.sdk.asTable(top["Values"])
+	// The templates are parsed while the schemas compile, though Helm reports the schemas' faults first.
+	set, parseErr := r.templateSet(target.Bench.selection())
 	if target.Bench == nil || !target.Bench.SkipSchema {
 		if found, err := deadline.Run(ctx, schemaTooSlow, func(context.Context) (Violations, error) { return r.Chart.checkSchemas(r.tree, merged, nil) }); err != nil {
 			return nil, err
@@ -155,10 +157,10 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 	if _, err := r.addScope(job.Scopes, r.tree, top, merged, nil); err != nil {
 		return nil, err
 	}
-	if job.Set, err = r.templateSet(target.Bench.selection()); err != nil {
-		return nil, err
+	if parseErr != nil {
+		return nil, parseErr
 	}
-	job.Table, job.AsTable = r.Chart.sdk.table, r.Chart.sdk.asTable
+	job.Set, job.Table, job.AsTable = set, r.Chart.sdk.table, r.Chart.sdk.asTable
 	return render.Run(ctx, job)
 }
 
