@@ -35,17 +35,19 @@ var (
 // The parent is empty where it cannot be told: at the start of a chain, and for a quoted word.
 type mentions map[string]bool
 
-var (
-	action     = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-	fieldChain = regexp.MustCompile(`(?:\.\w+)+|"[^"\s]+"`)
-)
+var fieldChain = regexp.MustCompile(`(?:\.\w+)+|"[^"\s]+"`)
 
 func (c *Checker) mentionsIn(loaded *chart.Chart) mentions {
 	return c.mentions.Get(loaded, func() mentions {
-		found := mentions{}
+		found, seen := mentions{}, map[string]bool{}
 		own, others := loaded.Sources()
 		for _, file := range slices.Concat(own, others) {
-			for _, text := range action.FindAllString(file.Text, -1) {
+			for _, rest, more := strings.Cut(file.Text, "{{"); more; _, rest, more = strings.Cut(rest, "{{") {
+				var text string
+				if text, rest, _ = strings.Cut(rest, "}}"); seen[text] {
+					continue
+				}
+				seen[text] = true
 				for _, chain := range fieldChain.FindAllString(text, -1) {
 					keys := strings.Split(strings.Trim(chain, `"`), ".")
 					found["."+strings.Trim(chain, `"`)], found["."+keys[0]] = true, true

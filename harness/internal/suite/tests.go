@@ -38,18 +38,6 @@ func suitesOf(chartPath string) []string {
 	return slices.DeleteFunc(files, func(file string) bool { return inOtherChart(file, chartPath) })
 }
 
-// testedSubcharts loads a chart only if a subchart has tests, since it takes that to know their routes.
-func testedSubcharts(chartPath string, settings Settings) []chart.Subchart {
-	if found, _ := unittest.Glob(chartPath, []string{"charts/**/" + defaultSuites[0]}); len(found) == 0 {
-		return nil
-	}
-	loaded, err := chart.Load(chartPath, chart.Options{Dependencies: settings.Dependencies, Lenient: true})
-	if err != nil {
-		return nil // its cases say why
-	}
-	return loaded.Subcharts()
-}
-
 func inOtherChart(file, chartPath string) bool {
 	owner, inChart := findAbove(filepath.Dir(file), chart.IsChart)
 	return inChart && !samePath(owner, chartPath)
@@ -99,17 +87,10 @@ func (p *Plan) addAbandoned(c *config, subject *Subject) {
 
 func (p *Plan) addSuites(c *config, subject *Subject, settings Settings, files []string) {
 	var tests []*unittest.Test
-	read := func(route, files []string) {
-		reader := unittest.Reader{Route: route, Checkout: Checkout(subject.Chart)}
-		for _, file := range files {
-			if key := [2]string{source.Absolute(subject.Chart), source.Absolute(file)}; !p.suiteFiles[key] {
-				p.suiteFiles[key], tests = true, append(tests, reader.ReadFile(file)...)
-			}
-		}
-	}
-	if read(nil, files); c.discoversSuites() {
-		for _, sub := range testedSubcharts(subject.Chart, settings) {
-			read(sub.Route, suitesOf(sub.Folder))
+	reader := unittest.Reader{Checkout: Checkout(subject.Chart)}
+	for _, file := range files {
+		if key := [2]string{source.Absolute(subject.Chart), source.Absolute(file)}; !p.suiteFiles[key] {
+			p.suiteFiles[key], tests = true, append(tests, reader.ReadFile(file)...)
 		}
 	}
 	p.addAbandoned(c, subject)
