@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -20,5 +21,13 @@ func TestDataIsAsAfterJSON(t *testing.T) {
 				t.Errorf("%q gives %#v, %v; want %#v, %v", text, got, err, want, wantErr)
 			}
 		}
+	}
+}
+
+func TestJSONMayHoldSurrogatePairs(t *testing.T) {
+	const text = `{"a": "\ud83d\ude00 \"\\ud83d", "b": 1}`
+	d := ParseWhole(text)
+	if d.Err != nil || Text(d.Data, "a") != `😀 "\ud83d` || strings.Index(d.File.Text, `"b"`) != strings.Index(text, `"b"`) {
+		t.Errorf("got %v and %q from %s", d.Err, d.Data, d.File.Text)
 	}
 }

@@ -4,6 +4,9 @@ package manifest
 
 import (
 	"cmp"
+	"encoding/json"
+	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -56,10 +59,24 @@ func Parse(text string) *Document {
 // ParseWhole is Parse for a part of a plain file, in which text that is never read is a fault.
 func ParseWhole(text string) *Document {
 	d := Parse(text)
+	if d.Err != nil && json.Valid([]byte(text)) {
+		d = Parse(jsonString.ReplaceAllStringFunc(text, asYAMLString))
+	}
 	if d.Err == nil && d.Unread != nil {
 		d.Err, d.Data, d.Objects = d.Unread, nil, nil
 	}
 	return d
+}
+
+var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// asYAMLString respells a string of valid JSON, in the same room if it can. YAML lacks the surrogate pairs
+// with which Python writes an emoji, and Kubernetes reads JSON as JSON.
+func asYAMLString(quoted string) string {
+	var text string
+	_ = json.Unmarshal([]byte(quoted), &text) // it is valid
+	respelt := strconv.Quote(text)
+	return respelt + strings.Repeat(" ", max(len(quoted)-len(respelt), 0))
 }
 
 func (d *Document) addObjects(path fieldpath.Path, data any) {
