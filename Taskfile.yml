@@ -16,6 +16,12 @@ tasks:
       - go run ./cmd/chartrig test
       - go test ./...
 
+  race:
+    desc: Run all Go tests under the race detector
+    env: {GORACE: atexit_sleep_ms=0}
+    cmds:
+      - go test -race -timeout 1h ./...
+
   lint:
     desc: Run go vet and golangci-lint
     cmds:

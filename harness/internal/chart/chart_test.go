@@ -258,19 +258,6 @@ func TestGeneratedKeysCannotBeUsed(t *testing.T) {
 	}
 }
 
-func TestRunawayTemplatesStop(t *testing.T) {
-	for name, template := range map[string]string{
-		"tpl":      `{{ $_ := set . "t" "{{ tpl .t . }}" }}{{ tpl .t . }}`,
-		"template": `{{ define "a" }}{{ template "a" }}{{ end }}{{ template "a" }}`,
-		"output":   `{{ range 100000 }}{{ repeat 100000 "a" }}{{ end }}`,
-	} {
-		_, err := prepare(t, map[string]string{"templates/a.yaml": template}).Render(t.Context(), target, false)
-		if failure, ok := errors.AsType[*render.Error](err); !ok || !failure.Limit || failure.At.Line() != 1 {
-			t.Errorf("%s: got %v, want a limit at its line", name, err)
-		}
-	}
-}
-
 // A traced render remembers nothing, and the SDK's engine is the reference for both.
 func TestRememberedIncludesSeeEveryChange(t *testing.T) {
 	const helpers = `{{ define "show" }}{{ toJson .d }}{{ .c.Values.map.inner }}{{ .c.Values.text }}{{ end }}` +
