@@ -86,6 +86,15 @@ func Load(path string, options Options) (*Chart, error) {
 // Helm4 reports whether the chart is read and rendered as Helm 4 does it.
 func (c *Chart) Helm4() bool { return c.options.Helm == 4 }
 
+// Forget drops what earlier renders have left for later ones. The chart can still be rendered.
+func (c *Chart) Forget() {
+	c.layouts.Clear()
+	c.cache.Clear()
+	c.templates.Clear()
+	c.sets.Clear()
+	c.documents.Clear()
+}
+
 // Name is the name in Chart.yaml.
 func (c *Chart) Name() string { return c.root.Name() }
 

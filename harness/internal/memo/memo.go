@@ -28,6 +28,13 @@ func (t *Table[K, V]) Has(key K) bool {
 	return t.recent[key] != nil || t.aged[key] != nil
 }
 
+// Clear drops every entry.
+func (t *Table[K, V]) Clear() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.recent, t.aged = nil, nil
+}
+
 func (t *Table[K, V]) entry(key K, compute func() V) func() V {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -79,3 +86,6 @@ func (f *Fallible[K, V]) Get(key K, compute func() (V, error)) (V, error) {
 	})
 	return result.value, result.err
 }
+
+// Clear drops every entry.
+func (f *Fallible[K, V]) Clear() { f.table.Clear() }

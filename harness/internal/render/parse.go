@@ -55,6 +55,14 @@ type Cache struct {
 	memory      atomic.Pointer[memory]
 }
 
+// Clear drops what holds on to templates and their output.
+func (c *Cache) Clear() {
+	c.memory.Store(nil)
+	c.decoded.Clear()
+	c.tpl.Clear()
+	c.yaml.Clear()
+}
+
 // NewSet parses the templates that are not parsed yet, and settles which define of each name wins.
 func NewSet(templates []*Template, cache *Cache) (*Set, error) {
 	// Helm goes from the deepest and last path to the first, so a parent's define replaces a subchart's.

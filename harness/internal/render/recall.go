@@ -70,9 +70,10 @@ func (c *Cache) memoryFor(job Job) *memory {
 	}
 	m := c.memory.Load()
 	if m == nil || m.bytes.Load() > largestMemory {
-		c.memory.CompareAndSwap(m, &memory{})
+		m = &memory{}
+		c.memory.Store(m)
 	}
-	return c.memory.Load()
+	return m
 }
 
 // A recollection is one render's part in a memory.

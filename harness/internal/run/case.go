@@ -29,6 +29,7 @@ type outcome struct {
 	state        result.SnapshotState
 	// broken says that the case gave nothing to store, and skipped that this is in order.
 	broken, skipped bool
+	located         bool
 }
 
 func (o *outcome) add(documents []chart.Document, findings ...rules.Finding) {

@@ -96,6 +96,10 @@ func (s *Session) locate(ctx context.Context, outcomes []*outcome) error {
 	var traces []trace
 	first, followers := map[chartKey]*locator{}, map[*locator]*locator{}
 	for _, o := range outcomes {
+		if o.located {
+			continue
+		}
+		o.located = true
 		t := trace{outcome: o}
 		for _, l := range o.locators() {
 			key := chartKey{o.Chart, l.key}
@@ -111,7 +115,7 @@ func (s *Session) locate(ctx context.Context, outcomes []*outcome) error {
 			traces = append(traces, t)
 		}
 	}
-	err := s.each(ctx, len(traces), func(i int) {
+	err := s.spread(ctx, len(traces), func(i int) {
 		traced, err := traces[i].input(ctx)
 		// A finding that is left without its line is still reported.
 		placing, cancel := context.WithTimeout(ctx, deadline.Stage)

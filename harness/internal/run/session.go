@@ -93,8 +93,8 @@ func Test(ctx context.Context, options Options) (*result.Result, error) {
 func (s *Session) Run(ctx context.Context, cases []*suite.Case) (*result.Result, error) {
 	tests := slices.DeleteFunc(slices.Clone(cases), func(c *suite.Case) bool { return c.Test == nil })
 	cases = slices.DeleteFunc(slices.Clone(cases), func(c *suite.Case) bool { return c.Test != nil })
-	outcomes := make([]*outcome, len(cases))
-	if err := s.each(ctx, len(cases), func(i int) { outcomes[i] = s.runCase(ctx, cases[i]) }); err != nil {
+	outcomes, err := s.runCases(ctx, cases)
+	if err != nil {
 		return nil, err
 	}
 	r, err := s.conclude(ctx, outcomes)
@@ -108,21 +108,36 @@ func (s *Session) Run(ctx context.Context, cases []*suite.Case) (*result.Result,
 	return r, nil
 }
 
-// each calls work for every index below count, on all workers.
+// each is spread, with its progress shown.
 func (s *Session) each(ctx context.Context, count int, work func(int)) error {
-	var group errgroup.Group
-	group.SetLimit(s.Workers())
+	counted := s.counter(count)
+	return s.spread(ctx, count, func(i int) {
+		work(i)
+		counted()
+	})
+}
+
+// counter returns what to call for each finished piece of work.
+func (s *Session) counter(total int) func() {
 	var counting sync.Mutex
 	done := 0
+	return func() {
+		if s.steering.Progress != nil {
+			counting.Lock()
+			defer counting.Unlock()
+			done++
+			s.steering.Progress(done, total)
+		}
+	}
+}
+
+// spread calls work for every index below count, on all workers.
+func (s *Session) spread(ctx context.Context, count int, work func(int)) error {
+	var group errgroup.Group
+	group.SetLimit(s.Workers())
 	for i := 0; i < count && ctx.Err() == nil; i++ {
 		group.Go(func() error {
 			work(i)
-			if s.steering.Progress != nil {
-				counting.Lock()
-				defer counting.Unlock()
-				done++
-				s.steering.Progress(done, count)
-			}
 			return ctx.Err()
 		})
 	}

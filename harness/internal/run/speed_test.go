@@ -50,6 +50,25 @@ func TestSharingChangesNoResult(t *testing.T) {
 	}
 }
 
+func TestBatchesChangeNoResult(t *testing.T) {
+	const charts = 2*chartsInBatch + 1
+	folder := t.TempDir()
+	for i := range charts {
+		if err := os.CopyFS(fmt.Sprintf("%s/%02d", folder, i), os.DirFS("../../../charts-under-test/traefik-faulty")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	r, err := Test(t.Context(), Options{Paths: []string{folder}, Values: []string{"../../../cases/traefik/annotations.yaml"}})
+	if err != nil || r.Summary.Failed != charts || len(r.Findings) != charts {
+		t.Fatalf("got %v, %+v", err, r)
+	}
+	for _, f := range r.Findings {
+		if f.Rule != "indent" || f.Line != 8 {
+			t.Errorf("%s: got %s on line %d, want indent on line 8", f.Chart, f.Rule, f.Line)
+		}
+	}
+}
+
 func describe(r *result.Result, c result.Case) string {
 	lines := []string{fmt.Sprint(c.Status, c.SnapshotState, len(c.Assertions))}
 	for _, d := range c.Diffs {
