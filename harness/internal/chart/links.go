@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,12 +34,12 @@ func checkLinks(chartFolder, name string) error {
 // projectOf is the Git repository that holds a chart. Without one it is the working folder, if that lies above
 // the chart, or else the folder that holds the chart. It is never the whole file system.
 func projectOf(chartFolder string) string {
+	if repository, found := source.RepositoryOf(chartFolder); found && filepath.Dir(repository) != repository {
+		return repository
+	}
 	working, _ := filepath.EvalSymlinks(source.Absolute("."))
 	project := chartFolder
 	for folder := chartFolder; filepath.Dir(folder) != folder; folder = filepath.Dir(folder) {
-		if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil {
-			return folder
-		}
 		if folder == working || folder == filepath.Dir(chartFolder) {
 			project = folder
 		}

@@ -23,14 +23,8 @@ type Repository struct {
 
 // Find returns the repository that holds a path.
 func Find(path string) (Repository, bool) {
-	for folder := source.Absolute(path); ; folder = filepath.Dir(folder) {
-		if _, err := os.Stat(filepath.Join(folder, ".git")); err == nil {
-			return Repository{folder}, true
-		}
-		if filepath.Dir(folder) == folder {
-			return Repository{}, false
-		}
-	}
+	root, found := source.RepositoryOf(source.Absolute(path))
+	return Repository{root}, found
 }
 
 // Holding returns the one repository that holds all the paths.

@@ -12,12 +12,12 @@ import (
 // Judging a chart's CRDs takes longer than rendering it, and needs no render. Everything here only fills
 // tables, so a case that comes too soon waits for an entry or makes it itself, and errors show there.
 func (s *Session) workAhead(ctx context.Context, c *suite.Case) {
-	s.ahead.Get(c.Subject, func() bool {
+	s.ahead.Get(c.Subject, func() (done struct{}) {
 		defer func() { _ = recover() }() // what this case's values cause must not fail the others
 		memo.Warm([]func(){func() { _, _ = s.chart(c) }, func() { _, _ = s.cluster(c) }}, func(load func()) { load() })
 		in, _, err := s.prepare(c)
 		if err != nil || len(in.Documents) == 0 {
-			return false
+			return done
 		}
 		go memo.Warm(in.Documents, func(d chart.Document) {
 			if ctx.Err() != nil {
@@ -28,6 +28,6 @@ func (s *Session) workAhead(ctx context.Context, c *suite.Case) {
 				s.snapshotOf("", []chart.Document{d})
 			}
 		})
-		return true
+		return done
 	})
 }

@@ -39,7 +39,7 @@ type Session struct {
 	codec    snapshot.Codec
 	charts   memo.Fallible[string, *chart.Chart]
 	crdFiles memo.Table[*source.File, []chart.Document]
-	ahead    memo.Table[*suite.Subject, bool]
+	ahead    memo.Table[*suite.Subject, struct{}]
 	crdPaths memo.Fallible[string, []chart.Document]
 
 	mu sync.Mutex

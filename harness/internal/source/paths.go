@@ -1,6 +1,9 @@
 package source
 
-import "path/filepath"
+import (
+	"os"
+	"path/filepath"
+)
 
 // Relative returns the way from one path to another, with forward slashes.
 func Relative(from, to string) string {
@@ -23,4 +26,23 @@ func Absolute(path string) string {
 		return absolute
 	}
 	return path
+}
+
+// FindAbove returns the nearest folder, from this one upwards, that passes a test. It is relative if
+// the start is.
+func FindAbove(folder string, test func(string) bool) (string, bool) {
+	for ; !test(folder); folder = filepath.Join(folder, "..") {
+		if absolute := Absolute(folder); filepath.Dir(absolute) == absolute {
+			return "", false
+		}
+	}
+	return folder, true
+}
+
+// RepositoryOf returns the root of the Git repository that holds a path.
+func RepositoryOf(path string) (string, bool) {
+	return FindAbove(path, func(folder string) bool {
+		_, err := os.Stat(filepath.Join(folder, ".git"))
+		return err == nil
+	})
 }

@@ -61,7 +61,7 @@ func openConfig(path string) (*config, error) {
 	}
 	if i := slices.IndexFunc(entries, func(entry decode.Node) bool { return entry.Name() == "chart" }); i >= 0 {
 		c.readCharts(entries[i])
-	} else if folder, found := findAbove(filepath.Dir(path), chart.IsChart); found {
+	} else if folder, found := source.FindAbove(filepath.Dir(path), chart.IsChart); found {
 		c.charts = []string{folder}
 	} else if err := c.read(); err == nil { // a misspelt key is the better message
 		c.root.Failf(`the config lies in no chart, so it needs a "chart" key`)

@@ -152,7 +152,7 @@ func selectConfigs(inside, around, charts []string) ([]*selection, error) {
 // checkout's differs between machines, so those go by the name in Chart.yaml.
 func describeChart(chartPath string) (string, chart.Info) {
 	info, name := chart.Peek(chartPath), filepath.Base(source.Absolute(chartPath))
-	if repository, ok := repositoryOf(chartPath); info.IsArchive || ok && samePath(repository, chartPath) {
+	if repository, ok := source.RepositoryOf(chartPath); info.IsArchive || ok && samePath(repository, chartPath) {
 		name = info.Name
 	}
 	return segment(escape(name)), info
@@ -164,7 +164,7 @@ func (p *Plan) newSubject(s *selection, chartPath string) (*Subject, chart.Info)
 	var info chart.Info
 	subject.Folder, info = describeChart(chartPath)
 	owner := cmp.Or(s.path, chartPath)
-	home, inRepository := repositoryOf(owner)
+	home, inRepository := source.RepositoryOf(owner)
 	if !inRepository {
 		home = filepath.Join(chartPath, "..")
 	}

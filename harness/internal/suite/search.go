@@ -35,28 +35,9 @@ func vendored(path string) bool {
 	return filepath.Base(parent) == "charts" && chart.IsChart(filepath.Dir(parent))
 }
 
-// findAbove returns the nearest folder, from this one upwards, that passes a test. It is relative if
-// the start is.
-func findAbove(folder string, test func(string) bool) (string, bool) {
-	for ; !test(folder); folder = filepath.Join(folder, "..") {
-		if absolute := source.Absolute(folder); filepath.Dir(absolute) == absolute {
-			return "", false
-		}
-	}
-	return folder, true
-}
-
-// repositoryOf returns the root of the Git repository that holds a path.
-func repositoryOf(path string) (string, bool) {
-	return findAbove(path, func(folder string) bool {
-		_, err := os.Stat(filepath.Join(folder, ".git"))
-		return err == nil
-	})
-}
-
 // Checkout is the tree that came with a chart: its Git repository or, with none, the folder that holds it.
 func Checkout(chartPath string) string {
-	if repository, found := repositoryOf(chartPath); found {
+	if repository, found := source.RepositoryOf(chartPath); found {
 		return repository
 	}
 	return filepath.Join(chartPath, "..")
@@ -90,10 +71,10 @@ func search(root string, skip func(folder string) bool) (configs, charts []strin
 // configsAround lists the configs outside a path that may name a chart inside it: those of its Git
 // repository, other than in other charts, or with no repository those in the folders above it.
 func configsAround(path string) ([]string, error) {
-	repository, inRepository := repositoryOf(path)
+	repository, inRepository := source.RepositoryOf(path)
 	if !inRepository {
 		var configs []string
-		findAbove(filepath.Join(path, ".."), func(folder string) bool {
+		source.FindAbove(filepath.Join(path, ".."), func(folder string) bool {
 			for _, name := range configNames {
 				if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
 					configs = append(configs, filepath.Join(folder, name))

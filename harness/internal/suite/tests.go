@@ -39,7 +39,7 @@ func suitesOf(chartPath string) []string {
 }
 
 func inOtherChart(file, chartPath string) bool {
-	owner, inChart := findAbove(filepath.Dir(file), chart.IsChart)
+	owner, inChart := source.FindAbove(filepath.Dir(file), chart.IsChart)
 	return inChart && !samePath(owner, chartPath)
 }
 
