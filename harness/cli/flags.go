@@ -38,6 +38,7 @@ func newInvocation(command *cobra.Command) *invocation {
 	flags.StringVar(&o.KubeContext, "kube-context", "", "the context to use in the file of --server")
 	flags.IntVar(&o.Helm, "helm", 0, "Helm's major version, 3 or 4 (default 3)")
 	flags.StringVar(&o.FailOn, "fail-on", "warning", "the findings that fail a case: error, warning or never")
+	flags.BoolVar(&o.NoCache, "no-cache", false, "share no work between cases or calls; the result is the same")
 	in.withReportFlags()
 	command.PreRunE = func(*cobra.Command, []string) error { return in.finishFlags() }
 	return in

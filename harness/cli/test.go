@@ -79,7 +79,7 @@ func (in *invocation) test(ctx context.Context) (*result.Result, error) {
 }
 
 // reportFlags change what is shown, and not what is rendered or stored.
-var reportFlags = strings.Fields("format notes verbose show-secrets verify workers fail-on update watch coverage coverage-file min-coverage report shard changed-since review dry-run")
+var reportFlags = strings.Fields("format notes verbose show-secrets verify workers no-cache fail-on update watch coverage coverage-file min-coverage report shard changed-since review dry-run")
 
 // givenFlags spells the other flags that the user gave, for a command that the report suggests.
 func (in *invocation) givenFlags(except ...string) (words []string) {

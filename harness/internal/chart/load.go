@@ -36,6 +36,8 @@ type Options struct {
 	Exclude string
 	// Lenient accepts a library chart, and a chart whose dependencies are missing.
 	Lenient bool
+	// NoCache takes no shortcut in merging values, and runs every call of a template.
+	NoCache bool
 }
 
 // A Chart is loaded once and rendered many times, also concurrently.
@@ -47,11 +49,11 @@ type Chart struct {
 	// members describes the chart and each subchart. The key survives the copies that the SDK makes.
 	members map[*helmchart.File]*member
 
-	layouts   memo.Fallible[string, *layout]
+	layouts   memo.Cache[string, *layout]
 	cache     render.Cache
-	templates memo.Table[templateKey, *render.Template]
-	sets      memo.Fallible[string, *render.Set]
-	documents memo.Table[string, *parsedDocument]
+	templates memo.Cache[templateKey, *render.Template]
+	sets      memo.Cache[string, *render.Set]
+	documents memo.Cache[string, *parsedDocument]
 }
 
 // Load reads a chart folder or archive with its dependencies. Its errors are *source.Error.

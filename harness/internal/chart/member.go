@@ -22,7 +22,7 @@ type member struct {
 	loaded   *helmchart.Chart
 	folder   string
 	defaults *values.Layer
-	files    memo.Table[string, *source.File]
+	files    memo.Map[string, *source.File]
 	// filesObject is what templates know as .Files.
 	filesObject func() (any, error)
 	schema      func() (*jsonschema.Schema, error)

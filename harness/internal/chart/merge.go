@@ -21,7 +21,7 @@ type layout struct {
 	tree *helmchart.Chart
 	sdk  sdk
 	// standards hold the merged values when the user supplies nothing but, at most, empty maps for subcharts.
-	standards memo.Table[string, map[string]any]
+	standards memo.Cache[string, map[string]any]
 }
 
 // process applies conditions, tags, aliases and import-values.
@@ -42,7 +42,7 @@ func (c *Chart) layoutFor(supplied map[string]any) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.layouts.Get(string(key), func() (*layout, error) {
+	return c.layouts.Try(string(key), func() (*layout, error) {
 		tree, err := c.process(switches)
 		return &layout{tree: tree, sdk: c.sdk}, err
 	})

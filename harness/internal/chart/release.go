@@ -204,7 +204,7 @@ func (r *Release) templateSet(selection Selection) (*render.Set, error) {
 	for _, tree := range trees {
 		key += fmt.Sprintf("%s %p\n", tree.ChartFullPath(), tree.Raw[0])
 	}
-	return c.sets.Get(key, func() (*render.Set, error) {
+	return c.sets.Try(key, func() (*render.Set, error) {
 		byName := map[string]*render.Template{}
 		for _, tree := range trees {
 			chartPath, library := tree.ChartFullPath(), strings.EqualFold(tree.Metadata.Type, "library")

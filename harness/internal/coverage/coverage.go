@@ -20,7 +20,7 @@ import (
 // A Tally is the coverage of one chart so far. It is safe for concurrent use.
 type Tally struct {
 	chart  *chart.Chart
-	withCR memo.Table[*chart.Chart, map[string]string]
+	withCR memo.Cache[*chart.Chart, map[string]string]
 
 	mu                  sync.Mutex
 	ran                 map[render.Block]bool

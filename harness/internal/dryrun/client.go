@@ -27,7 +27,7 @@ import (
 type Client struct {
 	base      *url.URL
 	http      *http.Client
-	resources memo.Fallible[string, []metav1.APIResource]
+	resources memo.Cache[string, []metav1.APIResource]
 }
 
 // ErrUnreachable is wrapped by the error of a request that got no reply.
@@ -160,7 +160,7 @@ func apiPath(apiVersion string) []string {
 
 // resourcesOf is empty for an apiVersion that the server does not have.
 func (c *Client) resourcesOf(ctx context.Context, apiVersion string) ([]metav1.APIResource, error) {
-	return c.resources.Get(apiVersion, func() ([]metav1.APIResource, error) {
+	return c.resources.Try(apiVersion, func() ([]metav1.APIResource, error) {
 		path := apiPath(apiVersion)
 		if slices.ContainsFunc(path, func(segment string) bool { return !isSegment(segment) }) {
 			return nil, nil

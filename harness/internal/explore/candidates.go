@@ -20,7 +20,7 @@ type vocabulary struct {
 	defaults              *values.Layer
 	schema                any
 	conditions, subcharts []string
-	samples               memo.Table[string, []Setting]
+	samples               memo.Cache[string, []Setting]
 }
 
 func newVocabulary(loaded *chart.Chart) *vocabulary {

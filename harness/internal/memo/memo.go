@@ -1,4 +1,8 @@
-// Package memo remembers the results of pure functions, for work that many cases share.
+// Package memo keeps the results of functions, for work that many cases share.
+//
+// A Cache may drop a result and compute it again, so it is only for pure functions whose results nobody
+// tells apart by address. A Map computes each result exactly once. Both are safe for concurrent use, and their
+// zero values are ready. Callers that ask for one key at the same time share one call, and its panic if it has one.
 package memo
 
 import (
@@ -7,52 +11,102 @@ import (
 	"sync/atomic"
 )
 
-// capacity bounds a table's memory. A full table drops the entries that were not asked for since it
+// An entry computes its result when it is first called.
+type entry[V any] = func() (V, error)
+
+func infallible[V any](compute func() V) entry[V] {
+	return func() (V, error) { return compute(), nil }
+}
+
+// capacity bounds a cache's memory. A full cache drops the entries that were not asked for since it
 // was last full.
 const capacity = 1024
 
-// A Table is safe for concurrent use, and its zero value is ready.
-type Table[K comparable, V any] struct {
+// A Cache holds the results that were asked for lately.
+type Cache[K comparable, V any] struct {
 	mu           sync.Mutex
-	recent, aged map[K]func() V
+	recent, aged map[K]entry[V]
 }
 
-// Get returns the value for a key. Callers that ask at the same time share one call of compute, and its
-// panic if it has one.
-func (t *Table[K, V]) Get(key K, compute func() V) V { return t.entry(key, compute)() }
+// Get returns the value for a key.
+func (c *Cache[K, V]) Get(key K, compute func() V) V {
+	found := c.find(key)
+	if found == nil {
+		found = c.add(key, infallible(compute))
+	}
+	value, _ := found()
+	return value
+}
+
+// Try is Get for a function that can fail. A failure is kept too.
+func (c *Cache[K, V]) Try(key K, compute func() (V, error)) (V, error) { return c.add(key, compute)() }
 
 // Has reports whether a key's value is known, or on its way.
-func (t *Table[K, V]) Has(key K) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.recent[key] != nil || t.aged[key] != nil
+func (c *Cache[K, V]) Has(key K) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.recent[key] != nil || c.aged[key] != nil
 }
 
 // Clear drops every entry.
-func (t *Table[K, V]) Clear() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.recent, t.aged = nil, nil
+func (c *Cache[K, V]) Clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.recent, c.aged = nil, nil
 }
 
-func (t *Table[K, V]) entry(key K, compute func() V) func() V {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	get := t.recent[key]
-	if get != nil {
-		return get
-	}
-	if get = t.aged[key]; get == nil {
-		get = sync.OnceValue(compute)
-	}
-	if t.recent == nil || len(t.recent) >= capacity {
-		t.aged, t.recent = t.recent, map[K]func() V{}
-	}
-	t.recent[key] = get
-	return get
+func (c *Cache[K, V]) find(key K) entry[V] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.recent[key]
 }
 
-// Warm calls work for every item on all cores, so that what it remembers is ready. A panic is left for
+// add returns a key's entry, which is new only if the cache has none.
+func (c *Cache[K, V]) add(key K, compute entry[V]) entry[V] {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	found := c.recent[key]
+	if found != nil {
+		return found
+	}
+	if found = c.aged[key]; found == nil {
+		found = sync.OnceValues(compute)
+	}
+	if c.recent == nil || len(c.recent) >= capacity {
+		c.aged, c.recent = c.recent, map[K]entry[V]{}
+	}
+	c.recent[key] = found
+	return found
+}
+
+// A Map holds every result.
+type Map[K comparable, V any] struct {
+	mu      sync.Mutex
+	entries map[K]entry[V]
+}
+
+// Get returns the value for a key.
+func (m *Map[K, V]) Get(key K, compute func() V) V {
+	value, _ := m.Try(key, infallible(compute))
+	return value
+}
+
+// Try is Get for a function that can fail. A failure is kept too.
+func (m *Map[K, V]) Try(key K, compute func() (V, error)) (V, error) {
+	m.mu.Lock()
+	if m.entries == nil {
+		m.entries = map[K]entry[V]{}
+	}
+	found := m.entries[key]
+	if found == nil {
+		found = sync.OnceValues(compute)
+		m.entries[key] = found
+	}
+	m.mu.Unlock()
+	return found()
+}
+
+// Warm calls work for every item on all cores, so that what it keeps is ready. A panic is left for
 // the caller that needs the result.
 func Warm[T any](items []T, work func(T)) {
 	var next atomic.Int64
@@ -67,25 +121,3 @@ func Warm[T any](items []T, work func(T)) {
 	}
 	group.Wait()
 }
-
-// Fallible is a Table for a function that can fail. It remembers failures too.
-type Fallible[K comparable, V any] struct {
-	table Table[K, outcome[V]]
-}
-
-type outcome[V any] struct {
-	value V
-	err   error
-}
-
-// Get is like Table.Get.
-func (f *Fallible[K, V]) Get(key K, compute func() (V, error)) (V, error) {
-	result := f.table.Get(key, func() outcome[V] {
-		value, err := compute()
-		return outcome[V]{value, err}
-	})
-	return result.value, result.err
-}
-
-// Clear drops every entry.
-func (f *Fallible[K, V]) Clear() { f.table.Clear() }

@@ -345,7 +345,7 @@ func (x *executor) tpl(node parse.Node, text string, from *lineage, dot value) v
 		marks = from.marksOf(text)
 	}
 	if strings.Contains(text, "{{") {
-		units, err := x.Set.cache.tpl.Get(text, func() (map[string]*unit, error) { return parseUnits(tplName, text, nil, x.Set.templates[0].Helm4) })
+		units, err := x.Set.cache.tpl.Try(text, func() (map[string]*unit, error) { return parseUnits(tplName, text, nil, x.Set.templates[0].Helm4) })
 		if err != nil {
 			_, message := splitParseError(err)
 			failure := x.failure(node, "the text given to tpl does not parse: "+message)

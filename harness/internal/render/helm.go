@@ -43,7 +43,7 @@ var helmFunctions = map[string]any{
 	"deepCopy": deepCopy, "mustDeepCopy": deepCopy,
 	// Sprig compiles the first argument of these on every call.
 	"semverCompare": func(x *executor, constraint, version string) (bool, error) {
-		return x.Set.cache.comparisons.Get([2]string{constraint, version}, func() (bool, error) {
+		return x.Set.cache.comparisons.Try([2]string{constraint, version}, func() (bool, error) {
 			return fromSprig[func(string, string) (bool, error)]("semverCompare")(constraint, version)
 		})
 	},
@@ -87,7 +87,7 @@ func (x *executor) toYAML(data any) string {
 
 // fromYAML parses each distinct text once. Templates change what they get, so each gets a copy.
 func (x *executor) fromYAML(text string) map[string]any {
-	decoded, err := x.Set.cache.decoded.Get(text, func() (map[string]any, error) {
+	decoded, err := x.Set.cache.decoded.Try(text, func() (map[string]any, error) {
 		table := map[string]any{}
 		err := decodeYAML([]byte(text), &table)
 		return table, err
@@ -119,7 +119,7 @@ func deepCopy(data any) (any, error) {
 }
 
 func (x *executor) pattern(text string) (*regexp.Regexp, error) {
-	return x.Set.cache.patterns.Get(text, func() (*regexp.Regexp, error) { return regexp.Compile(text) })
+	return x.Set.cache.patterns.Try(text, func() (*regexp.Regexp, error) { return regexp.Compile(text) })
 }
 
 func toPrettyYAML(data any) string {

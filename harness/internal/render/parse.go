@@ -46,12 +46,12 @@ type Set struct {
 
 // A Cache holds the results of pure, costly work that the renders of one chart share.
 type Cache struct {
-	decoded     memo.Fallible[string, map[string]any]
-	comparisons memo.Fallible[[2]string, bool]
-	patterns    memo.Fallible[string, *regexp.Regexp]
-	tpl         memo.Fallible[string, map[string]*unit]
-	yaml        memo.Table[string, string]
-	builtins    memo.Table[string, *template.Template]
+	decoded     memo.Cache[string, map[string]any]
+	comparisons memo.Cache[[2]string, bool]
+	patterns    memo.Cache[string, *regexp.Regexp]
+	tpl         memo.Cache[string, map[string]*unit]
+	yaml        memo.Cache[string, string]
+	builtins    memo.Cache[string, *template.Template]
 	memory      atomic.Pointer[memory]
 }
 

@@ -28,10 +28,10 @@ type Input struct {
 
 // A Checker runs the rules, and looks at an object that many cases share only once. Its zero value is ready.
 type Checker struct {
-	passes   memo.Table[objectKey, *objectPass]
-	applied  memo.Table[*objectPass, []Finding]
-	mentions memo.Table[*chart.Chart, mentions]
-	retyped  memo.Table[*values.Layer, []retyped]
+	passes   memo.Cache[objectKey, *objectPass]
+	applied  memo.Cache[*objectPass, []Finding]
+	mentions memo.Cache[*chart.Chart, mentions]
+	retyped  memo.Cache[*values.Layer, []retyped]
 }
 
 type objectKey struct {

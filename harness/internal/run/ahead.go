@@ -12,7 +12,10 @@ import (
 // Judging a chart's CRDs takes longer than rendering it, and needs no render. Everything here only fills
 // tables, so a case that comes too soon waits for an entry or makes it itself, and errors show there.
 func (s *Session) workAhead(ctx context.Context, c *suite.Case) {
-	s.ahead.Get(c.Subject, func() (done struct{}) {
+	if s.options.NoCache {
+		return
+	}
+	s.caches().ahead.Get(c.Subject, func() (done struct{}) {
 		defer func() { _ = recover() }() // what this case's values cause must not fail the others
 		memo.Warm([]func(){func() { _, _ = s.chart(c) }, func() { _, _ = s.cluster(c) }}, func(load func()) { load() })
 		in, _, err := s.prepare(c)
@@ -23,7 +26,7 @@ func (s *Session) workAhead(ctx context.Context, c *suite.Case) {
 			if ctx.Err() != nil {
 				return
 			}
-			s.checker.Anticipate(in.Cluster, d)
+			s.caches().checker.Anticipate(in.Cluster, d)
 			if c.Snapshot {
 				s.snapshotOf("", []chart.Document{d})
 			}

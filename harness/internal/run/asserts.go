@@ -45,7 +45,7 @@ func (s *Session) assertable(in rules.Input) *assert.Render {
 	}
 	for i, d := range in.Documents {
 		if t := template(d.Output); d.Data != nil {
-			content := s.contents.Get(d.Document, func() *assert.Content { return assert.KubernetesContent(d.Data) })
+			content := s.caches().contents.Get(d.Document, func() *assert.Content { return assert.KubernetesContent(d.Data) })
 			t.Documents = append(t.Documents, assert.Document{Content: content, ID: i})
 		}
 	}

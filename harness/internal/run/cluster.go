@@ -12,7 +12,6 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/dryrun"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
-	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/validate"
@@ -20,11 +19,8 @@ import (
 
 // judges are what a session holds objects against.
 type judges struct {
-	library validate.Library
-	checker rules.Checker
 	catalog *validate.Catalog
 	server  *dryrun.Client // nil unless the user names one
-	answers memo.Fallible[question, dryrun.Answer]
 	// silence is the server's first failure to answer, after which nothing more is sent.
 	silence atomic.Pointer[error]
 }
@@ -80,7 +76,7 @@ func (s *Session) applyRules(ctx context.Context, in rules.Input) ([]rules.Findi
 		limit.Limit = time.Hour
 	}
 	v, err := deadline.Run(ctx, limit, func(context.Context) (v verdict, _ error) {
-		v.findings, v.notValidated = s.checker.Check(in)
+		v.findings, v.notValidated = s.caches().checker.Check(in)
 		return v, nil
 	})
 	if err != nil {
@@ -91,7 +87,7 @@ func (s *Session) applyRules(ctx context.Context, in rules.Input) ([]rules.Findi
 
 // ask sends an object that many cases share only once.
 func (s *Session) ask(ctx context.Context, q question) (dryrun.Answer, error) {
-	return s.answers.Get(q, func() (dryrun.Answer, error) {
+	return s.caches().answers.Try(q, func() (dryrun.Answer, error) {
 		if first := s.silence.Load(); first != nil {
 			return dryrun.Answer{}, *first
 		}
@@ -109,7 +105,7 @@ func (s *Session) ask(ctx context.Context, q question) (dryrun.Answer, error) {
 }
 
 func (s *Session) cluster(c *suite.Case) (validate.Cluster, error) {
-	api, err := s.library.API(c.KubeVersion)
+	api, err := s.caches().library.API(c.KubeVersion)
 	if err != nil {
 		return validate.Cluster{}, err
 	}

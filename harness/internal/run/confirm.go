@@ -17,7 +17,7 @@ import (
 // confirm shrinks each fault, places it, and keeps it if the chart is to blame. It also returns the trials
 // that trigger the errors and warnings.
 func (e *explorer) confirm(ctx context.Context, faults []*explore.Fault, defaults map[string]any) (*result.Result, []explore.Trial, error) {
-	var faultsOf memo.Table[string, *explore.Observation]
+	var faultsOf memo.Cache[string, *explore.Observation]
 	look := func(t explore.Trial) *explore.Observation {
 		return faultsOf.Get(t.Key(), func() *explore.Observation {
 			seen, _, _ := e.observe(ctx, t, false)

@@ -15,10 +15,11 @@ import (
 
 // crdDocuments parses the files of crds folders, each once.
 func (s *Session) crdDocuments(files []chart.CRDFile) []chart.Document {
+	parsed := &s.caches().crdFiles
 	parse := func(crd chart.CRDFile) []chart.Document {
-		return s.crdFiles.Get(crd.File, func() []chart.Document { return chart.Plain(crd.Name, crd.File) })
+		return parsed.Get(crd.File, func() []chart.Document { return chart.Plain(crd.Name, crd.File) })
 	}
-	fresh := slices.DeleteFunc(slices.Clone(files), func(crd chart.CRDFile) bool { return s.crdFiles.Has(crd.File) })
+	fresh := slices.DeleteFunc(slices.Clone(files), func(crd chart.CRDFile) bool { return parsed.Has(crd.File) })
 	slices.SortStableFunc(fresh, func(a, b chart.CRDFile) int { return len(b.File.Text) - len(a.File.Text) })
 	memo.Warm(fresh, func(crd chart.CRDFile) { parse(crd) })
 	var documents []chart.Document
@@ -32,7 +33,7 @@ func (s *Session) crdDocuments(files []chart.CRDFile) []chart.Document {
 func (s *Session) namedCRDs(paths []string) ([]chart.Document, error) {
 	var all []chart.Document
 	for _, path := range paths {
-		documents, err := s.crdPaths.Get(path, func() ([]chart.Document, error) { return s.readCRDs(path) })
+		documents, err := s.crdPaths.Try(path, func() ([]chart.Document, error) { return s.readCRDs(path) })
 		if err != nil {
 			return nil, err
 		}

@@ -95,7 +95,7 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 	o.Optional = c.Optional && before.Rendered == nil // defaults that used to render must go on doing so
 	after := s.produce(ctx, o)
 	if after.Rendered != nil && after.Rendered.Broken() {
-		findings, _ := s.checker.Check(after)
+		findings, _ := s.caches().checker.Check(after)
 		o.add(after.Documents, slices.DeleteFunc(findings, func(f rules.Finding) bool { return !f.IsFatal() && c.Expect == nil })...)
 	}
 	if o.broken {

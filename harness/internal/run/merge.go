@@ -108,7 +108,10 @@ func newMerger(r *result.Result, parts []*result.Result) *merger {
 			continue
 		}
 		sep.cases[c.Chart] = append(sep.cases[c.Chart], standIn)
-		known := sep.facts.Get(c.Chart, func() map[*suite.Case]map[string]bool { return map[*suite.Case]map[string]bool{} })
+		if sep.facts[c.Chart] == nil {
+			sep.facts[c.Chart] = map[*suite.Case]map[string]bool{}
+		}
+		known := sep.facts[c.Chart]
 		known[standIn] = map[string]bool{}
 		for _, fact := range facts[position] {
 			known[standIn][fact] = true
@@ -116,7 +119,7 @@ func newMerger(r *result.Result, parts []*result.Result) *merger {
 	}
 	for _, sep := range byKind {
 		for chart := range sep.cases {
-			secret.HideAlike(sep.facts.Get(chart, nil))
+			secret.HideAlike(sep.facts[chart])
 		}
 	}
 	return m

@@ -43,6 +43,8 @@ type Options struct {
 	Rules []rules.Custom
 	// Workers is how many cases run at once. The default is one for each core.
 	Workers int
+	// NoCache shares no work between cases, or between the calls within a template. The result is the same.
+	NoCache bool
 
 	// Values are files as for -f, and the Set fields hold the text of Helm's flags of those names.
 	Values                                       []string

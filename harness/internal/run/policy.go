@@ -17,8 +17,8 @@ import (
 
 // A ledger holds what a session has learned about ignores and baselines.
 type ledger struct {
-	comments  memo.Table[*source.File, []*policy.Comment]
-	baselines memo.Fallible[string, policy.Baseline]
+	comments  memo.Cache[*source.File, []*policy.Comment]
+	baselines memo.Map[string, policy.Baseline]
 
 	entries sync.Mutex
 	// used holds the line of each ignore that matched, and seen the findings that each baseline covers or would.
@@ -61,7 +61,7 @@ func (s *Session) baseline(c *suite.Case) (policy.Baseline, error) {
 	} else if path == "" {
 		return nil, nil
 	}
-	return s.baselines.Get(path, func() (policy.Baseline, error) {
+	return s.baselines.Try(path, func() (policy.Baseline, error) {
 		file, err := source.Read(path)
 		switch {
 		case err == nil:

@@ -17,13 +17,13 @@ import (
 // A separator finds the fewest values that tell some cases of a chart from the rest.
 type separator struct {
 	session *Session
-	cases   map[string][]*suite.Case // those that were judged, by chart
-	facts   memo.Table[string, map[*suite.Case]map[string]bool]
-	answers memo.Table[string, []string]
+	cases   map[string][]*suite.Case                   // those that were judged, by chart
+	facts   map[string]map[*suite.Case]map[string]bool // by chart
+	answers memo.Cache[string, []string]
 }
 
 func newSeparator(s *Session, outcomes []*outcome) *separator {
-	sep := &separator{session: s, cases: map[string][]*suite.Case{}}
+	sep := &separator{session: s, cases: map[string][]*suite.Case{}, facts: map[string]map[*suite.Case]map[string]bool{}}
 	for _, o := range outcomes {
 		if !o.skipped {
 			sep.cases[o.Chart] = append(sep.cases[o.Chart], o.Case)
@@ -46,7 +46,10 @@ func (sep *separator) when(cases []*suite.Case) []string {
 		fmt.Fprintf(&key, "%p", c)
 	}
 	return sep.answers.Get(key.String(), func() []string {
-		facts := sep.facts.Get(chart, func() map[*suite.Case]map[string]bool { return secret.HideAlike(sep.factsOf(sep.cases[chart])) })
+		if sep.facts[chart] == nil {
+			sep.facts[chart] = secret.HideAlike(sep.factsOf(sep.cases[chart]))
+		}
+		facts := sep.facts[chart]
 		shared, others := maps.Clone(facts[cases[0]]), maps.Clone(facts)
 		for _, c := range cases {
 			maps.DeleteFunc(shared, func(fact string, _ bool) bool { return !facts[c][fact] })

@@ -16,7 +16,6 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -35,12 +34,10 @@ type Session struct {
 	judges
 	ledger
 	suites
-	masks    sync.Map // the *secret.Mask of each concluded case
-	codec    snapshot.Codec
-	charts   memo.Fallible[string, *chart.Chart]
-	crdFiles memo.Table[*source.File, []chart.Document]
-	ahead    memo.Table[*suite.Subject, struct{}]
-	crdPaths memo.Fallible[string, []chart.Document]
+	masks sync.Map // the *secret.Mask of each concluded case
+	// crdPaths is no cache, since the standard input can be read only once.
+	crdPaths memo.Map[string, []chart.Document]
+	shared   caches
 
 	mu sync.Mutex
 	// ran holds one finished case of each subject, and unwanted the cases that turned out to have no snapshot.
@@ -164,8 +161,8 @@ func (s *Session) chart(c *suite.Case) (*chart.Chart, error) {
 	if c.Test != nil {
 		options = chart.Options{Dependencies: c.Dependencies, Lenient: true}
 	}
-	options.Helm, options.SchemaRefs = c.Helm(), c.SchemaRefs
-	return s.charts.Get(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*chart.Chart, error) { return chart.Load(c.Chart, options) })
+	options.Helm, options.SchemaRefs, options.NoCache = c.Helm(), c.SchemaRefs, s.options.NoCache
+	return s.caches().charts.Try(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*chart.Chart, error) { return chart.Load(c.Chart, options) })
 }
 
 func sortedKeys(set map[string]bool) []string {

@@ -45,7 +45,7 @@ func Render(ctx context.Context, chartPath string, options Options) (*Rendering,
 	if in := s.produce(ctx, o); in.Rendered != nil {
 		rendering.Rendered, rendering.CRDs = in.Rendered, in.Release.CRDs()
 		if in.Rendered.Broken() {
-			findings, _ := s.checker.Check(in)
+			findings, _ := s.caches().checker.Check(in)
 			o.add(in.Documents, findings...)
 		}
 	}

@@ -22,7 +22,7 @@ func (s *Session) snapshotOf(owner string, documents []chart.Document) *snapshot
 	for i, d := range documents {
 		entries[i] = snapshot.Entry{Source: d.Output.Template.Name, Document: d.Document}
 	}
-	return s.codec.New(owner, entries)
+	return s.caches().codec.New(owner, entries)
 }
 
 // compare holds a case's documents against its snapshot.
@@ -51,7 +51,7 @@ func (s *Session) reconcile(subject *suite.Subject, name string, current *snapsh
 		return result.SnapshotMatches, nil, nil
 	}
 	var changes []diff.Change
-	stored, damage := s.codec.Parse(file)
+	stored, damage := s.caches().codec.Parse(file)
 	if damage == nil && !stored.Equal(current) {
 		changes = diff.Documents(stored.Documents(), current.Documents())
 	}
@@ -127,7 +127,7 @@ func (s *Session) SameSnapshot(a, b []byte) bool {
 	var parsed []*snapshot.Snapshot
 	for _, data := range [][]byte{a, b} {
 		if file, err := source.Decode("", data); err == nil {
-			if one, err := s.codec.Parse(file); err == nil {
+			if one, err := s.caches().codec.Parse(file); err == nil {
 				parsed = append(parsed, one)
 			}
 		}

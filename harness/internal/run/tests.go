@@ -10,8 +10,6 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
-	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
@@ -22,10 +20,8 @@ import (
 
 // suites holds what the assertions and the helm-unittest tests of a session share.
 type suites struct {
-	unit     UnittestOptions
-	runner   unittest.Runner
-	snaps    unittest.Snapshots
-	contents memo.Table[*manifest.Document, *assert.Content]
+	unit  UnittestOptions
+	snaps unittest.Snapshots
 }
 
 // A tested is the outcome of a test, and what only a test has.
@@ -142,7 +138,7 @@ func (s *Session) checkTest(ctx context.Context, t *tested) {
 		t.add(nil, rules.FromError(err, nil)...)
 		return
 	}
-	o := s.runner.Run(ctx, t.Test, loaded, &s.snaps)
+	o := s.caches().runner.Run(ctx, t.Test, loaded, &s.snaps)
 	if t.skip = o.Skip; o.Err != nil {
 		t.add(nil, renderFindings(o, t.Test)...)
 		return
@@ -160,7 +156,7 @@ func (s *Session) checkTest(ctx context.Context, t *tested) {
 		}
 		for _, failure := range verdict.Failures {
 			if documents == nil {
-				documents = s.runner.Trace(ctx, t.Test, o)
+				documents = s.caches().runner.Trace(ctx, t.Test, o)
 				t.learnSecrets(documents)
 			}
 			t.failures = append(t.failures, placedFailure(failure, rules.Input{Documents: documents, Release: o.Release}))

@@ -41,7 +41,7 @@ func Unittest(ctx context.Context, options Options, own UnittestOptions) (*resul
 	if err != nil {
 		return nil, err
 	}
-	s.unit, s.snaps.Create, s.runner.SkipSchema = own, own.Create, own.SkipSchema
+	s.unit, s.snaps.Create, s.shared.runner.SkipSchema = own, own.Create, own.SkipSchema
 	var valueFiles []string
 	for _, glob := range own.Values {
 		found, err := unittest.Glob(".", []string{glob})

@@ -37,8 +37,8 @@ type Snapshot struct {
 
 // A Codec makes and parses snapshots, and remembers the documents that it has seen. Its zero value is ready.
 type Codec struct {
-	canonical memo.Table[*manifest.Document, string]
-	documents memo.Table[string, *manifest.Document]
+	canonical memo.Cache[*manifest.Document, string]
+	documents memo.Cache[string, *manifest.Document]
 }
 
 // New puts parsed documents into canonical form. Those that hold only comments are left out.

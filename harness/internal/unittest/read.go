@@ -32,7 +32,7 @@ type Reader struct {
 	// Checkout is the tree that no symbolic link may lead a .snap file out of.
 	Checkout string
 
-	files memo.Fallible[string, *values.Layer]
+	files memo.Cache[string, *values.Layer]
 }
 
 // ReadFile returns the tests of every suite in a file. A file that cannot be read gives one test, which fails.

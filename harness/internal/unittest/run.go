@@ -21,7 +21,7 @@ import (
 type Runner struct {
 	SkipSchema bool
 
-	parsed memo.Fallible[string, *assert.Content]
+	parsed memo.Cache[string, *assert.Content]
 }
 
 // An Outcome is what a test gave. With Err or Skip set, no assertion was checked.
@@ -144,7 +144,7 @@ func (r *Runner) parse(text string) ([]part, *source.Error) {
 	start := 0
 	for _, cut := range append(separator.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
 		document := text[start:cut[0]]
-		content, err := r.parsed.Get(document, func() (*assert.Content, error) {
+		content, err := r.parsed.Try(document, func() (*assert.Content, error) {
 			data, fault := readAs[map[string]any](&source.File{Text: document})
 			if fault != nil {
 				return nil, fault

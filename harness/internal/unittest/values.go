@@ -56,7 +56,7 @@ func asValuesTable[K comparable](data map[K]any) map[string]any {
 }
 
 func (r *Reader) valuesFile(named decode.Node, path string) []*values.Layer {
-	layer, err := r.files.Get(path, func() (*values.Layer, error) { return r.readValues(path) })
+	layer, err := r.files.Try(path, func() (*values.Layer, error) { return r.readValues(path) })
 	if err != nil {
 		named.Failf("%v", err)
 		return nil

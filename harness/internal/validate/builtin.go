@@ -64,17 +64,17 @@ type API struct {
 	raw     map[string]json.RawMessage
 	decoded map[string]*Schema
 
-	customKinds memo.Table[*manifest.Object, map[string]*Kind]
+	customKinds memo.Cache[*manifest.Object, map[string]*Kind]
 }
 
 // A Library loads each version's API once. Its zero value is ready.
 type Library struct {
-	apis memo.Fallible[int, *API]
+	apis memo.Cache[int, *API]
 }
 
 // API returns the built-in kinds of a version.
 func (l *Library) API(version Version) (*API, error) {
-	return l.apis.Get(version.Minor, func() (*API, error) { return loadAPI(MinorVersion(version.Minor)) })
+	return l.apis.Try(version.Minor, func() (*API, error) { return loadAPI(MinorVersion(version.Minor)) })
 }
 
 // subresourceKinds are listed by every cluster beside its resources.

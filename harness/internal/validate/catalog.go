@@ -22,7 +22,7 @@ import (
 // A Catalog finds the schemas of custom kinds in folders of JSON Schemas, as kubeconform does.
 type Catalog struct {
 	patterns []*template.Template
-	kinds    memo.Fallible[catalogKey, *Kind]
+	kinds    memo.Cache[catalogKey, *Kind]
 }
 
 type catalogKey struct {
@@ -92,7 +92,7 @@ func (c *Catalog) kind(api *API, id string) (*Kind, error) {
 	if c == nil || len(c.patterns) == 0 || !customID.MatchString(id) {
 		return nil, nil
 	}
-	return c.kinds.Get(catalogKey{api, id}, func() (*Kind, error) {
+	return c.kinds.Try(catalogKey{api, id}, func() (*Kind, error) {
 		group, version := path.Split(path.Dir(id))
 		group = path.Clean(group)
 		short, _, _ := strings.Cut(group, ".")
