@@ -7,7 +7,7 @@ inputs:
   base:
     description: A Git ref. With one, the step runs `diff` against it, and not `test`.
   shard:
-    description: The part of the cases to test, such as 2/3.
+    description: The part of the cases to test or to compare, such as 2/3.
   json:
     description: A file to write the JSON report to.
 runs:

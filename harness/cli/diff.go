@@ -21,6 +21,7 @@ func diffCommand() *cobra.Command {
 	subcharts := flags.StringToString("base-dependency", nil, "a subchart for the base alone: `NAME=PATH`")
 	flags.StringVar(&in.options.Run, "run", "", "compare only the cases whose id matches a regular expression")
 	flags.IntVar(&in.options.Workers, "workers", 0, "how many cases run at once (default one for each core)")
+	in.withShardFlag()
 	flags.Lookup("server").Hidden, flags.Lookup("kube-context").Hidden = true, true
 	in.RunE = func(command *cobra.Command, paths []string) error {
 		switch in.options.Paths = paths; {
@@ -29,8 +30,12 @@ func diffCommand() *cobra.Command {
 		case in.options.Server != "":
 			return errors.New("diff takes no --server, since it judges the upgrade offline")
 		}
+		if err := in.checkSelectionFlags(); err != nil {
+			return err
+		}
 		bar := newProgressBar()
-		r, err := run.Diff(command.Context(), in.options, run.Comparison{Ref: *ref, Subcharts: *subcharts, Progress: bar.show})
+		in.steering.Progress = bar.show
+		r, err := run.Diff(command.Context(), in.options, in.steering, run.Comparison{Ref: *ref, Subcharts: *subcharts})
 		bar.wipe()
 		return in.finish(r, err)
 	}

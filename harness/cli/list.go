@@ -87,8 +87,12 @@ func (in *invocation) printList(cases []*suite.Case, shards int) (err error) {
 
 // withSelectionFlags adds the flags that pick a part of the cases for one CI job.
 func (in *invocation) withSelectionFlags() {
-	in.Flags().String("shard", "", "take only the part `I/N` of the cases, such as 2/3")
+	in.withShardFlag()
 	in.Flags().StringVar(&in.steering.ChangedSince, "changed-since", "", "take only the charts that changed since a Git `REF`, and their dependents")
+}
+
+func (in *invocation) withShardFlag() {
+	in.Flags().String("shard", "", "take only the part `I/N` of the cases, such as 2/3")
 }
 
 func (in *invocation) checkSelectionFlags() (err error) {

@@ -18,13 +18,14 @@ func mergeCommand() *cobra.Command {
 		Use:   "merge FILE...",
 		Short: "Join the JSON reports of shards into one report",
 		Long: "Join the JSON reports of shards into one report. It fails if one of them failed\n" +
-			"or is missing. With the report of a whole run, it only changes the format.",
+			"or is missing. It refuses shards whose flags or files differ. With the report\n" +
+			"of a whole run, it only changes the format.",
 		Example: "  chartrig merge shard-*.json --report html=report.html",
 	}}).withReportFlags()
 	covering := in.withCoverageFiles()
 	in.RunE = func(_ *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
-			return errors.New("merge takes the files that `test --shard I/N --report json=FILE` wrote")
+			return errors.New("merge takes the files that `test` or `diff` wrote with `--shard I/N --report json=FILE`")
 		}
 		if err := cmp.Or(in.checkReportFlags(), covering.check()); err != nil {
 			return err

@@ -27,19 +27,43 @@ func Find(path string) (Repository, bool) {
 	return Repository{root}, found
 }
 
-// Holding returns the one repository that holds all the paths.
+// Holding returns the one repository that holds all the paths. Its root leads through no symbolic link.
 func Holding(paths []string) (Repository, error) {
 	var first Repository
 	for _, path := range paths {
 		r, found := Find(path)
 		if !found {
+			r, found = Find(realPath(path))
+		}
+		if !found {
 			return r, fmt.Errorf("%s is in no Git repository", path)
 		}
+		r.Root = realPath(r.Root)
 		if first = cmp.Or(first, r); r != first {
 			return r, fmt.Errorf("%s and %s are in different Git repositories", paths[0], path)
 		}
 	}
 	return first, nil
+}
+
+// realPath leaves a path that does not exist as it is.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(source.Absolute(path)); err == nil {
+		return resolved
+	}
+	return source.Absolute(path)
+}
+
+// Name returns a path's name in the repository, and whether it has one. It resolves the links that lead into
+// the repository, and keeps those inside it, which another commit may have otherwise.
+func (r Repository) Name(path string) (name string, inside bool) {
+	path = source.Absolute(path)
+	for above := path; above != filepath.Dir(above); above = filepath.Dir(above) {
+		if start, within := source.Within(r.Root, realPath(above)); within {
+			name, inside = filepath.Join(start, source.Relative(above, path)), true
+		}
+	}
+	return name, inside
 }
 
 // hookVariables are set while Git runs a hook, and would point every command at the hook's repository.
@@ -69,47 +93,33 @@ func (r Repository) commit(ctx context.Context, ref string) (string, error) {
 	return strings.TrimSpace(id), nil
 }
 
-// Export writes the files of a commit into a scratch folder, and returns their root. It goes through an
-// index of its own, since `git archive` leaves out what .gitattributes marks as export-ignore.
-func (r Repository) Export(ctx context.Context, ref, scratch string) (string, error) {
-	id, err := r.commit(ctx, ref)
-	if err != nil {
-		return "", err
-	}
-	root := filepath.Join(scratch, "tree", filepath.Base(r.Root))
-	index := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}
-	plain := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "core.longpaths=true"}
-	for _, step := range [][]string{{"read-tree", id}, {"checkout-index", "--all", "--prefix=" + filepath.ToSlash(root) + "/"}} {
-		if _, err := r.git(ctx, index, slices.Concat(plain, step)...); err != nil {
-			return "", err
-		}
-	}
-	// The marker makes searches for configs stop where they stop in the checkout.
-	return root, os.MkdirAll(filepath.Join(root, ".git"), 0o777)
+// records runs a command that ends each record with a zero byte.
+func (r Repository) records(ctx context.Context, environment []string, args ...string) ([]string, error) {
+	output, err := r.git(ctx, environment, args...)
+	return strings.FieldsFunc(output, func(r rune) bool { return r == 0 }), err
 }
 
-// ChangedSince lists the absolute paths that differ between the working tree and the commit where it
-// parted from a ref, and apart from them the files that Git neither knows nor ignores.
-func (r Repository) ChangedSince(ctx context.Context, ref string) (changed, untracked []string, err error) {
-	id, err := r.commit(ctx, ref)
-	if err != nil {
-		return nil, nil, err
+// Git's modes of the entries that are no plain files.
+const (
+	linkMode      = "120000"
+	submoduleMode = "160000"
+)
+
+// An entry is a file, a link or a submodule of a commit.
+type entry struct{ mode, id, name string }
+
+func (r Repository) entries(ctx context.Context, environment []string, commit string) ([]entry, error) {
+	records, err := r.records(ctx, environment, "ls-tree", "-r", "-z", "--full-tree", commit)
+	entries := make([]entry, len(records))
+	for i, record := range records {
+		head, name, _ := strings.Cut(record, "\t")
+		fields := strings.Fields(head) // mode, type and id
+		entries[i] = entry{fields[0], fields[2], name}
 	}
-	fork, err := r.git(ctx, nil, "merge-base", id, "HEAD")
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s and HEAD share no commit; a shallow clone must fetch more history (%w)", ref, err)
-	}
-	if changed, err = r.paths(ctx, "diff", "--name-only", "--no-renames", "-z", strings.TrimSpace(fork), "--"); err != nil {
-		return nil, nil, err
-	}
-	untracked, err = r.paths(ctx, "ls-files", "--others", "--exclude-standard", "-z")
-	return changed, untracked, err
+	return entries, err
 }
 
-func (r Repository) paths(ctx context.Context, question ...string) (paths []string, err error) {
-	names, err := r.git(ctx, nil, question...)
-	for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == 0 }) {
-		paths = append(paths, filepath.Join(r.Root, name))
-	}
-	return paths, err
+func isCheckedOut(submodule string) bool {
+	_, err := os.Lstat(filepath.Join(submodule, ".git"))
+	return err == nil
 }

@@ -69,13 +69,23 @@ func vendored(folder string) map[string][]string {
 
 // Borrow copies into an exported chart the subcharts that Git does not hold, from the same chart in the
 // working tree. Its error names each one that is pinned otherwise there, or absent. Those that are
-// supplied in another way are left alone. Nothing is written outside root, wherever a link or a path leads.
-func Borrow(root, exported, working string, supplied map[string]string) error {
-	return (&borrower{root, supplied, map[string]bool{}}).borrow(exported, working)
+// supplied in another way are left alone. Nothing is written outside the export, wherever a link or a path leads.
+func (e *Export) Borrow(exported, working string, supplied map[string]string) error {
+	return (&borrower{e, supplied, map[string]bool{}}).borrow(exported, working)
+}
+
+// A SubchartError is about a version of a subchart that an export needs and cannot borrow.
+type SubchartError struct {
+	pinned  Dependency
+	problem string
+}
+
+func (e SubchartError) Error() string {
+	return fmt.Sprintf("the subchart %s %s %s", e.pinned.Name, e.pinned.Version, e.problem)
 }
 
 type borrower struct {
-	root     string
+	*Export
 	supplied map[string]string
 	visited  map[string]bool
 }
@@ -91,9 +101,6 @@ func (b *borrower) borrow(exported, working string) error {
 	for _, d := range declared {
 		local, isLocal := d.Local(exported)
 		twin, _ := d.Local(working)
-		if isLocal && len(offered[d.Name]) == 0 && chart.IsChart(twin) { // beside the repository, or a submodule
-			offered[d.Name] = []string{twin}
-		}
 		then, now := pins(exported, d.Name), pins(working, d.Name)
 		switch {
 		case b.supplied[d.Name] != "":
@@ -101,48 +108,61 @@ func (b *borrower) borrow(exported, working string) error {
 			if len(offered[d.Name]) > 0 {
 				problems = append(problems, b.borrow(held[d.Name][0], offered[d.Name][0]))
 			}
+		case isLocal && b.Lacks(local) != nil:
+			problems = append(problems, b.Lacks(local))
+		case isLocal && isArchive(local):
 		case isLocal && chart.IsChart(local):
 			if twin != local { // an absolute path is the same chart on both sides
 				problems = append(problems, b.borrow(local, twin))
 			}
 		case !slices.Equal(then, now):
-			problems = append(problems, fmt.Errorf("the subchart %s %s is not in Git, and its lock entry has changed since", d.Name, then[0].Version))
-		case len(offered[d.Name]) == 0:
-			problems = append(problems, fmt.Errorf("the subchart %s %s is neither in Git nor in the working tree", d.Name, then[0].Version))
-		default:
+			problems = append(problems, SubchartError{then[0], "is not in Git, and its lock entry has changed since"})
+		case len(offered[d.Name]) > 0:
 			held[d.Name] = offered[d.Name]
 			for _, path := range offered[d.Name] {
-				problems = append(problems, b.copyInto(filepath.Join(exported, "charts"), path))
+				// A published version never changes, so its archive is the one that the commit had.
+				published := !isLocal && filepath.Base(path) == d.Name+"-"+then[0].Version+".tgz"
+				problems = append(problems, b.copyChart(filepath.Join(exported, "charts", filepath.Base(path)), path, published))
 			}
+		case isLocal && (chart.IsChart(twin) || isArchive(twin)): // beside the repository, or ignored
+			problems = append(problems, b.copyChart(local, twin, false))
+		default:
+			problems = append(problems, SubchartError{then[0], "is neither in Git nor in the working tree"})
 		}
 	}
 	return errors.Join(problems...)
 }
 
-func (b *borrower) copyInto(folder, path string) error {
-	root, err := os.OpenRoot(b.root)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	name := source.Relative(b.root, folder)
-	target := filepath.Join(folder, filepath.Base(path))
-	// A root refuses a path that leaves it, and the target must be new, so it is no link.
-	if _, err := os.Lstat(target); err == nil && !isEmptyFolder(target) || root.MkdirAll(name, 0o777) != nil {
-		return fmt.Errorf("%s cannot take the subchart %s", name, filepath.Base(path))
-	}
-	if chart.IsChart(path) {
-		return os.CopyFS(target, os.DirFS(path))
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(target, data, 0o666)
+func isArchive(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
 }
 
-// isEmptyFolder is true of what Git exports for a submodule.
-func isEmptyFolder(path string) bool {
+func (b *borrower) copyChart(target, path string, published bool) error {
+	top, err := os.OpenRoot(b.Top)
+	if err != nil {
+		return err
+	}
+	defer top.Close()
+	// A root refuses a path that leaves it, and the target must be new, so it is no link.
+	folder := filepath.Dir(target)
+	if _, err := os.Lstat(target); err == nil && !IsEmptyFolder(target) || top.MkdirAll(source.Relative(b.Top, folder), 0o777) != nil {
+		return fmt.Errorf("%s cannot take the subchart %s", source.Relative(b.Root, folder), filepath.Base(path))
+	}
+	if !published {
+		b.Borrowed = append(b.Borrowed, filepath.Join(realPath(folder), filepath.Base(target)))
+	}
+	if !chart.IsChart(path) {
+		return b.Copy(target, path)
+	}
+	if err := os.CopyFS(target, os.DirFS(path)); err != nil {
+		return err
+	}
+	return b.borrow(target, path)
+}
+
+// IsEmptyFolder is true of a submodule that is not checked out.
+func IsEmptyFolder(path string) bool {
 	info, err := os.Lstat(path)
 	entries, _ := os.ReadDir(path) // a file has none
 	return err == nil && info.IsDir() && len(entries) == 0

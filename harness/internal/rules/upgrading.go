@@ -29,7 +29,8 @@ var (
 	BaseUnusable = &Rule{
 		ID: "base-unusable", Severity: result.Error, NoExample: true,
 		Summary: "The base of a diff cannot be rendered",
-		Doc: "With a subchart missing, nothing is known about the upgrade, so the case fails. " +
-			"It is a note when the base itself is broken, since nobody can have installed that.",
+		Doc: "Where chartrig cannot load the base or its config, as with a subchart, a submodule's commit or a schema missing, the upgrade is not judged, so the case fails. " +
+			"It is a note when Helm itself would refuse the base, since nobody can have installed that. " +
+			"Another note names each input that Git does not hold, and that both sides therefore share.",
 	}
 )

@@ -1,36 +1,54 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/history"
-	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
+	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
-// A base is a repository as it was at a ref, in a scratch folder.
+// A base is a repository as it was at a ref, in a scratch folder, and the cases that it had.
 type base struct {
-	ref, root, working string
-	subcharts          map[string]string
-	cases              []*suite.Case
-	matched            map[*suite.Case]bool
-	borrowed           map[string]error // by chart
+	*history.Export
+	Comparison
+	working history.Repository
+	// flags are the session's, with the base's own copy of each file that they name.
+	flags suite.Settings
+	cases []*suite.Case
+	// byChart holds the cases, and unplanned says why a chart has none. Both go by the chart's path in the base.
+	byChart   map[string][]*suite.Case
+	unplanned map[string]error
+	// planErr says why cases that only the base has may be unknown.
+	planErr error
+	matched map[*suite.Case]bool
+	gone    map[string][]string // the charts that have left their place, by name
+
+	lister   *suite.Lister
+	borrowed map[string]error // by chart and dependencies
+	origins  map[suite.Input]origin
 }
 
-// A baseCase is what a case is compared with. It has no Case if the chart is new.
+// A baseCase is what a case is compared with. It has no Case if the chart is new, or unknown.
 type baseCase struct {
 	*suite.Case
-	missing error
+	// isNew says that the base has the chart, but not the case.
+	isNew bool
+	// missing says why the base cannot be rendered, and unplanned why its own values are unknown.
+	missing, unplanned error
+	// present lists the inputs that are used as they are now, since the base has no copy of its own.
+	present []string
 }
 
 func (s *Session) paths() []string {
@@ -40,8 +58,8 @@ func (s *Session) paths() []string {
 	return s.options.Paths
 }
 
-func (s *Session) openBase(ctx context.Context, ref, scratch string, subcharts map[string]string) (*base, error) {
-	for _, path := range subcharts {
+func (s *Session) openBase(ctx context.Context, with Comparison, scratch string) (*base, error) {
+	for _, path := range with.Subcharts {
 		if _, err := os.Stat(path); err != nil {
 			return nil, fmt.Errorf("--base-dependency: %w", source.PathError(path, err))
 		}
@@ -50,103 +68,255 @@ func (s *Session) openBase(ctx context.Context, ref, scratch string, subcharts m
 	if err != nil {
 		return nil, err
 	}
-	b := &base{ref: ref, working: repository.Root, subcharts: subcharts, matched: map[*suite.Case]bool{}, borrowed: map[string]error{}}
-	if b.root, err = repository.Export(ctx, ref, scratch); err != nil {
+	b := &base{
+		Comparison: with, working: repository, lister: s.newLister(), byChart: map[string][]*suite.Case{}, unplanned: map[string]error{},
+		matched: map[*suite.Case]bool{}, borrowed: map[string]error{}, origins: map[suite.Input]origin{},
+	}
+	if b.Export, err = repository.Export(ctx, with.Ref, scratch); err != nil {
 		return nil, err
 	}
-	var paths []string
-	for _, path := range s.paths() {
-		if then, existed := b.earlier(path); existed {
-			paths = append(paths, then)
-		}
+	if b.flags, err = b.earlierFlags(s.flags); err != nil {
+		return nil, err
 	}
-	// Where the base's configs cannot be read, the present cases stand in for them.
-	if plan, err := suite.NewPlan(paths, s.flags, ""); err == nil {
-		b.cases = slices.DeleteFunc(installations(plan.Cases), func(c *suite.Case) bool { return !s.filter.MatchString(c.ID()) })
+	all, err := b.plan(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range installations(all) {
+		b.byChart[source.Absolute(c.Chart)] = append(b.byChart[source.Absolute(c.Chart)], c)
+		if s.filter.MatchString(c.ID()) {
+			b.cases = append(b.cases, c)
+		}
 	}
 	return b, nil
 }
 
-// earlier returns where a path of the working tree lies in the base, and whether it is there.
-func (b *base) earlier(path string) (string, bool) {
-	name, inside := source.Within(b.working, path)
-	then := filepath.Join(b.root, name)
-	return then, inside && suite.Exists(then)
+// plan finds the base's cases. A config that cannot be read concerns only its own charts.
+func (b *base) plan(ctx context.Context, s *Session) ([]*suite.Case, error) {
+	var paths []string
+	for _, path := range s.paths() {
+		if then := b.Earlier(path); suite.Exists(then) {
+			paths = append(paths, then)
+		}
+	}
+	plan, err := suite.NewPlan(paths, b.flags, "")
+	if err != nil {
+		if err := b.borrowUntracked(ctx, s); err != nil {
+			return nil, err
+		}
+		plan, err = suite.NewPlan(paths, b.flags, "")
+	}
+	if err == nil {
+		return plan.Cases, nil
+	}
+	b.planErr = err
+	var cases []*suite.Case
+	done := map[string]bool{}
+	for _, c := range s.plan.Cases {
+		chartPath := b.Earlier(c.Chart)
+		if done[chartPath] || !holdsChart(chartPath) {
+			continue
+		}
+		done[chartPath] = true
+		own := chartPath
+		if c.Config != "" && slices.Contains(paths, b.Earlier(c.Config)) {
+			own = b.Earlier(c.Config) // a search would not find a config of another name
+		}
+		plan, err := suite.NewPlan([]string{own}, b.flags, "")
+		if err != nil {
+			b.unplanned[chartPath] = err
+			continue
+		}
+		cases = append(cases, slices.DeleteFunc(plan.Cases, func(old *suite.Case) bool { return source.Absolute(old.Chart) != chartPath })...)
+	}
+	return cases, nil
 }
 
-func (b *base) present(path string) string {
-	return source.Relative(".", filepath.Join(b.working, source.Relative(b.root, path)))
+func holdsChart(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (!info.IsDir() || chart.IsChart(path))
+}
+
+// own returns the base's copy of a path, or the path itself if it has none.
+func (b *base) own(path string) string {
+	if then := b.Earlier(path); suite.Exists(then) || b.Lacks(then) != nil {
+		if _, inside := source.Within(b.Root, then); inside {
+			return then
+		}
+	}
+	return path
+}
+
+// earlierPaths gives settings the base's copies of the subcharts, CRDs and schemas that they name.
+func (b *base) earlierPaths(settings suite.Settings) suite.Settings {
+	ownOf := func(paths map[string]string) map[string]string {
+		own := map[string]string{}
+		for name, path := range paths {
+			own[name] = b.own(path)
+		}
+		return own
+	}
+	settings.Dependencies, settings.SchemaRefs = ownOf(settings.Dependencies), ownOf(settings.SchemaRefs)
+	settings.CRDs = slices.Clone(settings.CRDs)
+	for i, path := range settings.CRDs {
+		settings.CRDs[i] = b.own(path)
+	}
+	return settings
+}
+
+var setEscapes = strings.NewReplacer(`\`, `\\`, `,`, `\,`)
+
+// earlierFlags also does so for the files of -f and --set-file.
+func (b *base) earlierFlags(flags suite.Settings) (suite.Settings, error) {
+	flags = b.earlierPaths(flags)
+	layers, setFiles := slices.Clone(flags.Overrides.Layers), slices.Clone(flags.Overrides.Flags.File)
+	for i, layer := range layers {
+		own := b.own(layer.File.Path)
+		if own == layer.File.Path {
+			continue
+		}
+		var err error
+		if layers[i], err = values.Read(own); err != nil {
+			return flags, fmt.Errorf("at %s, %s", b.Ref, b.describe(cmp.Or(b.Lacks(own), err)))
+		}
+	}
+	for i, text := range setFiles {
+		for _, path := range chart.SetFilePaths(values.Flags{File: []string{text}}) {
+			value := regexp.MustCompile(`=` + regexp.QuoteMeta(setEscapes.Replace(path)) + `(?:,|$)`)
+			setFiles[i] = value.ReplaceAllLiteralString(setFiles[i], "="+setEscapes.Replace(b.own(path))+",")
+		}
+		setFiles[i] = strings.TrimSuffix(setFiles[i], ",")
+	}
+	flags.Overrides.Layers, flags.Overrides.Flags.File = layers, setFiles
+	return flags, nil
 }
 
 // counterpart finds a case in the base. A new case is compared with the old chart under its own values.
 func (b *base) counterpart(c *suite.Case) baseCase {
-	chartPath, existed := b.earlier(c.Chart)
-	if _, inside := source.Within(b.working, c.Chart); !inside {
-		return baseCase{missing: fmt.Errorf("the chart is unknown, since it lies outside %s", b.working)}
+	if _, inside := b.working.Name(c.Chart); !inside {
+		return baseCase{missing: fmt.Errorf("the chart is unknown, since it lies outside %s", b.working.Root)}
 	}
-	if !existed {
-		return baseCase{}
+	chartPath := b.Earlier(c.Chart)
+	if err := b.Lacks(suite.RealPath(chartPath)); err != nil {
+		return baseCase{missing: err}
+	}
+	if _, inside := source.Within(b.Root, suite.RealPath(chartPath)); !inside {
+		return baseCase{missing: fmt.Errorf("the chart is unknown, since a link leads out of %s", b.working.Root)}
+	}
+	if !holdsChart(chartPath) {
+		if chartPath = b.movedFrom(c); chartPath == "" {
+			return baseCase{}
+		}
 	}
 	then := *c
+	then.Settings = b.earlierPaths(c.Settings)
+	earlier := baseCase{Case: &then, isNew: true, unplanned: b.unplanned[chartPath]}
 	// Naming another version renames a case, and does not remove it.
-	for _, old := range b.cases {
-		if stem(old) != stem(c) || source.Absolute(old.Chart) != chartPath {
+	var same *suite.Case
+	for _, old := range b.byChart[chartPath] {
+		if stem(old) != stem(c) {
 			continue
 		}
-		if b.matched[old] = true; old.Name == c.Name {
-			then = *old
-		} else {
-			then.Overrides = old.Overrides
+		b.matched[old], earlier.isNew = true, false
+		then.Overrides, then.Fixtures, then.FixtureFiles = old.Overrides, old.Fixtures, old.FixtureFiles
+		if old.Name == c.Name && (same == nil || old.Config == b.Earlier(c.Config)) {
+			same = old
 		}
+	}
+	if same != nil {
+		then = *same
 	}
 	then.Subject = new(*then.Subject)
 	then.Chart = chartPath
-	dependencies := map[string]string{}
-	for name, path := range then.Dependencies {
-		if old, tracked := b.earlier(path); tracked {
-			path = old
+	return earlier
+}
+
+// movedFrom returns the one chart of the base that has the name of a case's chart and is gone from its place, or "".
+func (b *base) movedFrom(c *suite.Case) string {
+	if b.gone == nil {
+		b.gone = map[string][]string{}
+		for chartPath := range b.byChart {
+			if !holdsChart(b.Present(chartPath)) {
+				name := chart.Peek(chartPath).Name
+				b.gone[name] = append(b.gone[name], chartPath)
+			}
 		}
-		dependencies[name] = path
 	}
-	maps.Copy(dependencies, b.subcharts)
-	then.Dependencies = dependencies
-	key := fmt.Sprint(chartPath, dependencies)
-	if _, done := b.borrowed[key]; !done {
-		b.borrowed[key] = history.Borrow(b.root, chartPath, source.Absolute(c.Chart), dependencies)
+	if len(b.gone) == 0 {
+		return ""
 	}
-	return baseCase{&then, b.borrowed[key]}
+	if paths := b.gone[chart.Peek(c.Chart).Name]; len(paths) == 1 {
+		return paths[0]
+	}
+	return ""
 }
 
 func stem(c *suite.Case) string { return versionSuffix.ReplaceAllString(c.Name, "") }
 
 var versionSuffix = regexp.MustCompile(`(@k[\d.]+)?(@helm\d+)?$`)
 
-func (b *base) unusable(cause error) rules.Finding {
-	return rules.Finding{Rule: rules.BaseUnusable, Severity: result.Note, Message: fmt.Sprintf("the case does not render at %s: %v", b.ref, cause)}
-}
-
 func (b *base) unmatched() []*suite.Case {
 	return slices.DeleteFunc(slices.Clone(b.cases), func(c *suite.Case) bool { return b.matched[c] })
 }
 
-// inWorkingTree names a case of the base by paths that the user knows.
-func (b *base) inWorkingTree(c *suite.Case) *suite.Case {
+// shown spells a path of the base as the user knows it.
+func (b *base) shown(path string) string {
+	return filepath.FromSlash(source.Relative(suite.RealPath("."), b.Present(path)))
+}
+
+// inWorkingTree names a case of the base by paths that the user knows. Spellings has the present charts
+// by their paths in the base.
+func (b *base) inWorkingTree(c *suite.Case, spellings map[string]string) *suite.Case {
 	named := suite.Plain(suite.Settings{HelmVersions: c.HelmVersions})
-	named.Name, named.KubeVersion, named.Folder, named.Chart = c.Name, c.KubeVersion, c.Folder, filepath.FromSlash(b.present(c.Chart))
+	named.Name, named.KubeVersion, named.Folder = c.Name, c.KubeVersion, c.Folder
+	named.Chart = cmp.Or(spellings[source.Absolute(c.Chart)], b.shown(c.Chart))
 	if c.Config != "" {
-		named.Config = filepath.FromSlash(b.present(c.Config))
+		named.Config = b.shown(c.Config)
 	}
 	return named
 }
 
-// render gives nothing for a case that Helm would not install. Its error does not name the scratch folder.
-func (b *base) render(ctx context.Context, s *Session, c *suite.Case) (rules.Input, error) {
-	in, _, err := s.render(ctx, c, false)
-	if err == nil && in.Rendered.Broken() {
-		err = errors.New("its output does not parse")
+// describe words an error without the scratch folder.
+func (b *base) describe(err error) string {
+	var pairs []string
+	for _, root := range []string{source.Relative(".", b.Root), b.Root} {
+		pairs = append(pairs, filepath.FromSlash(root)+string(filepath.Separator), "", filepath.ToSlash(root)+"/", "")
 	}
+	return strings.NewReplacer(append(pairs, b.Top, "", filepath.ToSlash(b.Top), "")...).Replace(err.Error())
+}
+
+// A refusal is a failure of the base at which Helm would stop too, so that nobody can have installed it.
+type refusal struct{ error }
+
+// render gives nothing for a new chart, or a case that fails. Any error but a refusal means that the base is unknown.
+func (b *base) render(ctx context.Context, s *Session, earlier baseCase) (rules.Input, error) {
+	c := earlier.Case
+	if c == nil || earlier.missing != nil {
+		return rules.Input{}, earlier.missing
+	}
+	if _, err := s.chart(c); err != nil {
+		if chart.HelmRefusesChart(c.Chart, c.Dependencies, c.Helm()) {
+			err = refusal{err}
+		}
+		return rules.Input{}, err
+	}
+	if _, err := s.cluster(c); err != nil {
+		return rules.Input{}, err
+	}
+	in, _, err := s.render(ctx, c, false)
 	if err != nil {
-		return rules.Input{}, errors.New(strings.NewReplacer(b.root+string(filepath.Separator), "", filepath.ToSlash(b.root)+"/", "").Replace(err.Error()))
+		// A template may have failed for want of a subchart's subchart, which loading does not insist on.
+		lacking := func(d chart.DependencyPath) bool { return !d.Vendored && !holdsChart(d.Path) }
+		if chart.HelmRefusesRelease(err) && !slices.ContainsFunc(b.lister.Dependencies(c), lacking) {
+			err = refusal{err}
+		}
+		return rules.Input{}, err
+	}
+	switch documents := in.Rendered.Documents; {
+	case slices.ContainsFunc(documents, func(d chart.Document) bool { return d.Broken() && (d.Err == nil || !d.Err.Limit) }):
+		return rules.Input{}, refusal{errors.New("its output does not parse")}
+	case in.Rendered.Broken():
+		return rules.Input{}, errors.New("its output is beyond the limits of what chartrig parses")
 	}
 	return in, nil
 }

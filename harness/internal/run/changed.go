@@ -2,16 +2,20 @@ package run
 
 import (
 	"context"
-	"maps"
+	"iter"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
+
+func (s *Session) newLister() *suite.Lister {
+	return &suite.Lister{Baseline: s.options.Baseline, SchemaLocations: s.options.SchemaLocations}
+}
 
 // affectedSince keeps the cases of the charts that a change since a ref can affect. In doubt it keeps them.
 func (s *Session) affectedSince(ctx context.Context, cases []*suite.Case, ref string) ([]*suite.Case, error) {
@@ -19,77 +23,97 @@ func (s *Session) affectedSince(ctx context.Context, cases []*suite.Case, ref st
 	if err != nil {
 		return nil, err
 	}
-	changed, untracked, err := repository.ChangedSince(ctx, ref)
+	found, err := repository.ChangedSince(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	readers, dependents := s.inputs()
-	affected := map[string]bool{}
-	for i, path := range slices.Concat(changed, untracked) {
-		var charts []string
-		known := false
-		for above := path; len(above) >= len(repository.Root) && above != filepath.Dir(above); above = filepath.Dir(above) {
-			charts = append(charts, readers[above]...)
-			if chart.IsChart(above) {
-				charts, known = append(charts, dependents[chart.Peek(above).Name]...), true
-			}
-		}
-		// An untracked file that nothing names is likelier the report of another shard, which must not change the plan.
-		if !known && len(charts) == 0 && i < len(changed) && mayBeInput(source.Relative(repository.Root, path)) {
-			return cases, nil
-		}
-		for _, each := range charts {
-			affected[each] = true
-		}
+	changes := newChanges(repository.Root, found)
+	if s.lostAnInput(changes) {
+		return cases, nil
+	}
+	lister, affected := s.newLister(), map[string]bool{}
+	var verdicts memo.Map[suite.Input, bool]
+	touched := func(in suite.Input) bool { return verdicts.Get(in, func() bool { return changes.touch(in) }) }
+	changedByName := func(d chart.DependencyPath) bool { return changes.charts[d.Name] }
+	for _, c := range s.plan.Cases {
+		affected[c.Chart] = affected[c.Chart] || c.HasUnknownInputs() ||
+			c.Config == "" && changes.anyConfig || // which may have named the chart before
+			slices.ContainsFunc(lister.Inputs(c), touched) || slices.ContainsFunc(lister.Dependencies(c), changedByName)
 	}
 	return slices.DeleteFunc(cases, func(c *suite.Case) bool { return !affected[c.Chart] }), nil
 }
 
-// mayBeInput picks the files that a chart could read in a way that the plan does not show, such as
-// through a symbolic link.
-func mayBeInput(name string) bool {
-	return !strings.HasPrefix(name, ".") && slices.Contains([]string{".yaml", ".yml", ".json", ".tpl", ".tgz"}, filepath.Ext(name))
+// changes are Git's, arranged for look-up.
+type changes struct {
+	*history.Changes
+	root string
+	// paths holds each changed path, and holders also the folders above it.
+	paths, holders map[string]bool
+	// charts holds the names of the charts that hold a change.
+	charts    map[string]bool
+	anyConfig bool
 }
 
-// inputs lists the charts that read each absolute path, and those that depend on each chart name.
-func (s *Session) inputs() (readers, dependents map[string][]string) {
-	readers, dependents = map[string][]string{}, map[string][]string{}
-	reads := func(c *suite.Case, path string) bool {
-		absolute := source.Absolute(path)
-		if path == "" || slices.Contains(readers[absolute], c.Chart) {
-			return false
-		}
-		readers[absolute] = append(readers[absolute], c.Chart)
-		return true
-	}
-	var readsChart func(c *suite.Case, folder string)
-	readsChart = func(c *suite.Case, folder string) {
-		if !reads(c, folder) {
-			return
-		}
-		for _, d := range history.Declared(folder) {
-			dependents[d.Name] = append(dependents[d.Name], c.Chart)
-			if local, isLocal := d.Local(folder); isLocal {
-				readsChart(c, local)
+func newChanges(root string, found *history.Changes) *changes {
+	c := &changes{Changes: found, root: root, paths: map[string]bool{}, holders: map[string]bool{}, charts: map[string]bool{}}
+	for _, path := range found.Changed {
+		c.paths[path] = true
+		c.anyConfig = c.anyConfig || slices.Contains([]string{"chartrig.yaml", "chartrig.yml"}, filepath.Base(path))
+		for above := range upwards(path) {
+			if !c.holders[above] && len(above) >= len(root) && chart.IsChart(above) {
+				c.charts[chart.Peek(above).Name] = true
 			}
+			c.holders[above] = true
 		}
 	}
+	return c
+}
+
+// upwards yields an absolute path and the folders above it.
+func upwards(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for yield(path) && path != filepath.Dir(path) {
+			path = filepath.Dir(path)
+		}
+	}
+}
+
+// touch reports whether an input has changed, or holds something that Git cannot vouch for.
+func (c *changes) touch(in suite.Input) bool {
+	resolved := in.Resolve()
+	overlaps := func(path string) bool {
+		return c.holders[path] || slices.ContainsFunc(slices.Collect(upwards(path)), func(above string) bool { return c.paths[above] })
+	}
+	inside := func(path string) bool {
+		_, is := source.Within(c.root, path)
+		return is
+	}
+	unknownLink := func(link string) bool { return inside(link) && !c.Tracked[link] }
+	unknownTarget := func(target string) bool { return !inside(target) && suite.Exists(target) }
+	unknownFile := func(file suite.File) bool { return !c.Tracked[file.Path] && !file.Unloaded && !isReport(file) }
+	isStream := len(resolved.Files) == 0 && slices.Contains([]suite.Role{suite.ValuesRole, suite.SetFileRole, suite.CRDRole}, in.Role)
+	return resolved.Partial || isStream || slices.ContainsFunc(slices.Concat(resolved.Targets, resolved.Links), overlaps) ||
+		slices.ContainsFunc(resolved.Links, unknownLink) || slices.ContainsFunc(resolved.Targets, unknownTarget) || slices.ContainsFunc(resolved.Files, unknownFile)
+}
+
+// lostAnInput reports whether a file is gone that cases may have come from, such as a config or a suite. The
+// present cases cannot name it. Snapshots do not count, since one shard of an update may remove them.
+func (s *Session) lostAnInput(c *changes) bool {
+	stores := s.realStores()
+	accountsFor := func(folder string) bool { return stores[folder] || len(folder) >= len(c.root) && chart.IsChart(folder) }
+	return slices.ContainsFunc(c.Changed, func(path string) bool {
+		return !suite.Exists(path) && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) &&
+			source.Relative(c.root, path)[0] != '.' && !slices.ContainsFunc(slices.Collect(upwards(path)), accountsFor)
+	})
+}
+
+// realStores holds the real paths of the plan's snapshots folders.
+func (s *Session) realStores() map[string]bool {
+	spelt, stores := map[string]bool{}, map[string]bool{}
 	for _, c := range s.plan.Cases {
-		for _, folder := range append(slices.Collect(maps.Values(c.Dependencies)), c.Chart) {
-			readsChart(c, folder)
-		}
-		paths := slices.Concat(c.CRDs, slices.Collect(maps.Values(c.SchemaRefs)), s.options.SchemaLocations, []string{c.Config, c.Store.Path(c.Folder), s.baselinePath(c)})
-		for _, layer := range c.Overrides.Layers {
-			if layer.File != nil {
-				paths = append(paths, layer.File.Path)
-			}
-		}
-		if c.At.File != nil {
-			paths = append(paths, c.At.File.Path)
-		}
-		for _, path := range paths {
-			reads(c, path)
+		if !spelt[c.Store.Folder] {
+			spelt[c.Store.Folder], stores[suite.RealPath(c.Store.Folder)] = true, true
 		}
 	}
-	return readers, dependents
+	return stores
 }

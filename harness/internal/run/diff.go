@@ -2,13 +2,16 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/diff"
+	"github.com/chartrig/chartrig/harness/internal/history"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
@@ -21,12 +24,11 @@ type Comparison struct {
 	Ref string
 	// Subcharts gives the paths of dependencies for the ref alone.
 	Subcharts map[string]string
-	Progress  func(done, total int)
 }
 
 // Diff renders every case at a Git ref and in the working tree, and judges the upgrade from one to the other.
-func Diff(ctx context.Context, options Options, with Comparison) (*result.Result, error) {
-	s, _, err := Steer(ctx, options, Steering{Progress: with.Progress})
+func Diff(ctx context.Context, options Options, steering Steering, with Comparison) (*result.Result, error) {
+	s, planned, err := Steer(ctx, options, steering)
 	if err != nil {
 		return nil, err
 	}
@@ -35,30 +37,91 @@ func Diff(ctx context.Context, options Options, with Comparison) (*result.Result
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	b, err := s.openBase(ctx, with.Ref, scratch, with.Subcharts)
+	b, err := s.openBase(ctx, with, scratch)
 	if err != nil {
 		return nil, err
 	}
-	cases := installations(s.Cases())
-	earlier := make([]baseCase, len(cases))
-	for i, c := range cases {
-		earlier[i] = b.counterpart(c)
+	// Each outcome has the case that is listed here, which diffCase adjusts.
+	var all []*suite.Case
+	copies, earlier, spellings := map[*suite.Case]*suite.Case{}, map[*suite.Case]baseCase{}, map[string]string{}
+	for _, c := range installations(planned) {
+		copies[c] = new(*c)
+		all = append(all, copies[c])
+		earlier[copies[c]] = b.counterpart(c)
+		if then := earlier[copies[c]]; then.Case != nil {
+			spellings[then.Chart] = c.Chart
+		}
 	}
-	outcomes := make([]*outcome, len(cases))
-	if err := s.each(ctx, len(cases), func(i int) { outcomes[i] = s.diffCase(ctx, cases[i], earlier[i], b) }); err != nil {
+	// The shards are those of `list`, which tells a job what to fetch. The last also has the cases that are gone.
+	var own []*suite.Case
+	for _, c := range installations(steering.Shard.Of(planned)) {
+		own = append(own, copies[c])
+	}
+	present := all
+	remaining := len(own)
+	for _, gone := range b.unmatched() {
+		named := b.inWorkingTree(gone, spellings)
+		all = append(all, named)
+		earlier[named] = baseCase{Case: gone}
+		if steering.Shard.Index == steering.Shard.Count {
+			own = append(own, named)
+		}
+	}
+	shard, err := s.identifyDiff(all, present, b)
+	if err != nil {
 		return nil, err
 	}
-	for _, gone := range b.unmatched() {
-		outcomes = append(outcomes, s.removedCase(ctx, gone, b))
+	for _, c := range own {
+		earlier[c] = b.complete(ctx, earlier[c], c.Chart)
+	}
+	outcomes := make([]*outcome, len(own))
+	if err := s.each(ctx, len(own), func(i int) {
+		if i < remaining {
+			outcomes[i] = s.diffCase(ctx, own[i], earlier[own[i]], b)
+		} else {
+			outcomes[i] = s.removedCase(ctx, own[i], earlier[own[i]], b)
+		}
+	}); err != nil {
+		return nil, err
 	}
 	r, err := s.conclude(ctx, outcomes)
 	if err != nil {
 		return nil, err
 	}
-	if r.Base = with.Ref; len(outcomes) == 0 {
+	r.Base, r.Shard = with.Ref, shard
+	if shard != nil {
+		s.describeShard(shard, all, own)
+	}
+	if len(all) == 0 {
 		r.Errors, r.Status = append(r.Errors, s.whyNoCase()), result.Failed
 	}
+	if b.planErr != nil && len(b.unplanned) == 0 && s.leads() {
+		r.Findings = append(r.Findings, publish("", rules.Finding{
+			Rule: rules.BaseUnusable, Severity: result.Note,
+			Message: fmt.Sprintf("the cases that are gone since %s are unknown: %s", b.Ref, b.describe(b.planErr)),
+		}))
+	}
+	arrange(r)
 	return r, nil
+}
+
+// identifyDiff is identify, with the base among the inputs.
+func (s *Session) identifyDiff(all, present []*suite.Case, b *base) (*result.Shard, error) {
+	shard, err := s.identify(all, present, false)
+	if shard == nil {
+		return nil, err
+	}
+	shard.Flags["--base"] = b.Commit
+	for name, path := range b.Subcharts {
+		var texts []string
+		for _, file := range (suite.Input{Role: suite.ChartRole, Path: path}).Resolve().Files {
+			if !file.Unloaded {
+				texts = append(texts, file.Name, digestFile(file))
+			}
+		}
+		shard.Flags["--base-dependency "+name] = digestOf(texts...)
+	}
+	return shard, nil
 }
 
 // installations leaves out the tests of suites. The rest see their real version, since a bump of it can be
@@ -85,36 +148,40 @@ func parsed(documents []chart.Document) []*manifest.Document {
 }
 
 func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase, b *base) (o *outcome) {
-	o = s.newOutcome(new(*c))
+	o = s.newOutcome(c)
 	defer o.survive()
-	var before rules.Input
-	var unusable error
-	if earlier.Case != nil && earlier.missing == nil {
-		before, unusable = b.render(ctx, s, earlier.Case)
-	}
-	o.Optional = c.Optional && before.Rendered == nil // defaults that used to render must go on doing so
+	before, baseErr := b.render(ctx, s, earlier)
+	_, refused := errors.AsType[refusal](baseErr)
+	// Defaults that used to render, or may have, must go on doing so.
+	o.Optional = c.Optional && before.Rendered == nil && (baseErr == nil || refused)
 	after := s.produce(ctx, o)
-	if after.Rendered != nil && after.Rendered.Broken() {
-		findings, _ := s.caches().checker.Check(after)
-		o.add(after.Documents, slices.DeleteFunc(findings, func(f rules.Finding) bool { return !f.IsFatal() && c.Expect == nil })...)
-	}
+	o.add(after.Documents, s.presentFindings(c, after)...)
 	if o.broken {
 		o.skipped = o.skipped || len(o.findings) == 0 // it is meant not to render
 		return o
 	}
 	// The rules for one render do not run, so what the case expects of them cannot be met.
 	o.Expect = nil
-	if earlier.missing != nil {
+	if earlier.unplanned != nil {
 		o.add(nil, rules.Finding{
-			Rule: rules.BaseUnusable, Fatal: true, Message: fmt.Sprintf("at %s, %v", b.ref, earlier.missing),
-			Hint: "Fetch that version, and name it with --base-dependency NAME=PATH.",
+			Rule: rules.BaseUnusable, Message: fmt.Sprintf("the case's values at %s are unknown: %s", b.Ref, b.describe(earlier.unplanned)),
+			Hint: "The old chart is compared under the present values, so a change of the values alone goes unseen.",
 		})
+	}
+	if refused {
+		o.skipped = true
+		o.add(nil, b.unusable(baseErr))
 		return o
 	}
-	if unusable != nil {
-		o.skipped = true
-		o.add(nil, b.unusable(unusable))
+	if baseErr != nil {
+		o.add(nil, b.unknown(baseErr))
 		return o
+	}
+	for _, path := range earlier.present {
+		o.add(nil, rules.Finding{
+			Rule: rules.BaseUnusable, Severity: result.Note,
+			Message: fmt.Sprintf("%s is not in Git at %s, so both sides use it as it is now", filepath.ToSlash(path), b.Ref),
+		})
 	}
 	if before.Rendered != nil {
 		o.add(after.Documents, withoutRecreated(ctx, c, after, upgrade.Check(before, after))...)
@@ -128,6 +195,32 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 		}
 	}
 	return o
+}
+
+// presentFindings are those about the working tree's side alone. The input is empty if it does not render.
+func (s *Session) presentFindings(c *suite.Case, after rules.Input) []rules.Finding {
+	var findings []rules.Finding
+	if after.Rendered != nil && after.Rendered.Broken() {
+		all, _ := s.caches().checker.Check(after)
+		findings = slices.DeleteFunc(all, func(f rules.Finding) bool { return !f.IsFatal() && c.Expect == nil })
+	}
+	return findings
+}
+
+func (b *base) unusable(cause error) rules.Finding {
+	return rules.Finding{Rule: rules.BaseUnusable, Severity: result.Note, Message: fmt.Sprintf("the case does not render at %s: %s", b.Ref, b.describe(cause))}
+}
+
+// unknown is the finding for a base that Helm may well have installed.
+func (b *base) unknown(cause error) rules.Finding {
+	f := rules.Finding{Rule: rules.BaseUnusable, Fatal: true, Message: fmt.Sprintf("at %s, %s", b.Ref, b.describe(cause))}
+	f.Hint = "Nothing is known about the upgrade."
+	if _, absent := errors.AsType[history.Submodule](cause); absent {
+		f.Hint = "Fetch that commit in the submodule."
+	} else if _, absent := errors.AsType[history.SubchartError](cause); absent {
+		f.Hint = "Fetch that version, and name it with --base-dependency NAME=PATH."
+	}
+	return f
 }
 
 // withoutRecreated drops the refusals of objects whose name holds the revision, the time or a random
@@ -154,10 +247,12 @@ func withoutRecreated(ctx context.Context, c *suite.Case, in rules.Input, findin
 }
 
 // removedCase shows a case that only the base has. Nobody upgrades to it, so there is no verdict.
-func (s *Session) removedCase(ctx context.Context, gone *suite.Case, b *base) *outcome {
-	o := s.newOutcome(b.inWorkingTree(gone))
+func (s *Session) removedCase(ctx context.Context, named *suite.Case, gone baseCase, b *base) (o *outcome) {
+	o = s.newOutcome(named)
+	defer o.survive()
 	before, err := b.render(ctx, s, gone)
-	if o.skipped = err != nil; o.skipped {
+	if err != nil {
+		o.skipped = true
 		o.add(nil, b.unusable(err))
 	}
 	for _, change := range diff.Documents(parsed(before.Documents), nil) {

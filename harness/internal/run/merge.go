@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,8 +24,13 @@ func Merge(parts []*result.Result) (*result.Result, error) {
 		return nil, err
 	}
 	slices.SortFunc(parts, func(a, b *result.Result) int { return a.Shard.Index - b.Shard.Index })
+	if err := checkSameRun(parts); err != nil {
+		return nil, err
+	}
 	r, kinds := result.New(), map[string]bool{}
+	r.Base = parts[0].Base
 	for _, part := range parts {
+		respellCharts(part, parts[0].Shard.Charts)
 		r.Summary.Passed += part.Summary.Passed
 		r.Summary.Failed += part.Summary.Failed
 		r.Summary.Skipped += part.Summary.Skipped
@@ -67,7 +73,7 @@ func missingShards(parts []*result.Result) (missing []string, err error) {
 		case shard.Index < 1 || shard.Index > shard.Count || shard.Count > suite.MostShards ||
 			len(shard.Positions) != len(part.Cases) || len(shard.Facts) != len(part.Cases) || shard.Coverage == nil && len(part.Coverage) > 0:
 			return nil, fmt.Errorf("the report of shard %d/%d is damaged", shard.Index, shard.Count)
-		case shard.Count != first.Count || shard.Plan != first.Plan:
+		case shard.Count != first.Count:
 			return nil, fmt.Errorf("the shards %d/%d and %d/%d are of different runs", first.Index, first.Count, shard.Index, shard.Count)
 		case (shard.Coverage == nil) != (first.Coverage == nil):
 			return nil, fmt.Errorf("only one of the shards %d/%d and %d/%d measured coverage", first.Index, first.Count, shard.Index, shard.Count)
@@ -82,6 +88,92 @@ func missingShards(parts []*result.Result) (missing []string, err error) {
 		}
 	}
 	return missing, nil
+}
+
+// checkSameRun names what differs between the first two shards that are of different runs.
+func checkSameRun(parts []*result.Result) error {
+	for i, part := range parts {
+		for _, other := range parts[:i] {
+			a, b := other.Shard, part.Shard
+			names := differingKeys(a.Fetched, b.Fetched)
+			names = slices.DeleteFunc(names, func(name string) bool { return a.Fetched[name] == "" || b.Fetched[name] == "" })
+			if other == parts[0] {
+				names = slices.Concat(differences(a, b), names)
+			}
+			if len(names) == 0 {
+				continue
+			}
+			const mostNamed = 5
+			if len(names) > mostNamed {
+				names = append(names[:mostNamed], fmt.Sprintf("and %d more", len(names)-mostNamed))
+			}
+			return fmt.Errorf("the shards %d/%d and %d/%d are of different runs: they differ in %s", a.Index, a.Count, b.Index, b.Count, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}
+
+// differences names what all shards of a run have alike, and two do not.
+func differences(a, b *result.Shard) []string {
+	if (a.Flags == nil) != (b.Flags == nil) {
+		return []string{"the release of chartrig"}
+	}
+	names := differingKeys(a.Flags, b.Flags)
+	if a.Coverage != nil && a.Coverage.Minimum != b.Coverage.Minimum {
+		names = append(names, "--min-coverage")
+	}
+	if a.Plan != b.Plan || len(a.Charts) != len(b.Charts) {
+		names = append(names, "their cases")
+	}
+	return append(names, differingKeys(a.Inputs, b.Inputs)...)
+}
+
+func differingKeys(a, b map[string]string) []string {
+	var keys []string
+	for key := range a {
+		if a[key] != b[key] {
+			keys = append(keys, key)
+		}
+	}
+	for key := range b {
+		if _, shared := a[key]; !shared {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// respellCharts gives a report the paths that the charts have in another checkout, since findings and
+// coverage are joined by them.
+func respellCharts(part *result.Result, charts []string) {
+	spellings := map[string]string{}
+	for i, own := range part.Shard.Charts {
+		spellings[own] = charts[i]
+	}
+	respell := func(chart *string) { *chart = cmp.Or(spellings[*chart], *chart) }
+	for i := range part.Cases {
+		respell(&part.Cases[i].Chart)
+	}
+	for i := range part.Snapshots {
+		respell(&part.Snapshots[i].Chart)
+	}
+	for _, findings := range [][]result.Finding{part.Findings, part.Shard.Unused} {
+		for i := range findings {
+			respell(&findings[i].Chart)
+		}
+	}
+	for i := range part.Coverage {
+		respell(&part.Coverage[i].Chart)
+	}
+	if measured := part.Shard.Coverage; measured != nil {
+		varied := map[string][]string{}
+		for chart, paths := range measured.Varied {
+			respell(&chart)
+			varied[chart] = paths
+		}
+		measured.Varied = varied
+	}
 }
 
 // A merger stands a case in for each reported one, so that the separator works as in an unsharded run.

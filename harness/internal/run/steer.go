@@ -53,13 +53,19 @@ func Listed(ctx context.Context, options Options, steering Steering) ([]*suite.C
 
 // Complete runs the session's share of the cases, and then looks after the snapshots that belong to none.
 func (s *Session) Complete(ctx context.Context, cases []*suite.Case) (*result.Result, error) {
+	// The shards of an update change the snapshots for each other.
+	shard, err := s.identify(cases, cases, !s.options.Update)
+	if err != nil {
+		return nil, err
+	}
 	own := s.steering.Shard.Of(cases)
 	r, err := s.Run(ctx, own)
 	if err != nil {
 		return nil, err
 	}
-	if s.steering.Shard.Count > 0 {
-		r.Shard = s.describeShard(cases, own)
+	if shard != nil {
+		s.describeShard(shard, cases, own)
+		r.Shard = shard
 	}
 	s.Finish(r, true)
 	r.DryRun = s.steering.DryRun

@@ -2,26 +2,18 @@ package run
 
 import (
 	"context"
-	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
 // Looking at times and sizes works the same on every system, over network mounts, and with editors that
 // save by renaming.
 const watchInterval = 200 * time.Millisecond
-
-type stamp struct {
-	modified time.Time
-	size     int64
-}
 
 // Watch runs every case, and then after each saved file the cases that it affects, until the context ends.
 // A config that is broken for a while is reported and waited out.
@@ -30,18 +22,9 @@ func Watch(ctx context.Context, options Options, report func(*result.Result, err
 	if err != nil {
 		return err
 	}
-	var earlier map[string]stamp
+	w := s.newWatcher()
 	for cases := s.Cases(); ; {
-		// A file that is saved again while the session opens must count as changed.
-		stamps := s.stamps()
-		for path, before := range earlier {
-			if _, watched := stamps[path]; watched {
-				stamps[path] = before
-			}
-		}
-		if err != nil {
-			report(nil, err)
-		} else if len(cases) > 0 {
+		if len(cases) > 0 {
 			r, err := s.Run(ctx, cases)
 			if err == nil {
 				s.Finish(r, true)
@@ -50,102 +33,136 @@ func Watch(ctx context.Context, options Options, report func(*result.Result, err
 				report(r, err)
 			}
 		}
-		changed, now, waitErr := s.waitForChange(ctx, stamps)
-		if earlier = now; waitErr != nil {
-			return waitErr
+		changed, err := w.waitForChange(ctx)
+		if err != nil {
+			return err
 		}
-		var fresh *Session
-		wasBroken := err != nil
-		if fresh, err = Open(options); err == nil {
-			s, cases = fresh, fresh.Cases()
-			if !wasBroken {
-				cases = s.affected(changed)
+		earlier, wasBroken := w, false
+		if s, wasBroken, err = reopen(ctx, options, report); err != nil {
+			return err
+		}
+		w, cases = s.newWatcher(), s.Cases()
+		if !wasBroken {
+			cases = w.affected(earlier, changed)
+		}
+		// A file that is saved again while the session opens must count as changed.
+		for in, files := range earlier.files {
+			if _, watched := w.files[in]; watched && !wasBroken {
+				w.files[in] = files
 			}
 		}
 	}
 }
 
-// ownFiles are the files that only some of a chart's cases read.
-func ownFiles(c *suite.Case) []string {
-	var paths []string
-	if c.Snapshot {
-		paths = append(paths, c.Store.Path(c.SnapshotName()))
-	}
-	if c.At.File != nil {
-		paths = append(paths, c.At.File.Path)
-	}
-	for _, layer := range c.Overrides.Layers {
-		if layer.File != nil {
-			paths = append(paths, layer.File.Path)
+// reopen tries until the configs can be read. It waits for no change, since what mends them may be a file
+// that no case has named yet.
+func reopen(ctx context.Context, options Options, report func(*result.Result, error)) (s *Session, wasBroken bool, err error) {
+	for reported := ""; ; {
+		if s, err = Open(options); err == nil {
+			return s, reported != "", nil
+		}
+		if err.Error() != reported {
+			reported = err.Error()
+			report(nil, err)
+		}
+		if err := pause(ctx); err != nil {
+			return nil, true, err
 		}
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return path == c.Config })
 }
 
-// sharedPaths are the files and folders that decide all of a chart's cases.
-func (s *Session) sharedPaths(c *suite.Case) []string {
-	paths := slices.Concat([]string{c.Chart, c.Config, s.baselinePath(c), c.Store.Path(c.CRDSnapshot())}, c.CRDs,
-		slices.Collect(maps.Values(c.Dependencies)), slices.Collect(maps.Values(c.SchemaRefs)))
-	if loaded, err := s.chart(c); err == nil {
-		paths = append(paths, loaded.Folders()...)
+func pause(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(watchInterval):
+		return nil
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
-func (s *Session) stamps() map[string]stamp {
-	roots := map[string]bool{}
-	for _, c := range s.Cases() {
-		for _, path := range slices.Concat(ownFiles(c), s.sharedPaths(c)) {
-			roots[source.Absolute(path)] = true
+// A watcher holds the inputs of a session's cases, and their files by name as it last saw them.
+type watcher struct {
+	cases  []*suite.Case
+	inputs map[string][]suite.Input // by the id of the case
+	files  map[suite.Input]map[string]suite.File
+}
+
+func (s *Session) newWatcher() *watcher {
+	w := &watcher{s.Cases(), map[string][]suite.Input{}, map[suite.Input]map[string]suite.File{}}
+	lister := s.newLister()
+	for _, c := range w.cases {
+		inputs := lister.Inputs(c)
+		w.inputs[c.ID()] = append(w.inputs[c.ID()], inputs...)
+		for _, in := range inputs {
+			if w.files[in] == nil {
+				w.files[in] = watchedFiles(in)
+			}
 		}
 	}
-	stamps := map[string]stamp{}
-	for root := range roots {
-		// A file that cannot be looked at has no stamp, and so counts as changed when it comes back.
-		_ = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.Name() == ".git" {
-				return fs.SkipDir
-			}
-			if info, err := entry.Info(); err == nil && !entry.IsDir() && !strings.HasSuffix(path, "~") && !strings.HasSuffix(path, ".swp") {
-				stamps[path] = stamp{info.ModTime(), info.Size()}
-			}
-			return nil
-		})
-	}
-	return stamps
+	return w
 }
 
-func (s *Session) waitForChange(ctx context.Context, before map[string]stamp) (changed []string, now map[string]stamp, err error) {
+func watchedFiles(in suite.Input) map[string]suite.File {
+	files := map[string]suite.File{}
+	for _, file := range in.Resolve().Files {
+		if !strings.HasSuffix(file.Name, "~") && !strings.HasSuffix(file.Name, ".swp") {
+			files[file.Name] = file
+		}
+	}
+	return files
+}
+
+// waitForChange returns the files of each input that are new, changed or gone.
+func (w *watcher) waitForChange(ctx context.Context) (map[suite.Input][]suite.File, error) {
+	changed := map[suite.Input][]suite.File{}
 	for len(changed) == 0 {
-		select {
-		case <-ctx.Done():
-			return nil, nil, ctx.Err()
-		case <-time.After(watchInterval):
+		if err := pause(ctx); err != nil {
+			return nil, err
 		}
-		now = s.stamps()
-		for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(now)) {
-			if before[path] != now[path] {
-				changed = append(changed, path)
+		for in, before := range w.files {
+			now := watchedFiles(in)
+			either := maps.Clone(before)
+			maps.Copy(either, now)
+			for name, file := range either {
+				if !sameState(before[name], now[name]) && !isReport(file) {
+					changed[in] = append(changed[in], file)
+				}
+			}
+			w.files[in] = now
+		}
+	}
+	return changed, nil
+}
+
+func sameState(a, b suite.File) bool {
+	return a.Path == b.Path && a.Info.Size() == b.Info.Size() && a.Info.Mode() == b.Info.Mode() && a.Info.ModTime().Equal(b.Info.ModTime())
+}
+
+// affected lists the cases that read a changed file, or read other files than before.
+func (w *watcher) affected(earlier *watcher, changed map[suite.Input][]suite.File) []*suite.Case {
+	// A file among a chart's tests that some of its cases name concerns only those.
+	named := map[[2]string]bool{}
+	for _, c := range w.cases {
+		for _, in := range w.inputs[c.ID()] {
+			if in.Role == suite.ValuesRole || in.Role == suite.SuiteRole || in.Role == suite.SnapshotRole {
+				for _, file := range changed[in] {
+					named[[2]string{c.Chart, file.Path}] = true
+				}
 			}
 		}
 	}
-	return changed, now, nil
+	return slices.DeleteFunc(slices.Clone(w.cases), func(c *suite.Case) bool {
+		inputs := w.inputs[c.ID()]
+		reads := func(in suite.Input) bool {
+			return slices.ContainsFunc(changed[in], func(file suite.File) bool {
+				return in.Role != suite.ChartRole || !amongTests(file) || !named[[2]string{c.Chart, file.Path}]
+			})
+		}
+		return !c.HasUnknownInputs() && slices.Equal(inputs, earlier.inputs[c.ID()]) && !slices.ContainsFunc(inputs, reads)
+	})
 }
 
-func (s *Session) affected(changed []string) []*suite.Case {
-	all, picked := s.Cases(), map[*suite.Case]bool{}
-	for _, path := range changed {
-		holds := func(root string) bool {
-			_, inside := source.Within(root, path)
-			return inside
-		}
-		readers := slices.DeleteFunc(slices.Clone(all), func(c *suite.Case) bool { return !slices.ContainsFunc(ownFiles(c), holds) })
-		if len(readers) == 0 || filepath.Base(path) == "values.yaml" && suite.Exists(filepath.Join(filepath.Dir(path), "Chart.yaml")) {
-			readers = slices.DeleteFunc(slices.Clone(all), func(c *suite.Case) bool { return !slices.ContainsFunc(s.sharedPaths(c), holds) })
-		}
-		for _, c := range readers {
-			picked[c] = true
-		}
-	}
-	return slices.DeleteFunc(all, func(c *suite.Case) bool { return !picked[c] })
+func amongTests(file suite.File) bool {
+	folder, _, _ := strings.Cut(file.Name, "/")
+	return file.Unloaded || slices.Contains([]string{"ci", "examples", "tests"}, folder)
 }

@@ -24,6 +24,11 @@ func TestWatchRerunsOnlyWhatAFileAffects(t *testing.T) {
 		write(name+"/Chart.yaml", "{apiVersion: v2, name: "+name+", version: 1.0.0}")
 		write(name+"/ci/one-values.yaml", "{}")
 	}
+	write("shared/map.yaml", "# nothing")
+	write("shared/fixtures.yaml", "# nothing")
+	if err := errors.Join(os.Mkdir(filepath.Join(folder, "a/templates"), 0o777), os.Symlink("../../shared/map.yaml", filepath.Join(folder, "a/templates/map.yaml"))); err != nil {
+		t.Skip(err)
+	}
 	steps := []struct {
 		ran        []string
 		file, text string
@@ -32,7 +37,14 @@ func TestWatchRerunsOnlyWhatAFileAffects(t *testing.T) {
 		{[]string{"a/ci/one"}, "b/templates/new.yaml", "# nothing"},
 		{[]string{"b/defaults", "b/ci/one"}, "a/chartrig.yaml", "cases: ["},
 		{nil, "a/chartrig.yaml", "{discover: false, cases: [{name: own}]}"},
-		{ran: []string{"a/own", "b/defaults", "b/ci/one"}},
+		{[]string{"a/own", "b/defaults", "b/ci/one"}, "shared/map.yaml", "# through a link"},
+		{[]string{"a/own"}, "b/chartrig.yaml", "{lookup: ../shared/fixtures.yaml, values: ../shared/later.yaml}"},
+		{nil, "shared/later.yaml", "{}"},
+		{[]string{"a/own", "b/defaults", "b/ci/one"}, "shared/fixtures.yaml", "# still nothing"},
+		{[]string{"b/defaults", "b/ci/one"}, "b/ci/two-values.yaml", "{}"},
+		{[]string{"b/defaults", "b/ci/one", "b/ci/two"}, "a/chartrig.yaml", "{discover: false, cases: [{name: own, values: ../b/templates/new.yaml}]}"},
+		{[]string{"a/own"}, "b/templates/new.yaml", "# one chart's values, and another's template"},
+		{ran: []string{"a/own", "b/defaults", "b/ci/one", "b/ci/two"}},
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()

@@ -38,6 +38,7 @@ func (c *config) readFixtures(node decode.Node) []chart.Fixture {
 		node.Failf("%v", err)
 		return nil
 	}
+	c.settings.FixtureFiles = append(c.settings.FixtureFiles, file.Path)
 	for _, d := range chart.Plain(file.Path, file) {
 		if d.Err != nil {
 			node.Failf("%v", source.Errorf(d.Origin(d.Err.At.Offset).At, "%s", d.Err.Message))

@@ -33,6 +33,8 @@ type Settings struct {
 	SchemaRefs map[string]string
 	// Fixtures are the objects that lookup finds.
 	Fixtures []chart.Fixture
+	// FixtureFiles are all files that the config takes fixtures from, for any of its cases.
+	FixtureFiles []string
 }
 
 // with lays later settings over these. Lists of additions are joined.
@@ -48,6 +50,7 @@ func (s Settings) with(later Settings) Settings {
 	}
 	s.APIVersions, s.CRDs = slices.Concat(s.APIVersions, later.APIVersions), slices.Concat(s.CRDs, later.CRDs)
 	s.Fixtures = slices.Concat(s.Fixtures, later.Fixtures)
+	s.FixtureFiles = slices.Concat(s.FixtureFiles, later.FixtureFiles)
 	s.Dependencies, s.SchemaRefs = joined(s.Dependencies, later.Dependencies), joined(s.SchemaRefs, later.SchemaRefs)
 	return s
 }

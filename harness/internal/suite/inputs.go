@@ -1,0 +1,124 @@
+package suite
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/unittest"
+)
+
+// A Role says what a case takes from an input. Its text is for messages.
+type Role string
+
+// The roles.
+const (
+	// ChartRole is that of the chart and of each dependency that is rendered from elsewhere.
+	ChartRole Role = "chart files"
+	// SourceRole is that of a file:// dependency whose vendored copy is rendered.
+	SourceRole   Role = "sources of subcharts"
+	ConfigRole   Role = "config"
+	ValuesRole   Role = "value files"
+	SetFileRole  Role = "files of --set-file"
+	FixtureRole  Role = "lookup fixtures"
+	CRDRole      Role = "CRDs"
+	SchemaRole   Role = "schemas"
+	SuiteRole    Role = "suites"
+	BaselineRole Role = "baseline"
+	SnapshotRole Role = "snapshots"
+)
+
+// An Input is a file or a folder that a case reads, or would read if it were there.
+type Input struct {
+	Role Role
+	Path string
+}
+
+// A Lister lists the inputs of cases. It reads each chart's dependencies once, so it serves one state of the files.
+type Lister struct {
+	// Baseline and SchemaLocations are the flags of those names.
+	Baseline        string
+	SchemaLocations []string
+
+	dependencies memo.Map[string, []chart.DependencyPath]
+}
+
+// Dependencies lists those of a case's chart, at any depth.
+func (l *Lister) Dependencies(c *Case) []chart.DependencyPath {
+	return l.dependencies.Get(fmt.Sprintf("%q %q", c.Chart, c.Dependencies), func() []chart.DependencyPath {
+		return chart.DependencyPaths(c.Chart, c.Dependencies)
+	})
+}
+
+// Inputs is the one list of what a case reads. Its order does not depend on how paths are spelt.
+func (l *Lister) Inputs(c *Case) []Input {
+	var inputs []Input
+	add := func(role Role, paths ...string) {
+		for _, path := range paths {
+			if in := (Input{role, path}); path != "" && !slices.Contains(inputs, in) {
+				inputs = append(inputs, in)
+			}
+		}
+	}
+	add(ChartRole, c.Chart)
+	for _, d := range l.Dependencies(c) {
+		if d.Vendored {
+			add(SourceRole, d.Path)
+		} else {
+			add(ChartRole, d.Path)
+		}
+	}
+	add(ConfigRole, c.Config)
+	for _, layer := range c.Overrides.Layers {
+		// The values that are written in a config, a suite or an archive have no file of their own.
+		if file := layer.File; file != nil && file.Path != c.Config && !c.isSuite(file) && !c.inArchive(file) {
+			add(ValuesRole, file.Path)
+		}
+	}
+	add(SetFileRole, chart.SetFilePaths(c.Overrides.Flags)...)
+	add(FixtureRole, c.FixtureFiles...)
+	add(CRDRole, c.CRDs...)
+	for _, url := range slices.Sorted(maps.Keys(c.SchemaRefs)) {
+		add(SchemaRole, c.SchemaRefs[url])
+	}
+	for _, location := range l.SchemaLocations {
+		if fixed, _, isTemplate := strings.Cut(location, "{{"); isTemplate {
+			add(SchemaRole, filepath.Dir(fixed+"_"))
+		} else if location != "default" {
+			add(SchemaRole, location)
+		}
+	}
+	add(BaselineRole, cmp.Or(l.Baseline, c.Policy.Baseline))
+	if c.Test != nil {
+		add(SuiteRole, c.At.File.Path)
+		add(SuiteRole, localFiles(c.Test.PostRenderer)...)
+		add(SnapshotRole, filepath.Dir(unittest.SnapshotPath(c.At.File.Path, "")))
+	} else if c.Snapshot {
+		add(SnapshotRole, c.Store.Path(c.SnapshotName()), c.Store.Path(c.CRDSnapshot()))
+	}
+	return inputs
+}
+
+// HasUnknownInputs is true of a test that could not be read to its end.
+func (c *Case) HasUnknownInputs() bool { return c.Test != nil && c.Test.Err != nil }
+
+func (c *Case) isSuite(file *source.File) bool { return c.Test != nil && file.Path == c.At.File.Path }
+
+func (c *Case) inArchive(file *source.File) bool {
+	return isArchive(c.Chart) && strings.HasPrefix(file.Path, filepath.Clean(c.Chart)+string(filepath.Separator))
+}
+
+// localFiles picks the words of a command that name files below the working folder, such as its script.
+func localFiles(words []string) []string {
+	return slices.DeleteFunc(slices.Clone(words), func(word string) bool {
+		info, err := os.Stat(word)
+		return !filepath.IsLocal(word) || err != nil || info.IsDir()
+	})
+}
