@@ -1,9 +1,7 @@
 package chart
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -65,31 +63,6 @@ func (r *Release) Sources(path fieldpath.Path) []fieldpath.Path {
 
 // Defaults returns the chart's own values.yaml, which must not be changed.
 func (c *Chart) Defaults() map[string]any { return c.root.Values }
-
-// Switches lists the values that Helm itself reads, to decide which subcharts are enabled, and the
-// names under which every subchart finds its values, enabled or not.
-func (c *Chart) Switches() (conditions, subcharts []string) {
-	var collect func(tree *helmchart.Chart, prefix string)
-	collect = func(tree *helmchart.Chart, prefix string) {
-		for _, dependency := range tree.Metadata.Dependencies {
-			name := prefix + cmp.Or(dependency.Alias, dependency.Name)
-			subcharts = append(subcharts, name)
-			for condition := range strings.SplitSeq(dependency.Condition, ",") {
-				conditions = append(conditions, prefix+strings.TrimSpace(condition))
-			}
-			for _, tag := range dependency.Tags {
-				conditions = append(conditions, "tags."+tag)
-			}
-			for _, sub := range tree.Dependencies() {
-				if sub.Name() == dependency.Name {
-					collect(sub, name+".")
-				}
-			}
-		}
-	}
-	collect(c.root, "")
-	return conditions, subcharts
-}
 
 // Versions returns the version and the appVersion that the templates of a chart see. The chart is named
 // as in render.Template.

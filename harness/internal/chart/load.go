@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 
@@ -48,6 +49,9 @@ type Chart struct {
 	root    *helmchart.Chart
 	// members describes the chart and each subchart. The key survives the copies that the SDK makes.
 	members map[*helmchart.File]*member
+	// These follow from the loaded tree, and are worked out on first use.
+	dependencyKeys func() map[string]bool
+	switches       func() switches
 
 	layouts   memo.Cache[string, *layout]
 	cache     render.Cache
@@ -66,6 +70,8 @@ func Load(path string, options Options) (*Chart, error) {
 	if instances(c.root) > maxSubcharts+1 {
 		return nil, source.Errorf(c.member(c.root).metadataPlace("dependencies"), "the chart has more than %d subcharts, counting each alias", maxSubcharts)
 	}
+	c.dependencyKeys = sync.OnceValue(func() map[string]bool { return dependencyKeys(c.root) })
+	c.switches = sync.OnceValue(c.findSwitches)
 	if c.root.Schema != nil { // which takes as long to compile as the templates take to parse
 		go memo.Warm([]*member{c.member(c.root)}, func(m *member) { _, _ = m.schema() })
 	}

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -20,6 +19,8 @@ import (
 type layout struct {
 	tree *helmchart.Chart
 	sdk  sdk
+	// unshared says that the layout serves one release, whose values the SDK merges as a whole.
+	unshared bool
 	// standards hold the merged values when the user supplies nothing but, at most, empty maps for subcharts.
 	standards memo.Cache[string, map[string]any]
 }
@@ -37,55 +38,64 @@ func (c *Chart) process(supplied map[string]any) (*helmchart.Chart, error) {
 }
 
 func (c *Chart) layoutFor(supplied map[string]any) (*layout, error) {
-	switches := c.switchesIn(supplied)
-	key, err := json.Marshal(switches)
-	if err != nil {
-		return nil, err
+	if c.options.NoCache {
+		tree, err := c.process(supplied)
+		return &layout{tree: tree, sdk: c.sdk, unshared: true}, err
 	}
-	return c.layouts.Try(string(key), func() (*layout, error) {
-		tree, err := c.process(switches)
+	decisive := withKeys(supplied, c.dependencyKeys())
+	return c.layouts.Try(fmt.Sprintf("%#v", decisive), func() (*layout, error) {
+		tree, err := c.process(decisive)
 		return &layout{tree: tree, sdk: c.sdk}, err
 	})
 }
 
-// switchesIn returns the part of the user's values that can have a say in which subcharts are enabled.
-func (c *Chart) switchesIn(supplied map[string]any) map[string]any {
-	part := map[string]any{}
-	conditions, subcharts := c.Switches()
-	for _, path := range append(conditions, subcharts...) {
-		// A nested chart's condition can also be met from above, through a global.
-		for keys := strings.Split(path, "."); len(keys) > 0; keys = keys[1:] {
-			copyPath(part, supplied, keys)
-			for depth := 1; keys[0] == chartutil.GlobalKey && depth < strings.Count(path, ".")+1-len(keys); depth++ {
-				copyPath(part, supplied, append(strings.Split(path, ".")[:depth], keys...))
+// dependencyKeys lists every key that the SDK can look up while it decides which subcharts are enabled.
+//
+// Its merging moves a value only between maps that these keys lead to, and what becomes of one key never
+// depends on the keys beside it. Imports are taken from the defaults alone. So whatever lies under any other
+// key, at any depth, has no say in the processed tree. That holds wherever the SDK looks for a condition, so
+// nothing here follows aliases, versions or nesting.
+func dependencyKeys(root *helmchart.Chart) map[string]bool {
+	keys := map[string]bool{chartutil.GlobalKey: true, tagsKey: true}
+	add := func(names ...string) {
+		for _, name := range names {
+			keys[name] = true
+			for part := range strings.SplitSeq(name, ".") {
+				keys[part] = true
 			}
 		}
 	}
-	return part
-}
-
-// copyPath copies what lies on a path, as far as the path goes, without the siblings.
-func copyPath(into, from map[string]any, keys []string) {
-	value, present := from[keys[0]]
-	table, isTable := value.(map[string]any)
-	switch {
-	case !present:
-	case !isTable:
-		into[keys[0]] = value
-	default:
-		inner, started := into[keys[0]].(map[string]any)
-		if !started {
-			inner = map[string]any{}
-			into[keys[0]] = inner
-		}
-		if len(keys) > 1 {
-			copyPath(inner, table, keys[1:])
+	for _, tree := range flatten(root) {
+		add(tree.Name())
+		for _, dependency := range tree.Metadata.Dependencies {
+			add(dependency.Alias)
+			add(dependency.Tags...)
+			add(conditionsOf(dependency)...)
 		}
 	}
+	return keys
 }
 
-// merge lays the user's values over the defaults.
+// withKeys copies maps with only some keys, at every depth.
+func withKeys(table map[string]any, keys map[string]bool) map[string]any {
+	kept := map[string]any{}
+	for key, value := range table {
+		if !keys[key] {
+			continue
+		}
+		if inner, isTable := value.(map[string]any); isTable {
+			value = withKeys(inner, keys)
+		}
+		kept[key] = value
+	}
+	return kept
+}
+
+// merge lays the user's values over the defaults. The result shares nothing with either, so templates may change it.
 func (l *layout) merge(supplied map[string]any) (map[string]any, error) {
+	if l.unshared {
+		return l.sdk.coalesce(l.tree, supplied)
+	}
 	standard := l.standard(supplied)
 	touched := touchedBy(supplied, standard)
 	touched.addCharts(l.tree, standard)

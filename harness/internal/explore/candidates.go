@@ -19,13 +19,13 @@ import (
 type vocabulary struct {
 	defaults              *values.Layer
 	schema                any
-	conditions, subcharts []string
+	conditions, subcharts []fieldpath.Path
 	samples               memo.Cache[string, []Setting]
 }
 
 func newVocabulary(loaded *chart.Chart) *vocabulary {
 	v := &vocabulary{defaults: loaded.DefaultsLayer()}
-	v.conditions, v.subcharts = loaded.Switches()
+	v.conditions, v.subcharts = loaded.SwitchPaths()
 	_ = json.Unmarshal(loaded.Schema(), &v.schema) // a broken one fails the first render
 	return v
 }
@@ -39,7 +39,7 @@ var (
 
 // own reports whether a path is the chart's own to vary: not a subchart's, unless it switches that.
 func (v *vocabulary) own(path fieldpath.Path) bool {
-	return !slices.Contains(v.subcharts, path[0].Key) || slices.Contains(v.conditions, path.String())
+	return !slices.ContainsFunc(v.subcharts, path.HasPrefix) || slices.ContainsFunc(v.conditions, path.Equal)
 }
 
 // candidates lists the settings worth trying for a value that was read, the likeliest first.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/render"
 )
 
@@ -223,8 +222,7 @@ func (s *Search) expand(trial Trial, o *Observation) {
 		}
 	}
 	reads := o.Survey.Reads
-	for _, condition := range s.conditions {
-		path := fieldpath.Keys(strings.Split(condition, ".")...)
+	for _, path := range s.conditions {
 		if data, _ := path.Get(s.defaults.Data); data == true || data == false {
 			reads = append(slices.Clip(reads), &render.ValueRead{Path: path, Data: data})
 		}

@@ -55,6 +55,9 @@ func (p Path) Last() Step {
 	return p[len(p)-1]
 }
 
+// Equal reports whether two paths lead to the same place.
+func (p Path) Equal(other Path) bool { return slices.Equal(p, other) }
+
 // HasPrefix reports whether p is prefix or lies below it.
 func (p Path) HasPrefix(prefix Path) bool {
 	return len(p) >= len(prefix) && slices.Equal(p[:len(prefix)], prefix)

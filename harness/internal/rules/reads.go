@@ -98,21 +98,21 @@ func checkMisspeltKeys(p *releasePass) {
 }
 
 func checkUnreadValues(p *releasePass) {
-	conditions, subcharts := p.Release.Chart.Switches()
+	conditions, subcharts := p.Release.Chart.SwitchPaths()
 	var findings []Finding
 	fieldpath.Walk(p.Release.Supplied, func(path fieldpath.Path, value any) bool {
 		if len(path) == 0 {
 			return true
 		}
-		name, reads := path.String(), p.Rendered.Reads[path.Parent().String()]
+		reads := p.Rendered.Reads[path.Parent().String()]
 		if reads == nil || reads.Whole || value == nil || path.Last().IsIndex {
 			return false
 		}
 		_, read := reads.Keys[path.Last().Key]
 		enabled := slices.ContainsFunc(p.Release.Defaults(), func(d chart.Defaults) bool { return slices.Equal(d.Prefix, path) })
-		switches := slices.ContainsFunc(conditions, func(condition string) bool { return condition == name || strings.HasPrefix(condition, name+".") })
+		switches := slices.ContainsFunc(conditions, func(condition fieldpath.Path) bool { return condition.HasPrefix(path) })
 		switch {
-		case slices.Contains(subcharts, name) && !enabled:
+		case slices.ContainsFunc(subcharts, path.Equal) && !enabled:
 		case read || enabled || switches || path.Last().Key == "global":
 			return true
 		case !slices.ContainsFunc(p.findings, func(f Finding) bool { return f.Rule == MisspeltKey && slices.Equal(f.Path, path) }):
