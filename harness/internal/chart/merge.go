@@ -19,7 +19,7 @@ import (
 type layout struct {
 	tree *helmchart.Chart
 	sdk  sdk
-	// unshared says that the layout serves one release, whose values the SDK merges as a whole.
+	// unshared says that the SDK merges each release's values as a whole.
 	unshared bool
 	// standards hold the merged values when the user supplies nothing but, at most, empty maps for subcharts.
 	standards memo.Cache[string, map[string]any]
@@ -45,8 +45,21 @@ func (c *Chart) layoutFor(supplied map[string]any) (*layout, error) {
 	decisive := withKeys(supplied, c.dependencyKeys())
 	return c.layouts.Try(fmt.Sprintf("%#v", decisive), func() (*layout, error) {
 		tree, err := c.process(decisive)
-		return &layout{tree: tree, sdk: c.sdk}, err
+		return &layout{tree: tree, sdk: c.sdk, unshared: err == nil && hasNamesakes(tree)}, err
 	})
+}
+
+// hasNamesakes reports whether two subcharts take their values from one map. The SDK merges that map twice, so
+// a key that a case does not touch can still turn out otherwise.
+func hasNamesakes(tree *helmchart.Chart) bool {
+	seen := map[string]bool{}
+	for _, sub := range tree.Dependencies() {
+		if seen[sub.Name()] || hasNamesakes(sub) {
+			return true
+		}
+		seen[sub.Name()] = true
+	}
+	return false
 }
 
 // dependencyKeys lists every key that the SDK can look up while it decides which subcharts are enabled.
