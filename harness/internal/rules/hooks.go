@@ -1,15 +1,14 @@
 package rules
 
 import (
+	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
@@ -20,15 +19,26 @@ var UnknownHook = &Rule{
 	Doc:     "Helm leaves out the whole document, and says so only in its log. Helm 2's crd-install and test-failure are notes, since charts keep them for that version.",
 }
 
+var hookAnnotation = fieldpath.Keys("metadata", "annotations", "helm.sh/hook")
+
+// checkHooks makes a traced render of its own, since findings that wait for one lie in installed documents.
 func checkHooks(p *releasePass) {
-	for _, d := range p.Rendered.Dropped {
-		name, file := d.Hooks[slices.IndexFunc(d.Hooks, chart.UnknownHook)], d.Output.Template.File
+	if len(p.Rendered.Dropped) == 0 {
+		return
+	}
+	traced, err := p.Release.Render(context.Background(), p.Rendered.Target, true) // a render has its own limits
+	for i, d := range p.Rendered.Dropped {
+		name := d.Hooks[slices.IndexFunc(d.Hooks, chart.UnknownHook)]
 		f := Finding{
-			Rule: UnknownHook, At: source.Place{File: file, Offset: max(strings.Index(file.Text, "helm.sh/hook"), 0)},
+			Rule: UnknownHook, At: d.Output.Template.File.Whole(),
 			Message: fmt.Sprintf("Helm drops %s %s, because it knows no hook %q%s", d.Kind, manifest.Text(d.Data, "metadata", "name"), name, spelling.Suggest(name, chart.HookNames)),
 		}
 		if name == "crd-install" || name == "test-failure" {
 			f.Severity = result.Note
+		}
+		if err == nil {
+			placed, _ := Place(Finding{InDocument: true, Document: i, Path: hookAnnotation}, Input{Documents: traced.Dropped, Release: p.Release, Rendered: traced})
+			f.At, f.Literal, f.Value, f.Related = placed.At, placed.Literal, placed.Value, placed.Related
 		}
 		p.findings = append(p.findings, f)
 	}
