@@ -52,6 +52,7 @@ type Chart struct {
 	// These follow from the loaded tree, and are worked out on first use.
 	dependencyKeys func() map[string]bool
 	switches       func() switches
+	audit          func() *audit
 
 	layouts   memo.Cache[string, *layout]
 	cache     render.Cache
@@ -72,6 +73,7 @@ func Load(path string, options Options) (*Chart, error) {
 	}
 	c.dependencyKeys = sync.OnceValue(func() map[string]bool { return dependencyKeys(c.root) })
 	c.switches = sync.OnceValue(c.findSwitches)
+	c.audit = sync.OnceValue(c.auditDependencies)
 	if c.root.Schema != nil { // which takes as long to compile as the templates take to parse
 		go memo.Warm([]*member{c.member(c.root)}, func(m *member) { _, _ = m.schema() })
 	}
@@ -144,23 +146,27 @@ func (c *Chart) adopt(loaded *helmchart.Chart, folder string, dependents []os.Fi
 		if declared && c.options.Dependencies[sub.Name()] != "" {
 			continue // the user's choice replaces the vendored copy
 		}
-		if err := c.adopt(sub, filepath.Join(folder, vendoredFolder(loaded, sub)), dependents); err != nil {
+		below, origin := vendoredFolder(loaded, sub)
+		if err := c.adopt(sub, filepath.Join(folder, below), dependents); err != nil {
 			return err
 		}
+		c.member(sub).origin = origin
 		subcharts = append(subcharts, sub)
 	}
 	loaded.SetDependencies(subcharts...)
 	for i, dependency := range loaded.Metadata.Dependencies {
 		path := c.options.Dependencies[dependency.Name]
-		if local, ok := strings.CutPrefix(dependency.Repository, "file://"); ok && path == "" {
-			if path = filepath.FromSlash(local); !filepath.IsAbs(path) {
-				path = filepath.Join(folder, path)
-			}
-			if _, err := os.Stat(path); err != nil {
+		if local, ok := sourceOf(dependency, folder); ok && path == "" {
+			if _, err := os.Stat(local); err != nil {
 				continue // missing, which only the root chart may not be
 			}
+			path = local
 		}
-		if path == "" || hasSubchart(loaded, dependency.Name) {
+		// Two aliases can take two versions of one chart from two sources.
+		if path == "" || slices.ContainsFunc(subcharts, func(sub *helmchart.Chart) bool {
+			other := c.member(sub)
+			return sub.Name() == dependency.Name && (other.origin != fromElsewhere || other.folder == path || meets(dependency, sub))
+		}) {
 			continue
 		}
 		sub, err := c.load(path, dependents)
@@ -175,23 +181,34 @@ func (c *Chart) adopt(loaded *helmchart.Chart, folder string, dependents []os.Fi
 	}
 	// The SDK lists subcharts in map order.
 	slices.SortFunc(subcharts, func(a, b *helmchart.Chart) int {
-		return cmp.Or(strings.Compare(a.Name(), b.Name()), strings.Compare(a.Metadata.Version, b.Metadata.Version))
+		return cmp.Or(strings.Compare(a.Name(), b.Name()), strings.Compare(a.Metadata.Version, b.Metadata.Version),
+			cmp.Compare(c.member(a).origin, c.member(b).origin), strings.Compare(c.member(a).folder, c.member(b).folder))
 	})
 	loaded.SetDependencies(subcharts...)
 	return nil
 }
 
+// sourceOf returns the path that a file:// dependency of the chart in a folder names.
+func sourceOf(dependency *helmchart.Dependency, folder string) (path string, isLocal bool) {
+	path, isLocal = strings.CutPrefix(dependency.Repository, "file://")
+	path = filepath.FromSlash(path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(folder, path)
+	}
+	return path, isLocal
+}
+
 // vendoredFolder finds a subchart's folder, which need not bear its name. One that came from an archive
 // gets the folder that it would be unpacked to.
-func vendoredFolder(parent, sub *helmchart.Chart) string {
+func vendoredFolder(parent, sub *helmchart.Chart) (string, origin) {
 	metadata := rawFile(sub, "Chart.yaml")
 	for _, file := range parent.Raw {
 		folder, ok := strings.CutSuffix(file.Name, "/Chart.yaml")
 		if ok && metadata != nil && strings.Count(folder, "/") == 1 && strings.HasPrefix(folder, "charts/") && slices.Equal(file.Data, metadata.Data) {
-			return folder
+			return folder, vendoredAsFolder
 		}
 	}
-	return "charts/" + sub.Name()
+	return "charts/" + sub.Name(), vendoredAsArchive
 }
 
 func rawFile(loaded *helmchart.Chart, name string) *helmchart.File {

@@ -21,12 +21,23 @@ import (
 type member struct {
 	loaded   *helmchart.Chart
 	folder   string
+	origin   origin
 	defaults *values.Layer
 	files    memo.Map[string, *source.File]
 	// filesObject is what templates know as .Files.
 	filesObject func() (any, error)
 	schema      func() (*jsonschema.Schema, error)
 }
+
+// An origin is where a member's files come from.
+type origin int
+
+const (
+	// fromElsewhere is the root chart, a file:// source or a path in Options.Dependencies.
+	fromElsewhere origin = iota
+	vendoredAsFolder
+	vendoredAsArchive
+)
 
 func (c *Chart) member(of *helmchart.Chart) *member { return c.members[of.Raw[0]] }
 
@@ -80,10 +91,20 @@ func (m *member) captureFiles(sdk sdk) (any, error) {
 
 func (m *member) metadataPlace(key string) source.Place { return placeIn(m.file("Chart.yaml"), key) }
 
+// dependencyPlace finds a declaration. Those of requirements.yaml replace those of Chart.yaml.
 func (m *member) dependencyPlace(i int) source.Place {
-	file := m.file("requirements.yaml")
+	for _, name := range []string{"requirements.yaml", "Chart.yaml"} {
+		if at := entryPlace(m.file(name), i); at.File != nil {
+			return at
+		}
+	}
+	return m.metadataPlace("dependencies")
+}
+
+// entryPlace finds an item of a file's dependencies, or is nowhere.
+func entryPlace(file *source.File, i int) source.Place {
 	if file == nil {
-		file = m.file("Chart.yaml")
+		return source.Place{}
 	}
 	at, _ := values.Parse(file).Locate(fieldpath.Keys("dependencies").Index(i), 0)
 	return at

@@ -37,7 +37,7 @@ func All() []*Rule {
 		NullDrift, NullReset, NullItem, NullLabel, NullField, Indent, ValuesShape, APIDeprecated, UnknownHook,
 		FormatLeak, SwallowedError, RetypedScalar, UnreadValue, MisspeltKey, UnstableOutput, VersionInImmutable,
 		DuplicateKey, MissingSeparator, DuplicateObject, DuplicateEntry,
-		MissingObject, MissingKey, MissingPort, EmptySelector, UnusedIgnore, HelmDifference,
+		MissingObject, MissingKey, MissingPort, EmptySelector, UnusedIgnore, HelmDifference, StaleDependency,
 		ImmutableField, StorageDropped, ValueRemoved, CRDNarrowed, BaseUnusable,
 	}
 	all = slices.Concat(all, schemaRules, suiteRules)

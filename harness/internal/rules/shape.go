@@ -21,18 +21,24 @@ var ValuesShape = &Rule{
 		"since many charts take either.",
 }
 
-// CheckValues finds the faults that lie in the values alone. It needs no render.
+// CheckValues finds the faults that need no render: those of the dependencies, and those that lie in the values alone.
 func CheckValues(release *chart.Release) []Finding {
 	if release == nil {
 		return nil
 	}
+	return append(CheckDependencies(release), checkShapes(release)...)
+}
+
+func checkShapes(release *chart.Release) []Finding {
 	var findings []Finding
+	reported := map[string]bool{}
 	all := release.Defaults()
 	for i, defaults := range all {
 		compare := func(supplied any, locate func(fieldpath.Path) source.Place) {
 			compareShapes(nil, supplied, defaults.Data, func(path fieldpath.Path, given, standard any) {
 				full := defaults.Prefix.Join(path...)
-				if !slices.ContainsFunc(findings, func(f Finding) bool { return slices.Equal(f.Path, full) }) {
+				if !reported[full.String()] {
+					reported[full.String()] = true
 					defaultAt, _ := defaults.Locate(path, 0)
 					findings = append(findings, shapeFinding(full, given, standard, locate(full), defaultAt))
 				}

@@ -1,0 +1,31 @@
+package rules
+
+import (
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// StaleDependency is for a subchart that renders in place of the declared one.
+var StaleDependency = &Rule{
+	ID: "stale-dependency", Severity: result.Error,
+	Summary: "A subchart is not the one that Chart.yaml or Chart.lock declares",
+	Doc: "Helm renders whatever is in charts/, so the chart that is tested is not the one that a fresh build gives. " +
+		"Each subchart must meet its declared range and its lock entry, the lock must meet the range, and no other version may be left over. " +
+		"A copy of a file:// source must hold what `helm package` would write, apart from line endings and lock files. " +
+		"Subcharts that are folders have their own dependencies checked too. A subchart named with --dependency is left alone.",
+}
+
+// CheckDependencies finds the subcharts that are not the declared ones, enabled or not. It needs no render,
+// and finds nothing without a release.
+func CheckDependencies(release *chart.Release) []Finding {
+	if release == nil {
+		return nil
+	}
+	var findings []Finding
+	for _, mismatch := range release.Chart.Mismatches() {
+		f := Finding{Rule: StaleDependency, At: mismatch.At, Message: mismatch.Message, Hint: mismatch.Hint}
+		f.relate(mismatch.Locked, "it is locked here")
+		findings = append(findings, f)
+	}
+	return findings
+}
