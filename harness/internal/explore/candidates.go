@@ -32,6 +32,7 @@ func newVocabulary(loaded *chart.Chart) *vocabulary {
 
 var (
 	countKey     = regexp.MustCompile(`(?i)(?:replicas|count|shards|nodes)$`)
+	boundKey     = regexp.MustCompile(`^(?:min|max)(?:imum)?(?:[^a-z]|replicas$|count$|shards$|nodes$)`)
 	switchKey    = regexp.MustCompile(`(?i)^(?:enable|disable|create$)|(?:enabled|disabled)$`)
 	likelySwitch = regexp.MustCompile(`^(?:create|use|allow|allocate)[A-Z]`)
 	serviceTypes = []string{"ClusterIP", "NodePort", "LoadBalancer"}
@@ -51,7 +52,7 @@ func (v *vocabulary) candidates(read *render.ValueRead) []Setting {
 	case bool:
 		return []Setting{{path, !data, Vocabulary}}
 	case float64:
-		if countKey.MatchString(key) && !strings.HasPrefix(key, "min") && !strings.HasPrefix(key, "max") {
+		if countKey.MatchString(key) && !boundKey.MatchString(key) {
 			words = []any{1.0, 3.0}
 		} else if data == 0 {
 			return []Setting{{path, 10.0, Guessed}}

@@ -30,9 +30,9 @@ func Shrink(t Trial, stays func(Trial) bool) Trial {
 	return t
 }
 
-// InSample reports whether the value that a finding is about is a piece of one of the trial's samples.
-// It needs no source map, so it can spare the shrinking.
-func (t Trial) InSample(f rules.Finding) (inside bool) {
+// InSample reports whether the value that a finding is about holds the mark of one of the trial's probes.
+// It needs no source map, so it can spare the shrinking. Other samples have no mark, and Blames tells them by their lineage.
+func (t Trial) InSample(f rules.Finding) bool {
 	if f.Object == nil || f.Rule == rules.Indent || f.Rule == rules.FormatLeak || f.Rule == rules.DuplicateKey || f.Rule == rules.MissingSeparator {
 		return false
 	}
@@ -40,7 +40,8 @@ func (t Trial) InSample(f rules.Finding) (inside bool) {
 	if f.Rule == rules.UnknownField {
 		value = nil // only the key is at fault
 	}
-	return strings.Contains(jsonOf(value)+f.Path.String(), "sample") && weakest(t) != Vocabulary
+	text := jsonOf(value) + f.Path.String()
+	return slices.ContainsFunc(t.Settings, func(s Setting) bool { return s.Basis == Guessed && strings.Contains(text, probeMark(s.Path)) })
 }
 
 // ownFault matches the template errors that no value can be the cause of.
@@ -51,6 +52,8 @@ var ownFault = regexp.MustCompile(`^wrong number of args|^no template named|^und
 func (t Trial) Blames(f rules.Finding, defaults map[string]any, sound func(Trial) bool) bool {
 	basis := weakest(t)
 	switch {
+	case f.Rule == rules.StaleDependency:
+		return true // whatever values the chart needs to render
 	case f.Rule == rules.TemplateRefusal || f.Rule == rules.ValuesSchema || f.Rule == rules.UnreadValue:
 		return len(t.Settings) == 0
 	case f.Rejected && f.Rule != rules.WrongType && f.Rule != rules.Indent && (!f.Literal || f.Rule != rules.UnknownField) &&
@@ -76,7 +79,7 @@ func (t Trial) Blames(f rules.Finding, defaults map[string]any, sound func(Trial
 		return true
 	case f.Rule == rules.Indent:
 		// A key of ours that would fit elsewhere proves nothing. A tried repair of an action does.
-		return basis != Guessed && strings.Contains(f.Hint, "nindent") && (f.Severity == result.Warning || f.Repaired)
+		return basis != Guessed && strings.Contains(f.Hint, " | nindent ") && (f.Severity == result.Warning || f.Repaired)
 	}
 	return f.Level() == result.Note && !slices.ContainsFunc(t.Settings, func(s Setting) bool { return f.Value.HasPrefix(s.Path) })
 }
