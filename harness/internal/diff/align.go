@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/pmezard/go-difflib/difflib"
-
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
@@ -78,18 +76,25 @@ func names(list []any, field []string) []string {
 		case nil, map[string]any, []any:
 			return nil
 		default:
-			if slices.Contains(found, fmt.Sprint(name)) {
-				return nil
-			}
 			found = append(found, fmt.Sprint(name))
 		}
+	}
+	if len(indexes(found)) < len(found) {
+		return nil
 	}
 	return found
 }
 
-func contains(all, some []string) bool {
-	return !slices.ContainsFunc(some, func(name string) bool { return !slices.Contains(all, name) })
+func indexes(names []string) map[string]int {
+	byName := make(map[string]int, len(names))
+	for i, name := range names {
+		byName[name] = i
+	}
+	return byName
 }
+
+// contains takes names of which no two are the same.
+func contains(all, some []string) bool { return len(indexes(slices.Concat(all, some))) == len(all) }
 
 // alignLists trusts a field other than the name only while no item's has changed, since a new port or
 // path is an edit of that item and not another item.
@@ -110,8 +115,9 @@ func item(rank int, label any, index int, exists bool) slot {
 func alignNamed(before, after []any, oldNames, newNames []string) (branch, branch) {
 	left, right := branch{}, branch{}
 	var oldOrder, newOrder []any
+	oldIndexes, newIndexes := indexes(oldNames), indexes(newNames)
 	for i, name := range oldNames {
-		if slices.Contains(newNames, name) {
+		if _, kept := newIndexes[name]; kept {
 			oldOrder = append(oldOrder, name)
 		} else {
 			left[item(i-len(before), name, 0, false)] = leaf{before[i]}
@@ -119,7 +125,7 @@ func alignNamed(before, after []any, oldNames, newNames []string) (branch, branc
 	}
 	for i, name := range newNames {
 		at := item(i, name, i, true)
-		if old := slices.Index(oldNames, name); old < 0 {
+		if old, existed := oldIndexes[name]; !existed {
 			right[at] = leaf{after[i]}
 		} else {
 			newOrder = append(newOrder, name)
@@ -134,13 +140,13 @@ func alignNamed(before, after []any, oldNames, newNames []string) (branch, branc
 // alignUnnamed keeps the longest common runs of items, and pairs up what was replaced between them.
 func alignUnnamed(before, after []any) (branch, branch) {
 	left, right := branch{}, branch{}
-	for _, edit := range difflib.NewMatcherWithJunk(fingerprints(before), fingerprints(after), false, nil).GetOpCodes() {
-		for old, updated := edit.I1, edit.J1; edit.Tag != 'e' && (old < edit.I2 || updated < edit.J2); old, updated = old+1, updated+1 {
+	for _, edit := range edits(fingerprints(before), fingerprints(after)) {
+		for old, updated := edit.oldStart, edit.newStart; old < edit.oldEnd || updated < edit.newEnd; old, updated = old+1, updated+1 {
 			rank := len(left) + len(right)
 			switch at := item(rank, updated, updated, true); {
-			case updated >= edit.J2:
+			case updated >= edit.newEnd:
 				left[item(rank, old, 0, false)] = leaf{before[old]}
-			case old >= edit.I2:
+			case old >= edit.oldEnd:
 				right[at] = leaf{after[updated]}
 			default:
 				left[at], right[at] = align(before[old], after[updated])
@@ -153,8 +159,12 @@ func alignUnnamed(before, after []any) (branch, branch) {
 func fingerprints(list []any) []string {
 	texts := make([]string, len(list))
 	for i, data := range list {
-		text, _ := json.Marshal(data) // it was decoded from JSON
-		texts[i] = string(text)
+		texts[i] = fingerprint(data)
 	}
 	return texts
+}
+
+func fingerprint(data any) string {
+	text, _ := json.Marshal(data) // it was decoded from JSON
+	return string(text)
 }

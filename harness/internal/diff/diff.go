@@ -51,28 +51,58 @@ func identify(d *manifest.Document) identity {
 	return identity{cmp.Or(manifest.Text(d.Data, "kind"), "(no kind)"), name, manifest.Text(d.Data, "metadata", "namespace"), group}
 }
 
+func countIdentities(documents []*manifest.Document) map[identity]int {
+	counts := map[identity]int{}
+	for _, d := range documents {
+		counts[identify(d)]++
+	}
+	return counts
+}
+
+// A pairKey is equal for an old and a new document that belong together.
+type pairKey struct {
+	identity
+	content string
+	alone   *manifest.Document
+}
+
 // Documents lists the changes from one set to the other. It is empty exactly when they hold equal data.
 func Documents(before, after []*manifest.Document) []Change {
 	before, after = slices.Clone(before), slices.Clone(after)
 	var changes []Change
-	pair := func(match func(old, updated *manifest.Document) bool) {
+	pair := func(keyOf func(*manifest.Document) pairKey) {
+		waiting := map[pairKey][]int{}
+		for i, old := range before {
+			key := keyOf(old)
+			waiting[key] = append(waiting[key], i)
+		}
 		after = slices.DeleteFunc(after, func(updated *manifest.Document) bool {
-			i := slices.IndexFunc(before, func(old *manifest.Document) bool { return match(old, updated) })
-			if i >= 0 {
-				changes = append(changes, fields(before[i], updated)...)
-				before = slices.Delete(before, i, i+1)
+			key := keyOf(updated)
+			if len(waiting[key]) == 0 {
+				return false
 			}
-			return i >= 0
+			i := waiting[key][0]
+			waiting[key] = waiting[key][1:]
+			changes = append(changes, fields(before[i], updated)...)
+			before[i] = nil
+			return true
 		})
+		before = slices.DeleteFunc(before, func(old *manifest.Document) bool { return old == nil })
 	}
 	// The closest matches go first, so that duplicates pair up with their own twins. The last round
 	// finds an object that moved to another namespace or API group.
-	pair(func(a, b *manifest.Document) bool {
-		return identify(a) == identify(b) && reflect.DeepEqual(a.Data, b.Data)
+	oldCounts, newCounts := countIdentities(before), countIdentities(after)
+	pair(func(d *manifest.Document) pairKey {
+		id := identify(d)
+		if oldCounts[id] <= 1 && newCounts[id] <= 1 {
+			return pairKey{identity: id, alone: d} // there is no choice to make, so the next round will do
+		}
+		return pairKey{identity: id, content: fingerprint(d.Data)}
 	})
-	pair(func(a, b *manifest.Document) bool { return identify(a) == identify(b) })
-	pair(func(a, b *manifest.Document) bool {
-		return identify(a).kind == identify(b).kind && identify(a).name == identify(b).name
+	pair(func(d *manifest.Document) pairKey { return pairKey{identity: identify(d)} })
+	pair(func(d *manifest.Document) pairKey {
+		id := identify(d)
+		return pairKey{identity: identity{kind: id.kind, name: id.name}}
 	})
 	for _, d := range before {
 		changes = append(changes, about(d, Change{Action: Removed}))

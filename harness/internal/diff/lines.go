@@ -1,10 +1,6 @@
 package diff
 
-import (
-	"strings"
-
-	"github.com/pmezard/go-difflib/difflib"
-)
+import "strings"
 
 // FirstChangedLine returns the first line of the new text that differs from the old, from 1.
 func FirstChangedLine(before, after string) int {
@@ -32,17 +28,19 @@ func Lines(before, after string) []string {
 			lines = append(lines, sign+text)
 		}
 	}
-	for i, hunk := range difflib.NewMatcherWithJunk(old, updated, false, nil).GetGroupedOpCodes(1) {
-		if i > 0 {
-			lines = append(lines, "  …")
+	all := edits(old, updated)
+	for i, edit := range all {
+		if i == 0 {
+			add("  ", old[max(edit.oldStart-1, 0):edit.oldStart])
+		} else if between := old[all[i-1].oldEnd:edit.oldStart]; len(between) > 2 {
+			add("  ", []string{between[0], "…", between[len(between)-1]})
+		} else {
+			add("  ", between)
 		}
-		for _, edit := range hunk {
-			if edit.Tag == 'e' {
-				add("  ", old[edit.I1:edit.I2])
-			} else {
-				add("- ", old[edit.I1:edit.I2])
-				add("+ ", updated[edit.J1:edit.J2])
-			}
+		add("- ", old[edit.oldStart:edit.oldEnd])
+		add("+ ", updated[edit.newStart:edit.newEnd])
+		if i == len(all)-1 {
+			add("  ", old[edit.oldEnd:min(edit.oldEnd+1, len(old))])
 		}
 	}
 	return lines

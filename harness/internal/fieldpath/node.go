@@ -20,10 +20,16 @@ func (e Entry) Start() *yaml.Node {
 }
 
 // Find follows the path through a syntax tree as far as it exists, and says how many steps that was.
-func (p Path) Find(root *yaml.Node) (Entry, int) {
+// A Finder does that faster for many paths.
+func (p Path) Find(root *yaml.Node) (Entry, int) { return p.find(root, entryOf) }
+
+// A keyLookup finds a key's entry in a mapping.
+type keyLookup func(mapping *yaml.Node, key string) (Entry, bool)
+
+func (p Path) find(root *yaml.Node, lookUp keyLookup) (Entry, int) {
 	entry := Entry{Value: Resolve(root)}
 	for depth, step := range p {
-		next, ok := step.find(Resolve(entry.Value))
+		next, ok := step.find(Resolve(entry.Value), lookUp)
 		if !ok {
 			return entry, depth
 		}
@@ -43,15 +49,19 @@ func Resolve(node *yaml.Node) *yaml.Node {
 	return node
 }
 
-func (s Step) find(node *yaml.Node) (Entry, bool) {
+func (s Step) find(node *yaml.Node, lookUp keyLookup) (Entry, bool) {
 	if s.IsIndex {
 		if node.Kind != yaml.SequenceNode || s.Index >= len(node.Content) {
 			return Entry{}, false
 		}
 		return Entry{Value: node.Content[s.Index]}, true
 	}
-	for _, entry := range slices.Backward(Entries(node)) { // the last of two equal keys wins
-		if Resolve(entry.Key).Value == s.Key {
+	return lookUp(node, s.Key)
+}
+
+func entryOf(mapping *yaml.Node, key string) (Entry, bool) {
+	for _, entry := range slices.Backward(Entries(mapping)) { // the last of two equal keys wins
+		if Resolve(entry.Key).Value == key {
 			return entry, true
 		}
 	}

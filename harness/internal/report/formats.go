@@ -96,11 +96,40 @@ func Plain(message string) string {
 	return strings.Join(lines, "\n")
 }
 
-// only returns the part of a report that concerns some cases of one chart.
-func only(r *result.Result, cases ...result.Case) *result.Result {
-	part, ids := &result.Result{Cases: cases, Base: r.Base, DryRun: r.DryRun, Status: result.Passed}, map[string]bool{}
+// A caseIndex finds what a report says of some cases, without going through all of it.
+type caseIndex struct {
+	*result.Result
+	findings map[string][]int // by the id of a case, in order
+}
+
+func indexCases(r *result.Result) caseIndex {
+	index := caseIndex{r, map[string][]int{}}
+	for i, f := range r.Findings {
+		for _, id := range f.Cases {
+			index.findings[id] = append(index.findings[id], i)
+		}
+	}
+	return index
+}
+
+// findingsOf lists the findings that name the id of any of some cases.
+func (x caseIndex) findingsOf(cases ...result.Case) (findings []result.Finding) {
+	var indexes []int
 	for _, c := range cases {
-		switch ids[c.ID] = true; c.Status {
+		indexes = append(indexes, x.findings[c.ID]...)
+	}
+	slices.Sort(indexes)
+	for _, i := range slices.Compact(indexes) {
+		findings = append(findings, x.Findings[i])
+	}
+	return findings
+}
+
+// only returns the part of a report that concerns some cases of one chart.
+func (x caseIndex) only(cases ...result.Case) *result.Result {
+	part := &result.Result{Cases: cases, Base: x.Base, DryRun: x.DryRun, Status: result.Passed}
+	for _, c := range cases {
+		switch c.Status {
 		case result.Failed:
 			part.Status, part.Summary.Failed = result.Failed, part.Summary.Failed+1
 		case result.Skipped:
@@ -109,11 +138,7 @@ func only(r *result.Result, cases ...result.Case) *result.Result {
 			part.Summary.Passed++
 		}
 	}
-	for _, f := range r.Findings {
-		if f.Chart == cases[0].Chart && slices.ContainsFunc(f.Cases, func(id string) bool { return ids[id] }) {
-			part.Findings = append(part.Findings, f)
-		}
-	}
+	part.Findings = slices.DeleteFunc(x.findingsOf(cases...), func(f result.Finding) bool { return f.Chart != cases[0].Chart })
 	return part
 }
 

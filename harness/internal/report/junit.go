@@ -49,14 +49,15 @@ func (s *junitSuite) add(name string, status result.Status, details func() strin
 // junit has a suite for each chart.
 func junit(r *result.Result, options TextOptions) (string, error) {
 	var suites []junitSuite
+	index := indexCases(r)
 	for _, cases := range byChart(r) {
 		suite := junitSuite{Name: Plain(cmp.Or(cases[0].Chart, "manifests")), Time: noTime}
 		for _, c := range cases {
 			suite.add(c.ID, c.Status, func() string {
 				if c.Status == result.Skipped {
-					return Line(strings.TrimPrefix((&text{Result: r}).skipReason(c), ": "))
+					return Line(strings.TrimPrefix(index.skipReason(c), ": "))
 				}
-				return Details(only(r, c), options)
+				return Details(index.only(c), options)
 			})
 		}
 		suites = append(suites, suite)

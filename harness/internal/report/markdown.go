@@ -15,8 +15,9 @@ func markdown(r *result.Result, options TextOptions) (string, error) {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## chartrig %s\n\n%s\n", Plain(string(r.Status)), verdict(r))
 	blocks := []string{Details(remainder(r), options)}
+	index := indexCases(r)
 	for _, cases := range failedFirst(byChart(r)) {
-		blocks = append(blocks, Details(only(r, cases...), options))
+		blocks = append(blocks, Details(index.only(cases...), options))
 	}
 	var closing []string
 	if unchanged, _, isDiff := strings.Cut(headline(r), "\n"); isDiff {

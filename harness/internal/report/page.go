@@ -109,8 +109,8 @@ func pageLines(details string) (lines []pageLine) {
 	return lines
 }
 
-func newPageChart(r *result.Result, cases []result.Case, options TextOptions) pageChart {
-	part := only(r, cases...)
+func newPageChart(r caseIndex, cases []result.Case, options TextOptions) pageChart {
+	part := r.only(cases...)
 	chart := pageChart{
 		Name: cmp.Or(cases[0].Chart, "manifests"), Verdict: verdict(part), Status: part.Status,
 		Grids: grids(cases), Lines: pageLines(Details(part, options)),
@@ -126,8 +126,9 @@ func newPageChart(r *result.Result, cases []result.Case, options TextOptions) pa
 // page is one file with no script, which loads nothing.
 func page(r *result.Result, options TextOptions) (string, error) {
 	var charts []pageChart
+	index := indexCases(r)
 	for _, cases := range failedFirst(byChart(r)) {
-		charts = append(charts, newPageChart(r, cases, options))
+		charts = append(charts, newPageChart(index, cases, options))
 	}
 	layout, err := template.New("page").Funcs(template.FuncMap{"line": Line}).Parse(pageTemplate)
 	if err != nil {

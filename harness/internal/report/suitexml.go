@@ -66,15 +66,14 @@ func (runs testRuns) suites() (suites []testRuns) {
 func suiteXML(root func(testRuns) element) func(*result.Result) (string, error) {
 	return func(r *result.Result) (string, error) {
 		var runs testRuns
+		index := indexCases(r)
 		for _, c := range r.Cases {
 			run := testRun{c.Test.Suite, where(c.Chart, result.Place{File: c.Test.File}), cmp.Or(c.Test.Name, c.ID), c.Test.SkipReason, c.Status}
 			if c.Status == result.Failed {
 				alone := result.New()
 				alone.Cases = []result.Case{c}
-				for _, f := range r.Findings {
-					if slices.Contains(f.Cases, c.ID) {
-						f.Cases, alone.Findings = nil, append(alone.Findings, f)
-					}
+				for _, f := range index.findingsOf(c) {
+					f.Cases, alone.Findings = nil, append(alone.Findings, f)
 				}
 				run.text = Details(alone, TextOptions{})
 			}

@@ -212,22 +212,37 @@ func (t *text) finding(group []result.Finding) {
 		t.sameCause(group)
 		return
 	}
-	var others, ids []string
-	for i, other := range group {
-		if ids = append(ids, other.Cases...); i > 0 && other.Message != f.Message {
+	var others []string
+	for _, other := range group[1:] {
+		if other.Message != f.Message {
 			others = append(others, strings.TrimSpace(other.Object+" "+other.Path))
 		}
 	}
 	if len(others) > 0 {
 		t.line("  Also: %s", t.some(slices.Compact(others)))
 	}
-	if ids = unique(ids); len(ids) > len(f.Cases) {
-		f.When = nil
-	}
-	if cases := t.among(f.Chart, ids, f.When); cases != "" {
+	if cases := t.casesOf(group); cases != "" {
 		t.line("  In: %s", cases)
 	}
 	t.line("")
+}
+
+// casesOf says which cases have some findings.
+func (t *text) casesOf(group []result.Finding) string {
+	f := group[0]
+	// The report of one case leaves the others out, and a finding can list thousands.
+	if t.cases[f.Chart] <= 1 && len(f.Cases) > 0 && !t.tests[f.Cases[0]] {
+		return ""
+	}
+	var ids []string
+	for _, each := range group {
+		ids = append(ids, each.Cases...)
+	}
+	ids = unique(ids)
+	if len(ids) > len(f.Cases) {
+		f.When = nil
+	}
+	return t.among(f.Chart, ids, f.When)
 }
 
 func (t *text) excerpt(f result.Finding) {
@@ -278,9 +293,10 @@ func (t *text) assertions() {
 func objectName(id string) string { return strings.Replace(id, "/", " ", 1) }
 
 func (t *text) summary() {
+	index := indexCases(t.Result)
 	for _, c := range t.Cases {
 		if t.Verbose || c.Status == result.Skipped {
-			t.line("%-7s %s%s", c.Status, c.ID, t.skipReason(c))
+			t.line("%-7s %s%s", c.Status, c.ID, index.skipReason(c))
 		}
 	}
 	if len(t.NotValidated) > 0 {
@@ -299,15 +315,18 @@ func (t *text) summary() {
 	}
 }
 
-func (t *text) skipReason(c result.Case) string {
+func (x caseIndex) skipReason(c result.Case) string {
 	if c.Test != nil && c.Test.SkipReason != "" {
 		return ": " + clip(c.Test.SkipReason)
 	}
-	for _, f := range t.Findings {
-		if c.Status == result.Skipped && f.Rule == "base-unusable" && slices.Contains(f.Cases, c.ID) {
+	if c.Status != result.Skipped {
+		return ""
+	}
+	for _, f := range x.findingsOf(c) {
+		if f.Rule == "base-unusable" {
 			return ": " + clip(f.Message)
 		}
-		if c.Status == result.Skipped && f.Rule == "template-refusal" && slices.Contains(f.Cases, c.ID) {
+		if f.Rule == "template-refusal" {
 			first, _, _ := strings.Cut(f.Message, "\n")
 			return ": the chart needs values: " + clip(cmp.Or(first, "it calls fail"))
 		}

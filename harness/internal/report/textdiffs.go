@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/diff"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
@@ -138,6 +139,7 @@ func (t *text) chartSnapshots(cases []result.Case, withCreated bool) {
 // groupChanges joins what one edit of a chart causes in many cases and objects. Checksums only follow
 // from other changes, so they come last and their values do not count.
 func groupChanges(changes []change) [][]change {
+	var edits memo.Map[[2]string, string] // many cases share a change to a long text
 	groups := groupBy(changes, func(c change) string {
 		switch {
 		case c.Path == "":
@@ -145,8 +147,9 @@ func groupChanges(changes []change) [][]change {
 		case isChecksum(c):
 			return c.Action + lastStep(c.Path)
 		}
-		edits := slices.DeleteFunc(diff.Lines(c.Before, c.After), func(line string) bool { return line[0] == ' ' })
-		return fmt.Sprint(c.Action, lastStep(c.Path), edits)
+		return c.Action + lastStep(c.Path) + edits.Get([2]string{c.Before, c.After}, func() string {
+			return fmt.Sprint(slices.DeleteFunc(diff.Lines(c.Before, c.After), func(line string) bool { return line[0] == ' ' }))
+		})
 	})
 	var causes, checksums [][]change
 	for _, group := range groups {

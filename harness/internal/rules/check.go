@@ -32,6 +32,7 @@ type Checker struct {
 	applied  memo.Cache[*objectPass, []Finding]
 	mentions memo.Cache[*chart.Chart, mentions]
 	retyped  memo.Cache[*values.Layer, []retyped]
+	homes    memo.Cache[*values.Layer, map[string]fieldpath.Path]
 }
 
 type objectKey struct {

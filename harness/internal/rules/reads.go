@@ -10,6 +10,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -62,9 +63,9 @@ func (c *Checker) mentionsIn(loaded *chart.Chart) mentions {
 }
 
 // has reports whether some template might read a path, under other values.
-func (m mentions) has(path fieldpath.Path, release *chart.Release) bool {
+func (m mentions) has(path fieldpath.Path, all []chart.Defaults) bool {
 	key := "." + path.Last().Key
-	startsValues := slices.ContainsFunc(release.Defaults(), func(d chart.Defaults) bool { return slices.Equal(d.Prefix, path.Parent()) })
+	startsValues := slices.ContainsFunc(all, func(d chart.Defaults) bool { return slices.Equal(d.Prefix, path.Parent()) })
 	return m[key] || m[path.Parent().Last().Key+key] || startsValues && m["Values"+key]
 }
 
@@ -85,7 +86,7 @@ func declared(release *chart.Release, path fieldpath.Path) (data any, at source.
 func checkMisspeltKeys(p *releasePass) {
 	for _, miss := range p.Rendered.NearMisses {
 		meant := miss.Parent.Key(miss.Similar)
-		if _, at, ok := declared(p.Release, meant); ok && !p.mentionsIn(p.Release.Chart).has(meant, p.Release) {
+		if _, at, ok := declared(p.Release, meant); ok && !p.mentionsIn(p.Release.Chart).has(meant, p.Release.Defaults()) {
 			f := Finding{
 				Rule: MisspeltKey, At: miss.At, Path: meant,
 				Message: fmt.Sprintf("the template reads %s, but the values call it %s", miss.Parent.Key(miss.Key), meant),
@@ -97,81 +98,135 @@ func checkMisspeltKeys(p *releasePass) {
 	}
 }
 
+// An unreadPass is the search for unread values in one case. What it learns for one value serves the others.
+type unreadPass struct {
+	*releasePass
+	defaults []chart.Defaults
+	// siblings holds the keys that the user may have meant, by the path of their map.
+	siblings memo.Map[string, *spelling.Dictionary]
+	anchors  memo.Map[fileLine, bool]
+}
+
+type fileLine struct {
+	file *source.File
+	line int
+}
+
 func checkUnreadValues(p *releasePass) {
+	u := &unreadPass{releasePass: p, defaults: p.Release.Defaults()}
 	conditions, subcharts := p.Release.Chart.SwitchPaths()
-	var findings []Finding
+	switches, isSubchart, enabled, misspelt := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, condition := range conditions {
+		for depth := range condition {
+			switches[condition[:depth+1].String()] = true
+		}
+	}
+	for _, path := range subcharts {
+		isSubchart[path.String()] = true
+	}
+	for _, defaults := range u.defaults {
+		enabled[defaults.Prefix.String()] = true
+	}
+	for _, f := range p.findings {
+		if f.Rule == MisspeltKey {
+			misspelt[f.Path.String()] = true
+		}
+	}
+	unread := map[string]fieldpath.Path{}
 	fieldpath.Walk(p.Release.Supplied, func(path fieldpath.Path, value any) bool {
 		if len(path) == 0 {
 			return true
 		}
-		reads := p.Rendered.Reads[path.Parent().String()]
+		name, reads := path.String(), p.Rendered.Reads[path.Parent().String()]
 		if reads == nil || reads.Whole || value == nil || path.Last().IsIndex {
 			return false
 		}
 		_, read := reads.Keys[path.Last().Key]
-		enabled := slices.ContainsFunc(p.Release.Defaults(), func(d chart.Defaults) bool { return slices.Equal(d.Prefix, path) })
-		switches := slices.ContainsFunc(conditions, func(condition fieldpath.Path) bool { return condition.HasPrefix(path) })
 		switch {
-		case slices.ContainsFunc(subcharts, path.Equal) && !enabled:
-		case read || enabled || switches || path.Last().Key == "global":
+		case isSubchart[name] && !enabled[name]:
+		case read || enabled[name] || switches[name] || path.Last().Key == "global":
 			return true
-		case !slices.ContainsFunc(p.findings, func(f Finding) bool { return f.Rule == MisspeltKey && slices.Equal(f.Path, path) }):
-			findings = append(findings, p.unread(slices.Clone(path), reads))
+		case !misspelt[name]:
+			unread[name] = slices.Clone(path)
 		}
 		return false
 	})
-	slices.SortFunc(findings, func(a, b Finding) int { return strings.Compare(a.Path.String(), b.Path.String()) })
-	p.findings = append(p.findings, findings...)
+	for _, name := range slices.Sorted(maps.Keys(unread)) {
+		p.findings = append(p.findings, u.finding(unread[name]))
+	}
 }
 
-// holdsAnchor matches a line that exists to be referred to.
-var holdsAnchor = regexp.MustCompile(`^\s*["']?[.x][-_.]|:\s+&\S`)
-
-func (p *releasePass) unread(path fieldpath.Path, reads *render.Reads) Finding {
+func (u *unreadPass) finding(path fieldpath.Path) Finding {
 	f := Finding{Rule: UnreadValue, Path: path, Message: fmt.Sprintf("%s is set, but no template reads it", path)}
-	f.At, _ = p.Release.Overrides.Locate(path, 0)
-	if p.mentionsIn(p.Release.Chart).has(path, p.Release) {
+	f.At, _ = u.Release.Overrides.Locate(path, 0)
+	if u.mentionsIn(u.Release.Chart).has(path, u.defaults) {
 		f.Severity, f.Message = result.Note, fmt.Sprintf("%s is set, but no template reads it in this case", path)
 		f.Hint = "The lines that use it do not run with these values."
 		return f
 	}
-	siblings, _, _ := declared(p.Release, path.Parent())
-	table, _ := siblings.(map[string]any)
-	supplied, _ := path.Parent().Get(p.Release.Supplied)
-	candidates := slices.DeleteFunc(slices.Concat(slices.Sorted(maps.Keys(reads.Keys)), slices.Sorted(maps.Keys(table))), func(key string) bool {
-		_, alsoSet := fieldpath.Keys(key).Get(supplied)
-		return alsoSet
-	})
-	_, declaredAt, isDeclared := declared(p.Release, path)
-	switch nearest := spelling.Nearest(path.Last().Key, candidates); {
-	case isDeclared:
+	if _, declaredAt, isDeclared := declared(u.Release, path); isDeclared {
 		f.Hint = "values.yaml declares it, but nothing uses it."
 		f.relate(declaredAt, "it is declared here")
+		return f
+	}
+	reads := u.Rendered.Reads[path.Parent().String()]
+	switch nearest := u.siblingsIn(path.Parent(), reads).Nearest(path.Last().Key); {
 	case nearest != "":
 		f.Hint = fmt.Sprintf("The nearest key that the chart knows is %s.", path.Parent().Key(nearest))
 		f.relate(reads.Keys[nearest], "%s is read here", path.Parent().Key(nearest))
-	case holdsAnchor.MatchString(f.At.LineText()) || slices.Contains(path, fieldpath.Step{Key: "global"}):
+	case u.holdsAnchor(f.At) || slices.Contains(path, fieldpath.Step{Key: "global"}):
 		f.Severity = result.Note // globals are often set for many charts at once
 	default:
-		f.Hint = p.elsewhere(path)
+		f.Hint = u.elsewhere(path.Last().Key)
 	}
 	return f
 }
 
+var anchorLine = regexp.MustCompile(`^\s*["']?[.x][-_.]|:\s+&\S`)
+
+// holdsAnchor reports whether a line exists to be referred to. One line of JSON can hold all the values.
+func (u *unreadPass) holdsAnchor(at source.Place) bool {
+	return u.anchors.Get(fileLine{at.File, at.Line()}, func() bool { return anchorLine.MatchString(at.LineText()) })
+}
+
+// siblingsIn holds the keys of a map that are read or declared, and that the user has not set.
+func (u *unreadPass) siblingsIn(parent fieldpath.Path, reads *render.Reads) *spelling.Dictionary {
+	return u.siblings.Get(parent.String(), func() *spelling.Dictionary {
+		siblings, _, _ := declared(u.Release, parent)
+		table, _ := siblings.(map[string]any)
+		supplied, _ := parent.Get(u.Release.Supplied)
+		return spelling.NewDictionary(slices.DeleteFunc(slices.Concat(slices.Sorted(maps.Keys(reads.Keys)), slices.Sorted(maps.Keys(table))), func(key string) bool {
+			_, alsoSet := fieldpath.Keys(key).Get(supplied)
+			return alsoSet
+		}))
+	})
+}
+
 // elsewhere looks for a declared key of the same name under another parent.
-func (p *releasePass) elsewhere(path fieldpath.Path) string {
+func (u *unreadPass) elsewhere(key string) string {
 	var homes []string
-	for _, defaults := range p.Release.Defaults() {
-		fieldpath.Walk(defaults.Data, func(other fieldpath.Path, _ any) bool {
-			if other.Last() == path.Last() {
-				homes = append(homes, defaults.Prefix.Join(other...).String())
-			}
-			return true
-		})
+	for _, defaults := range u.defaults {
+		if path := u.homes.Get(defaults.Layer, func() map[string]fieldpath.Path { return homesIn(defaults.Data) })[key]; path != nil {
+			homes = append(homes, defaults.Prefix.Join(path...).String())
+		}
 	}
 	if len(homes) == 0 {
 		return "Remove it, or check it against the chart's values.yaml."
 	}
-	slices.SortFunc(homes, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
-	return fmt.Sprintf("The nearest key that the chart knows is %s.", homes[0])
+	return fmt.Sprintf("The nearest key that the chart knows is %s.", slices.MinFunc(homes, shortestFirst))
 }
+
+// homesIn finds the shortest path that ends in each key.
+func homesIn(data map[string]any) map[string]fieldpath.Path {
+	homes := map[string]fieldpath.Path{}
+	fieldpath.Walk(data, func(path fieldpath.Path, _ any) bool {
+		key := path.Last().Key
+		if len(path) > 0 && !path.Last().IsIndex && (homes[key] == nil || shortestFirst(path.String(), homes[key].String()) < 0) {
+			homes[key] = slices.Clone(path)
+		}
+		return true
+	})
+	return homes
+}
+
+func shortestFirst(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }

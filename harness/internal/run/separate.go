@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"math/big"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ type separator struct {
 	session *Session
 	cases   map[string][]*suite.Case                   // those that were judged, by chart
 	facts   map[string]map[*suite.Case]map[string]bool // by chart
+	tables  memo.Map[string, *factTable]               // by chart
 	answers memo.Cache[string, []string]
 }
 
@@ -50,18 +52,20 @@ func (sep *separator) when(cases []*suite.Case) []string {
 			sep.facts[chart] = secret.HideAlike(sep.factsOf(sep.cases[chart]))
 		}
 		facts := sep.facts[chart]
-		shared, others := maps.Clone(facts[cases[0]]), maps.Clone(facts)
+		table := sep.tables.Get(chart, func() *factTable { return newFactTable(facts) })
+		shared, others := maps.Clone(facts[cases[0]]), new(big.Int).Set(table.all)
 		for _, c := range cases {
 			maps.DeleteFunc(shared, func(fact string, _ bool) bool { return !facts[c][fact] })
-			delete(others, c)
+			if bit, known := table.bits[c]; known {
+				others.SetBit(others, bit, 0)
+			}
 		}
 		// Of equally good conditions, a short one is likelier to be the cause than a detail below it.
 		candidates := slices.SortedFunc(maps.Keys(shared), func(a, b string) int {
 			return cmp.Or(strings.Count(a, ".")-strings.Count(b, "."), strings.Compare(a, b))
 		})
-		rest := slices.Collect(maps.Values(others))
 		for size := 1; size <= mostConditions; size++ {
-			if found := cover(candidates, rest, size); found != nil {
+			if found := table.cover(candidates, others, size); found != nil {
 				slices.Sort(found)
 				return found
 			}
@@ -70,30 +74,94 @@ func (sep *separator) when(cases []*suite.Case) []string {
 	})
 }
 
+// A factTable holds sets of a chart's cases as bits, since every distinct finding and difference is held
+// against all the cases.
+type factTable struct {
+	bits    map[*suite.Case]int
+	all     *big.Int
+	meeting map[string]*big.Int // by fact
+}
+
+func newFactTable(facts map[*suite.Case]map[string]bool) *factTable {
+	t := &factTable{map[*suite.Case]int{}, new(big.Int), map[string]*big.Int{}}
+	for c, own := range facts {
+		bit := len(t.bits)
+		t.bits[c] = bit
+		t.all.SetBit(t.all, bit, 1)
+		for fact, holds := range own {
+			if t.meeting[fact] == nil {
+				t.meeting[fact] = new(big.Int)
+			}
+			if holds {
+				t.meeting[fact].SetBit(t.meeting[fact], bit, 1)
+			}
+		}
+	}
+	return t
+}
+
 // cover finds at most size conditions of which each other case breaks one, or returns nil.
-func cover(candidates []string, others []map[string]bool, size int) []string {
-	if len(others) == 0 {
+func (t *factTable) cover(candidates []string, others *big.Int, size int) []string {
+	if others.Sign() == 0 {
 		return []string{}
 	}
 	if size == 0 {
 		return nil
 	}
 	// Any answer rules out the case that is hardest to rule out, which leaves few conditions to try.
-	const widest = 12
-	var options []string
-	for i, facts := range others {
-		broken := slices.DeleteFunc(slices.Clone(candidates), func(fact string) bool { return facts[fact] })
-		if i == 0 || cmp.Or(len(broken)-len(options), slices.Compare(broken, options)) < 0 {
-			options = broken
-		}
-	}
-	for _, fact := range options[:min(len(options), widest)] {
-		remaining := slices.DeleteFunc(slices.Clone(others), func(facts map[string]bool) bool { return !facts[fact] })
-		if found := cover(candidates, remaining, size-1); found != nil {
+	for _, fact := range t.firstBroken(candidates, t.breakingFewest(candidates, others)) {
+		if found := t.cover(candidates, new(big.Int).And(others, t.meeting[fact]), size-1); found != nil {
 			return append(found, fact)
 		}
 	}
 	return nil
+}
+
+// breakingFewest picks the cases that break the fewest conditions. It counts for all cases at once, in binary.
+func (t *factTable) breakingFewest(conditions []string, cases *big.Int) *big.Int {
+	var digits []*big.Int // the lowest first
+	for _, fact := range conditions {
+		carry := new(big.Int).AndNot(cases, t.meeting[fact])
+		for i := 0; carry.Sign() != 0; i++ {
+			if i == len(digits) {
+				digits = append(digits, new(big.Int))
+			}
+			digits[i].Xor(digits[i], carry)
+			carry.AndNot(carry, digits[i])
+		}
+	}
+	for _, digit := range slices.Backward(digits) {
+		if lower := new(big.Int).AndNot(cases, digit); lower.Sign() != 0 {
+			cases = lower
+		}
+	}
+	return cases
+}
+
+// firstBroken lists the first few conditions that one of some cases breaks. It takes the case whose list
+// sorts first, so the order of the cases has no say.
+func (t *factTable) firstBroken(conditions []string, cases *big.Int) (broken []string) {
+	const widest = 12
+	for len(broken) < widest {
+		// Each case goes to the first condition that it breaks, and the least of those conditions wins.
+		least, unassigned := -1, cases
+		for i, fact := range conditions {
+			breaking := new(big.Int).AndNot(unassigned, t.meeting[fact])
+			if breaking.Sign() == 0 {
+				continue
+			}
+			unassigned = new(big.Int).AndNot(unassigned, breaking)
+			if least < 0 || fact < conditions[least] {
+				least, cases = i, breaking
+			}
+		}
+		if least < 0 {
+			break
+		}
+		broken = append(broken, conditions[least])
+		conditions = conditions[least+1:]
+	}
+	return broken
 }
 
 // factsOf gives each case a "path=value" for every path that any of them sets.

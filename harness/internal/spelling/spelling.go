@@ -12,16 +12,21 @@ import (
 // Nearest returns the known word that is closest to a word, or "" if none is close. Letter case, dashes
 // and underscores count for nothing. Of two that are equally close, the first wins.
 func Nearest(word string, known []string) string {
-	furthest := max(min(len(word)/3, 4), min(len(word)/2, 2))
-	best, plain := "", strings.ToLower(separators.Replace(word))
+	furthest := furthestFrom(word)
+	best, plain := "", plainForm(word)
 	for _, candidate := range known {
-		distance := levenshtein.ComputeDistance(plain, strings.ToLower(separators.Replace(candidate)))
+		distance := levenshtein.ComputeDistance(plain, plainForm(candidate))
 		if distance <= furthest && candidate != word {
 			best, furthest = candidate, distance-1
 		}
 	}
 	return best
 }
+
+// furthestFrom is the most edits that leave another word close.
+func furthestFrom(word string) int { return max(min(len(word)/3, 4), min(len(word)/2, 2)) }
+
+func plainForm(word string) string { return strings.ToLower(separators.Replace(word)) }
 
 // IsSlip reports whether two different words can hardly be meant as two: they differ only in letter case,
 // or they are long and one letter is wrong, missing or out of turn. A plural is another word.

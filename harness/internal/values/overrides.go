@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"helm.sh/helm/v3/pkg/strvals"
 	strvals4 "helm.sh/helm/v4/pkg/strvals"
@@ -92,6 +93,12 @@ func (f Flags) apply(into map[string]any) error {
 	return nil
 }
 
+// alone returns what the flags set with no values below them.
+func (f Flags) alone() (map[string]any, error) {
+	set := map[string]any{}
+	return set, f.apply(set)
+}
+
 // Check reports a flag that is malformed in itself, whatever values it is applied to.
 func (f Flags) Check() error {
 	for _, family := range []Flags{{JSON: f.JSON}, {Set: f.Set}, {String: f.String}, {File: f.File}, {Literal: f.Literal}} {
@@ -107,9 +114,11 @@ func (f Flags) Check() error {
 type Overrides struct {
 	Layers []*Layer
 	Flags  Flags
+	// flagged keeps the result of Flags.alone, from ReadBy on.
+	flagged func() (map[string]any, error)
 }
 
-// ReadBy returns the overrides as a major version of Helm reads them.
+// ReadBy returns the overrides as a major version of Helm reads them. Their flags must not be changed afterwards.
 func (o Overrides) ReadBy(helm int) Overrides {
 	if o.Flags.helm4 = helm == 4; o.Flags.helm4 {
 		o.Layers = slices.Clone(o.Layers)
@@ -119,6 +128,7 @@ func (o Overrides) ReadBy(helm int) Overrides {
 			}
 		}
 	}
+	o.flagged = sync.OnceValues(o.Flags.alone)
 	return o
 }
 
@@ -136,8 +146,11 @@ func (o Overrides) Merge() (map[string]any, error) {
 
 // Locate finds the last place that sets a path, like Layer.Locate.
 func (o Overrides) Locate(path fieldpath.Path, line int) (at source.Place, sets bool) {
-	flagged := map[string]any{}
-	if o.Flags.apply(flagged) == nil {
+	if o.flagged == nil {
+		o.flagged = o.Flags.alone
+	}
+	flagged, err := o.flagged()
+	if err == nil {
 		if value, sets := path.Get(flagged); sets && !isTable(value) {
 			return source.Place{}, true
 		}

@@ -24,7 +24,8 @@ type Layer struct {
 	Data map[string]any
 	// Err says why the file could not be parsed. It fails the cases that use the file, and no others.
 	Err     error
-	anchors func() []anchor
+	anchors func() anchors
+	finder  fieldpath.Finder
 	// forHelm4 is set for a file, of which Helm 4 reads every document.
 	forHelm4 func() *Layer
 }
@@ -35,6 +36,41 @@ type anchor struct {
 	entry fieldpath.Entry
 	// partial says that what is not written here comes from an earlier anchor.
 	partial bool
+}
+
+// anchors holds a layer's anchors in the order in which they were written.
+type anchors struct {
+	all []anchor
+	// at lists the indexes of those with each path, and lastBelow has the last one that lies below each path.
+	at        map[string][]int
+	lastBelow map[string]int
+}
+
+func indexAnchors(all []anchor) anchors {
+	indexed := anchors{all, map[string][]int{}, map[string]int{}}
+	for i, a := range all {
+		indexed.at[a.path.String()] = append(indexed.at[a.path.String()], i)
+		for depth := range a.path {
+			indexed.lastBelow[a.path[:depth].String()] = i
+		}
+	}
+	return indexed
+}
+
+// touching lists the anchors at and above a path and the last one below it, the latest first.
+func (a anchors) touching(path fieldpath.Path) (found []anchor) {
+	var indexes []int
+	for depth := range len(path) + 1 {
+		indexes = append(indexes, a.at[path[:depth].String()]...)
+	}
+	if i, exists := a.lastBelow[path.String()]; exists {
+		indexes = append(indexes, i)
+	}
+	slices.Sort(indexes)
+	for _, i := range slices.Backward(indexes) {
+		found = append(found, a.all[i])
+	}
+	return found
 }
 
 // Read reads a values file.
@@ -119,15 +155,16 @@ func ParsedByHelm4(file *source.File, data map[string]any) *Layer {
 }
 
 func parsed(file *source.File, data map[string]any, documentsRead int) *Layer {
-	return &Layer{File: file, Data: data, anchors: sync.OnceValue(func() (anchors []anchor) {
+	return &Layer{File: file, Data: data, anchors: sync.OnceValue(func() anchors {
 		if file == nil {
-			return nil
+			return anchors{}
 		}
+		var all []anchor
 		roots, _ := documents(file) // a place is a courtesy
 		for i, root := range roots[:min(len(roots), documentsRead)] {
-			anchors = append(anchors, anchor{entry: fieldpath.Entry{Value: root}, partial: i > 0})
+			all = append(all, anchor{entry: fieldpath.Entry{Value: root}, partial: i > 0})
 		}
-		return anchors
+		return indexAnchors(all)
 	})}
 }
 
@@ -141,13 +178,13 @@ type Assignment struct {
 // Assigned makes a layer that acts as a values file with these entries would.
 func Assigned(file *source.File, assignments []Assignment) *Layer {
 	var data any = map[string]any{}
-	var anchors []anchor
+	var all []anchor
 	for _, a := range assignments {
 		data = put(data, a.Path, Copy(a.Value))
-		anchors = append(anchors, anchor{path: a.Path, entry: a.Entry})
+		all = append(all, anchor{path: a.Path, entry: a.Entry})
 	}
 	table, _ := data.(map[string]any) // paths start with a key
-	return &Layer{File: file, Data: table, anchors: func() []anchor { return anchors }}
+	return &Layer{File: file, Data: table, anchors: sync.OnceValue(func() anchors { return indexAnchors(all) })}
 }
 
 func put(into any, path fieldpath.Path, value any) any {
@@ -222,9 +259,9 @@ func Describe(data any) string {
 
 // Node returns the syntax of the value at a path, or nil.
 func (l *Layer) Node(path fieldpath.Path) *yamlv3.Node {
-	for _, a := range slices.Backward(l.anchors()) {
+	for _, a := range l.anchors().touching(path) {
 		if path.HasPrefix(a.path) {
-			if entry, depth := path[len(a.path):].Find(a.entry.Value); depth == len(path)-len(a.path) {
+			if entry, depth := l.finder.Find(path[len(a.path):], a.entry.Value); depth == len(path)-len(a.path) {
 				return entry.Value
 			}
 		}
@@ -238,14 +275,14 @@ func (l *Layer) Locate(path fieldpath.Path, line int) (at source.Place, sets boo
 	if _, sets = path.Get(l.Data); !sets || l.File == nil {
 		return source.Place{}, sets
 	}
-	for _, a := range slices.Backward(l.anchors()) {
+	for _, a := range l.anchors().touching(path) {
 		if a.path.HasPrefix(path) && len(a.path) > 0 {
 			return l.File.AtNode(a.entry.Start()), true
 		}
 		if !path.HasPrefix(a.path) {
 			continue
 		}
-		entry, depth := path[len(a.path):].Find(a.entry.Value)
+		entry, depth := l.finder.Find(path[len(a.path):], a.entry.Value)
 		if a.partial && depth < len(path) {
 			continue
 		}
