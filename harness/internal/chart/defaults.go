@@ -101,12 +101,3 @@ func (c *Chart) Templates() []*source.File {
 	own, _ := c.Sources()
 	return slices.DeleteFunc(own, func(file *source.File) bool { return file == c.DefaultsLayer().File })
 }
-
-// Folders lists where the chart and its subcharts were read from, and the sources that they are compared with.
-func (c *Chart) Folders() []string {
-	var folders []string
-	for _, m := range c.audit().sources.members {
-		folders = append(folders, m.folder)
-	}
-	return folders
-}

@@ -52,7 +52,7 @@ type Chart struct {
 	// These follow from the loaded tree, and are worked out on first use.
 	dependencyKeys func() map[string]bool
 	switches       func() switches
-	audit          func() *audit
+	mismatches     func() []Mismatch
 
 	layouts   memo.Cache[string, *layout]
 	cache     render.Cache
@@ -73,7 +73,7 @@ func Load(path string, options Options) (*Chart, error) {
 	}
 	c.dependencyKeys = sync.OnceValue(func() map[string]bool { return dependencyKeys(c.root) })
 	c.switches = sync.OnceValue(c.findSwitches)
-	c.audit = sync.OnceValue(c.auditDependencies)
+	c.mismatches = sync.OnceValue(c.auditDependencies)
 	if c.root.Schema != nil { // which takes as long to compile as the templates take to parse
 		go memo.Warm([]*member{c.member(c.root)}, func(m *member) { _, _ = m.schema() })
 	}
@@ -146,11 +146,13 @@ func (c *Chart) adopt(loaded *helmchart.Chart, folder string, dependents []os.Fi
 		if declared && c.options.Dependencies[sub.Name()] != "" {
 			continue // the user's choice replaces the vendored copy
 		}
-		below, origin := vendoredFolder(loaded, sub)
-		if err := c.adopt(sub, filepath.Join(folder, below), dependents); err != nil {
+		if err := c.adopt(sub, filepath.Join(folder, vendoredFolder(loaded, sub)), dependents); err != nil {
 			return err
 		}
-		c.member(sub).origin = origin
+		c.member(sub).origin = vendoredAsFolder
+		if ownFolder(loaded, sub) == "" {
+			c.member(sub).origin = vendoredAsArchive
+		}
 		subcharts = append(subcharts, sub)
 	}
 	loaded.SetDependencies(subcharts...)
@@ -200,15 +202,20 @@ func sourceOf(dependency *helmchart.Dependency, folder string) (path string, isL
 
 // vendoredFolder finds a subchart's folder, which need not bear its name. One that came from an archive
 // gets the folder that it would be unpacked to.
-func vendoredFolder(parent, sub *helmchart.Chart) (string, origin) {
+func vendoredFolder(parent, sub *helmchart.Chart) string {
+	return cmp.Or(ownFolder(parent, sub), "charts/"+sub.Name())
+}
+
+// ownFolder is "" for a subchart that came from an archive.
+func ownFolder(parent, sub *helmchart.Chart) string {
 	metadata := rawFile(sub, "Chart.yaml")
 	for _, file := range parent.Raw {
 		folder, ok := strings.CutSuffix(file.Name, "/Chart.yaml")
 		if ok && metadata != nil && strings.Count(folder, "/") == 1 && strings.HasPrefix(folder, "charts/") && slices.Equal(file.Data, metadata.Data) {
-			return folder, vendoredAsFolder
+			return folder
 		}
 	}
-	return "charts/" + sub.Name(), vendoredAsArchive
+	return ""
 }
 
 func rawFile(loaded *helmchart.Chart, name string) *helmchart.File {

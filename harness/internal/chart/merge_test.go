@@ -113,8 +113,8 @@ func eachGeneratedTree(t *testing.T, helm int, visit func(g treeGenerator, loade
 	}
 }
 
-// outline spells all that processing decides about a tree.
-func outline(tree *helmchart.Chart) string {
+// spellTree spells all that processing decides about a tree.
+func spellTree(tree *helmchart.Chart) string {
 	var text strings.Builder
 	for _, each := range flatten(tree) {
 		fmt.Fprintf(&text, "%s %s %s\n", each.ChartFullPath(), must(json.Marshal(each.Metadata)), must(json.Marshal(each.Values)))
@@ -161,12 +161,12 @@ func TestShortcutsMergeAsTheSDKDoes(t *testing.T) {
 				if gotErr != nil || wantErr != nil || !reflect.DeepEqual(got, want) || !reflect.DeepEqual(r.Supplied, supplied) {
 					t.Fatalf("chart %v\nsupplied %v\ngot  %v, %v\nwant %v, %v", g.files, supplied, got, gotErr, want, wantErr)
 				}
-				if outline(r.tree) != outline(tree) {
-					t.Fatalf("chart %v\nsupplied %v\ngot\n%swant\n%s", g.files, supplied, outline(r.tree), outline(tree))
+				if spellTree(r.tree) != spellTree(tree) {
+					t.Fatalf("chart %v\nsupplied %v\ngot\n%swant\n%s", g.files, supplied, spellTree(r.tree), spellTree(tree))
 				}
 				merged++
 			}
-			if outline(loaded.root) != outline(reference.root) {
+			if spellTree(loaded.root) != spellTree(reference.root) {
 				t.Fatalf("releases have changed the chart %v", g.files)
 			}
 		})

@@ -26,7 +26,7 @@ type Mismatch struct {
 
 // Mismatches holds the subcharts to their declarations, their lock entries and their file:// sources. It looks
 // at the chart itself and at every chart below it that is a folder, since those can be put right.
-func (c *Chart) Mismatches() []Mismatch { return c.audit().found }
+func (c *Chart) Mismatches() []Mismatch { return c.mismatches() }
 
 type audit struct {
 	// sources knows the chart's own members, and those of the sources that only the audit loads.
@@ -41,7 +41,7 @@ type loadedSource struct {
 	err  error
 }
 
-func (c *Chart) auditDependencies() *audit {
+func (c *Chart) auditDependencies() []Mismatch {
 	a := &audit{
 		sources: &Chart{options: c.options, sdk: c.sdk, members: maps.Clone(c.members)},
 		loaded:  map[string]loadedSource{}, visited: map[*helmchart.Chart]bool{},
@@ -52,7 +52,7 @@ func (c *Chart) auditDependencies() *audit {
 		}
 	}
 	a.chart(c.root, IsChart(c.Path))
-	return a
+	return a.found
 }
 
 func (a *audit) load(path string) (*helmchart.Chart, error) {
