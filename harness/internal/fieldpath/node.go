@@ -60,7 +60,13 @@ func (s Step) find(node *yaml.Node, lookUp keyLookup) (Entry, bool) {
 }
 
 func entryOf(mapping *yaml.Node, key string) (Entry, bool) {
-	for _, entry := range slices.Backward(Entries(mapping)) { // the last of two equal keys wins
+	// The last of two equal keys wins, and any key of the map's own wins over a merged one.
+	for i := len(mapping.Content) - 2; i >= 0 && mapping.Kind == yaml.MappingNode; i -= 2 {
+		if own := mapping.Content[i]; Resolve(own).Value == key && own.Tag != "!!merge" {
+			return Entry{own, mapping.Content[i+1]}, true
+		}
+	}
+	for _, entry := range slices.Backward(Entries(mapping)) {
 		if Resolve(entry.Key).Value == key {
 			return entry, true
 		}

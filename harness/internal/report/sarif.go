@@ -71,18 +71,22 @@ var sarifEscapes = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
 
 func sarifMessage(message string) sarifText { return sarifText{sarifEscapes.Replace(Plain(message))} }
 
-// fromRoot spells a file from the root of the repository or, with none, from the working folder, since
-// that is how CI systems know it.
-func fromRoot(file string) string {
+// projectRoot is the root of the repository or, with none, the working folder.
+func projectRoot() string {
 	repository, _ := history.Find(".")
-	if name, inside := source.Within(cmp.Or(repository.Root, "."), filepath.FromSlash(file)); inside {
+	return cmp.Or(repository.Root, source.Absolute("."))
+}
+
+// fromRoot spells a file as CI systems know it.
+func fromRoot(root, file string) string {
+	if name, inside := source.Within(root, filepath.FromSlash(file)); inside {
 		return name
 	}
 	return file
 }
 
-func sarifPlace(p problem) (location sarifLocation) {
-	address := url.URL{Path: fromRoot(p.file())}
+func sarifPlace(root string, p problem) (location sarifLocation) {
+	address := url.URL{Path: fromRoot(root, p.file())}
 	if filepath.IsAbs(address.Path) {
 		address.Scheme, address.Path = "file", path.Join("/", address.Path)
 	}
@@ -111,13 +115,14 @@ func sarif(r *result.Result, options TextOptions) (string, error) {
 	run := sarifRun{Invocations: []sarifInvocation{invocation}, ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name = "chartrig"
+	root := projectRoot()
 	for _, p := range problems(r, options) {
 		entry := sarifResult{Rule: p.rule, Level: p.severity, Message: sarifMessage(p.message)}
 		if p.file() != "" {
-			entry.Locations = []sarifLocation{sarifPlace(p)}
+			entry.Locations = []sarifLocation{sarifPlace(root, p)}
 		}
 		for i, other := range p.related {
-			location := sarifPlace(problem{chart: p.chart, at: other.Place})
+			location := sarifPlace(root, problem{chart: p.chart, at: other.Place})
 			location.ID, location.Message = i+1, sarifMessage(other.Message)
 			entry.Related = append(entry.Related, location)
 		}
