@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/xeipuuv/gojsonschema"
 
 	"github.com/chartrig/chartrig/harness/internal/manifest"
@@ -35,6 +36,8 @@ type Kind struct {
 	schema   func() *Schema
 	compiled func() (*gojsonschema.Schema, error)
 	served   func() *served // of a custom kind
+	// jsonSchema is set for a kind from a catalogue whose schema says more than a CRD can.
+	jsonSchema *jsonschema.Schema
 }
 
 // Schema returns the kind's schema, or nil if it has none.

@@ -2,7 +2,6 @@ package validate
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,9 +9,10 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
@@ -21,8 +21,14 @@ import (
 
 // A Catalog finds the schemas of custom kinds in folders of JSON Schemas, as kubeconform does.
 type Catalog struct {
-	patterns []*template.Template
+	patterns []pathPattern
 	kinds    memo.Cache[catalogKey, *Kind]
+}
+
+// A pathPattern names the file of a kind within a folder.
+type pathPattern struct {
+	*template.Template
+	folder string
 }
 
 type catalogKey struct {
@@ -78,7 +84,7 @@ func OpenCatalog(locations []string) (*Catalog, error) {
 			if err != nil {
 				return nil, err
 			}
-			c.patterns = append(c.patterns, parsed)
+			c.patterns = append(c.patterns, pathPattern{parsed, folder})
 		}
 	}
 	return c, nil
@@ -109,7 +115,7 @@ func (c *Catalog) kind(api *API, id string) (*Kind, error) {
 			if err != nil {
 				return nil, source.PathError(file.String(), err)
 			}
-			kind, err := api.kindFromSchema(text, group, version, path.Base(id))
+			kind, err := api.kindFromSchema(text, file.String(), pattern.folder, id)
 			if err != nil {
 				return nil, fmt.Errorf("%s: this schema cannot be used: %w", file.String(), err)
 			}
@@ -119,41 +125,53 @@ func (c *Catalog) kind(api *API, id string) (*Kind, error) {
 	})
 }
 
-// kindFromSchema wraps a schema in a CRD, so that its defaults and rules count as they do on a server.
-func (a *API) kindFromSchema(text []byte, group, version, name string) (*Kind, error) {
-	var outline Schema
-	if err := json.Unmarshal(text, &outline); err != nil {
+// kindFromSchema enforces every keyword of a file's schema, or fails. One that a CRD could hold is treated
+// as on a server. Any other goes to a validator of JSON Schema, and only its outline to the server's libraries.
+func (a *API) kindFromSchema(text []byte, file, folder, id string) (*Kind, error) {
+	schema, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	if err != nil {
 		return nil, err
 	}
-	if outline.refers() {
-		return nil, errors.New("it holds a $ref, and only standalone schemas are read")
+	root, isMap := schema.(map[string]any)
+	if !isMap {
+		root = map[string]any{"allOf": []any{schema}}
 	}
-	var data map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&data); err != nil {
+	delete(root, "$schema")
+	completeRoot(root)
+	if inCRDDialect(root) {
+		typed := map[string]bool{}
+		outlineOf(root, nil, typed)
+		if kind, err := a.wrapInCRD(root, id); err == nil {
+			return kind, checkSupported(root, typed)
+		}
+	}
+	toNewestDraft(root)
+	whole, err := compileJSONSchema(root, file, folder)
+	if err != nil {
 		return nil, err
 	}
-	delete(data, "$schema")
+	typed := map[string]bool{}
+	kind, err := a.wrapInCRD(outlineOf(root, nil, typed), id)
+	if err != nil {
+		return nil, err
+	}
+	kind.jsonSchema = whole
+	return kind, checkSupported(root, typed)
+}
+
+// wrapInCRD makes a schema's defaults and rules count as they do on a server.
+func (a *API) wrapInCRD(schema map[string]any, id string) (*Kind, error) {
+	apiVersion := path.Dir(id)
 	crd := &manifest.Object{APIVersion: stableDefinitions, Kind: "CustomResourceDefinition", Data: map[string]any{"spec": map[string]any{
-		"group": group, "names": map[string]any{"kind": name},
+		"group": path.Dir(apiVersion), "names": map[string]any{"kind": path.Base(id)},
 		// The converters leave the top level open. Below it, the file says which fields are closed.
 		"preserveUnknownFields": true,
-		"versions":              []any{map[string]any{"name": version, "served": true, "schema": map[string]any{"openAPIV3Schema": data}}},
+		"versions":              []any{map[string]any{"name": path.Base(apiVersion), "served": true, "schema": map[string]any{"openAPIV3Schema": schema}}},
 	}}}
-	kind := a.kindsOf(crd)[group+"/"+version+"/"+name]
-	if kind.Schema() == nil {
-		return nil, errors.New("it is no JSON Schema")
+	kind := a.kindsOf(crd)[id]
+	if kind.Schema() == nil || kind.served() == nil {
+		return nil, errors.New("the API server could not read its types, defaults or x-kubernetes keywords")
 	}
 	_, err := kind.compiled()
 	return kind, err
-}
-
-// refers reports whether a schema holds a reference outside the metadata, whose schema is replaced anyway.
-func (s *Schema) refers() bool {
-	if s == nil {
-		return false
-	}
-	below := slices.Concat(s.children(), s.AllOf, s.AnyOf, s.OneOf, []*Schema{s.Not})
-	return s.Ref != "" || slices.ContainsFunc(below, func(child *Schema) bool { return child != s.Properties["metadata"] && child.refers() })
 }

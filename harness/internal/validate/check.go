@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xeipuuv/gojsonschema"
@@ -86,6 +85,9 @@ func (k *Kind) Check(data map[string]any) ([]Problem, bool) {
 	if err != nil {
 		return nil, false
 	}
+	if k.jsonSchema != nil {
+		problems = append(problems, k.checkJSONSchema(data)...)
+	}
 	if server != nil {
 		problems = server.check(admitted, problems)
 	}
@@ -148,16 +150,7 @@ func asDecoded(data any, s *Schema, builtIn bool) any {
 }
 
 func (k *Kind) problem(failure gojsonschema.ResultError, data any) Problem {
-	var path fieldpath.Path
-	for _, name := range strings.Split(failure.Context().String("\x00"), "\x00")[1:] {
-		step := fieldpath.Step{Key: name}
-		if _, isList := data.([]any); isList {
-			step = fieldpath.Step{IsIndex: true}
-			step.Index, _ = strconv.Atoi(name) // the library counted it
-		}
-		data, _ = step.Into(data)
-		path = path.Join(step)
-	}
+	path := pathTo(data, strings.Split(failure.Context().String("\x00"), "\x00")[1:])
 	s, property := k.Schema().At(path), fmt.Sprint(failure.Details()["property"])
 	switch kind := failure.Type(); {
 	case kind == "additional_property_not_allowed":
