@@ -27,6 +27,7 @@ secret: aHVudGVyMg==
 switch: yes
 large: 1e+06
 nothing:
+files: {all: ["\na \nb\n"]}
 spec:
   replicas: 3
   initContainers: [{name: setup, image: "setup:latest"}]
@@ -167,7 +168,13 @@ func TestSuitesAndConfigs(t *testing.T) {
 		{"a count of none", `template: pod.yaml, contains: {path: "spec.containers[0].args", content: z, count: 0}`, "to contain 0 of", passes},
 		{"yes", `template: pod.yaml, equal: {path: switch, value: true}`, `found "yes"`, passes},
 		{"a number in scientific notation", `template: pod.yaml, equal: {path: large, value: 1000000}`, "found 1e+06", passes},
-		{"a selector across templates", `documentSelector: {path: kind, value: Service}, exists: {path: metadata}`, "skipEmptyTemplates allows", passes},
+		{"a selector across templates", `documentSelector: {path: kind, value: Service}, exists: {path: metadata}`, "matchMany allows", passes},
+		{"a selector that matches in one template", `documentSelector: {path: kind, value: Pod}, isKind: {of: Pod}`, passes, passes},
+		{"a false claim about that match", `documentSelector: {path: kind, value: Pod}, isKind: {of: Job}`, `found "Pod"`, `found "Pod"`},
+		{"a selector with no match", `documentSelector: {path: kind, value: Job}, notExists: {path: a}`, `no document has kind = "Job"`, "selects no document"},
+		{"spaces in a nested text", `template: pod.yaml, equal: {path: files, value: {all: ["a\nb\n"]}}`, passes, "line 1 of files.all[0]"},
+		{"the same, negated", `template: pod.yaml, notEqual: {path: files, value: {all: ["a\nb\n"]}}`, "not to be", passes},
+		{"a line of a nested text", `template: pod.yaml, equal: {path: files, value: {all: ["a\nc\n"]}}`, "line 3 of files.all[0]", "line 1 of files.all[0]"},
 		{"a selector with two matches", `documentSelector: {path: kind, value: Service, skipEmptyTemplates: true}, exists: {path: kind}`, "matchMany allows", passes},
 		{"a count ignores the selector in a suite", `template: services.yaml, documentSelector: {path: metadata.name, value: a}, hasDocuments: {count: 1}`, "it has 2: Service a, Service b", passes},
 		{"a count that knows the selector", `template: services.yaml, documentIndex: 1, hasDocuments: {count: 1, filterAware: true}`, passes, passes},

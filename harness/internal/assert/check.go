@@ -189,12 +189,8 @@ func (c *checker) checkValue(m match) (f Failure, failed bool) {
 		return Failure{Message: fmt.Sprintf("expected %s %s, but found %s", name, c.expectation(), show(m.value)), Path: m.path}, true
 	}
 	d := firstDifference(m.value, *want, m.path)
-	if text, isText := m.value.(string); isText && d.line > 0 {
-		// The lines that the comparison passes over are no difference, but they count for the place.
-		trimmed := trimLines(text)
-		if d = firstDifference(trimmed, *want, m.path); d.line > 0 {
-			d.line += strings.Count(text, "\n") - strings.Count(trimmed, "\n")
-		}
+	if _, isText := m.value.(string); isText && d.line > 0 || !isText && c.inSuite && c.stored == nil {
+		d = trimmedDifference(m, *want)
 	}
 	if len(d.path) > 0 {
 		name = d.path.String()
@@ -206,4 +202,14 @@ func (c *checker) checkValue(m match) (f Failure, failed bool) {
 		d.want += " as in the snapshot"
 	}
 	return Failure{Message: fmt.Sprintf("expected %s to be %s, but found %s", name, d.want, d.found), Path: d.path, TextLine: d.line}, true
+}
+
+// trimmedDifference finds no difference in the lines that the comparison passes over, but counts them for the place.
+func trimmedDifference(m match, want any) difference {
+	d := firstDifference(trimTexts(m.value), want, m.path)
+	found, _ := d.path[len(m.path):].Get(m.value)
+	if text, isText := found.(string); isText && d.line > 0 {
+		d.line += strings.Count(text, "\n") - strings.Count(trimLines(text), "\n")
+	}
+	return d
 }

@@ -82,6 +82,16 @@ func trimLines(text string) string {
 	return strings.TrimLeft(spaceAtLineEnd.ReplaceAllString(text, "\n"), "\n")
 }
 
+// trimTexts is trimLines for every string within some data.
+func trimTexts(data any) any {
+	return mapScalars(data, func(scalar any) any {
+		if text, isText := scalar.(string); isText {
+			return trimLines(text)
+		}
+		return scalar
+	})
+}
+
 func sameText(found, want any) bool {
 	text, isText := found.(string)
 	return same(found, want) || isText && trimLines(text) == want

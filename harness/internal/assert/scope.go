@@ -159,7 +159,8 @@ func (r *Render) named(names []string) ([]Template, error) {
 	}), nil
 }
 
-// groups selects as helm-unittest does: each template is judged on its own.
+// groups selects as helm-unittest does: each template is judged on its own, and a selector passes over
+// those in which it matches nothing.
 func (s *Scope) groups(r *Render) ([]group, error) {
 	names := s.Templates
 	if names == nil {
@@ -178,14 +179,15 @@ func (s *Scope) groups(r *Render) ([]group, error) {
 		}
 		switch total += len(g.chosen); {
 		case s.selector == nil:
-		case len(g.chosen) == 0 && s.selector.skipEmpty:
-			continue
 		case len(g.chosen) == 0:
-			return nil, fmt.Errorf("%s has no document with %s; skipEmptyTemplates allows that", t.Name, s.selector)
+			continue
 		case total > 1 && !s.selector.many:
 			return nil, fmt.Errorf("several documents have %s; matchMany allows that", s.selector)
 		}
 		groups = append(groups, g)
+	}
+	if s.selector != nil && total == 0 && !s.selector.skipEmpty {
+		return nil, fmt.Errorf("no document has %s; skipEmptyTemplates allows that", s.selector)
 	}
 	return groups, nil
 }

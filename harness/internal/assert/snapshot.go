@@ -46,8 +46,11 @@ func (c *checker) sameAsStored(found any) (bool, error) {
 	}
 	c.stored = new(mapScalars(data, asInSuites))
 	again, err := snapshotText(*c.stored)
-	return again == text, err
+	return again == text || c.inSuite && listVersion.ReplaceAllString(again, `$1""`) == text, err
 }
+
+// listVersion matches the metadata of a list from lookup, where helm-unittest's fake cluster counts its objects.
+var listVersion = regexp.MustCompile(`(continue: ""\n +resourceVersion: )"\d+"`)
 
 func matchSnapshot(node decode.Node) claim {
 	c := claim{wording: "match its snapshot", stored: true}
