@@ -10,6 +10,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/testcache"
 )
 
 // Options mirror the flags of `chartrig test`. The zero value tests the current folder.
@@ -52,4 +53,18 @@ const (
 //
 // A failing chart is no error: it gives a Result whose Status is Failed. The error is for an option, a
 // path or a config that cannot be used, and for the end of the context.
-func Run(ctx context.Context, options Options) (*Result, error) { return run.Test(ctx, options) }
+//
+// A test that calls Run is never cached by `go test`, whose cache could hide a changed chart.
+func Run(ctx context.Context, options Options) (*Result, error) {
+	if err := testcache.Disable(); err != nil {
+		return nil, err
+	}
+	session, err := run.Open(options)
+	if err != nil {
+		return nil, err
+	}
+	if err := session.CheckOptions(); err != nil {
+		return nil, err
+	}
+	return session.Complete(ctx, session.Cases())
+}

@@ -105,6 +105,7 @@ func asPlugin(t *testing.T, source string) {
 			if output := run(t, folder, helm, "chartrig", "render", "app", "-n", "edge"); !strings.Contains(output, "where: edge") {
 				t.Errorf("-n is lost:\n%s", output)
 			}
+			dryRunAsPlugin(t, helm)
 			// With no snapshot the test fails, and Helm must say so.
 			err := exec.CommandContext(t.Context(), helm, "chartrig", "test", folder).Run()
 			if exit, _ := errors.AsType[*exec.ExitError](err); exit == nil || exit.ExitCode() != 1 {

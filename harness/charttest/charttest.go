@@ -8,7 +8,6 @@ package charttest
 
 import (
 	"flag"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +21,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/suite"
+	"github.com/chartrig/chartrig/harness/internal/testcache"
 )
 
 // Run runs one subtest for each case, named by the case's id. The paths are those that `chartrig test`
@@ -34,9 +34,12 @@ func Run(t *testing.T, paths ...string) {
 // RunWith is Run with options.
 func RunWith(t *testing.T, options harness.Options) {
 	t.Helper()
-	defeatCache(t)
+	disableCache(t)
 	options.Update = options.Update || flagValue("update") == "true"
 	session, err := run.Open(options)
+	if err == nil {
+		err = session.CheckOptions()
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,19 +112,9 @@ func flagValue(name string) string {
 	return ""
 }
 
-// defeatCache stops `go test` from caching this run. Its cache does not watch files outside the module,
-// and knows the others only by size and time, so a changed chart could pass unseen.
-//
-// The go command caches a run only if the test's log of opened files ends in a newline. Extending that
-// file with zeros, beyond anything that the test will write, makes sure that it does not.
-func defeatCache(t testing.TB) {
+func disableCache(t testing.TB) {
 	t.Helper()
-	const padding = 32 << 20
-	log := flagValue("test.testlogfile")
-	if log == "" {
-		return // this run is not cacheable
-	}
-	if err := os.Truncate(log, padding); err != nil {
-		t.Fatalf("go test could cache this result and hide a changed chart; run it with -count=1 (%v)", err)
+	if err := testcache.Disable(); err != nil {
+		t.Fatal(err)
 	}
 }

@@ -32,7 +32,10 @@ type Objects struct {
 // those apply that say how a chart is installed, such as Values, Set and KubeVersion.
 func Render(t testing.TB, chart string, options harness.Options) Objects {
 	t.Helper()
-	defeatCache(t)
+	disableCache(t)
+	if err := run.CheckDependencies(options, []string{chart}); err != nil {
+		t.Fatal(err)
+	}
 	rendering, err := run.Render(t.Context(), chart, options)
 	if err != nil {
 		t.Fatal(err)

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/testcache"
 )
 
 // The exit statuses.
@@ -33,10 +34,15 @@ const gcPercent = 300
 // errFailed ends a command whose report has already said what failed.
 var errFailed = errors.New("failed")
 
-// Main runs the command that os.Args names, and returns the exit status.
+// Main runs the command that os.Args names, and returns the exit status. A test that calls it is never
+// cached by `go test`, whose cache could hide a changed chart.
 func Main() int {
 	// The Helm SDK logs warnings without file or line. The rules report those that matter.
 	log.SetOutput(io.Discard)
+	if err := testcache.Disable(); err != nil {
+		fmt.Fprintln(os.Stderr, "chartrig:", err)
+		return exitUsage
+	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
@@ -59,8 +65,18 @@ func Main() int {
 	root.AddCommand(initCommand(), diffCommand(), listCommand(), mergeCommand())
 	root.AddCommand(referenceCommands()...)
 	describe(root)
+	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
+		if err := checkFlags(command, os.Args[1:]); err != nil {
+			return err
+		}
+		return takeHelmFlags(command)
+	}
 
-	switch err := execute(ctx, root); {
+	err := removeOlderReports(root, os.Args[1:])
+	if err == nil {
+		err = execute(ctx, root)
+	}
+	switch {
 	case err == nil:
 		return exitPassed
 	case errors.Is(err, errFailed):

@@ -3,7 +3,10 @@ package cli
 import (
 	"context"
 	"fmt"
+	"math"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -30,7 +33,7 @@ func (in *invocation) withCoverageFiles() *coverageFlags {
 }
 
 func (c *coverageFlags) check() error {
-	if c.minimum < 0 || c.minimum > 100 {
+	if c.minimum < 0 || c.minimum > 100 || math.IsNaN(c.minimum) {
 		return fmt.Errorf("--min-coverage takes a percentage, not %v", c.minimum)
 	}
 	for _, path := range c.files {
@@ -68,4 +71,15 @@ func (c *coverageFlags) finish(r *result.Result) error {
 		}
 	}
 	return nil
+}
+
+// showCoverage prints the table that --coverage asks for, when no format of the run has a place for it.
+func (in *invocation) showCoverage(r *result.Result) {
+	hasPlace := func(wanted string) bool {
+		format, _, _ := strings.Cut(wanted, "=")
+		return !slices.Contains([]string{"junit", "sarif", "github"}, format)
+	}
+	if isOn(in.Flags(), "coverage") && !hasPlace(in.format) && !slices.ContainsFunc(in.reports, hasPlace) {
+		in.PrintErrln(report.Details(&result.Result{Coverage: r.Coverage}, in.text))
+	}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -40,7 +39,7 @@ func newInvocation(command *cobra.Command) *invocation {
 	flags.StringVar(&o.FailOn, "fail-on", "warning", "the findings that fail a case: error, warning or never")
 	flags.BoolVar(&o.NoCache, "no-cache", false, "share no work between cases or calls; the result is the same")
 	in.withReportFlags()
-	command.PreRunE = func(*cobra.Command, []string) error { return in.finishFlags() }
+	command.PreRunE = func(_ *cobra.Command, paths []string) error { return in.finishFlags(paths) }
 	return in
 }
 
@@ -67,28 +66,32 @@ func (in *invocation) withSchemaRefFlag() {
 	in.Flags().StringArrayVar(&in.schemaRefs, "schema-ref", nil, "a local copy of what a values schema refers to: URL=PATH")
 }
 
-func (in *invocation) finishFlags() error {
+func (in *invocation) finishFlags(paths []string) error {
 	if err := in.checkReportFlags(); err != nil {
 		return err
 	}
-	// An unset variable in a script must not turn the dry run off without a word.
-	if in.Flags().Changed("server") && in.options.Server == "" {
-		return errors.New("--server takes the path of a kubeconfig file")
-	}
-	// Helm keeps -n for itself, and hands a plugin the outcome.
-	if namespace := os.Getenv("HELM_NAMESPACE"); os.Getenv("HELM_PLUGIN_NAME") == "chartrig" && namespace != "default" {
-		in.options.Namespace = cmp.Or(in.options.Namespace, namespace)
-	}
 	in.options.NoVerify = in.Flags().Changed("verify") && !in.options.Verify
-	if in.Flags().Changed("helm") && in.options.Helm == 0 {
-		return errors.New("--helm takes 3 or 4, not 0")
-	}
 	var err error
 	if in.options.Dependencies, err = pathsByName("--dependency", "NAME", in.dependencies); err != nil {
 		return err
 	}
-	in.options.SchemaRefs, err = pathsByName("--schema-ref", "URL", in.schemaRefs)
-	return err
+	if in.options.SchemaRefs, err = pathsByName("--schema-ref", "URL", in.schemaRefs); err != nil {
+		return err
+	}
+	return in.checkDependencies(paths)
+}
+
+// checkDependencies refuses a --dependency that would replace nothing. The session of test and update does that itself.
+func (in *invocation) checkDependencies(paths []string) error {
+	switch in.Name() {
+	case "check", "render", "explore", "unittest":
+		return run.CheckDependencies(in.options, paths)
+	case "diff":
+		// A subchart that no chart has any more may still be one of the base.
+		ofBase, _ := in.Flags().GetStringToString("base-dependency")
+		return cmp.Or(run.CheckChartNames("--dependency", in.options.Dependencies), run.CheckChartNames("--base-dependency", ofBase))
+	}
+	return nil
 }
 
 func pathsByName(flag, what string, pairs []string) (map[string]string, error) {

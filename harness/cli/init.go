@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/scaffold"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 func initCommand() *cobra.Command {
@@ -33,6 +36,9 @@ func initCommand() *cobra.Command {
 		if err := in.checkReportFlags(); err != nil {
 			return err
 		}
+		if err := checkInitVersion(request); err != nil {
+			return err
+		}
 		request.Release = cmp.Or(regexp.MustCompile(`^v\d+\.\d+\.\d+$`).FindString(version()), "latest")
 		setup, err := scaffold.Write(request)
 		if err != nil {
@@ -48,4 +54,24 @@ func initCommand() *cobra.Command {
 		return in.finish(r, err)
 	}
 	return in.Command
+}
+
+// checkInitVersion refuses a --kube-version that has no new config to go into, unless the present ones name it.
+func checkInitVersion(request scaffold.Request) error {
+	wanted, err := validate.ParseVersion(request.KubeVersion)
+	if request.KubeVersion == "" || err != nil {
+		return nil // scaffold.Write reports a version that is none
+	}
+	plan, err := suite.NewPlan([]string{request.Folder}, suite.Settings{}, "")
+	if err != nil {
+		return err
+	}
+	hasConfig := suite.Exists(filepath.Join(request.Folder, "chartrig.yaml"))
+	getsVersion := func(c *suite.Case) bool {
+		return c.Config == "" && !hasConfig || c.Test == nil && c.KubeVersion.Minor == wanted.Minor
+	}
+	if len(plan.Cases) > 0 && !slices.ContainsFunc(plan.Cases, getsVersion) {
+		return fmt.Errorf("init overwrites no config, so --kube-version would do nothing; add %s to kubeVersions in chartrig.yaml", wanted)
+	}
+	return nil
 }

@@ -74,6 +74,7 @@ func (in *invocation) finish(r *result.Result, err error) error {
 	if err == nil {
 		_, err = io.WriteString(in.OutOrStdout(), text)
 	}
+	in.showCoverage(r)
 	inFile := in.text
 	inFile.Color = false
 	for _, wanted := range in.reports {

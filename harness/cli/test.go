@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,8 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
 const pathHelp = "\n\nA PATH is a chart, a chartrig.yaml or a folder to search. The default is\nthe current folder."
@@ -48,9 +49,6 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 			return err
 		}
 		if watching, _ := in.Flags().GetBool("watch"); watching { // update has no such flag
-			if in.steering.Shard.Count > 0 || in.steering.ChangedSince != "" || in.steering.AllowPostRenderer {
-				return errors.New("--watch cannot be combined with --shard, --changed-since or --allow-post-renderer")
-			}
 			return in.watch()
 		}
 		return in.finish(covering.measure(command.Context(), in.test))
@@ -65,6 +63,12 @@ func (in *invocation) test(ctx context.Context) (*result.Result, error) {
 	session, cases, err := run.Steer(ctx, in.options, in.steering)
 	if err != nil {
 		return nil, err
+	}
+	if err := session.CheckOptions(); err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(cases, func(c *suite.Case) bool { return c.Test == nil && len(c.Fixtures) > 0 }); i >= 0 && in.options.Verify {
+		in.PrintErrf("warning: --verify skips the cases with objects for lookup, such as %s, since Helm's engine finds none\n", report.Line(cases[i].ID()))
 	}
 	var r *result.Result
 	if reviewing, _ := in.Flags().GetBool("review"); reviewing { // test has no such flag

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/run"
-	"github.com/chartrig/chartrig/harness/internal/snapshot"
 )
 
 func unittestCommand() *cobra.Command {
@@ -22,7 +20,7 @@ func unittestCommand() *cobra.Command {
 		Use:   "unittest CHART...",
 		Short: "Run helm-unittest suites unchanged",
 		Long: "Run helm-unittest suites unchanged, with that program's flags and defaults.\n\n" +
-			"--kube-version, --crds and --fail-on concern only --rules: what a test renders is up to its suite.",
+			"--kube-version, --crds, --schema-location and --server need --rules: what a test renders is up to its suite.",
 		Example: "  chartrig unittest charts/app\n" +
 			"  chartrig unittest charts/* -f 'unittests/**/*.yaml' --strict --rules",
 		Args: func(_ *cobra.Command, charts []string) error {
@@ -80,12 +78,4 @@ func unittestCommand() *cobra.Command {
 		return cmp.Or(err, verdict)
 	}
 	return in.Command
-}
-
-// writeReport replaces a file in one step. A device such as /dev/stdout cannot be replaced, only written to.
-func writeReport(path, text string) error {
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, []byte(text), 0o666)
-	}
-	return snapshot.Store{Folder: filepath.Dir(path)}.Write(filepath.Base(path), text)
 }

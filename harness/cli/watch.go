@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
@@ -12,13 +14,30 @@ func (in *invocation) watch() error {
 	if in.options.Update {
 		return errors.New("--watch cannot update, since every save would be accepted unseen")
 	}
+	if err := in.checkWatchedOptions(); err != nil {
+		return err
+	}
 	return run.Watch(in.Context(), in.options, func(r *result.Result, err error) {
 		if err == nil {
 			in.noteUpdateFlags(r, func(word string) string { return word }) // only its author watches
+		} else {
+			err = errors.Join(err, removeOlderReports(in.Root(), os.Args[1:]))
 		}
 		if err := in.finish(r, err); err != nil && !errors.Is(err, errFailed) {
 			in.PrintErrln("chartrig:", err)
 		}
 		in.PrintErrln("Waiting for a change. Ctrl-C ends.")
 	})
+}
+
+// checkWatchedOptions refuses what would reach no case, and what a second round could not read again.
+func (in *invocation) checkWatchedOptions() error {
+	if slices.Contains(slices.Concat(in.options.Values, in.options.CRDs), "-") {
+		return errors.New("--watch cannot read the standard input, since each round needs it again")
+	}
+	session, err := run.Open(in.options)
+	if err != nil {
+		return err
+	}
+	return session.CheckOptions()
 }
