@@ -219,7 +219,7 @@ func (b *base) counterpart(c *suite.Case) baseCase {
 		}
 		b.matched[old], earlier.isNew = true, false
 		then.Overrides, then.Fixtures, then.FixtureFiles = old.Overrides, old.Fixtures, old.FixtureFiles
-		if old.Name == c.Name && (same == nil || old.Config == b.Earlier(c.Config)) {
+		if old.Name == c.Name && (same == nil || source.Absolute(old.Config) == b.Earlier(c.Config)) {
 			same = old
 		}
 	}
