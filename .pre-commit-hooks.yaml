@@ -1,6 +1,6 @@
 - id: chartrig
   name: chartrig
-  description: Test the Helm charts of the repository.
+  description: Test every Helm chart of the repository, whichever files are staged.
   language: golang
   entry: chartrig test
   pass_filenames: false

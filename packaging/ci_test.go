@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,8 +99,10 @@ func TestPreCommitHook(t *testing.T) {
 	t.Setenv("PRE_COMMIT_HOME", t.TempDir())
 	t.Setenv("GOMODCACHE", strings.TrimSpace(run(t, ".", "go", "env", "GOMODCACHE"))) // the hook has a GOPATH of its own
 	source := sourceRepository(t)
-	config := "repos: [{repo: '" + source + "', rev: " + strings.TrimSpace(run(t, source, "git", "rev-parse", "HEAD")) +
-		", hooks: [{id: chartrig, args: [--changed-since, HEAD]}]}]"
+	docs, err := os.ReadFile("../docs/ci.md")
+	must(t, err)
+	config := strings.NewReplacer("https://github.com/chartrig/chartrig", source, "COMMIT", strings.TrimSpace(run(t, source, "git", "rev-parse", "HEAD"))).
+		Replace(regexp.MustCompile("(?m)^repos:\n[^`]*").FindString(string(docs)))
 	must(t, os.WriteFile(filepath.Join(folder, ".pre-commit-config.yaml"), []byte(config), 0o666))
 	run(t, folder, preCommit, "install")
 	commit(t, folder)
@@ -108,5 +112,13 @@ func TestPreCommitHook(t *testing.T) {
 	process.Dir = folder
 	if output, err := process.CombinedOutput(); err == nil || !strings.Contains(string(output), "differs from its snapshot") {
 		t.Errorf("the commit gave %v:\n%s", err, output)
+	}
+
+	// In CI the fault is already committed, and nothing differs from HEAD.
+	run(t, folder, slices.Concat([]string{"git"}, committer, []string{"commit", "--no-verify", "-am", "change"})...)
+	process = exec.CommandContext(t.Context(), preCommit, "run", "--all-files")
+	process.Dir = folder
+	if output, err := process.CombinedOutput(); err == nil || !strings.Contains(string(output), "differs from its snapshot") {
+		t.Errorf("on a clean checkout the hook gave %v:\n%s", err, output)
 	}
 }
