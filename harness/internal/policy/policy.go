@@ -97,6 +97,11 @@ func (i *Ignore) Matches(folder string, f result.Finding) bool {
 		(i.File == "" || doublestar.MatchUnvalidated(i.File, f.File))
 }
 
+// MayConcern reports whether the ignore could cover a finding about an object in the chart of a folder name.
+func (i *Ignore) MayConcern(folder, object string) bool {
+	return like(i.Chart, folder) && like(i.Object, object)
+}
+
 // like matches a pattern in which only "*" is special, since paths hold brackets and dots.
 func like(pattern, text string) bool {
 	quoted := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -8,9 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
 // crdDocuments parses the files of crds folders, each once.
@@ -24,9 +30,117 @@ func (s *Session) crdDocuments(files []chart.CRDFile) []chart.Document {
 	memo.Warm(fresh, func(crd chart.CRDFile) { parse(crd) })
 	var documents []chart.Document
 	for _, crd := range files {
-		documents = append(documents, parse(crd)...)
+		for _, d := range parse(crd) {
+			if d.Output.Template.Name != crd.Name { // it was parsed under another alias of its subchart
+				d.Output = render.Verbatim(crd.Name, crd.File)
+			}
+			documents = append(documents, d)
+		}
 	}
 	return documents
+}
+
+// installedCRDs returns those of a chart's CRDs that one of its cases installs. While a case cannot tell, a
+// CRD that is stored stays.
+func (s *Session) installedCRDs(c *suite.Case, shipped []chart.CRDFile) []chart.Document {
+	names, certain := s.installedNames(c, shipped)
+	var stored map[string]bool
+	if !certain {
+		stored = s.storedCRDs(c.Subject)
+	}
+	var documents []chart.Document
+	for _, crd := range shipped {
+		name, installed := names[crdKey(c, crd)]
+		crd.Name = cmp.Or(name, crd.Name)
+		for _, d := range s.crdDocuments([]chart.CRDFile{crd}) {
+			if installed || stored[documentID(d.Document)] {
+				documents = append(documents, d)
+			}
+		}
+	}
+	return documents
+}
+
+// installedNames gives, by crdKey, the name under which the first case installs each file. It asks the cases
+// of all configs, whichever of them run, and reports whether they could all tell.
+func (s *Session) installedNames(c *suite.Case, shipped []chart.CRDFile) (names map[string]string, certain bool) {
+	names = map[string]string{}
+	open := map[string]bool{}
+	for _, crd := range shipped {
+		if key := crdKey(c, crd); strings.HasPrefix(key, "crds/") {
+			names[key] = crd.Name // every case installs the chart's own
+		} else {
+			open[key] = true
+		}
+	}
+	if len(open) == 0 {
+		return names, true
+	}
+	family, err := s.plan.Family(c.Subject)
+	certain = err == nil
+	if !certain {
+		family = s.casesWhere(func(other *suite.Case) bool { return other.Chart == c.Chart && other.Test == nil })
+	}
+	for _, other := range family {
+		if len(open) == 0 {
+			break
+		}
+		if other.Chart != c.Chart && !suite.SameTarget(other.Chart, c.Chart) {
+			continue
+		}
+		installed, err := s.crdsOf(other)
+		certain = certain && (err == nil || isMeantToFail(other))
+		for _, crd := range installed {
+			if key := crdKey(other, crd); open[key] {
+				names[key] = crd.Name
+				delete(open, key)
+			}
+		}
+	}
+	return names, certain
+}
+
+// crdKey is the same for a file under every alias of its subchart, and by every way to the case's chart.
+func crdKey(c *suite.Case, crd chart.CRDFile) string { return source.Relative(c.Chart, crd.File.Path) }
+
+func (s *Session) crdsOf(c *suite.Case) (files []chart.CRDFile, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // the case reports it when it runs
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	loaded, err := s.chart(c)
+	if err != nil {
+		return nil, err
+	}
+	release, err := loaded.Release(c.Overrides)
+	if err != nil {
+		return nil, err
+	}
+	return release.CRDs(), nil
+}
+
+// isMeantToFail reports whether a case expects not to get as far as its subcharts.
+func isMeantToFail(c *suite.Case) bool {
+	return slices.ContainsFunc(c.Asserts, (*assert.Assertion).ExpectsFailure) ||
+		slices.ContainsFunc(c.Expect, func(e suite.Expectation) bool { return e.Rule == rules.LoadError.ID })
+}
+
+func documentID(d *manifest.Document) string {
+	return manifest.Text(d.Data, "kind") + "/" + manifest.Text(d.Data, "metadata", "name")
+}
+
+// storedCRDs names the objects in a chart's snapshot of CRDs. Comparing that file reports its faults.
+func (s *Session) storedCRDs(subject *suite.Subject) map[string]bool {
+	ids := map[string]bool{}
+	if file, _ := subject.Store.Read(subject.CRDSnapshot()); file != nil {
+		if stored, err := s.caches().codec.Parse(file); err == nil {
+			for _, d := range stored.Documents() {
+				ids[documentID(d)] = true
+			}
+		}
+	}
+	return ids
 }
 
 // namedCRDs reads the files and folders that --crds and configs name.

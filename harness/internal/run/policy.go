@@ -2,11 +2,16 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"sync"
 
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/policy"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -19,13 +24,22 @@ import (
 type ledger struct {
 	comments  memo.Cache[*source.File, []*policy.Comment]
 	baselines memo.Map[string, policy.Baseline]
+	objects   memo.Cache[*suite.Case, []*manifest.Object]
 
 	entries sync.Mutex
-	// used holds the line of each ignore that matched, and seen the findings that each baseline covers or would.
-	used map[string]bool
-	seen map[string]policy.Baseline
+	// used holds the line of each ignore that matched, and matched the baselines' entries that did.
+	used    map[string]bool
+	matched map[baselineKey]bool
+	// seen holds what to write into each baseline, by its absolute path.
+	seen    map[string]policy.Baseline
+	tallies map[*suite.Case]*policy.Tally
 	// unjudged holds the subjects with a case that gave no objects, so that nothing is known to be gone.
 	unjudged map[*suite.Subject]bool
+}
+
+type baselineKey struct {
+	path string
+	policy.Known
 }
 
 func (l *ledger) record(change func()) {
@@ -33,6 +47,7 @@ func (l *ledger) record(change func()) {
 	defer l.entries.Unlock()
 	if l.used == nil {
 		l.used, l.seen, l.unjudged = map[string]bool{}, map[string]policy.Baseline{}, map[*suite.Subject]bool{}
+		l.matched, l.tallies = map[baselineKey]bool{}, map[*suite.Case]*policy.Tally{}
 	}
 	change()
 }
@@ -95,9 +110,9 @@ func (s *Session) reasonToIgnore(c *suite.Case, placed *rules.Finding, f result.
 		s.record(func() { s.used[placeID(at)] = true })
 		reason = cmp.Or(reason, why)
 	}
-	for _, r := range append([]rules.Related{{At: placed.At}}, placed.Related...) {
-		for _, comment := range s.commentsIn(r.At.File) {
-			if comment.Covers(f.Rule, r.At) {
+	for _, at := range placesOf(placed) {
+		for _, comment := range s.commentsIn(at.File) {
+			if comment.Covers(f.Rule, at) {
 				use(comment.At, comment.Reason)
 			}
 		}
@@ -107,19 +122,70 @@ func (s *Session) reasonToIgnore(c *suite.Case, placed *rules.Finding, f result.
 			use(ignore.At, ignore.Reason)
 		}
 	}
-	baseline, _ := s.baseline(c) // conclude has checked it
-	known := policy.KnownAs(c.Folder, f)
-	if _, listed := baseline[known]; reason == "" && f.Severity != result.Note && (listed || s.options.WriteBaseline) {
-		s.record(func() {
-			path := s.baselinePath(c)
-			if s.seen[path] == nil {
-				s.seen[path] = policy.Baseline{}
-			}
-			s.seen[path][known] = source.Place{}
-		})
-		return "it is in the baseline"
+	if reason == "" && f.Severity != result.Note {
+		return s.reasonInBaseline(c, placed, f)
 	}
 	return reason
+}
+
+// placesOf lists where a comment may stand for a finding.
+func placesOf(f *rules.Finding) []source.Place {
+	places := []source.Place{f.At}
+	for _, r := range f.Related {
+		places = append(places, r.At)
+	}
+	return places
+}
+
+func (s *Session) reasonInBaseline(c *suite.Case, placed *rules.Finding, f result.Finding) string {
+	baseline, _ := s.baseline(c) // conclude has checked it
+	if baseline == nil {
+		return ""
+	}
+	path, sighting := source.Absolute(s.baselinePath(c)), policy.Sight(c.Folder, c.Namespace, f, placed.Path, s.dataOf(c, placed))
+	var verdict policy.Verdict
+	s.record(func() {
+		if s.tallies[c] == nil {
+			s.tallies[c] = &policy.Tally{}
+		}
+		verdict = s.tallies[c].Add(baseline, sighting)
+		s.matched[baselineKey{path, verdict.Key}] = true
+		if !s.options.WriteBaseline {
+			return
+		}
+		if s.seen[path] == nil {
+			s.seen[path] = policy.Baseline{}
+		}
+		s.seen[path][sighting.Known] = s.seen[path][sighting.Known].With(verdict.Needs)
+	})
+	switch {
+	case verdict.Shared && !s.options.WriteBaseline:
+		return "it is in the baseline, under an entry of format 1 that also covers another finding; --write-baseline tells them apart"
+	case verdict.Covered || s.options.WriteBaseline:
+		return "it is in the baseline"
+	}
+	return ""
+}
+
+// dataOf returns the object whose list items a finding's path leads through, or nil.
+func (s *Session) dataOf(c *suite.Case, f *rules.Finding) any {
+	if f.Object == nil || !slices.ContainsFunc(f.Path, func(step fieldpath.Step) bool { return step.IsIndex }) {
+		return nil
+	}
+	if f.Object.Data != nil {
+		return f.Object.Data
+	}
+	// A note keeps only the name of its object, and a config may have raised it to a warning.
+	objects := s.objects.Get(c, func() []*manifest.Object {
+		in, _, _ := s.render(context.Background(), c, false) // it has rendered before
+		return chart.Objects(in.Documents)
+	})
+	for _, o := range objects {
+		if o.ID() == f.Object.ID() && o.Namespace == f.Object.Namespace && o.APIVersion == f.Object.APIVersion {
+			return o.Data
+		}
+	}
+	return nil
 }
 
 func (s *Session) commentsIn(file *source.File) []*policy.Comment {

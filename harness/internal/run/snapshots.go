@@ -107,7 +107,7 @@ func mayOverwrite(subject *suite.Subject, file *source.File) error {
 		return err
 	}
 	ownerPath := filepath.Join(subject.Anchor, header.Owner)
-	if header.Owner != "" && header.Owner != subject.Owner && header.Owner != subject.ChartOwner && suite.Exists(ownerPath) {
+	if header.Owner != "" && header.Owner != subject.Owner && header.Owner != subject.ChartOwner && !suite.IsGone(ownerPath, file.Path) && !suite.SameTarget(ownerPath, subject.Chart) {
 		return source.Errorf(file.At(1, 1), "the snapshot belongs to %s, and two cases cannot share a file; update that first, or delete the file", ownerPath)
 	}
 	return nil
@@ -143,6 +143,11 @@ func (s *Session) Finish(r *result.Result, orphans bool) {
 	if len(s.Cases()) == 0 {
 		r.Errors = append(r.Errors, s.whyNoCase())
 	}
+	if s.leads() {
+		for _, err := range s.plan.Unfollowed() {
+			r.Errors = append(r.Errors, err.Error())
+		}
+	}
 	wanted, checked := map[string]bool{}, map[string]bool{}
 	for _, c := range s.plan.Cases {
 		wanted[source.Absolute(c.Store.Path(c.SnapshotName()))] = c.Snapshot && !s.unwanted[c]
@@ -153,14 +158,14 @@ func (s *Session) Finish(r *result.Result, orphans bool) {
 			checked[crds], wanted[crds] = true, s.finishChart(r, c)
 		}
 	}
-	if orphans && len(s.Cases()) > 0 {
+	if orphans && (len(s.Cases()) > 0 || len(s.plan.Cases) == 0) {
 		s.finishOrphans(r, wanted)
 	}
 	if r.Shard == nil {
-		s.finishPolicy(r)
+		s.finishPolicy(r, s.extentOf(r))
 	} else { // another shard may have what an ignore is for, so merge decides
 		unused := result.New()
-		s.finishPolicy(unused)
+		s.finishPolicy(unused, s.extentOf(r))
 		r.Shard.Unused = unused.Findings
 	}
 	arrange(r)
@@ -200,11 +205,19 @@ func (s *Session) finishChart(r *result.Result, c *suite.Case) bool {
 	if err != nil {
 		return true
 	}
-	documents := s.crdDocuments(loaded.CRDs())
-	if len(documents) == 0 || slices.ContainsFunc(documents, chart.Document.Broken) {
-		return len(documents) > 0 // the cases report a broken one
+	shipped := loaded.CRDs()
+	if len(s.crdDocuments(shipped)) == 0 {
+		return false
 	}
-	state, changes, err := s.reconcile(c.Subject, c.CRDSnapshot(), s.snapshotOf(c.ChartOwner, documents))
+	documents := s.installedCRDs(c, shipped)
+	if slices.ContainsFunc(documents, chart.Document.Broken) {
+		return true // the cases report it
+	}
+	reconcile := s.reconcile
+	if len(documents) == 0 {
+		reconcile = s.reconcileEmpty
+	}
+	state, changes, err := reconcile(c.Subject, c.CRDSnapshot(), s.snapshotOf(c.ChartOwner, documents))
 	if err != nil {
 		failRun(r, c, rules.Failure(rules.SnapshotError, err))
 	} else if state != result.SnapshotMatches {
@@ -216,6 +229,29 @@ func (s *Session) finishChart(r *result.Result, c *suite.Case) bool {
 		r.Snapshots = append(r.Snapshots, stored)
 	}
 	return true
+}
+
+// reconcileEmpty is reconcile for a file that has nothing to hold, and so should not exist.
+func (s *Session) reconcileEmpty(subject *suite.Subject, name string, empty *snapshot.Snapshot) (result.SnapshotState, []diff.Change, error) {
+	file, err := subject.Store.Read(name)
+	if file == nil {
+		return result.SnapshotMatches, nil, err
+	}
+	var changes []diff.Change
+	stored, damage := s.caches().codec.Parse(file)
+	if damage == nil {
+		changes = diff.Documents(stored.Documents(), empty.Documents())
+	}
+	switch {
+	case damage == nil && len(changes) == 0:
+		return result.SnapshotMatches, nil, nil
+	case !s.mayChange(subject, name) || s.steering.OnlyNew:
+		return result.SnapshotDiffers, changes, damage
+	}
+	if err := mayOverwrite(subject, file); err != nil {
+		return "", nil, err
+	}
+	return written(result.SnapshotRemoved, changes, s.remove(suite.Orphan{Subject: subject, Name: name}))
 }
 
 func storedFile(subject *suite.Subject, name string, state result.SnapshotState) result.Snapshot {

@@ -5,75 +5,84 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/chartrig/chartrig/harness/internal/policy"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
-
-// sawEverything reports whether the run is the one that a chart's ignores were written for: all of its
-// cases, with no flag that changes what they render.
-func (s *Session) sawEverything(cases []*suite.Case) bool {
-	o := s.options
-	narrowed := o.KubeVersion != "" || o.Helm != 0 && (o.Helm == 4 || slices.ContainsFunc(cases, func(c *suite.Case) bool { return c.BothHelms })) ||
-		len(slices.Concat(o.Values, o.Set, o.SetString, o.SetJSON, o.SetFile, o.SetLiteral, o.APIVersions)) > 0
-	return !narrowed && !slices.ContainsFunc(cases, func(c *suite.Case) bool {
-		_, ran := s.unwanted[c]
-		return !ran || s.unjudged[c.Subject]
-	})
-}
 
 func (s *Session) casesWhere(test func(*suite.Case) bool) []*suite.Case {
 	return slices.DeleteFunc(slices.Clone(s.plan.Cases), func(c *suite.Case) bool { return !test(c) })
 }
 
+// groupCases gathers the cases that share a key, in the order of their first. It leaves out the key "".
+func groupCases(cases []*suite.Case, key func(*suite.Case) string) [][]*suite.Case {
+	var groups [][]*suite.Case
+	index := map[string]int{}
+	for _, c := range cases {
+		name := key(c)
+		if name == "" {
+			continue
+		}
+		if _, seen := index[name]; !seen {
+			index[name] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[name]] = append(groups[index[name]], c)
+	}
+	return groups
+}
+
 // finishPolicy reports the ignores and baseline entries that nothing matched, and writes baselines.
-func (s *Session) finishPolicy(r *result.Result) {
-	done := map[string]bool{}
-	first := func(what, name string) bool {
-		defer func() { done[what+name] = true }()
-		return name != "" && !done[what+name]
+func (s *Session) finishPolicy(r *result.Result, e *extent) {
+	for _, cases := range groupCases(s.plan.Cases, func(c *suite.Case) string { return c.Config }) {
+		s.finishIgnores(r, e, cases)
 	}
-	for _, c := range s.plan.Cases {
-		if first("config", c.Config) && c.Whole && s.sawEverything(s.casesWhere(func(other *suite.Case) bool { return other.Config == c.Config })) {
-			for _, ignore := range c.Policy.Ignores {
-				if !s.used[placeID(ignore.At)] && s.knowsRules(ignore.Rules) {
-					s.reportUnused(r, c, rules.Finding{At: ignore.At, Message: "this ignore matches no finding"})
-				}
-			}
-		}
-		if first("chart", c.Chart) && s.ran[c.Subject] != nil {
-			s.finishComments(r, c)
-		}
-		if first("baseline", s.baselinePath(c)) {
-			s.finishBaseline(r, c)
-		}
+	for _, cases := range groupCases(s.plan.Cases, func(c *suite.Case) string { return e.absolute(c.Chart) }) {
+		s.finishComments(r, e, cases)
+	}
+	for _, cases := range groupCases(s.plan.Cases, func(c *suite.Case) string { return e.absolute(s.baselinePath(c)) }) {
+		s.finishBaseline(r, e, cases)
 	}
 }
 
-// knowsRules is false where an ignore is for a custom rule that only `go test` runs.
-func (s *Session) knowsRules(ids []string) bool {
-	return !slices.ContainsFunc(ids, func(id string) bool {
-		return rules.IsCustomID(id) && !slices.ContainsFunc(s.options.Rules, func(rule rules.Custom) bool { return rule.ID == id })
-	})
+const matchesNothing = "this ignore matches no finding"
+
+func (s *Session) finishIgnores(r *result.Result, e *extent, cases []*suite.Case) {
+	c := cases[0]
+	if !c.Whole || !e.plain || !e.ranAll(cases) {
+		return
+	}
+	for _, ignore := range c.Policy.Ignores {
+		if !s.used[placeID(ignore.At)] && e.ranRules(ignore.Rules, cases) && e.hadSchemas(ignore.Rules, cases, ignore.MayConcern) {
+			s.reportUnused(r, c, rules.Finding{At: ignore.At, Message: matchesNothing})
+		}
+	}
 }
 
-func (s *Session) casesOfChart(c *suite.Case) []*suite.Case {
-	return s.casesWhere(func(other *suite.Case) bool { return other.Chart == c.Chart })
-}
-
-func (s *Session) finishComments(r *result.Result, c *suite.Case) {
+func (s *Session) finishComments(r *result.Result, e *extent, cases []*suite.Case) {
+	i := slices.IndexFunc(cases, func(c *suite.Case) bool { return s.ran[c.Subject] != nil })
+	if i < 0 {
+		return
+	}
+	c := cases[i]
 	loaded, err := s.chart(c)
 	if err != nil {
 		return
 	}
+	sameChart := func(other *suite.Case) bool { return suite.SameTarget(other.Chart, c.Chart) }
+	anyObject := func(_, _ string) bool { return true }
 	own, _ := loaded.Sources()
 	for _, file := range own {
 		for _, comment := range s.commentsIn(file) {
-			if comment.Problem != "" {
+			switch {
+			case comment.Problem != "":
 				s.reportUnused(r, c, rules.Finding{At: comment.At, Message: "this ignore has no effect: " + comment.Problem})
-			} else if !s.used[placeID(comment.At)] && s.knowsRules(comment.Rules) && s.sawEverything(s.casesOfChart(c)) {
-				s.reportUnused(r, c, rules.Finding{At: comment.At, Message: "this ignore matches no finding"})
+			case s.used[placeID(comment.At)] || !e.plain || !e.ranAll(cases) || !e.ranRules(comment.Rules, cases):
+			case e.hasFamily(c, sameChart) && e.hadSchemas(comment.Rules, cases, anyObject) && !e.testsNeed(comment, cases):
+				s.reportUnused(r, c, rules.Finding{At: comment.At, Message: matchesNothing})
 			}
 		}
 	}
@@ -89,25 +98,53 @@ func (s *Session) reportUnused(r *result.Result, c *suite.Case, f rules.Finding)
 	}
 }
 
-func (s *Session) finishBaseline(r *result.Result, c *suite.Case) {
-	path := s.baselinePath(c)
-	stored, _ := s.baseline(c) // a broken one has ended the run
-	updated := maps.Clone(stored)
+// finishBaseline takes the cases that share one baseline.
+func (s *Session) finishBaseline(r *result.Result, e *extent, cases []*suite.Case) {
+	path := s.baselinePath(cases[0])
+	stored, _ := s.baseline(cases[0]) // a broken one has ended the run
+	if stored == nil {
+		return
+	}
+	seen, updated := s.seen[source.Absolute(path)], maps.Clone(stored)
+	shares := func(other *suite.Case) bool { return e.absolute(s.baselinePath(other)) == e.absolute(path) }
+	complete := map[string][]*suite.Case{}
+	for _, ofChart := range groupCases(cases, func(c *suite.Case) string { return c.Folder }) {
+		if e.ranAll(ofChart) {
+			complete[ofChart[0].Folder] = ofChart
+		}
+	}
 	for _, known := range stored.Sorted() {
-		if _, stillThere := s.seen[path][known]; stillThere || !s.knowsRules([]string{known.Rule}) {
+		ofChart := complete[known.Chart]
+		stillThere := s.matched[baselineKey{source.Absolute(path), known}]
+		if ofChart == nil || stillThere && !s.options.WriteBaseline || !e.couldFind(known, stored[known], stillThere, ofChart) || !e.hasFamily(ofChart[0], shares) {
 			continue
 		}
-		if cases := s.casesWhere(func(other *suite.Case) bool { return other.Folder == known.Chart }); len(cases) > 0 && s.sawEverything(cases) {
-			delete(updated, known)
-			if !s.options.WriteBaseline {
-				s.reportUnused(r, cases[0], rules.Finding{Severity: result.Note, At: stored[known], Message: "this finding is gone, so the baseline no longer needs it"})
-			}
+		delete(updated, known) // what is still there comes back as this run has seen it
+		if !s.options.WriteBaseline {
+			s.reportUnused(r, ofChart[0], rules.Finding{Severity: result.Note, At: stored[known].At, Message: "this finding is gone, so the baseline no longer needs it"})
 		}
 	}
-	if s.options.WriteBaseline && updated != nil {
-		maps.Copy(updated, s.seen[path])
-		if err := (snapshot.Store{Folder: filepath.Dir(path)}).Write(filepath.Base(path), updated.Text()); err != nil {
-			r.Errors = append(r.Errors, err.Error())
-		}
+	if !s.options.WriteBaseline {
+		return
 	}
+	for known, entry := range seen {
+		entry.Flags = e.flags
+		updated[known] = updated[known].With(entry)
+	}
+	if err := (snapshot.Store{Folder: filepath.Dir(path)}).Write(filepath.Base(path), updated.Text()); err != nil {
+		r.Errors = append(r.Errors, err.Error())
+	}
+}
+
+// couldFind reports whether the run would have had an entry's findings, if its chart's cases still had them.
+func (e *extent) couldFind(known policy.Known, entry policy.Entry, found bool, cases []*suite.Case) bool {
+	if entry.Flags != e.flags || !e.ranRule(known.Rule, cases) {
+		return false
+	}
+	if found || !known.Format1 {
+		return true
+	}
+	// Format 1 does not say whether a server or a schema from a flag had a part in the finding.
+	ids := []string{known.Rule}
+	return e.ranRules(ids, cases) && e.hadSchemas(ids, cases, func(_, object string) bool { return object == known.Object })
 }

@@ -64,6 +64,9 @@ func Write(r Request) (Setup, error) {
 	if err != nil {
 		return setup, err
 	}
+	if err := errors.Join(plan.Unfollowed()...); err != nil {
+		return setup, err
+	}
 	if info, err := os.Stat(r.Folder); err != nil || !info.IsDir() || len(plan.Cases) == 0 {
 		return setup, fmt.Errorf("%s is not a folder that is a chart or holds one", r.Folder)
 	}
@@ -79,13 +82,38 @@ func Write(r Request) (Setup, error) {
 		}) {
 			setup = Setup{config, true} // an earlier init was interrupted
 		}
+		var suites []string
+		if suites, err = suite.SuiteGlobs(config, chartsOf(bare)); err != nil {
+			return setup, err
+		}
 		err = r.create(config, "config.tmpl", struct {
-			Charts            []string
+			Charts, Suites    []string
 			Version, Baseline string
 			KeepNames         bool
-		}{r.patterns(bare, plan.Cases), version.String(), baselineName, keepNames})
+		}{r.patterns(bare, plan.Cases), suites, version.String(), baselineName, keepNames})
 	}
-	return setup, errors.Join(err, r.extras(plan.Cases), r.ignore(plan.Cases))
+	return setup, errors.Join(err, r.extras(plan.Cases), r.ignore(plan.Cases), r.tellMissed())
+}
+
+func chartsOf(cases []*suite.Case) []string {
+	var charts []string
+	for _, c := range cases {
+		charts = append(charts, c.Chart)
+	}
+	return slices.Compact(charts)
+}
+
+// tellMissed names the suites that no config runs, now that all are written.
+func (r Request) tellMissed() error {
+	plan, err := suite.NewPlan([]string{r.Folder}, suite.Settings{}, "")
+	if err != nil {
+		return err
+	}
+	missed, err := plan.MissedSuites(r.Folder)
+	for _, file := range missed {
+		r.Tell(`No config runs this suite; add it under "suites":`, file)
+	}
+	return err
 }
 
 // patterns names the charts by a glob for each folder, so that a new chart is tested too. They are
@@ -101,7 +129,7 @@ func (r Request) patterns(bare, all []*suite.Case) (patterns []string) {
 			other := filepath.Join(parent, entry.Name())
 			return strings.HasSuffix(other, "gz") || chart.IsChart(other) && (entry.Name()[0] == '.' || entry.Type()&fs.ModeSymlink != 0)
 		})
-		if !crowded && !slices.ContainsFunc(all, func(other *suite.Case) bool { return other.Config != "" && filepath.Dir(other.Chart) == parent }) {
+		if filepath.IsLocal(name) && !crowded && !slices.ContainsFunc(all, func(other *suite.Case) bool { return other.Config != "" && filepath.Dir(other.Chart) == parent }) {
 			name = path.Join(path.Dir(name), "*")
 		}
 		patterns = append(patterns, name)

@@ -114,15 +114,17 @@ func checkComments(t *testing.T, text string) {
 func checkBaseline(t *testing.T, text string) {
 	var baselines []policy.Baseline
 	if utf8.ValidString(text) {
-		baselines = append(baselines, policy.Baseline{{Rule: "indent", Source: text}: {}})
+		baselines = append(baselines, policy.Baseline{{Rule: "indent", Source: text}: {Count: 2, Items: []string{text}}})
 	}
 	if parsed, err := policy.ParseBaseline(&source.File{Text: text}); err == nil {
 		baselines = append(baselines, parsed)
 	}
 	for _, baseline := range baselines {
 		back, err := policy.ParseBaseline(&source.File{Text: baseline.Text()})
-		if err != nil || !maps.EqualFunc(back, baseline, func(_, _ source.Place) bool { return true }) {
-			t.Errorf("%q reads back as %q (%v)", baseline.Sorted(), back.Sorted(), err)
+		if err != nil || !maps.EqualFunc(back, baseline, func(a, b policy.Entry) bool {
+			return a.Count == b.Count && a.Flags == b.Flags && slices.Equal(a.Items, b.Items)
+		}) {
+			t.Errorf("%q reads back as %q (%v)", baseline.Text(), back.Text(), err)
 		}
 	}
 }

@@ -17,31 +17,51 @@ type claim struct {
 	// inherits says that the files which the chart wrote with no config are now this config's.
 	inherits bool
 	versions map[string]bool // the suffixes of the names that ran
+	config   *config
+}
+
+type claimedFolder struct {
+	config        *config
+	store, folder string
 }
 
 func (p *Plan) addClaim(s *selection, subject *Subject, cases []*Case) {
-	c := claim{subject, s.discover || !s.named, map[string]bool{}}
+	c := claim{subject, s.discover || !s.named, map[string]bool{}, s.config}
 	for _, each := range cases {
 		c.versions[versionSuffix(each.Name)] = true
 	}
 	p.claims = append(p.claims, c)
+	p.claimed[claimedFolder{s.config, source.Absolute(subject.Store.Folder), subject.Folder}] = true
 }
 
 func (p *Plan) answersFor(c claim, name, owner string) bool {
-	inFolder := strings.HasPrefix(name, c.Folder+"/")
+	folder, _, _ := strings.Cut(name, "/")
+	if folder != c.Folder {
+		return owner == c.Owner && c.Config != "" && p.hasDropped(c, folder)
+	}
+	ownedByChart := owner == c.ChartOwner || SameTarget(filepath.Join(c.Anchor, owner), c.Chart)
 	switch {
 	case name == c.CRDSnapshot():
-		return owner == c.ChartOwner
-	case !c.versions[versionSuffix(name)] && !strings.HasSuffix(name, crdSuffix):
+		return ownedByChart
+	case len(c.versions) == 0: // no job, for any version, has a case of this subject
+		return owner == c.Owner
+	}
+	return c.versions[versionSuffix(name)] && (owner == c.Owner || ownedByChart && c.inherits)
+}
+
+// hasDropped reports whether a config has no chart of a folder name any more, in the part of it that is run.
+func (p *Plan) hasDropped(c claim, folder string) bool {
+	if p.claimed[claimedFolder{c.config, source.Absolute(c.Store.Folder), folder}] {
 		return false
-	case owner == c.Owner && (inFolder || c.Whole && c.Config != ""), owner == c.ChartOwner && inFolder && c.inherits:
+	}
+	if c.Whole {
 		return true
 	}
-	// An owner that was deleted can no longer prune, so a search of the folder that held it does.
-	ownerPath := filepath.Join(c.Anchor, owner)
-	return !Exists(ownerPath) && slices.ContainsFunc(p.searched, func(folder string) bool {
-		_, inside := source.Within(folder, ownerPath)
-		return inside
+	neighbour := filepath.Join(c.Chart, "..", folder)
+	_, searched := p.searchOf(neighbour)
+	return searched && Exists(neighbour) && !slices.ContainsFunc(c.config.charts, func(chartPath string) bool {
+		name, _ := describeChart(chartPath)
+		return name == folder
 	})
 }
 
@@ -91,6 +111,7 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 			return nil, err
 		}
 		for _, name := range slices.Sorted(maps.Keys(owners)) {
+			ownerPath := filepath.Join(first.Anchor, owners[name])
 			if slices.ContainsFunc(p.disclaimed, func(s *Subject) bool { return strings.HasPrefix(name, s.Folder+"/") }) {
 				continue
 			}
@@ -100,12 +121,42 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 			if i < 0 {
 				i = slices.IndexFunc(p.claims, answers)
 			}
+			orphan, found := p.vanished(first.Store, name, ownerPath)
 			if i >= 0 {
-				orphans = append(orphans, Orphan{p.claims[i].Subject, name, strings.TrimSuffix(name, ".yaml"), twinOf(first.Store, name, folded)})
+				orphan, found = Orphan{Subject: p.claims[i].Subject, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
+			}
+			if found {
+				orphan.Twin = twinOf(first.Store, name, folded)
+				orphans = append(orphans, orphan)
 			}
 		}
 	}
-	return orphans, nil
+	strays, err := p.strays(listed)
+	return withCRDs(append(orphans, strays...), wanted), err
+}
+
+// withCRDs adds the snapshot of CRDs to the orphans of a chart that leaves nothing else. The chart owns that
+// file, so a config that drops the chart does not answer for it.
+func withCRDs(orphans []Orphan, wanted map[string]bool) []Orphan {
+	isOrphan, done := map[string]bool{}, map[string]bool{}
+	for _, orphan := range orphans {
+		isOrphan[source.Absolute(orphan.Store.Path(orphan.Name))] = true
+	}
+	for _, orphan := range slices.Clone(orphans) {
+		folder, _, _ := strings.Cut(orphan.Name, "/")
+		name := folder + crdSuffix
+		file := source.Absolute(orphan.Store.Path(name))
+		if _, planned := wanted[file]; planned || done[file] || isOrphan[file] || !Exists(file) {
+			continue
+		}
+		done[file] = true
+		chartStore := snapshot.Store{Folder: filepath.Dir(file)}
+		left, err := chartStore.List(func(name string) bool { return isOrphan[chartStore.Path(name)] })
+		if _, isOurs := left[filepath.Base(file)]; err == nil && isOurs && len(left) == 1 {
+			orphans = append(orphans, Orphan{Subject: orphan.Subject, Name: name, ID: strings.TrimSuffix(name, ".yaml")})
+		}
+	}
+	return orphans
 }
 
 // Tidy removes what a killed update has left in the run's stores.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -23,11 +24,19 @@ type Plan struct {
 	flags      Settings
 	snapshots  string
 	claims     []claim
-	searched   []string
-	disclaimed []*Subject
-	abandoned  []Orphan
+	claimed    map[claimedFolder]bool
+	selections []*selection
+	// searched holds the folders among the paths, and outside what lies behind the links that leave them.
+	searched, outside []string
+	disclaimed        []*Subject
+	abandoned         []Orphan
 	// suiteFiles holds each chart and suite file that is in the plan, since several configs may name one.
 	suiteFiles map[[2]string]bool
+
+	// Family fills these, by absolute path.
+	configsIn memo.Map[string, []string]
+	opened    memo.Map[string, openedConfig]
+	read      memo.Map[string, struct{}]
 }
 
 // A selection is a config, and which of its charts are to run.
@@ -36,11 +45,20 @@ type selection struct {
 	chosen []string
 	// named says that the config was asked for by name, so other configs of its charts are unknown.
 	named bool
+	// linked marks a chart with no config that only a symbolic link has led to.
+	linked bool
 }
+
+func bareSelection(chartPath string) *selection {
+	only := []string{chartPath}
+	return &selection{config: &config{charts: only, discover: true, pinVersion: true}, chosen: only}
+}
+
+const defaultSnapshots = "snapshots"
 
 // NewPlan finds the cases that the paths stand for. Snapshots, if set, replaces every snapshots folder.
 func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
-	p := &Plan{flags: flags, snapshots: snapshots, suiteFiles: map[[2]string]bool{}}
+	p := &Plan{flags: flags, snapshots: snapshots, suiteFiles: map[[2]string]bool{}, claimed: map[claimedFolder]bool{}}
 	var selections []*selection
 	for _, path := range paths {
 		found, err := p.selectPath(filepath.Clean(path))
@@ -49,7 +67,8 @@ func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
 		}
 		selections = mergeSelections(selections, found)
 	}
-	for _, s := range selections {
+	p.selections = withoutSecondWays(selections)
+	for _, s := range p.selections {
 		if s.path != "" {
 			if err := cmp.Or(s.read(), s.checkSize(), s.checkSuiteGlobs()); err != nil {
 				return nil, err
@@ -72,6 +91,7 @@ func mergeSelections(selections, more []*selection) []*selection {
 			selections = append(selections, s)
 			continue
 		}
+		selections[i].linked = selections[i].linked && s.linked
 		for _, chartPath := range s.chosen {
 			if !slices.ContainsFunc(selections[i].chosen, func(other string) bool { return samePath(other, chartPath) }) {
 				selections[i].chosen = append(selections[i].chosen, chartPath)
@@ -96,42 +116,70 @@ func (p *Plan) selectPath(path string) ([]*selection, error) {
 		}
 		return []*selection{{config: c, chosen: c.charts, named: true}}, nil
 	}
-	var inside, charts []string
+	var direct contents
+	var behind linked
 	if info.IsDir() {
-		if inside, charts, err = search(path, func(string) bool { return false }); err != nil {
+		if direct, err = search(path, skipNothing); err != nil {
 			return nil, err
 		}
-	}
-	if requireChart(path) == nil {
-		charts = []string{path}
-	} else {
-		charts = slices.DeleteFunc(charts, func(found string) bool { return chart.Peek(found).Library })
+		if behind, err = followLinks(path, direct); err != nil {
+			return nil, err
+		}
 		p.searched = append(p.searched, path)
 	}
-	var around []string
-	if len(charts) > 0 {
-		if around, err = configsAround(path); err != nil {
+	found := reach{charts: []string{path}, inside: direct.configs, around: behind.configs}
+	if requireChart(path) != nil {
+		found = reach{folder: path, charts: withoutLibraries(direct.charts), linked: behind.charts, inside: append(direct.configs, behind.configs...)}
+		p.outside = append(p.outside, behind.outside...)
+	}
+	if len(found.charts)+len(direct.links) > 0 {
+		around, err := configsAround(path)
+		if err != nil {
 			return nil, err
 		}
+		found.around = append(found.around, around...)
 	}
-	return selectConfigs(inside, around, charts)
+	return found.selections()
 }
 
-// selectConfigs takes the configs inside a path whole, those around it for the charts inside, and
+// A reach is what one path leads to.
+type reach struct {
+	// folder is the path, unless that is a chart.
+	folder         string
+	charts, linked []string
+	// inside and around are configs.
+	inside, around []string
+}
+
+// chartsOf picks the charts of a config that lies around the path.
+func (r reach) chartsOf(c *config) []string {
+	isOwn := func(found string) bool {
+		return slices.ContainsFunc(c.charts, func(own string) bool { return samePath(own, found) })
+	}
+	chosen := slices.DeleteFunc(slices.Concat(r.charts, r.linked), func(found string) bool { return !isOwn(found) })
+	// The config's own way to a linked chart gives the cases their names.
+	for _, own := range c.charts {
+		isLinked := r.folder != "" && isBehindLink(r.folder, own) || slices.ContainsFunc(r.linked, func(found string) bool { return SameTarget(own, found) })
+		if isLinked && !slices.ContainsFunc(chosen, func(other string) bool { return samePath(own, other) }) {
+			chosen = append(chosen, own)
+		}
+	}
+	return chosen
+}
+
+// selections takes the configs inside the path whole, those around it for the charts inside, and
 // the charts that no config names.
-func selectConfigs(inside, around, charts []string) ([]*selection, error) {
+func (r reach) selections() ([]*selection, error) {
 	var selections []*selection
 	named := map[string]bool{}
-	for i, path := range slices.Concat(inside, around) {
+	for i, path := range slices.Concat(r.inside, r.around) {
 		c, err := openConfig(path)
 		if err != nil {
 			return nil, err
 		}
 		s := &selection{config: c, chosen: c.charts}
-		if i >= len(inside) {
-			s.chosen = slices.DeleteFunc(slices.Clone(charts), func(found string) bool {
-				return !slices.ContainsFunc(c.charts, func(own string) bool { return samePath(own, found) })
-			})
+		if i >= len(r.inside) {
+			s.chosen = r.chartsOf(c)
 		}
 		for _, chartPath := range s.chosen {
 			named[source.Absolute(chartPath)] = true
@@ -140,9 +188,11 @@ func selectConfigs(inside, around, charts []string) ([]*selection, error) {
 			selections = append(selections, s)
 		}
 	}
-	for _, chartPath := range charts {
-		if only := []string{chartPath}; !named[source.Absolute(chartPath)] {
-			selections = append(selections, &selection{config: &config{charts: only, discover: true, pinVersion: true}, chosen: only})
+	for i, chartPath := range slices.Concat(r.charts, r.linked) {
+		if !named[source.Absolute(chartPath)] {
+			s := bareSelection(chartPath)
+			s.linked = i >= len(r.charts)
+			selections = append(selections, s)
 		}
 	}
 	return selections, nil
@@ -168,7 +218,7 @@ func (p *Plan) newSubject(s *selection, chartPath string) (*Subject, chart.Info)
 	if !inRepository {
 		home = filepath.Join(chartPath, "..")
 	}
-	subject.Store.Folder = cmp.Or(p.snapshots, s.snapshots, filepath.Join(home, "snapshots"))
+	subject.Store.Folder = cmp.Or(p.snapshots, s.snapshots, filepath.Join(home, defaultSnapshots))
 	if p.snapshots == "" {
 		subject.Store.Checkout = home
 	}
@@ -221,11 +271,24 @@ func discover(info chart.Info) ([]*definition, error) {
 
 func (p *Plan) addChart(s *selection, chartPath string) error {
 	subject, info := p.newSubject(s, chartPath)
-	definitions := s.cases
+	suiteFiles := s.suiteFiles(chartPath)
+	cases, err := s.casesOf(subject, info, p.flags, len(suiteFiles) > 0)
+	if err != nil {
+		return err
+	}
+	p.Cases = append(p.Cases, cases...)
+	p.addClaim(s, subject, cases)
+	p.addSuites(s.config, subject, s.settings.with(p.flags), suiteFiles)
+	return nil
+}
+
+// casesOf lists the cases of one of the selection's charts, without the tests of its suites.
+func (s *selection) casesOf(subject *Subject, info chart.Info, flags Settings, hasSuites bool) ([]*Case, error) {
+	definitions, chartPath := s.cases, subject.Chart
 	if s.discover {
 		discovered, err := discover(info)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		// A config's own case takes the place of a discovered one with its name.
 		discovered = slices.DeleteFunc(discovered, func(d *definition) bool {
@@ -233,26 +296,24 @@ func (p *Plan) addChart(s *selection, chartPath string) error {
 		})
 		definitions = slices.Concat(discovered, s.cases)
 	}
-	first, suiteFiles := len(p.Cases), s.suiteFiles(chartPath)
+	var cases []*Case
 	for _, d := range definitions {
 		for _, c := range d.cells() {
-			settings := defaultSettings.with(s.settings).with(d.settings).with(Settings{Overrides: values.Overrides{Layers: d.layersOf(c)}}).with(p.flags)
+			settings := defaultSettings.with(s.settings).with(d.settings).with(Settings{Overrides: values.Overrides{Layers: d.layersOf(c)}}).with(flags)
 			base := Case{
 				Subject: subject, Settings: settings, Name: d.nameOf(c), Snapshot: d.snapshot, At: d.at,
 				KubeVersion: validate.MinorVersion(snapshot.DefaultKubeMinor),
-				Optional:    d.name == defaultsName && d.at.File == nil && len(definitions)+len(suiteFiles) > 1,
+				Optional:    d.name == defaultsName && d.at.File == nil && (len(definitions) > 1 || hasSuites),
 				Asserts:     applicable(d.asserts, c, chartPath), Expect: applicable(d.expect, c, chartPath),
 			}
 			if !slices.ContainsFunc(base.Asserts, (*assert.Assertion).ExpectsFailure) {
 				base.Asserts = append(applicable(s.asserts, c, chartPath), base.Asserts...)
 			}
 			base.BothHelms = len(s.settings.with(d.settings).HelmVersions) > 1
-			p.Cases = append(p.Cases, base.versions()...)
+			cases = append(cases, base.versions()...)
 		}
 	}
-	p.addClaim(s, subject, p.Cases[first:])
-	p.addSuites(s.config, subject, s.settings.with(p.flags), suiteFiles)
-	return nil
+	return cases, nil
 }
 
 // versions makes a case for each version of Kubernetes and of Helm. Helm 3 has no suffix.

@@ -45,27 +45,79 @@ func Checkout(chartPath string) string {
 
 func samePath(a, b string) bool { return source.Absolute(a) == source.Absolute(b) }
 
-// search lists the configs and the charts below a folder, without entering those that skip accepts.
-func search(root string, skip func(folder string) bool) (configs, charts []string, err error) {
-	err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		path, base := filepath.Join(root, name), filepath.Base(name)
+func isLibrary(path string) bool { return chart.IsChart(path) && chart.Peek(path).Library }
+
+func withoutLibraries(charts []string) []string { return slices.DeleteFunc(charts, isLibrary) }
+
+// isSkipped reports whether no search enters a folder.
+func isSkipped(folder string) bool {
+	base := filepath.Base(folder)
+	return base[0] == '.' || base == "testdata" || base == "node_modules" ||
+		(base == "charts" || base == "templates") && chart.IsChart(filepath.Dir(folder))
+}
+
+func skipNothing(string) bool { return false }
+
+// visitTree visits a folder and what lies below it, without entering links or the folders that skip accepts.
+func visitTree(root string, skip func(folder string) bool, visit func(path string, entry fs.DirEntry)) error {
+	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(root, name)
 		switch {
 		case err != nil:
 			return source.PathError(path, err)
-		case !entry.IsDir():
-			if slices.Contains(configNames, base) {
-				configs = append(configs, path)
-			}
-		case name != "." && (base[0] == '.' || base == "testdata" || base == "node_modules" || skip(path)):
+		case entry.IsDir() && name != "." && (isSkipped(path) || skip(path)):
 			return fs.SkipDir
-		case name != "." && (base == "charts" || base == "templates") && chart.IsChart(filepath.Dir(path)):
-			return fs.SkipDir
-		case chart.IsChart(path):
-			charts = append(charts, path)
 		}
+		visit(path, entry)
 		return nil
 	})
-	return configs, charts, err
+}
+
+// contents are the configs, the charts and the symbolic links to folders that lie below a folder.
+type contents struct {
+	configs, charts, links []string
+}
+
+// search looks below a folder, without entering those that skip accepts.
+func search(root string, skip func(folder string) bool) (found contents, err error) {
+	err = visitTree(root, skip, func(path string, entry fs.DirEntry) {
+		switch {
+		case entry.IsDir():
+			if chart.IsChart(path) {
+				found.charts = append(found.charts, path)
+			}
+		case slices.Contains(configNames, entry.Name()):
+			found.configs = append(found.configs, path)
+		case !entry.Type().IsRegular() && !isSkipped(path) && !skip(path):
+			if info, err := os.Stat(path); err == nil && info.IsDir() {
+				found.links = append(found.links, path)
+			}
+		}
+	})
+	return found, err
+}
+
+// searchConfigs lists the configs below a folder, and those that its links lead to.
+func searchConfigs(root string, skip func(folder string) bool) ([]string, error) {
+	direct, err := search(root, skip)
+	if err != nil {
+		return nil, err
+	}
+	behind, err := followLinks(root, direct)
+	return append(direct.configs, behind.configs...), err
+}
+
+func configsAbove(path string) []string {
+	var configs []string
+	source.FindAbove(filepath.Join(path, ".."), func(folder string) bool {
+		for _, name := range configNames {
+			if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
+				configs = append(configs, filepath.Join(folder, name))
+			}
+		}
+		return false
+	})
+	return configs
 }
 
 // configsAround lists the configs outside a path that may name a chart inside it: those of its Git
@@ -73,25 +125,15 @@ func search(root string, skip func(folder string) bool) (configs, charts []strin
 func configsAround(path string) ([]string, error) {
 	repository, inRepository := source.RepositoryOf(path)
 	if !inRepository {
-		var configs []string
-		source.FindAbove(filepath.Join(path, ".."), func(folder string) bool {
-			for _, name := range configNames {
-				if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
-					configs = append(configs, filepath.Join(folder, name))
-				}
-			}
-			return false
-		})
-		return configs, nil
+		return configsAbove(path), nil
 	}
 	if samePath(repository, path) {
 		return nil, nil
 	}
-	configs, _, err := search(source.Relative(".", repository), func(folder string) bool {
-		_, leadsThere := source.Within(folder, path)
-		return samePath(folder, path) || !leadsThere && chart.IsChart(folder)
+	configs, err := searchConfigs(source.Relative(".", repository), func(folder string) bool {
+		return samePath(folder, path) || !holds(folder, path) && chart.IsChart(folder)
 	})
-	return configs, err
+	return slices.DeleteFunc(configs, func(config string) bool { return holds(path, config) }), err
 }
 
 // Charts lists the charts that some paths stand for, whatever any config says.
@@ -103,8 +145,18 @@ func Charts(paths []string) ([]string, error) {
 			charts = append(charts, path)
 			continue
 		}
-		_, found, _ := search(path, func(string) bool { return false })
-		if found = slices.DeleteFunc(found, func(each string) bool { return chart.Peek(each).Library }); len(found) == 0 {
+		direct, _ := search(path, skipNothing)
+		behind, err := followLinks(path, direct)
+		if err != nil {
+			return nil, err
+		}
+		for _, outside := range behind.outside {
+			if chart.IsChart(outside) && !slices.ContainsFunc(paths, func(named string) bool { return SameTarget(named, outside) }) {
+				return nil, unfollowed(outside)
+			}
+		}
+		found := append(withoutLibraries(direct.charts), behind.charts...)
+		if len(found) == 0 {
 			return nil, problem
 		}
 		charts = append(charts, found...)

@@ -53,6 +53,9 @@ func (c *config) globSuites(glob, chartPath string) ([]string, error) {
 // checkSuiteGlobs refuses a glob that matches nothing, since a mistyped one would switch tests off unseen.
 func (c *config) checkSuiteGlobs() error {
 	for _, glob := range c.suites {
+		if glob.Text() == defaultSuites[0] && len(c.suites) > 1 {
+			continue // it keeps the default beside the others, for the suites that are still to come
+		}
 		if !slices.ContainsFunc(c.charts, func(chartPath string) bool {
 			found, err := c.globSuites(glob.Text(), chartPath)
 			if err != nil {

@@ -1,0 +1,133 @@
+package suite
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// Family lists the cases of every chart that has a subject's folder name, from all configs, whether they are
+// in the plan or not. It has the versions that the configs name, so it is the same in the jobs for each
+// version. The tests of suites are not among them.
+func (p *Plan) Family(subject *Subject) ([]*Case, error) {
+	configs, err := p.configsNear(subject.Chart)
+	if err != nil {
+		return nil, err
+	}
+	// A config that no search finds, by its name or its place, is known from the snapshots that it owns.
+	owners, err := snapshot.Store{Folder: subject.Store.Path(subject.Folder)}.List(func(name string) bool { return "/"+name == crdSuffix })
+	if err != nil {
+		return nil, err
+	}
+	var family []*selection
+	if slices.Contains(slices.Collect(maps.Values(owners)), subject.ChartOwner) {
+		family = append(family, bareSelection(subject.Chart))
+	}
+	searchable := len(configs)
+	for _, owner := range slices.Compact(slices.Sorted(maps.Values(owners))) {
+		path := filepath.Join(subject.Anchor, owner)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			configs = append(configs, path)
+		}
+	}
+	for _, s := range p.selections {
+		if s.path != "" {
+			configs = append(configs, s.path)
+		}
+	}
+	var configured []*selection
+	seen := map[string]bool{}
+	for i, path := range configs {
+		if seen[source.Absolute(path)] {
+			continue
+		}
+		seen[source.Absolute(path)] = true
+		s, err := p.selectFolder(path, subject.Folder)
+		if err != nil {
+			return nil, err
+		}
+		if i < searchable && slices.ContainsFunc(s.chosen, func(other string) bool { return SameTarget(other, subject.Chart) }) {
+			family = nil // the config inherits what the chart wrote with none
+		}
+		configured = append(configured, s)
+	}
+	if subject.Config == "" {
+		family = []*selection{bareSelection(subject.Chart)}
+	}
+	return p.familyCases(append(family, configured...))
+}
+
+func (p *Plan) familyCases(family []*selection) ([]*Case, error) {
+	flags := p.flags
+	flags.KubeVersions, flags.HelmVersions = nil, nil
+	var all []*Case
+	for _, s := range family {
+		for _, chartPath := range s.chosen {
+			subject, info := p.newSubject(s, chartPath)
+			cases, err := s.casesOf(subject, info, flags, false)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, cases...)
+		}
+	}
+	return all, nil
+}
+
+// Includes reports whether the plan has a subject's chart under that subject's config.
+func (p *Plan) Includes(subject *Subject) bool {
+	return slices.ContainsFunc(p.claims, func(c claim) bool {
+		return c.Folder == subject.Folder && SameTarget(c.Chart, subject.Chart) && SameTarget(cmp.Or(c.Config, c.Chart), cmp.Or(subject.Config, subject.Chart))
+	})
+}
+
+// configsNear lists the configs that a search could find for a chart.
+func (p *Plan) configsNear(chartPath string) ([]string, error) {
+	root, inRepository := source.RepositoryOf(chartPath)
+	var above []string
+	if !inRepository {
+		root, above = chartPath, configsAbove(chartPath)
+	}
+	inside, err := p.configsIn.Try(source.Absolute(root), func() ([]string, error) {
+		if isArchive(root) {
+			return nil, nil
+		}
+		return searchConfigs(root, skipNothing)
+	})
+	return slices.Concat(above, inside), err
+}
+
+// selectFolder chooses those of a config's charts that have a folder name. It reads no more of a config that has none.
+func (p *Plan) selectFolder(path, folder string) (*selection, error) {
+	key := source.Absolute(path)
+	opened, err := p.opened.Try(key, func() (openedConfig, error) {
+		c, err := openConfig(path)
+		if err != nil {
+			return openedConfig{}, err
+		}
+		opened := openedConfig{c, map[string][]string{}}
+		for _, chartPath := range c.charts {
+			name, _ := describeChart(chartPath)
+			opened.chartsByFolder[name] = append(opened.chartsByFolder[name], chartPath)
+		}
+		return opened, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &selection{config: opened.config, chosen: opened.chartsByFolder[folder]}
+	if len(s.chosen) > 0 {
+		_, err = p.read.Try(key, func() (struct{}, error) { return struct{}{}, cmp.Or(s.read(), s.checkSize()) })
+	}
+	return s, err
+}
+
+type openedConfig struct {
+	*config
+	chartsByFolder map[string][]string
+}

@@ -1,0 +1,202 @@
+package suite
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// realPath is absolute and has no symbolic link in it, unless nothing is there.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(source.Absolute(path)); err == nil {
+		return resolved
+	}
+	return source.Absolute(path)
+}
+
+// SameTarget reports whether two paths lead to one place, through symbolic links or not.
+func SameTarget(a, b string) bool { return samePath(a, b) || realPath(a) == realPath(b) }
+
+func holds(folder, path string) bool {
+	_, inside := source.Within(folder, path)
+	return inside
+}
+
+// linkBoundary is the tree in which a search follows links: the Git repository or, with none, the working
+// folder if that holds the root, or else the root's parent.
+func linkBoundary(root string) string {
+	if repository, found := source.RepositoryOf(root); found {
+		return repository
+	}
+	if working := source.Absolute("."); holds(working, root) && filepath.Dir(working) != working {
+		return "."
+	}
+	return filepath.Join(root, "..")
+}
+
+// linked is what a search reaches only through symbolic links.
+type linked struct {
+	configs, charts []string
+	// outside holds the configs and charts behind the links that are not followed.
+	outside []string
+}
+
+// followLinks searches the folders that a search's links lead to, and gives each config and chart once.
+func followLinks(root string, direct contents) (linked, error) {
+	var found linked
+	if len(direct.links) == 0 {
+		return found, nil
+	}
+	boundary := linkBoundary(root)
+	seen := map[string]bool{}
+	isNew := func(path string) bool {
+		target := realPath(path)
+		defer func() { seen[target] = true }()
+		return !seen[target]
+	}
+	for _, path := range slices.Concat(direct.configs, direct.charts) {
+		isNew(path)
+	}
+	followed := map[string]bool{}
+	for links := slices.Clone(direct.links); len(links) > 0; links = links[1:] {
+		link, target := links[0], realPath(links[0])
+		// A link to a folder above itself is a loop, and would also widen the search beyond its root.
+		if followed[target] || holds(target, realPath(filepath.Dir(link))) || holds(target, realPath(root)) {
+			continue
+		}
+		followed[target] = true
+		tree, inside := treeOf(target, root, boundary)
+		if !inside {
+			found.outside = append(found.outside, lookBehind(link, boundary)...)
+			continue
+		}
+		// A chart that a wider search finds by itself has the same case names whichever way it is reached.
+		if isSearched(tree, directPath(tree, link)) {
+			link = directPath(tree, link)
+		}
+		behind, err := search(link, skipNothing)
+		if err != nil {
+			return found, err
+		}
+		for _, config := range behind.configs {
+			if isNew(config) { // its paths start from the folder in which it really lies
+				found.configs = append(found.configs, filepath.Join(directPath(tree, filepath.Dir(config)), filepath.Base(config)))
+			}
+		}
+		for _, chartPath := range behind.charts {
+			if isNew(chartPath) {
+				found.charts = append(found.charts, chartPath)
+			}
+		}
+		links = append(links, behind.links...)
+	}
+	found.charts = withoutLibraries(found.charts)
+	return found, nil
+}
+
+// treeOf returns the first of some trees that holds a real path, other than in .git.
+func treeOf(target string, trees ...string) (string, bool) {
+	for _, tree := range trees {
+		below, inside := source.Within(realPath(tree), target)
+		if inside && !slices.Contains(strings.Split(strings.ToLower(below), "/"), ".git") {
+			return tree, true
+		}
+	}
+	return "", false
+}
+
+// directPath spells a path inside a tree without the links that lie in that tree.
+func directPath(tree, path string) string {
+	direct := filepath.Join(tree, source.Relative(realPath(tree), realPath(path)))
+	if filepath.IsAbs(path) {
+		return source.Absolute(direct)
+	}
+	return filepath.FromSlash(source.Relative(".", direct))
+}
+
+// isSearched reports whether a search of a tree enters one of its folders.
+func isSearched(tree, folder string) bool {
+	for ; !samePath(folder, tree); folder = filepath.Join(folder, "..") {
+		if isSkipped(source.Absolute(folder)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isBehindLink reports whether the way from a folder to a path inside it passes a symbolic link.
+func isBehindLink(folder, path string) bool {
+	below, inside := source.Within(folder, path)
+	return inside && realPath(path) != filepath.Join(realPath(folder), below)
+}
+
+// lookBehind lists the charts and configs behind a link that leaves the boundary. Such a link may lead to a
+// whole disk, so only the first levels are looked at, and only for names.
+func lookBehind(link, boundary string) []string {
+	const levels = 3
+	var found []string
+	folders := []string{link}
+	for range levels {
+		var below []string
+		for _, folder := range folders {
+			entries, _ := os.ReadDir(folder) // what cannot be listed is not known to hold a chart
+			for _, entry := range entries {
+				switch path := filepath.Join(folder, entry.Name()); {
+				case entry.Name() == "Chart.yaml":
+					found = append(found, folder)
+				case slices.Contains(configNames, entry.Name()):
+					found = append(found, path)
+				case entry.IsDir() && !isSkipped(path):
+					below = append(below, path)
+				}
+			}
+		}
+		folders = below
+	}
+	return slices.DeleteFunc(found, func(path string) bool {
+		_, comesBack := treeOf(realPath(path), boundary)
+		return comesBack || isLibrary(path)
+	})
+}
+
+func unfollowed(path string) error {
+	return fmt.Errorf("%s is not tested, since a search follows no symbolic link out of the repository; name it as a PATH or in a config", filepath.ToSlash(path))
+}
+
+// Unfollowed names each chart and config that a search has left behind a link, and that the run does not
+// reach in another way.
+func (p *Plan) Unfollowed() []error {
+	var errs []error
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(p.outside))) {
+		leadsThere := func(other string) bool { return other != "" && SameTarget(other, path) }
+		if !slices.ContainsFunc(p.selections, func(s *selection) bool { return leadsThere(s.path) || slices.ContainsFunc(s.chosen, leadsThere) }) {
+			errs = append(errs, unfollowed(path))
+		}
+	}
+	return errs
+}
+
+// withoutSecondWays drops each chart with no config that a link led to, if the run also has it by another path.
+func withoutSecondWays(selections []*selection) []*selection {
+	if !slices.ContainsFunc(selections, func(s *selection) bool { return s.linked }) {
+		return selections
+	}
+	taken := map[string]bool{}
+	for _, s := range selections {
+		for _, chartPath := range s.chosen {
+			taken[realPath(chartPath)] = taken[realPath(chartPath)] || !s.linked
+		}
+	}
+	var kept []*selection
+	for _, s := range selections {
+		if target := realPath(s.chosen[0]); !s.linked || !taken[target] {
+			taken[target] = true
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
