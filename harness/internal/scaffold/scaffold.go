@@ -83,7 +83,7 @@ func Write(r Request) (Setup, error) {
 			setup = Setup{config, true} // an earlier init was interrupted
 		}
 		var suites []string
-		if suites, err = suite.SuiteGlobs(config, chartsOf(bare)); err != nil {
+		if suites, err = suite.GlobsFor(config, chartsOf(bare)); err != nil {
 			return setup, err
 		}
 		err = r.create(config, "config.tmpl", struct {

@@ -97,9 +97,9 @@ func (p *Plan) MissedSuites(folder string) ([]string, error) {
 	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return planned[realPath(file)] }), nil
 }
 
-// SuiteGlobs gives the "suites" of a new config for some charts, so that it runs all of their suites and no
+// GlobsFor gives the "suites" of a new config for some charts, so that it runs all of their suites and no
 // other file. It is nil where the default does that.
-func SuiteGlobs(configPath string, charts []string) ([]string, error) {
+func GlobsFor(configPath string, charts []string) ([]string, error) {
 	l := layouts{config: &config{path: configPath, charts: charts}, wanted: map[string]bool{}}
 	own, usual := map[string][]string{}, true
 	for _, chartPath := range charts {
