@@ -52,8 +52,8 @@ func exploreCommand() *cobra.Command {
 var setEscapes = strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
 
 // checkCommandLine is the command that renders a trial.
-func (in *invocation) checkCommandLine(chart string, trial explore.Trial) string {
-	words := append([]string{"chartrig", "check", shellWord(chart)}, in.givenFlags("budget", "seed", "save")...)
+func (in *invocation) checkCommandLine(chart string, trial explore.Trial, hide run.FlagMask) string {
+	words := append([]string{"chartrig", "check", shellWord(chart)}, in.givenFlags(hide, "budget", "seed", "save")...)
 	for _, setting := range trial.Settings {
 		var keys []string
 		for _, step := range setting.Path {

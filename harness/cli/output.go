@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/run"
+
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
@@ -54,11 +56,9 @@ func (in *invocation) checkReportFlags() error {
 }
 
 // noteUpdateFlags completes a result that has something to accept.
-func (in *invocation) noteUpdateFlags(r *result.Result, hide func(string) string) {
+func (in *invocation) noteUpdateFlags(r *result.Result, hide run.FlagMask) {
 	if report.HasChangesToAccept(r) {
-		for _, word := range in.givenFlags("write-baseline") {
-			r.UpdateFlags = append(r.UpdateFlags, hide(word))
-		}
+		r.UpdateFlags = in.givenFlags(hide, "write-baseline")
 	}
 }
 

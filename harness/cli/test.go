@@ -60,6 +60,7 @@ func (in *invocation) test(ctx context.Context) (*result.Result, error) {
 	bar := newProgressBar()
 	defer bar.wipe()
 	in.steering.Progress = bar.show
+	in.steering.HideNotes = in.format == "text" && !in.text.Notes && len(in.reports) == 0
 	session, cases, err := run.Steer(ctx, in.options, in.steering)
 	if err != nil {
 		return nil, err
@@ -77,7 +78,7 @@ func (in *invocation) test(ctx context.Context) (*result.Result, error) {
 		r, err = session.Complete(ctx, cases)
 	}
 	if err == nil && in.Name() != "init" {
-		in.noteUpdateFlags(r, session.HideSettings)
+		in.noteUpdateFlags(r, session.HideFlag)
 	}
 	return r, err
 }
@@ -86,7 +87,7 @@ func (in *invocation) test(ctx context.Context) (*result.Result, error) {
 var reportFlags = strings.Fields("format notes verbose show-secrets verify workers no-cache fail-on update watch coverage coverage-file min-coverage report shard changed-since review dry-run")
 
 // givenFlags spells the other flags that the user gave, for a command that the report suggests.
-func (in *invocation) givenFlags(except ...string) (words []string) {
+func (in *invocation) givenFlags(hide run.FlagMask, except ...string) (words []string) {
 	in.Flags().Visit(func(flag *pflag.Flag) {
 		if slices.Contains(reportFlags, flag.Name) || slices.Contains(except, flag.Name) {
 			return
@@ -96,13 +97,13 @@ func (in *invocation) givenFlags(except ...string) (words []string) {
 			given = list.GetSlice()
 		}
 		for _, value := range given {
-			words = append(words, "--"+flag.Name+"="+shellWord(value))
+			words = append(words, "--"+flag.Name+"="+shellWord(hide(flag.Name, value)))
 		}
 	})
 	return words
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = regexp.MustCompile(`^(?:[\w@%+=:,./-]|\(hidden\))+$`)
 
 func shellWord(word string) string {
 	if plainWord.MatchString(word) {

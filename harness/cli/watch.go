@@ -17,9 +17,9 @@ func (in *invocation) watch() error {
 	if err := in.checkWatchedOptions(); err != nil {
 		return err
 	}
-	return run.Watch(in.Context(), in.options, func(r *result.Result, err error) {
+	return run.Watch(in.Context(), in.options, func(r *result.Result, hide run.FlagMask, err error) {
 		if err == nil {
-			in.noteUpdateFlags(r, func(word string) string { return word }) // only its author watches
+			in.noteUpdateFlags(r, hide)
 		} else {
 			err = errors.Join(err, removeOlderReports(in.Root(), os.Args[1:]))
 		}

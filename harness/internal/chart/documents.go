@@ -27,6 +27,11 @@ type Rendered struct {
 	Target  Target
 	helm4   bool
 	*render.Result
+
+	// These are for executing some of the files again.
+	release  *Release
+	variant  int
+	traceErr error
 }
 
 // A Document is one YAML document of a template's output.
@@ -64,21 +69,8 @@ func (r *Release) Render(ctx context.Context, target Target, trace bool) (*Rende
 		return nil, err
 	}
 	rendered := r.Chart.arrange(result)
-	rendered.Target = target
+	rendered.Target, rendered.release = target, r
 	return rendered, nil
-}
-
-// Upgrades renders two upgrades in a row, which differ only where chance or the clock has a say.
-func (r *Release) Upgrades(ctx context.Context, target Target) (upgrades [2]*Rendered, err error) {
-	target.Upgrade = true
-	for i := range upgrades {
-		result, err := r.execute(ctx, target, render.Job{Variant: 2 * i})
-		if err != nil {
-			return upgrades, err
-		}
-		upgrades[i] = r.Chart.arrange(result)
-	}
-	return upgrades, nil
 }
 
 func isNotes(name string) bool { return strings.HasSuffix(name, "NOTES.txt") }

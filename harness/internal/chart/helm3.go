@@ -1,8 +1,6 @@
 package chart
 
 import (
-	"slices"
-
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -62,12 +60,10 @@ func (helm3) capabilities(target Target) (any, string, error) {
 }
 
 func (helm3) chartObject(tree *helmchart.Chart) any {
-	metadata := *tree.Metadata
-	metadata.Keywords, metadata.Sources = slices.Clone(metadata.Keywords), slices.Clone(metadata.Sources) // sortAlpha sorts in place
 	return struct {
 		helmchart.Metadata
 		IsRoot bool
-	}{metadata, tree.IsRoot()}
+	}{*copyMetadata(tree.Metadata), tree.IsRoot()}
 }
 
 func (helm3) table(table map[string]any) any { return chartutil.Values(table) }

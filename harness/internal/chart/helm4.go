@@ -95,7 +95,7 @@ func (helm4) capabilities(target Target) (any, string, error) {
 }
 
 func (helm4) chartObject(tree *helmchart.Chart) any {
-	accessor, _ := accessors.NewAccessor(&chart4.Chart{Metadata: metadataToHelm4(tree.Metadata)}) // it fails only for other types
+	accessor, _ := accessors.NewAccessor(&chart4.Chart{Metadata: metadataToHelm4(copyMetadata(tree.Metadata))}) // it fails only for other types
 	object := accessor.MetadataAsMap()
 	object["IsRoot"] = tree.IsRoot()
 	return object

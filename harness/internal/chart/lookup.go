@@ -2,8 +2,14 @@ package chart
 
 import (
 	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/values"
@@ -16,6 +22,37 @@ type Fixture struct {
 	Everywhere bool
 	// KindOnly says that the fixture is no object, and only makes its kind known: a list of it is empty, not absent.
 	KindOnly bool
+
+	// installedIn is set for an object as the chart wrote it, and is the release's namespace.
+	installedIn string
+}
+
+// namespace is where the object lies. An installed one that names none is found both in the release's
+// namespace and in none, since its kind may be cluster-wide.
+func (f Fixture) namespace(asked string) string {
+	own := manifest.Text(f.Data, "metadata", "namespace")
+	if own == "" && asked == f.installedIn {
+		return asked
+	}
+	return own
+}
+
+// AsServed copies an object into the form in which a cluster returns it: whole numbers are int64, and a
+// Secret's stringData has become data.
+func AsServed(written map[string]any) map[string]any {
+	text, _ := json.Marshal(written) // it came through JSON
+	var object map[string]any
+	_ = utiljson.Unmarshal(text, &object)
+	if plain := manifest.Map(object, "stringData"); plain != nil && object["kind"] == "Secret" {
+		data := map[string]any{}
+		maps.Copy(data, manifest.Map(object, "data"))
+		for key, value := range plain {
+			data[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, value))
+		}
+		object["data"] = data
+		delete(object, "stringData")
+	}
+	return object
 }
 
 type fixtures []Fixture
@@ -28,11 +65,17 @@ func (all fixtures) lookup(apiVersion, kind, namespace, name string) (map[string
 			continue
 		}
 		known = true
-		if f.KindOnly || !f.Everywhere && manifest.Text(f.Data, "metadata", "namespace") != namespace && (namespace != "" || name != "") {
+		if f.KindOnly || !f.Everywhere && f.namespace(namespace) != namespace && (namespace != "" || name != "") {
+			continue
+		}
+		if name != "" && manifest.Text(f.Data, "metadata", "name") != name {
 			continue
 		}
 		object, _ := values.Copy(f.Data).(map[string]any)
-		if name != "" && manifest.Text(object, "metadata", "name") == name {
+		if f.installedIn != "" {
+			object = AsServed(object)
+		}
+		if name != "" {
 			return object, nil
 		}
 		found = append(found, object)

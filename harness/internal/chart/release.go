@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -81,19 +82,45 @@ func (r *Release) valuesError(err error) error {
 	return source.Errorf(at, "%s holds the values of a subchart, so it must be a map", name)
 }
 
-// copyTree copies what the SDK changes while it processes dependencies.
+// copyTree copies what the SDK changes while it processes dependencies, and what templates can change.
 func copyTree(original *helmchart.Chart) *helmchart.Chart {
-	tree, metadata := *original, *original.Metadata
-	tree.Metadata = &metadata
-	metadata.Dependencies = slices.Clone(metadata.Dependencies)
-	for i, dependency := range metadata.Dependencies {
-		metadata.Dependencies[i] = new(*dependency)
-	}
+	tree := *original
+	tree.Metadata = copyMetadata(original.Metadata)
 	tree.SetDependencies()
 	for _, sub := range original.Dependencies() {
 		tree.AddDependency(copyTree(sub))
 	}
 	return &tree
+}
+
+// copyMetadata leaves nothing shared. Templates can change .Chart, with such as sortAlpha, set and merge.
+func copyMetadata(original *helmchart.Metadata) *helmchart.Metadata {
+	metadata := *original
+	metadata.Keywords = slices.Clone(metadata.Keywords)
+	metadata.Sources = slices.Clone(metadata.Sources)
+	metadata.Annotations = maps.Clone(metadata.Annotations)
+	metadata.Maintainers = convertAll(metadata.Maintainers, func(m helmchart.Maintainer) helmchart.Maintainer { return m })
+	metadata.Dependencies = convertAll(metadata.Dependencies, func(d helmchart.Dependency) helmchart.Dependency {
+		d.Tags = slices.Clone(d.Tags)
+		d.ImportValues, _ = values.Copy(d.ImportValues).([]any)
+		for i, imported := range d.ImportValues {
+			if pair, ok := imported.(map[string]string); ok { // as the SDK rewrites them
+				d.ImportValues[i] = maps.Clone(pair)
+			}
+		}
+		return d
+	})
+	return &metadata
+}
+
+// copyFiles copies .Files, into which a template can merge. No function changes the bytes.
+func copyFiles(files any) any {
+	original := reflect.ValueOf(files)
+	copied := reflect.MakeMapWithSize(original.Type(), original.Len())
+	for name, content := range original.Seq2() {
+		copied.SetMapIndex(name, content)
+	}
+	return copied.Interface()
 }
 
 func pinVersions(tree *helmchart.Chart) {
@@ -143,7 +170,7 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 	merged, _ := r.Chart.sdk.asTable(top["Values"])
 	// The templates are parsed while the schemas compile, though Helm reports the schemas' faults first.
 	set, parseErr := r.templateSet(target.Bench.selection())
-	if target.Bench == nil || !target.Bench.SkipSchema {
+	if job.Only == nil && (target.Bench == nil || !target.Bench.SkipSchema) { // a part is only rendered after the whole
 		if found, err := deadline.Run(ctx, schemaTooSlow, func(context.Context) (Violations, error) { return r.Chart.checkSchemas(r.tree, merged, nil) }); err != nil {
 			return nil, err
 		} else if len(found) > 0 {
@@ -161,6 +188,7 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 		return nil, parseErr
 	}
 	job.Set, job.Table, job.AsTable = set, r.Chart.sdk.table, r.Chart.sdk.asTable
+	job.NoCache = r.Chart.options.NoCache
 	return render.Run(ctx, job)
 }
 
@@ -173,7 +201,7 @@ func (r *Release) addScope(scopes map[string]*render.Scope, tree *helmchart.Char
 	subcharts := map[string]any{}
 	scope := &render.Scope{
 		Objects: map[string]any{
-			"Values": r.Chart.sdk.table(own), "Release": top["Release"], "Capabilities": top["Capabilities"], "Files": files, "Subcharts": subcharts,
+			"Values": r.Chart.sdk.table(own), "Release": top["Release"], "Capabilities": top["Capabilities"], "Files": copyFiles(files), "Subcharts": subcharts,
 			"Chart": r.chartObject(tree),
 		},
 		ValuesPath: valuesPath, Subcharts: map[string]*render.Scope{}, Files: m.file,

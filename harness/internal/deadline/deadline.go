@@ -26,20 +26,21 @@ const Stage = 2 * time.Minute
 const grace = 200 * time.Millisecond
 
 // Run returns what work does, unless the limit passes or the context ends. Work that goes on is then left
-// behind, so it must change nothing that its caller still reads. A panic is passed on to the caller.
+// behind, so it must change nothing that its caller still reads. A panic is passed on to the
+// caller, as a *Panic.
 func Run[T any](ctx context.Context, limit Exceeded, work func(context.Context) (T, error)) (T, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit.Limit, limit)
 	defer cancel()
 	type outcome struct {
 		result T
 		err    error
-		cause  any
+		cause  *Panic
 	}
 	done := make(chan outcome, 1)
 	go func() {
 		var o outcome
 		defer func() {
-			o.cause = recover()
+			o.cause = Recovered(recover())
 			done <- o
 		}()
 		o.result, o.err = work(ctx)

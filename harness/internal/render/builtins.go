@@ -48,7 +48,7 @@ func hiddenBuiltin(name string) *function {
 					x.weigh(node, name, argument.data)
 				}
 			}
-			return x.Set.cache.askTextTemplate(name, all[any](args))
+			return x.cache().askTextTemplate(name, all[any](args))
 		}}
 }
 

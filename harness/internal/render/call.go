@@ -125,7 +125,7 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	}
 	x.spend(node, spent)
 	if f.makes {
-		x.recollection.noteBirth(result.data, f.makesAll)
+		x.mutations.noteNew(result.data, f.makesAll)
 	}
 	if f.formats {
 		x.noteResult(node, f, args, result.data)

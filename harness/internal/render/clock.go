@@ -11,7 +11,7 @@ var frozenTime = time.Date(2020, time.January, 2, 3, 4, 5, 0, time.UTC)
 // zone stands in for the machine's time zone.
 func (x *executor) zone(function string) *time.Location {
 	x.volatile[function] = true
-	x.recollection.spoil()
+	x.mutations.markUncacheable()
 	if x.Variant%2 == 0 {
 		return time.UTC
 	}

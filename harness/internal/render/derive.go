@@ -45,6 +45,8 @@ func mergeLineage(into map[string]any, from *lineage, other value, overwrite boo
 // derive works out the lineage of a function's result from that of its arguments.
 func (x *executor) derive(node parse.Node, f *function, args []value, result any) *lineage {
 	own := x.frame().markAt(int(node.Position()))
+	unrepeatable := x.unrepeatable
+	x.unrepeatable = nil
 	if found := deriveStructure(f, args, result, own); found != nil {
 		return found
 	}
@@ -62,8 +64,10 @@ func (x *executor) derive(node parse.Node, f *function, args []value, result any
 			break
 		}
 	}
+	text, isText := result.(string)
+	own.derived = &derivation{args: slices.Clone(args), result: text, oneWay: slices.Contains(hashes, f.name), unrepeatable: unrepeatable}
 	derived := &lineage{whole: own}
-	if text, ok := result.(string); ok && len(args) > 0 {
+	if isText && len(args) > 0 && unrepeatable == nil {
 		derived.marks = deriveText(f.name, args, text, own)
 	}
 	return derived
@@ -107,11 +111,15 @@ func deriveStructure(f *function, args []value, result any, own mark) *lineage {
 	case "last":
 		return args[0].from.index(reflect.ValueOf(args[0].data).Len() - 1)
 	case "dig":
-		found := args[len(args)-1].from
-		for _, key := range args[:len(args)-2] {
-			found = found.key(as[string](key))
+		found := args[len(args)-1]
+		for _, key := range all[string](args[:len(args)-2]) {
+			data, present := as[map[string]any](found)[key]
+			if !present {
+				return args[len(args)-2].from
+			}
+			found = value{data: data, from: found.from.key(key)}
 		}
-		return found
+		return found.from
 	case "get":
 		return deriveGet(f, args)
 	case "fromyaml", "fromyamlarray", "fromjson", "fromjsonarray":
@@ -157,28 +165,32 @@ func deriveText(function string, args []value, result string, own mark) []mark {
 	text, _ := subject.data.(string)
 	switch {
 	case function == "indent" || function == "nindent":
+		own.derived = constant
 		return indented(text, subject.from.marksOf(text), as[int](args[0]), len(function)-len("indent"), own)
 	case text != "" && len(result) <= len(text) && strings.Contains(text, result) && function != "printf":
 		start := strings.Index(text, result)
 		return appendRange(nil, subject.from.marksOf(text), start, start+len(result), 0)
 	}
+	// What lies between the arguments that are found comes from those that are not.
+	between := own
+	between.derived = &derivation{result: result, oneWay: own.derived.oneWay}
 	var marks []mark
 	offset := 0
 	for _, argument := range args {
 		part := fmt.Sprint(argument.data)
-		if argument.from == nil || part == "" || argument.from.marks == nil && argument.from.whole.value == nil {
+		found := strings.Index(result[offset:], part)
+		if argument.from == nil || part == "" || argument.from.marks == nil && argument.from.whole.value == nil || found < 0 {
+			between.derived.args = append(between.derived.args, argument)
 			continue
 		}
-		if found := strings.Index(result[offset:], part); found >= 0 {
-			if found > 0 {
-				marks = appendShifted(marks, []mark{own}, offset)
-			}
-			marks = appendRange(marks, argument.from.marksOf(part), 0, len(part), offset+found)
-			offset += found + len(part)
+		if found > 0 {
+			marks = appendShifted(marks, []mark{between}, offset)
 		}
+		marks = appendRange(marks, argument.from.marksOf(part), 0, len(part), offset+found)
+		offset += found + len(part)
 	}
 	if marks != nil && offset < len(result) {
-		marks = appendShifted(marks, []mark{own}, offset)
+		marks = appendShifted(marks, []mark{between}, offset)
 	}
 	for _, argument := range args {
 		if text, _ := argument.data.(string); marks == nil && strings.Contains(text, "\n") && strings.Count(text, "\n") == strings.Count(result, "\n") {

@@ -92,7 +92,7 @@ func (x *executor) recovered(cause any) error {
 		return cause.error
 	}
 	if x.calling == nil {
-		return fmt.Errorf("internal error in the template executor: %v", cause)
+		return deadline.Recovered(cause)
 	}
 	return x.failure(x.calling, fmt.Sprintf("error calling %s: %v", x.callingName, cause))
 }

@@ -37,18 +37,19 @@ const (
 	SwallowedError
 	// FragileBlock is a toYaml that printed one line, where a second line would not line up.
 	FragileBlock
-	// Unrepeatable is a random or clock function in a file that has called no lookup.
+	// Unrepeatable is a random or clock function.
 	Unrepeatable
 )
 
 // observations are what a render notes on the side.
 type observations struct {
 	volatile  map[string]bool
-	lookedUp  map[string]bool // by output
 	events    []Event
 	swallowed []swallowed
 	// lastBlock is what toYaml made of a map or a list with content, in the action that is running.
 	lastBlock string
+	// unrepeatable is set, when tracing, by a function whose result Helm would not repeat.
+	unrepeatable *Event
 
 	values   map[string]any // of the root chart
 	watched  map[identity]*Reads
@@ -59,8 +60,8 @@ type observations struct {
 
 func newObservations() observations {
 	return observations{
-		volatile: map[string]bool{}, lookedUp: map[string]bool{},
-		watched: map[identity]*Reads{}, consumed: map[identity]bool{}, missed: map[miss]bool{},
+		volatile: map[string]bool{},
+		watched:  map[identity]*Reads{}, consumed: map[identity]bool{}, missed: map[miss]bool{},
 	}
 }
 
@@ -84,7 +85,7 @@ func (x *executor) placeAndFrame(node parse.Node) (source.Place, int) {
 }
 
 func (x *executor) record(kind EventKind, node parse.Node, text string) {
-	x.recollection.spoil() // each call has a place and an output file of its own
+	x.mutations.markUncacheable() // each call has a place and an output file of its own
 	if x.Watch == nil || len(x.events) >= mostEvents {
 		return
 	}
@@ -145,7 +146,7 @@ type swallowed struct {
 }
 
 func (x *executor) swallow(err error, table map[string]any) {
-	x.recollection.spoil()
+	x.mutations.markUncacheable()
 	reads := &Reads{Keys: map[string]source.Place{}}
 	if table != nil {
 		x.watched[identify(table)] = reads
@@ -166,11 +167,14 @@ func (x *executor) noteBlock(node *parse.ActionNode, printed string) {
 func (x *executor) noteUnrepeatable(function string) {
 	x.volatile[function] = true
 	x.record(Unrepeatable, x.calling, function)
+	if x.Trace {
+		x.unrepeatable = &Event{Unrepeatable, x.place(x.calling), function, x.outputName}
+	}
 }
 
-// finishEvents drops the events that a later step made harmless.
+// finishEvents adds the errors that the templates never looked at.
 func (x *executor) finishEvents() []Event {
-	events := slices.DeleteFunc(x.events, func(e Event) bool { return e.Kind == Unrepeatable && x.lookedUp[e.Output] })
+	events := x.events
 	for _, s := range x.swallowed {
 		if _, handled := s.reads.Keys["Error"]; !handled && !slices.Contains(events, s.Event) {
 			events = append(events, s.Event)

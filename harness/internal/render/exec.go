@@ -38,7 +38,11 @@ type executor struct {
 	outputName string
 	draws      map[string]int // calls of each random function in this file
 	observations
-	recollection recollection
+	// calls is nil when every call is run. The rest is what it takes to find a call there, or to store one.
+	calls     *callCache
+	key       keyBuilder
+	accesses  []access // of the calls under way
+	mutations mutations
 
 	spent   expense
 	nesting int
@@ -75,15 +79,22 @@ const (
 	continueLoop
 )
 
-func (x *executor) file(t *Template) *Output {
+// cache returns the results of pure functions. Under NoCache each call gets an empty one.
+func (x *executor) cache() *Cache {
+	if x.NoCache {
+		return &Cache{}
+	}
+	return x.Set.cache
+}
+
+func (x *executor) file(t *Template, scope *Scope) *Output {
 	x.current.Store(t)
-	scope := x.Scopes[t.Chart]
-	scope.Objects["Template"] = x.Table(map[string]any{"Name": t.Name, "BasePath": t.basePath()})
 	x.outputName, x.draws = t.Name, nil
+	x.mutations.beforeFile, x.mutations.outlastFile = x.mutations.made, false
 	written := x.run(frame{unit: x.Set.units[t.Name]}, value{data: x.Table(scope.Objects), from: x.scopeLineage(scope)})
 	text, marks := removeAll(as[string](written), written.marks(), noValue)
 	x.admitOutput(text)
-	return &Output{Template: t, Text: text, marks: marks}
+	return &Output{Template: t, Text: text, Mutates: x.mutations.outlastFile, Traced: x.Trace, marks: marks}
 }
 
 func (x *executor) enter(f frame, dot value) {
@@ -290,7 +301,7 @@ func (x *executor) take(start int) (string, []mark) {
 
 func (x *executor) find(name string) *unit {
 	if name == tplName { // which depends on the tpl calls under way
-		x.recollection.spoil()
+		x.mutations.markUncacheable()
 	}
 	for _, defines := range slices.Backward(x.defines) {
 		if u := defines[name]; u != nil && !u.empty() {
@@ -345,7 +356,7 @@ func (x *executor) tpl(node parse.Node, text string, from *lineage, dot value) v
 		marks = from.marksOf(text)
 	}
 	if strings.Contains(text, "{{") {
-		units, err := x.Set.cache.tpl.Try(text, func() (map[string]*unit, error) { return parseUnits(tplName, text, nil, x.Set.templates[0].Helm4) })
+		units, err := x.cache().tpl.Try(text, func() (map[string]*unit, error) { return parseUnits(tplName, text, nil, x.Set.templates[0].Helm4) })
 		if err != nil {
 			_, message := splitParseError(err)
 			failure := x.failure(node, "the text given to tpl does not parse: "+message)

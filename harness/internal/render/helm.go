@@ -33,8 +33,7 @@ var helmFunctions = map[string]any{
 		return data, nil
 	},
 	"lookup": func(x *executor, apiVersion, kind, namespace, name string) (map[string]any, error) {
-		x.lookedUp[x.outputName] = true
-		x.recollection.spoil()
+		x.mutations.markUncacheable()
 		if x.Lookup == nil {
 			return map[string]any{}, nil
 		}
@@ -43,7 +42,7 @@ var helmFunctions = map[string]any{
 	"deepCopy": deepCopy, "mustDeepCopy": deepCopy,
 	// Sprig compiles the first argument of these on every call.
 	"semverCompare": func(x *executor, constraint, version string) (bool, error) {
-		return x.Set.cache.comparisons.Try([2]string{constraint, version}, func() (bool, error) {
+		return x.cache().comparisons.Try([2]string{constraint, version}, func() (bool, error) {
 			return fromSprig[func(string, string) (bool, error)]("semverCompare")(constraint, version)
 		})
 	},
@@ -75,7 +74,7 @@ func (x *executor) toYAML(data any) string {
 	if asJSON == "" {
 		return ""
 	}
-	text := x.Set.cache.yaml.Get(asJSON, func() string {
+	text := x.cache().yaml.Get(asJSON, func() string {
 		text, _ := yaml.JSONToYAML([]byte(asJSON))
 		return strings.TrimSuffix(string(text), "\n")
 	})
@@ -87,7 +86,7 @@ func (x *executor) toYAML(data any) string {
 
 // fromYAML parses each distinct text once. Templates change what they get, so each gets a copy.
 func (x *executor) fromYAML(text string) map[string]any {
-	decoded, err := x.Set.cache.decoded.Try(text, func() (map[string]any, error) {
+	decoded, err := x.cache().decoded.Try(text, func() (map[string]any, error) {
 		table := map[string]any{}
 		err := decodeYAML([]byte(text), &table)
 		return table, err
@@ -119,7 +118,7 @@ func deepCopy(data any) (any, error) {
 }
 
 func (x *executor) pattern(text string) (*regexp.Regexp, error) {
-	return x.Set.cache.patterns.Try(text, func() (*regexp.Regexp, error) { return regexp.Compile(text) })
+	return x.cache().patterns.Try(text, func() (*regexp.Regexp, error) { return regexp.Compile(text) })
 }
 
 func toPrettyYAML(data any) string {

@@ -138,6 +138,10 @@ func (l *lineage) encodedMarks(text string) []mark {
 		}
 		m := part.summary()
 		m.start, m.literal = file.AtNode(entry.Start()).Offset, false
+		m.derived = constant
+		if scalar := entry.Value.Value; entry.Value.Kind == yaml.ScalarNode {
+			m.derived = &derivation{args: []value{{data: scalar, from: part}}, result: scalar}
+		}
 		if path.Last().IsIndex {
 			m.start = max(m.start-len("- "), marks[len(marks)-1].start)
 		}
@@ -159,7 +163,7 @@ func decoded(text string, marks []mark) *lineage {
 	if yaml.Unmarshal([]byte(text), &root) != nil {
 		return top
 	}
-	file := &source.File{Text: text}
+	file, finish := &source.File{Text: text}, func(int) {}
 	fieldpath.WalkNodes(&root, func(path fieldpath.Path, entry fieldpath.Entry) {
 		part := top
 		for _, step := range path {
@@ -169,6 +173,16 @@ func decoded(text string, marks []mark) *lineage {
 		if entry.Value.Kind == yaml.ScalarNode && part.whole.value == nil {
 			part.whole.value = markAt(marks, file.AtNode(entry.Value).Offset).value
 		}
+		// A scalar's text ends where the next entry starts.
+		finish(file.AtNode(entry.Start()).Offset)
+		if entry.Value.Kind == yaml.ScalarNode {
+			finish = func(end int) {
+				start := file.AtNode(entry.Value).Offset
+				part.whole.derived = derivedFrom(text, marks, start, max(start, end), entry.Value.Value)
+				finish = func(int) {}
+			}
+		}
 	})
+	finish(len(text))
 	return top
 }

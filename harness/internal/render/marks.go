@@ -21,6 +21,8 @@ type mark struct {
 	valueLine int
 	// via lists the actions that printed the bytes, outermost first.
 	via *step
+	// derived is set where a function made the bytes, and then says what went into them.
+	derived *derivation
 }
 
 type step struct {
@@ -105,6 +107,7 @@ func lineByLine(text string, marks []mark, edited string) []mark {
 		} else if editedLines[i] != "" {
 			first := markAt(marks, read+len(line)-len(strings.TrimLeft(line, " ")))
 			first.start, first.literal = offset, false
+			first.derived = derivedFrom(text, marks, read, read+len(line), editedLines[i])
 			moved = append(moved, first)
 		}
 		read, offset = read+len(line), offset+len(editedLines[i])

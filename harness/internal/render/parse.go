@@ -52,12 +52,12 @@ type Cache struct {
 	tpl         memo.Cache[string, map[string]*unit]
 	yaml        memo.Cache[string, string]
 	builtins    memo.Cache[string, *template.Template]
-	memory      atomic.Pointer[memory]
+	calls       atomic.Pointer[callCache]
 }
 
 // Clear drops what holds on to templates and their output.
 func (c *Cache) Clear() {
-	c.memory.Store(nil)
+	c.calls.Store(nil)
 	c.decoded.Clear()
 	c.tpl.Clear()
 	c.yaml.Clear()

@@ -79,7 +79,7 @@ func (x *executor) read(node parse.Node, table map[string]any, key string) any {
 		x.Survey.read(table, key, data)
 	}
 	at, frame := x.placeAndFrame(node)
-	x.recollection.note(look{table: table, key: key, at: at, frame: frame})
+	x.logAccess(access{table: table, key: key, at: at, frame: frame})
 	x.markRead(table, key, present, at)
 	return data
 }
@@ -96,7 +96,7 @@ func (x *executor) markRead(table map[string]any, key string, present bool, at s
 			reads.Keys[key] = at
 		}
 	}
-	if present || len(table) == 0 || x.Watch == nil || x.recollection.fresh[identify(table)] != 0 || len(x.misses) >= mostMisses {
+	if present || len(table) == 0 || x.Watch == nil || x.mutations.isNew(table) || len(x.misses) >= mostMisses {
 		return
 	}
 	if m := (miss{identify(table), key, at}); !x.missed[m] {
@@ -110,7 +110,7 @@ const mostMisses = 100_000
 func (x *executor) consume(data any) {
 	if !isScalar(data) {
 		x.markConsumed(data)
-		x.noteWhole(data)
+		x.logWhole(data)
 	}
 }
 

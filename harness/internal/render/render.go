@@ -33,6 +33,11 @@ type Job struct {
 	Variant int
 	// Trace builds the source map, at about three times the cost.
 	Trace bool
+	// Only, unless it is nil, names the files to execute. Their output is that of a whole render if
+	// it includes every file that Mutates.
+	Only map[string]bool
+	// NoCache runs every call of a template or a function.
+	NoCache bool
 }
 
 // A Scope is the dot that the templates of one chart start with.
@@ -47,7 +52,19 @@ type Scope struct {
 type Output struct {
 	Template *Template
 	Text     string
-	marks    []mark
+	// Mutates says that the file changed data that later files can see.
+	Mutates bool
+	// Traced says that the output has its source map.
+	Traced bool
+	marks  []mark
+}
+
+// TakeSourceMap gives the output the source map of a traced render of the same file.
+func (o *Output) TakeSourceMap(traced *Output) {
+	o.Traced = true
+	if traced.Text == o.Text { // which it is unless the template prints an address
+		o.marks = traced.marks
+	}
 }
 
 // A Result holds the output of every file that is not a partial, in the order of their names.
@@ -85,15 +102,21 @@ func (x *executor) all() (result *Result, err error) {
 		}
 	}()
 	result = &Result{Templates: x.Set.templates}
-	x.recollection = recollection{memory: x.Set.cache.memoryFor(x.Job), births: births{fresh: map[identity]int{}}}
-	x.recollection.inquiry.noteConstants(x.Scopes)
+	x.calls = x.Set.cache.callsFor(x.Job)
+	x.key = keyBuilder{asTable: x.AsTable, builtIns: builtInsOf(x.Scopes), survey: x.Survey, numbers: map[identity]int{}}
+	x.mutations.order = map[identity]int{}
 	x.watch(result)
 	if x.Survey != nil {
 		x.Survey.start(x.values)
 	}
 	for _, t := range x.Set.templates {
-		if !strings.HasPrefix(path.Base(t.Name), "_") {
-			result.Outputs = append(result.Outputs, x.file(t))
+		if strings.HasPrefix(path.Base(t.Name), "_") {
+			continue
+		}
+		scope := x.Scopes[t.Chart]
+		scope.Objects["Template"] = x.Table(map[string]any{"Name": t.Name, "BasePath": t.basePath()})
+		if x.Only == nil || x.Only[t.Name] {
+			result.Outputs = append(result.Outputs, x.file(t, scope))
 		}
 	}
 	slices.SortFunc(result.Outputs, func(a, b *Output) int { return strings.Compare(a.Template.Name, b.Template.Name) })

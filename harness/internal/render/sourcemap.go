@@ -129,7 +129,7 @@ func describeAction(node parse.Node) Action {
 // Verbatim is the output of a file that is no template: every byte is its own origin.
 func Verbatim(name string, file *source.File) *Output {
 	return &Output{
-		Template: &Template{Name: name, File: file}, Text: file.Text,
+		Template: &Template{Name: name, File: file}, Text: file.Text, Traced: true,
 		marks: []mark{{at: source.Place{File: file}, literal: true}},
 	}
 }

@@ -140,7 +140,7 @@ func (t *text) among(chart string, ids, when []string) string {
 
 func (t *text) findings() {
 	shown := slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool {
-		return (f.Expected || f.Ignored != "") && !t.Verbose || f.Severity == result.Note && !t.Notes && !aboutSuite(f)
+		return (f.Expected || f.Ignored != "") && !t.Verbose || f.Severity == result.Note && !t.Notes && !alwaysShown(f)
 	})
 	// One template line often has the same fault in several objects.
 	for _, group := range groupBy(shown, func(f result.Finding) string {
@@ -156,8 +156,10 @@ func (t *text) findings() {
 	}
 }
 
-// aboutSuite picks the notes that are always shown, since they mean that a test checks less than it seems to.
-func aboutSuite(f result.Finding) bool { return strings.HasPrefix(f.Rule, "suite-") }
+// alwaysShown picks the notes which mean that a test or a diff checks less than it seems to.
+func alwaysShown(f result.Finding) bool {
+	return strings.HasPrefix(f.Rule, "suite-") || f.Rule == "base-unusable"
+}
 
 // The colours of a terminal.
 const (
@@ -206,6 +208,11 @@ func (t *text) finding(group []result.Finding) {
 	}
 	for line := range strings.Lines(strings.TrimLeft(rest+"\n"+f.Hint, "\n")) {
 		t.line("  %s", strings.TrimRight(line, "\r\n"))
+	}
+	if t.Verbose {
+		for line := range strings.Lines(f.Stack) {
+			t.line("    %s", strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "  "))
+		}
 	}
 	t.related(f.Chart, f.Related)
 	if t.Exploring && len(t.cases) > 1 {
@@ -278,7 +285,11 @@ func (t *text) assertions() {
 			}
 		}
 	}
-	for _, group := range groupBy(failures, func(f failure) string { return fmt.Sprint(f.in.Chart, f.Assertion) }) {
+	for _, group := range groupBy(failures, func(f failure) string {
+		// The cases may take the value from different files. The last related place is the claim itself.
+		f.Related = f.Related[max(len(f.Related)-1, 0):]
+		return fmt.Sprint(f.in.Chart, f.Assertion)
+	}) {
 		f, ids := group[0], []string{}
 		for _, each := range group {
 			ids = append(ids, each.in.ID)

@@ -188,6 +188,8 @@ type Finding struct {
 	Namespace string    `json:"namespace,omitempty"`
 	Path      string    `json:"path,omitempty"`
 	Related   []Related `json:"related"`
+	// Stack is set for a panic of chartrig or of a custom rule.
+	Stack string `json:"stack,omitempty"`
 	// Expected says that these cases list the finding under "expect", so it does not count.
 	Expected bool `json:"expected,omitempty"`
 	// Ignored is the reason of the ignore or the baseline that keeps the finding from counting.

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/chartrig/chartrig/harness/internal/deadline"
+
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -103,8 +105,8 @@ func RunCustom(c Custom, in Input) (findings []Finding) {
 		}
 	}
 	defer func() {
-		if cause := recover(); cause != nil {
-			findings = []Finding{{Rule: p.rule, Severity: result.Error, Fatal: true, Message: fmt.Sprint("the rule panicked: ", cause)}}
+		if bug := deadline.Recovered(recover()); bug != nil {
+			findings = []Finding{{Rule: p.rule, Severity: result.Error, Fatal: true, Message: "the rule panicked: " + bug.Error(), Stack: bug.Stack}}
 		}
 	}()
 	c.Check(p)

@@ -165,6 +165,7 @@ func checkDuplicateObjects(p *releasePass) {
 					Rule: DuplicateObject, Object: o, Path: fieldpath.Keys("metadata", "name"),
 					Message: fmt.Sprintf("%s is written twice", o), Hint: "Give each its own name, or make their conditions exclude each other.",
 					Refine: func(f *Finding, site Site) bool {
+						_ = site.TraceDocuments(site.ctx, site.Documents[other]) // without a map, the place is the file
 						f.relate(site.Documents[other].Origin(0).At, "the first is written here")
 						return true
 					},

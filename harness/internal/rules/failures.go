@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/deadline"
+
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -73,6 +75,9 @@ func FromError(err error, release *chart.Release) []Finding {
 func Failure(rule *Rule, err error) Finding {
 	if placed, ok := errors.AsType[*source.Error](err); ok {
 		return Finding{Rule: rule, At: placed.At, Message: placed.Message}
+	}
+	if bug, ok := errors.AsType[*deadline.Panic](err); ok {
+		return Finding{Rule: rule, Message: "chartrig itself failed on this case: " + bug.Error(), Hint: "--verbose shows where.", Stack: bug.Stack}
 	}
 	return Finding{Rule: rule, Message: err.Error()}
 }

@@ -21,25 +21,20 @@ var UnknownHook = &Rule{
 
 var hookAnnotation = fieldpath.Keys("metadata", "annotations", "helm.sh/hook")
 
-// checkHooks makes a traced render of its own, since findings that wait for one lie in installed documents.
+// checkHooks places its findings itself, since those that wait for a place lie in installed documents.
 func checkHooks(p *releasePass) {
-	if len(p.Rendered.Dropped) == 0 {
-		return
-	}
-	traced, err := p.Release.Render(context.Background(), p.Rendered.Target, true) // a render has its own limits
+	dropped := Input{Documents: p.Rendered.Dropped, Release: p.Release, Rendered: p.Rendered}
 	for i, d := range p.Rendered.Dropped {
 		name := d.Hooks[slices.IndexFunc(d.Hooks, chart.UnknownHook)]
 		f := Finding{
-			Rule: UnknownHook, At: d.Output.Template.File.Whole(),
+			Rule:    UnknownHook,
 			Message: fmt.Sprintf("Helm drops %s %s, because it knows no hook %q%s", d.Kind, manifest.Text(d.Data, "metadata", "name"), name, spelling.Suggest(name, chart.HookNames)),
 		}
 		if name == "crd-install" || name == "test-failure" {
 			f.Severity = result.Note
 		}
-		if err == nil {
-			placed, _ := Place(Finding{InDocument: true, Document: i, Path: hookAnnotation}, Input{Documents: traced.Dropped, Release: p.Release, Rendered: traced})
-			f.At, f.Literal, f.Value, f.Related = placed.At, placed.Literal, placed.Value, placed.Related
-		}
+		placed := Place(context.Background(), Finding{InDocument: true, Document: i, Path: hookAnnotation}, dropped)[0] // a render has its own limits
+		f.At, f.Literal, f.Value, f.Related = placed.At, placed.Literal, placed.Value, placed.Related
 		p.findings = append(p.findings, f)
 	}
 }

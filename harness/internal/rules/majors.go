@@ -71,7 +71,7 @@ func CompareMajors(three *chart.Rendered, four Input, severity result.Severity, 
 				f.TextLine = diff.FirstChangedLine(before, after)
 			}
 		}
-		// The search for the cause takes several renders, so it runs once for all the cases that share the finding.
+		// The search for the cause takes several renders, so it waits until the finding is placed.
 		f.InDocument, f.Refine = true, func(f *Finding, site Site) bool {
 			addCause(f, site.Release)
 			return true

@@ -1,37 +1,69 @@
 package rules
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/render"
 )
 
-// A Site is a finding's document in a render that has a source map.
+// A Site is a finding's document, with its source map.
 type Site struct {
 	chart.Document
 	Input
 	// Offset is where the finding lies in the document's text.
 	Offset int
+
+	ctx context.Context
+	// confirmed takes the findings that Refine publishes in place of a candidate.
+	confirmed *[]Finding
 }
 
-// Place traces a finding back to its template line and its value. It reports false for a finding that
-// the source map refutes.
-func Place(f Finding, traced Input) (Finding, bool) {
-	if !f.InDocument {
-		return f, true
+// Trace builds, in one go, the source maps that placing some findings takes.
+func (in Input) Trace(ctx context.Context, findings ...Finding) error {
+	var documents []chart.Document
+	for _, f := range findings {
+		if f.InDocument && f.Rule != UnstableOutput { // which looks at other renders
+			documents = append(documents, in.Documents[f.Document])
+		}
 	}
-	site := Site{Document: traced.Documents[f.Document], Input: traced}
+	return in.TraceDocuments(ctx, documents...)
+}
+
+// TraceDocuments builds the source maps of some documents. Plain manifests have theirs already.
+func (in Input) TraceDocuments(ctx context.Context, documents ...chart.Document) error {
+	if in.Rendered == nil {
+		return nil
+	}
+	var outputs []*render.Output
+	for _, d := range documents {
+		outputs = append(outputs, d.Output)
+	}
+	return in.Rendered.Trace(ctx, outputs...)
+}
+
+// Place traces a finding back to its template line and its value. It returns what stands of it: mostly the
+// finding itself, and nothing if the source map refutes it.
+func Place(ctx context.Context, f Finding, in Input) []Finding {
+	if !f.InDocument {
+		return []Finding{f}
+	}
+	if err := cmp.Or(ctx.Err(), in.Trace(ctx, f)); err != nil {
+		return []Finding{unplaced(f, in, cmp.Or(deadline.Err(ctx), err))}
+	}
+	var confirmed []Finding
+	site := Site{Document: in.Documents[f.Document], Input: in, ctx: ctx, confirmed: &confirmed}
 	valueOffset := 0
 	if f.Offset != nil {
 		site.Offset, valueOffset = *f.Offset, *f.Offset
 	} else {
-		path := f.Path
-		if f.Object != nil {
-			path = f.Object.Path.Join(path...)
-		}
-		entry, _ := path.Find(site.Syntax())
+		entry, _ := f.PathInDocument().Find(site.Syntax())
 		site.Offset, valueOffset = site.Document.Offset(entry.Start()), site.firstFromValues(site.valueOffset(entry))
 		if f.TextLine > 0 && entry.Value.Style == yaml.LiteralStyle {
 			site.Offset = site.lineStart(entry.Value.Line + f.TextLine)
@@ -41,12 +73,30 @@ func Place(f Finding, traced Input) (Finding, bool) {
 	origin := site.Origin(site.Offset)
 	f.At, f.Literal = origin.At, origin.Literal
 	if f.Refine != nil && !f.Refine(&f, site) {
-		return f, false
+		return confirmed
 	}
 	if len(f.Related) == 0 && !f.moved {
 		site.relateOrigins(&f, origin, site.Origin(valueOffset))
 	}
-	return f, true
+	return []Finding{f}
+}
+
+// PathInDocument differs from the path where the object is an item of a List.
+func (f *Finding) PathInDocument() fieldpath.Path {
+	if f.Object == nil {
+		return f.Path
+	}
+	return f.Object.Path.Join(f.Path...)
+}
+
+// unplaced is a finding for which there is no source map. One that the map might have refuted must neither be
+// published nor pass.
+func unplaced(f Finding, in Input, cause error) Finding {
+	f.At = in.Documents[f.Document].Output.Template.File.Whole()
+	if f.Refine == nil || f.Fatal || f.Rejected && !f.Tentative {
+		return f
+	}
+	return Finding{Rule: LoadError, At: f.At, Message: fmt.Sprintf("the rule %s could not be applied to this template: %v", f.Rule.ID, cause)}
 }
 
 // valueOffset is where a scalar's text starts. For anything else it is the start of the entry.

@@ -62,6 +62,8 @@ type Finding struct {
 	// Rejected says that the API server refuses the object, and Fatal that Helm does not get that far.
 	Rejected, Fatal bool
 	Message, Hint   string
+	// Stack is that of a panic.
+	Stack string
 
 	// Document is the index of the document that holds the fault, unless At already says where it is.
 	Document int

@@ -3,9 +3,11 @@ package run
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/source"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/chart"
@@ -16,15 +18,13 @@ import (
 )
 
 // checkAsserts tests a case's assertions. If the case is broken, its findings say why.
-func (s *Session) checkAsserts(o *outcome, in rules.Input) {
+func (s *Session) checkAsserts(ctx context.Context, o *outcome, in rules.Input) {
 	if o.broken || len(o.Asserts) == 0 {
 		return
 	}
 	stored := unittest.Entry{File: unittest.SnapshotPath(o.Config, ""), Key: o.ID()}
 	for _, verdict := range s.snaps.Check(stored, o.Asserts, s.assertable(in)) {
-		for _, failure := range verdict.Failures {
-			o.failures = append(o.failures, pendingFailure(failure, in.Documents))
-		}
+		o.addFailures(ctx, in, verdict.Failures)
 	}
 }
 
@@ -62,22 +62,45 @@ func (s *Session) checkExpectedFailure(ctx context.Context, o *outcome, release 
 		return false
 	}
 	for _, a := range o.Asserts {
-		for _, f := range a.Check(&assert.Render{Failure: failure}).Failures {
-			o.failures = append(o.failures, pendingFailure(f, nil))
-		}
+		o.addFailures(ctx, rules.Input{}, a.Check(&assert.Render{Failure: failure}).Failures)
 	}
 	return true
 }
 
-func pendingFailure(failure assert.Failure, documents []chart.Document) pending[assert.Failure] {
-	f := rules.Finding{Document: failure.Document, InDocument: failure.Document >= 0, Path: failure.Path, TextLine: failure.TextLine}
-	if f.InDocument && len(documents[f.Document].Objects) == 1 && len(documents[f.Document].Objects[0].Path) == 0 {
-		f.Object = documents[f.Document].Objects[0]
-	}
-	return pending[assert.Failure]{failure, newLocator(f, documents, fmt.Sprint("assertion ", failure.Path, failure.TextLine), true)}
+// A placedFailure is an assertion that does not hold, with the place that wrote what it found.
+type placedFailure struct {
+	assert.Failure
+	at placed
+	// about is the document that it found that in, or nil.
+	about *manifest.Document
 }
 
-func publishFailure(chartPath string, failure assert.Failure, placed *rules.Finding) result.Assertion {
+// addFailures records assertions that do not hold of the input's documents.
+func (o *outcome) addFailures(ctx context.Context, in rules.Input, failures []assert.Failure) {
+	sites, about := make([]rules.Finding, len(failures)), make([]*manifest.Document, len(failures))
+	for i, failure := range failures {
+		sites[i] = rules.Finding{Path: failure.Path}
+		if failure.Document < 0 {
+			continue
+		}
+		switch d := in.Documents[failure.Document]; {
+		case d.Document != nil:
+			about[i], sites[i].InDocument = d.Document, true
+			sites[i].Document, sites[i].TextLine = failure.Document, failure.TextLine
+			if len(d.Objects) == 1 && len(d.Objects[0].Path) == 0 {
+				sites[i].Object = d.Objects[0]
+			}
+		case d.Output != nil: // a test's text, such as NOTES.txt
+			offset := (&source.File{Text: d.Output.Text}).At(failure.TextLine, 1).Offset
+			sites[i].At = d.Output.Origin(min(offset, max(len(d.Output.Text)-1, 0))).At
+		}
+	}
+	for i, at := range o.place(ctx, in, sites) {
+		o.failures = append(o.failures, placedFailure{failures[i], at[0], about[i]})
+	}
+}
+
+func publishFailure(chartPath string, failure assert.Failure, placed rules.Finding) result.Assertion {
 	a := result.Assertion{
 		Type: failure.Assertion.Type, Message: failure.Message, Path: failure.Path.String(),
 		Place: place(chartPath, cmp.Or(placed.At, failure.Assertion.At)), Related: related(chartPath, placed.Related),

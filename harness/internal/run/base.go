@@ -303,7 +303,7 @@ func (b *base) render(ctx context.Context, s *Session, earlier baseCase) (rules.
 	if _, err := s.cluster(c); err != nil {
 		return rules.Input{}, err
 	}
-	in, _, err := s.render(ctx, c, false)
+	in, _, err := s.render(ctx, c)
 	if err != nil {
 		// A template may have failed for want of a subchart's subchart, which loading does not insist on.
 		lacking := func(d chart.DependencyPath) bool { return !d.Vendored && !holdsChart(d.Path) }

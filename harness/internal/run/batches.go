@@ -7,7 +7,7 @@ import (
 )
 
 // chartsInBatch bounds the memory of a run over many charts. What speeds a chart's cases up takes several
-// megabytes, and is let go once their findings have their lines.
+// megabytes, and is let go once they are done.
 const chartsInBatch = 16
 
 func (s *Session) runCases(ctx context.Context, cases []*suite.Case) ([]*outcome, error) {
@@ -21,11 +21,8 @@ func (s *Session) runCases(ctx context.Context, cases []*suite.Case) ([]*outcome
 		}); err != nil {
 			return nil, err
 		}
-		if start = end; start == len(cases) {
-			break
-		}
-		if err := s.locate(ctx, done); err != nil {
-			return nil, err
+		if start = end; start == len(cases) || s.options.NoCache {
+			continue
 		}
 		for _, c := range batch {
 			if loaded, err := s.chart(c); err == nil {

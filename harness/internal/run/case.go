@@ -3,12 +3,11 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/assert"
+	"github.com/chartrig/chartrig/harness/internal/deadline"
+
 	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/diff"
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
@@ -19,24 +18,16 @@ import (
 // An outcome is what one case gave. It keeps no render, so that many cases fit in memory.
 type outcome struct {
 	*suite.Case
-	// input makes the case's render again, with a source map.
-	input        func(context.Context) (rules.Input, error)
-	findings     []*locator
-	failures     []pending[assert.Failure]
-	changes      []pending[diff.Change]
+	findings     []placed
+	failures     []placedFailure
+	changes      []placedChange
 	notValidated []string
-	secrets      secret.Mask
 	state        result.SnapshotState
+	// secrets is nil if they are to be shown.
+	secrets       *secret.Mask
+	secretsTraced bool
 	// broken says that the case gave nothing to store, and skipped that this is in order.
 	broken, skipped bool
-	located         bool
-}
-
-func (o *outcome) add(documents []chart.Document, findings ...rules.Finding) {
-	for _, f := range findings {
-		o.findings = append(o.findings, pendingFinding(f, documents))
-		o.broken = o.broken || f.IsFatal()
-	}
 }
 
 // prepare applies a case's values to its chart, and installs the CRDs that templates can see.
@@ -65,10 +56,10 @@ func (s *Session) prepare(c *suite.Case) (rules.Input, chart.Target, error) {
 }
 
 // render renders a case. On failure the input holds as much as was reached.
-func (s *Session) render(ctx context.Context, c *suite.Case, trace bool) (rules.Input, chart.Target, error) {
+func (s *Session) render(ctx context.Context, c *suite.Case) (rules.Input, chart.Target, error) {
 	in, target, err := s.prepare(c)
 	if err == nil {
-		in.Rendered, err = in.Release.Render(ctx, target, trace)
+		in.Rendered, err = in.Release.Render(ctx, target, false)
 	}
 	if err != nil {
 		return in, target, err
@@ -79,20 +70,17 @@ func (s *Session) render(ctx context.Context, c *suite.Case, trace bool) (rules.
 }
 
 func (s *Session) newOutcome(c *suite.Case) *outcome {
-	return &outcome{Case: c, input: func(ctx context.Context) (rules.Input, error) {
-		in, _, err := s.render(ctx, c, true)
-		return in, err
-	}}
+	return &outcome{Case: c, secrets: s.newMask()}
 }
 
 // produce renders a case, or records why it cannot. The input is then empty.
 func (s *Session) produce(ctx context.Context, o *outcome) rules.Input {
-	in, target, err := s.render(ctx, o.Case, false)
-	o.learnSecrets(in.Documents)
+	in, target, err := s.render(ctx, o.Case)
+	s.learnSecrets(ctx, o, in)
 	// The SDK's engine finds nothing with lookup, so it cannot vouch for a render that has fixtures.
 	if in.Release != nil && s.verifies() && len(o.Fixtures) == 0 && ctx.Err() == nil {
 		if mismatch := in.Release.Verify(ctx, target, in.Rendered, err); mismatch != nil {
-			o.add(nil, rules.Failure(rules.EngineMismatch, mismatch))
+			o.add(rules.Failure(rules.EngineMismatch, mismatch))
 			return rules.Input{}
 		}
 	}
@@ -107,7 +95,7 @@ func (s *Session) produce(ctx context.Context, o *outcome) rules.Input {
 			findings[0].Severity = result.Note
 			findings[0].Hint = "The defaults are skipped, since the chart needs values and other cases supply them."
 		}
-		o.add(nil, append(findings, rules.CheckValues(in.Release)...)...)
+		o.add(append(findings, rules.CheckValues(in.Release)...)...)
 		o.broken = true
 		return rules.Input{}
 	}
@@ -122,8 +110,8 @@ func (s *Session) maySkip(c *suite.Case, err error) bool {
 
 // survive is deferred, so that a bug fails one case and not the run.
 func (o *outcome) survive() {
-	if cause := recover(); cause != nil {
-		o.add(nil, rules.Finding{Rule: rules.LoadError, Message: fmt.Sprintf("chartrig itself failed on this case: %v", cause)})
+	if bug := deadline.Recovered(recover()); bug != nil {
+		o.add(rules.Failure(rules.LoadError, bug))
 	}
 }
 
@@ -134,13 +122,13 @@ func (s *Session) runCase(ctx context.Context, c *suite.Case) (o *outcome) {
 	in := s.produce(ctx, o)
 	if in.Rendered != nil {
 		findings, notValidated := s.judge(ctx, in)
-		o.add(in.Documents, append(findings, s.customFindings(in)...)...)
-		o.add(in.Documents, s.compareMajors(ctx, c, in)...)
+		findings = slices.Concat(findings, s.customFindings(in), s.compareMajors(ctx, c, in))
+		o.addFrom(ctx, in, s.withoutUnseenNotes(o, in, findings)...)
 		o.notValidated = notValidated
 	}
-	s.checkAsserts(o, in)
+	s.checkAsserts(ctx, o, in)
 	if c.Snapshot && !o.broken && ctx.Err() == nil {
-		s.compare(o, in.Rendered.Documents)
+		s.compare(ctx, o, in)
 	}
 	return o
 }

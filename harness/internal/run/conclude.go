@@ -41,7 +41,7 @@ func (s *Session) conclude(ctx context.Context, outcomes []*outcome) (*result.Re
 			return nil, err
 		}
 	}
-	if err := s.locate(ctx, outcomes); err != nil {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	c := &conclusion{s, result.New(), map[findingKey]int{}, map[int][]*suite.Case{}, map[diffKey][]*suite.Case{}}
@@ -77,33 +77,30 @@ func (c *conclusion) add(o *outcome) {
 	}
 	mask := c.maskOf(o)
 	for _, change := range o.changes {
-		d := publishChange(o.Chart, mask.Change(change.item), change.placed)
+		d := publishChange(o.Chart, mask.Change(change.Change, change.at.uses), change.at.Finding)
 		verdict.Diffs = append(verdict.Diffs, d)
 		c.sharing[keyOfDiff(verdict.Chart, d)] = append(c.sharing[keyOfDiff(verdict.Chart, d)], o.Case)
 	}
 	failed, expected := outOfPlace(o.state), expectations{list: o.Expect, met: map[int]bool{}}
-	for _, l := range o.findings {
-		if l.placed == nil {
+	for _, p := range o.findings {
+		f := publish(o.Chart, p.Finding)
+		if !adjust(o.Case, &p.Finding, &f) {
 			continue
 		}
-		f := publish(o.Chart, *l.placed)
-		if !adjust(o.Case, l.placed, &f) {
-			continue
-		}
-		if f.Severity != result.Note && l.placed.Expectable() {
+		if f.Severity != result.Note && p.Expectable() {
 			f.Expected = expected.match(f.Rule, f.Object, f.Path, f.Place)
 		}
 		if !f.Expected {
-			f.Ignored = c.reasonToIgnore(o.Case, l.placed, f)
+			f.Ignored = c.reasonToIgnore(o.Case, &p.Finding, f)
 		}
-		counts := l.placed.IsFatal() || slices.Contains(c.failing, f.Severity) || o.Expect != nil && f.Severity != result.Note
+		counts := p.IsFatal() || slices.Contains(c.failing, f.Severity) || o.Expect != nil && f.Severity != result.Note
 		failed = failed || counts && !f.Expected && f.Ignored == ""
-		mask.Finding(&f)
+		mask.Finding(&f, p.At, p.uses)
 		c.addFinding(f, o.Case)
 	}
 	for _, failure := range o.failures {
-		a := publishFailure(o.Chart, failure.item, failure.placed)
-		mask.Assertion(&a, failure.key.document)
+		a := publishFailure(o.Chart, failure.Failure, failure.at.Finding)
+		mask.Assertion(&a, failure.about, failure.at.uses)
 		a.Expected = expected.match(suite.AssertionRule, a.Object, a.Path, a.Place)
 		failed, verdict.Assertions = failed || !a.Expected, append(verdict.Assertions, a)
 	}

@@ -40,27 +40,45 @@ func (e *explorer) confirm(ctx context.Context, faults []*explore.Fault, default
 		wanted[f.Trial.Key()] = append(wanted[f.Trial.Key()], f.Key)
 	}
 	slices.SortStableFunc(trials, func(a, b explore.Trial) int { return cmp.Compare(len(a.Settings), len(b.Settings)) })
-	placed := make([][]*locator, len(trials))
+	own := e.newOutcome(e.base)
+	// Only the user's values are secret. Reproducing a finding needs those that a trial makes up.
+	in, _, _ := e.render(ctx, e.base) // with no documents, the keys of the values still tell
+	e.learnSecrets(ctx, own, in)
+	if own.secrets != nil {
+		own.traceSecrets(ctx, in)
+	}
+	blamed := make([][]placed, len(trials))
 	if err := e.each(ctx, len(trials), func(i int) {
-		_, o, keys := e.observe(ctx, trials[i], false)
-		traced, _ := o.input(ctx) // a render that fails has only findings that are placed already
-		for n, key := range keys {
-			if l := o.findings[n]; slices.Contains(wanted[trials[i].Key()], key) {
-				if l.placed = l.place(traced); l.placed != nil && trials[i].Blames(*l.placed, defaults, func(t explore.Trial) bool { return e.sound(ctx, t, l.placed.Path) }) {
-					placed[i] = append(placed[i], l)
-				}
-			}
-		}
+		o := &outcome{Case: e.base, secrets: own.secrets, secretsTraced: true}
+		e.blame(ctx, o, trials[i], wanted[trials[i].Key()], defaults)
+		blamed[i] = o.findings
 	}); err != nil {
 		return nil, nil, err
 	}
-	return e.gather(ctx, trials, placed)
+	return e.gather(ctx, own, trials, blamed)
+}
+
+// blame places the findings of a trial that have the wanted keys, and records those that are the chart's fault.
+func (e *explorer) blame(ctx context.Context, o *outcome, trial explore.Trial, wanted []string, defaults map[string]any) {
+	defer o.survive()
+	seen, observed, keys := e.observe(ctx, trial, false)
+	var candidates []rules.Finding
+	for i, key := range keys {
+		if slices.Contains(wanted, key) {
+			candidates = append(candidates, observed.findings[i].Finding)
+		}
+	}
+	for _, p := range slices.Concat(o.place(ctx, seen.Input, candidates)...) {
+		if trial.Blames(p.Finding, defaults, func(t explore.Trial) bool { return e.sound(ctx, t, p.Path) }) {
+			o.findings = append(o.findings, p)
+		}
+	}
 }
 
 // sound reports whether a trial has no more errors than it has without its setting of a path.
 func (e *explorer) sound(ctx context.Context, t explore.Trial, path fieldpath.Path) bool {
 	errorsOf := func(t explore.Trial) (count int) {
-		in, _, err := e.render(ctx, e.caseOf(t), false)
+		in, _, err := e.render(ctx, e.caseOf(t))
 		if err != nil {
 			return math.MaxInt
 		}
@@ -73,21 +91,20 @@ func (e *explorer) sound(ctx context.Context, t explore.Trial, path fieldpath.Pa
 }
 
 // gather reports each fault of a template line once, with the fewest values that were found to trigger it.
-func (e *explorer) gather(ctx context.Context, trials []explore.Trial, placed [][]*locator) (*result.Result, []explore.Trial, error) {
-	all, seen := e.newOutcome(e.base), map[string]bool{}
+func (e *explorer) gather(ctx context.Context, all *outcome, trials []explore.Trial, blamed [][]placed) (*result.Result, []explore.Trial, error) {
+	seen := map[string]bool{}
 	var triggers []explore.Trial
-	e.learnOwnSecrets(ctx, all)
+	e.maskOf(all)
 	for i, trial := range trials {
 		before := len(triggers)
-		for _, l := range placed[i] {
-			f := l.placed
-			key := fmt.Sprint(f.Rule.ID, f.Level(), placeOf(*f), f.Path.Last())
+		for _, f := range blamed[i] {
+			key := fmt.Sprint(f.Rule.ID, f.Level(), placeOf(f.Finding), f.Path.Last())
 			if seen[key] {
 				continue
 			}
-			seen[key], all.findings = true, append(all.findings, l)
-			f.Hint += "\nReproduce with: " + e.HideSettings(e.Command(e.base.Chart, trial))
+			f.Hint += "\nReproduce with: " + e.Command(e.base.Chart, trial, e.HideFlag)
 			f.When = trial.Conditions()
+			seen[key], all.findings = true, append(all.findings, f)
 			if f.Level() != result.Note && len(triggers) == before {
 				triggers = append(triggers, trial)
 			}

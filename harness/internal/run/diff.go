@@ -155,7 +155,8 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 	// Defaults that used to render, or may have, must go on doing so.
 	o.Optional = c.Optional && before.Rendered == nil && (baseErr == nil || refused)
 	after := s.produce(ctx, o)
-	o.add(after.Documents, s.presentFindings(c, after)...)
+	s.learnOldSecrets(o, earlier.Case, before)
+	o.addFrom(ctx, after, s.presentFindings(c, after)...)
 	if o.broken {
 		o.skipped = o.skipped || len(o.findings) == 0 // it is meant not to render
 		return o
@@ -163,32 +164,30 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 	// The rules for one render do not run, so what the case expects of them cannot be met.
 	o.Expect = nil
 	if earlier.unplanned != nil {
-		o.add(nil, rules.Finding{
+		o.add(rules.Finding{
 			Rule: rules.BaseUnusable, Message: fmt.Sprintf("the case's values at %s are unknown: %s", b.Ref, b.describe(earlier.unplanned)),
 			Hint: "The old chart is compared under the present values, so a change of the values alone goes unseen.",
 		})
 	}
 	if refused {
 		o.skipped = true
-		o.add(nil, b.unusable(baseErr))
+		o.add(b.unusable(baseErr))
 		return o
 	}
 	if baseErr != nil {
-		o.add(nil, b.unknown(baseErr))
+		o.add(b.unknown(baseErr))
 		return o
 	}
 	for _, path := range earlier.present {
-		o.add(nil, rules.Finding{
+		o.add(rules.Finding{
 			Rule: rules.BaseUnusable, Severity: result.Note,
 			Message: fmt.Sprintf("%s is not in Git at %s, so both sides use it as it is now", filepath.ToSlash(path), b.Ref),
 		})
 	}
 	if before.Rendered != nil {
-		o.add(after.Documents, withoutRecreated(ctx, c, after, upgrade.Check(before, after))...)
+		o.addFrom(ctx, after, withoutRecreated(ctx, c, after, upgrade.Check(before, after))...)
 	}
-	for _, change := range diff.Documents(parsed(before.Documents), parsed(after.Documents)) {
-		o.changes = append(o.changes, pendingChange(change, after.Documents))
-	}
+	o.addChanges(ctx, after, diff.Documents(parsed(before.Documents), parsed(after.Documents)))
 	for _, object := range chart.Objects(after.Documents) {
 		if after.Cluster.Kind(object.Type()) == nil {
 			o.notValidated = append(o.notValidated, object.Type())
@@ -199,10 +198,13 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 
 // presentFindings are those about the working tree's side alone. The input is empty if it does not render.
 func (s *Session) presentFindings(c *suite.Case, after rules.Input) []rules.Finding {
-	var findings []rules.Finding
-	if after.Rendered != nil && after.Rendered.Broken() {
+	if after.Rendered == nil {
+		return nil
+	}
+	findings := rules.CheckDependencies(after.Release)
+	if after.Rendered.Broken() {
 		all, _ := s.caches().checker.Check(after)
-		findings = slices.DeleteFunc(all, func(f rules.Finding) bool { return !f.IsFatal() && c.Expect == nil })
+		findings = append(findings, slices.DeleteFunc(all, func(f rules.Finding) bool { return !f.IsFatal() && c.Expect == nil || f.Rule == rules.StaleDependency })...)
 	}
 	return findings
 }
@@ -236,7 +238,7 @@ func withoutRecreated(ctx context.Context, c *suite.Case, in rules.Input, findin
 	if revised, err := in.Release.Render(ctx, next, false); err == nil {
 		later = append(later, revised)
 	}
-	if upgrades, err := in.Release.Upgrades(ctx, in.Rendered.Target); err == nil {
+	if upgrades, err := in.Rendered.Upgrades(ctx); err == nil {
 		later = append(later, upgrades[:]...)
 	}
 	return slices.DeleteFunc(findings, func(f rules.Finding) bool {
@@ -253,10 +255,9 @@ func (s *Session) removedCase(ctx context.Context, named *suite.Case, gone baseC
 	before, err := b.render(ctx, s, gone)
 	if err != nil {
 		o.skipped = true
-		o.add(nil, b.unusable(err))
+		o.add(b.unusable(err))
 	}
-	for _, change := range diff.Documents(parsed(before.Documents), nil) {
-		o.changes = append(o.changes, pendingChange(change, nil))
-	}
+	s.learnSecrets(ctx, o, before)
+	o.addChanges(ctx, rules.Input{}, diff.Documents(parsed(before.Documents), nil))
 	return o
 }

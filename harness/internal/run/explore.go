@@ -27,7 +27,7 @@ type ExploreOptions struct {
 	// Save writes what was found as cases.
 	Save bool
 	// Command spells the command line that renders a trial.
-	Command func(chart string, trial explore.Trial) string
+	Command func(chart string, trial explore.Trial, hide FlagMask) string
 	// Progress is told of each batch of renders.
 	Progress func(chart string, done int)
 }
@@ -120,7 +120,7 @@ func placeOf(f rules.Finding) string {
 	return fmt.Sprint(f.At.File.Path, f.At.Offset)
 }
 
-// observe renders a trial. The outcome holds the findings that may be the chart's fault, in the order of keys.
+// observe renders a trial. The outcome holds the findings, not yet placed, that may be the chart's fault, in the order of keys.
 func (e *explorer) observe(ctx context.Context, trial explore.Trial, counts bool) (seen *explore.Observation, o *outcome, keys []string) {
 	seen, o = &explore.Observation{Survey: &render.Survey{}, Faults: map[string]bool{}, Broken: true}, e.newOutcome(e.caseOf(trial))
 	defer o.survive()
@@ -130,7 +130,7 @@ func (e *explorer) observe(ctx context.Context, trial explore.Trial, counts bool
 			e.tally.Add(release, survey)
 		})
 	}
-	in, _, err := e.render(ctx, o.Case, false)
+	in, _, err := e.render(ctx, o.Case)
 	var findings []rules.Finding
 	if err != nil {
 		findings = rules.FromError(err, in.Release)
@@ -153,7 +153,7 @@ func (e *explorer) observe(ctx context.Context, trial explore.Trial, counts bool
 		}
 		key := faultKey(f, in.Documents)
 		seen.Faults[key], keys = f.Level() != result.Note && !f.Tentative, append(keys, key)
-		o.add(in.Documents, f)
+		o.findings = append(o.findings, placed{Finding: f})
 	}
 	return seen, o, keys
 }

@@ -17,7 +17,7 @@ func (s *Session) underHelm3(ctx context.Context, c *suite.Case) rules.Input {
 	}
 	twin := *c
 	twin.HelmVersions = nil
-	in, _, err := s.render(chart.WithSurveyor(ctx, nil), &twin, false)
+	in, _, err := s.render(chart.WithSurveyor(ctx, nil), &twin)
 	if err != nil || in.Rendered.Broken() {
 		return rules.Input{}
 	}

@@ -2,8 +2,9 @@ package run
 
 import (
 	"context"
-	"fmt"
 	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/source"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/deadline"
@@ -11,123 +12,104 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/secret"
 )
 
-// A pending item waits for its template line. Of the items with one key, only the first is traced.
-type pending[T any] struct {
-	item T
-	*locator
+// A placed finding has its template line. Each case is placed by its own source map: another case may write
+// the same text from another line or value, and that decides both whether a finding stands and what ignores it.
+type placed struct {
+	rules.Finding
+	// uses are the credentials at and below its path.
+	uses secret.Uses
 }
 
-type locator struct {
-	key     placeKey
-	finding rules.Finding
-	// placed is set once the source map has been asked. It is nil if that refuted the finding.
-	placed *rules.Finding
+// A placedChange is a difference, with the place that wrote the new value.
+type placedChange struct {
+	diff.Change
+	at placed
 }
 
-type placeKey struct {
-	template, what string
-	// document is set where the line must be exact even if the cases differ in the rest of the document.
-	document *manifest.Document
-}
+var placingTooSlow = deadline.Exceeded{What: "finding the template lines", Limit: deadline.Stage}
 
-func (l *locator) place(traced rules.Input) *rules.Finding {
-	if placed, stands := rules.Place(l.finding, traced); stands {
-		return &placed
-	}
-	return nil
-}
-
-func newLocator(f rules.Finding, documents []chart.Document, what string, exact bool) *locator {
-	l := &locator{finding: f}
-	if !f.InDocument {
-		l.placed = &l.finding
-		return l
-	}
-	d := documents[f.Document]
-	l.key = placeKey{template: d.Output.Template.Name, what: what}
-	if exact {
-		l.key.document = d.Document
-	} else if o := f.Object; o != nil && o.Name != "" && f.Refine == nil {
-		// Nearly every case has notes, and they must not keep its documents in memory.
-		l.finding.Object = &manifest.Object{Path: o.Path, APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
-	}
-	return l
-}
-
-func pendingFinding(f rules.Finding, documents []chart.Document) *locator {
-	return newLocator(f, documents, f.Rule.ID+" "+f.Message, f.Level() != result.Note && !f.Tentative)
-}
-
-func pendingChange(change diff.Change, documents []chart.Document) pending[diff.Change] {
-	index := slices.IndexFunc(documents, func(d chart.Document) bool { return d.Document == change.Document })
-	f := rules.Finding{Document: index, InDocument: index >= 0, Path: change.Path}
-	if before, isText := change.Before.(string); isText {
-		if after, isText := change.After.(string); isText {
-			f.TextLine = diff.FirstChangedLine(before, after)
+// place returns what stands of each of a render's findings.
+func (o *outcome) place(ctx context.Context, in rules.Input, findings []rules.Finding) [][]placed {
+	ctx, cancel := context.WithTimeoutCause(ctx, placingTooSlow.Limit, placingTooSlow)
+	defer cancel()
+	_ = in.Trace(ctx, findings...) // Place deals with a failure
+	all, uses := make([][]placed, len(findings)), map[int]secret.Uses{}
+	for i, candidate := range findings {
+		for _, f := range rules.Place(ctx, candidate, in) {
+			p := placed{Finding: f}
+			if f.InDocument {
+				if _, known := uses[f.Document]; !known {
+					uses[f.Document] = o.usesIn(ctx, in, in.Documents[f.Document])
+				}
+				p.uses = uses[f.Document].Below(f.PathInDocument())
+			}
+			p.Refine = nil // which would keep the render in memory
+			all[i] = append(all[i], p)
 		}
-	}
-	return pending[diff.Change]{change, newLocator(f, documents, fmt.Sprint("change ", change.Object, change.Label, change.After), false)}
-}
-
-func (o *outcome) locators() []*locator {
-	all := slices.Clone(o.findings)
-	for _, f := range o.failures {
-		all = append(all, f.locator)
-	}
-	for _, c := range o.changes {
-		all = append(all, c.locator)
 	}
 	return all
 }
 
-// locate renders as few cases as it can with a source map, and places everything that is pending.
-// The cases are chosen in order, so the result does not depend on the number of workers.
-func (s *Session) locate(ctx context.Context, outcomes []*outcome) error {
-	type chartKey struct {
-		chart string
-		placeKey
-	}
-	type trace struct {
-		*outcome
-		locators []*locator
-	}
-	var traces []trace
-	first, followers := map[chartKey]*locator{}, map[*locator]*locator{}
-	for _, o := range outcomes {
-		if o.located {
-			continue
+// addFrom records the findings of a render.
+func (o *outcome) addFrom(ctx context.Context, in rules.Input, findings ...rules.Finding) {
+	for _, p := range slices.Concat(o.place(ctx, in, findings)...) {
+		// Nearly every case has notes, and they must not keep its documents in memory.
+		if object := p.Object; object != nil && object.Name != "" && o.staysNote(p.Finding) {
+			p.Object = &manifest.Object{Path: object.Path, APIVersion: object.APIVersion, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name}
 		}
-		o.located = true
-		t := trace{outcome: o}
-		for _, l := range o.locators() {
-			key := chartKey{o.Chart, l.key}
-			switch {
-			case l.placed != nil:
-			case first[key] == nil || o.Expect != nil && l.key.document != nil:
-				first[key], t.locators = l, append(t.locators, l)
-			default:
-				followers[l] = first[key]
-			}
-		}
-		if len(t.locators) > 0 {
-			traces = append(traces, t)
+		o.findings = append(o.findings, p)
+		o.broken = o.broken || p.IsFatal()
+	}
+}
+
+func (o *outcome) staysNote(f rules.Finding) bool {
+	return f.Level() == result.Note && o.Policy.Severities[f.Rule.ID] == ""
+}
+
+// withoutUnseenNotes spares the source map for notes that no report shows, unless an ignore may be waiting for one.
+func (s *Session) withoutUnseenNotes(o *outcome, in rules.Input, findings []rules.Finding) []rules.Finding {
+	if !s.steering.HideNotes || len(o.Policy.Ignores) > 0 {
+		return findings
+	}
+	own, _ := in.Release.Chart.Sources()
+	if slices.ContainsFunc(own, func(file *source.File) bool { return len(s.commentsIn(file)) > 0 }) {
+		return findings
+	}
+	return slices.DeleteFunc(findings, o.staysNote)
+}
+
+// add records findings that lie in no document.
+func (o *outcome) add(findings ...rules.Finding) {
+	for _, f := range findings {
+		o.findings = append(o.findings, placed{Finding: f})
+		o.broken = o.broken || f.IsFatal()
+	}
+}
+
+// addChanges records differences, whose new side is the input.
+func (o *outcome) addChanges(ctx context.Context, in rules.Input, changes []diff.Change) {
+	for i, at := range o.place(ctx, in, sitesOf(changes, in.Documents)) {
+		o.changes = append(o.changes, placedChange{changes[i], at[0]})
+	}
+}
+
+// sitesOf says where in the new documents each change lies, in the form that Place takes.
+func sitesOf(changes []diff.Change, documents []chart.Document) []rules.Finding {
+	indexes := map[*manifest.Document]int{}
+	for i, d := range slices.Backward(documents) {
+		indexes[d.Document] = i
+	}
+	sites := make([]rules.Finding, len(changes))
+	for i, change := range changes {
+		sites[i].Document, sites[i].InDocument = indexes[change.Document]
+		sites[i].Path = change.Path
+		before, wasText := change.Before.(string)
+		if after, isText := change.After.(string); wasText && isText {
+			sites[i].TextLine = diff.FirstChangedLine(before, after)
 		}
 	}
-	err := s.spread(ctx, len(traces), func(i int) {
-		traced, err := traces[i].input(ctx)
-		// A finding that is left without its line is still reported.
-		placing, cancel := context.WithTimeout(ctx, deadline.Stage)
-		defer cancel()
-		for _, l := range traces[i].locators {
-			if l.placed = &l.finding; err == nil && placing.Err() == nil {
-				l.placed = l.place(traced)
-			}
-		}
-	})
-	for follower, leader := range followers {
-		follower.placed = leader.placed
-	}
-	return err
+	return sites
 }

@@ -39,7 +39,7 @@ func related(chartPath string, list []rules.Related) []result.Related {
 
 func publish(chartPath string, f rules.Finding) result.Finding {
 	published := result.Finding{
-		Rule: f.Rule.ID, Severity: f.Level(), Rejected: f.Rejected, Message: f.Message, Hint: strings.TrimSpace(f.Hint),
+		Rule: f.Rule.ID, Severity: f.Level(), Rejected: f.Rejected, Message: f.Message, Hint: strings.TrimSpace(f.Hint), Stack: f.Stack,
 		Chart: filepath.ToSlash(chartPath), Cases: []string{}, When: append([]string{}, f.When...),
 		Place: place(chartPath, f.At), Source: f.At.LineText(), Path: f.Path.String(), Related: related(chartPath, f.Related),
 	}
@@ -49,7 +49,7 @@ func publish(chartPath string, f rules.Finding) result.Finding {
 	return published
 }
 
-func publishChange(chartPath string, change diff.Change, placed *rules.Finding) result.Diff {
+func publishChange(chartPath string, change diff.Change, placed rules.Finding) result.Diff {
 	d := result.Diff{
 		Action: string(change.Action), Object: change.Object, Namespace: change.Namespace, Path: change.Label,
 		Place: place(chartPath, placed.At), Related: related(chartPath, placed.Related), When: []string{},
@@ -76,7 +76,7 @@ func compareFindings(a, b result.Finding) int {
 func (s *Session) publishSnap(file unittest.Written) result.Snapshot {
 	stored := result.Snapshot{Path: filepath.ToSlash(file.Path), State: file.State, Diffs: []result.Diff{}}
 	for _, edit := range file.Edits {
-		mask, changes := s.plainMask(), edit.Changes()
+		mask, changes := s.newMask(), edit.Changes()
 		if mask != nil {
 			mask.AddDocument(edit.After)
 			for _, change := range changes {
@@ -84,10 +84,10 @@ func (s *Session) publishSnap(file unittest.Written) result.Snapshot {
 			}
 		}
 		for _, change := range changes {
-			if change = mask.Change(change); edit.OfSecret {
+			if change = mask.Change(change, nil); edit.OfSecret {
 				change = mask.ChangeOfData(change)
 			}
-			d := publishChange("", change, &rules.Finding{})
+			d := publishChange("", change, rules.Finding{})
 			d.Test = edit.Key
 			stored.Diffs = append(stored.Diffs, d)
 		}

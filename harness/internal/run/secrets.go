@@ -2,53 +2,103 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/secret"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
-// learnSecrets must see a case's documents before its verdict is published. A case knows only its own
-// secrets, so that it reads the same in a shard as in the whole run.
-func (o *outcome) learnSecrets(documents []chart.Document) {
-	for _, d := range documents {
+// learnSecrets must see a case's values and documents before anything is placed. A case knows only its own
+// secrets, so that it reads the same in a shard as in the whole run. The input may be empty.
+func (s *Session) learnSecrets(ctx context.Context, o *outcome, in rules.Input) {
+	if o.secrets == nil {
+		return
+	}
+	for _, d := range in.Documents {
 		o.secrets.AddDocument(d.Document)
 	}
+	s.eachCredential(o.Case, in.Release, func(c secret.Credential) { o.secrets.AddCredential(c, false) })
+	// The supplied values also show in the conditions of other cases' findings.
+	if in.Release != nil && o.secrets.Misses(in.Release.Supplied) {
+		o.traceSecrets(ctx, in)
+	}
+}
+
+// learnOldSecrets adds the credentials that a case had at the base of a diff, if it was there.
+func (s *Session) learnOldSecrets(o *outcome, earlier *suite.Case, before rules.Input) {
+	if o.secrets != nil && earlier != nil {
+		s.eachCredential(earlier, before.Release, func(c secret.Credential) { o.secrets.AddCredential(c, true) })
+	}
+}
+
+// eachCredential goes through a case's flags and value files and, unless the release is nil, its charts' defaults.
+func (s *Session) eachCredential(c *suite.Case, release *chart.Release, visit func(secret.Credential)) {
+	overrides := c.Overrides.ReadBy(c.Helm())
+	flagged, _ := values.Overrides{Flags: overrides.Flags}.Merge() // configure has checked them
+	for _, credential := range secret.Credentials(nil, flagged) {
+		visit(credential)
+	}
+	var layers []chart.Defaults
+	for _, layer := range overrides.Layers {
+		layers = append(layers, chart.Defaults{Layer: layer})
+	}
+	if release != nil {
+		layers = append(layers, release.Defaults()...)
+	}
+	for _, each := range layers {
+		for _, credential := range s.caches().credentials.Get(each.Layer, func() []secret.Credential { return secret.Credentials(nil, each.Data) }) {
+			credential.Path = each.Prefix.Join(credential.Path...)
+			visit(credential)
+		}
+	}
+}
+
+// traceSecrets learns from the source map which values go into the case's Secrets.
+func (o *outcome) traceSecrets(ctx context.Context, in rules.Input) {
+	if o.secretsTraced || in.Release == nil {
+		return
+	}
+	o.secretsTraced = true
+	var secrets []chart.Document
+	for _, d := range in.Documents {
+		if secret.Holds(d.Document) {
+			secrets = append(secrets, d)
+		}
+	}
+	_ = in.TraceDocuments(ctx, secrets...) // without a map, their texts are still known
+	for _, d := range secrets {
+		o.secrets.AddLineage(d, in.Release)
+	}
+}
+
+func (o *outcome) usesIn(ctx context.Context, in rules.Input, d chart.Document) secret.Uses {
+	if o.secrets == nil {
+		return nil
+	}
+	o.traceSecrets(ctx, in)
+	return o.secrets.UsesIn(d)
 }
 
 // maskOf completes what an outcome knows of its secrets, and keeps that for the conditions of its case.
 func (s *Session) maskOf(o *outcome) *secret.Mask {
-	if s.options.ShowSecrets {
-		return nil
-	}
-	mask := &o.secrets
-	for _, change := range o.changes {
-		mask.AddChange(change.item)
-	}
-	if o.broken && o.Chart != "" {
-		supplied, _ := o.Overrides.Merge() // a broken file sets nothing
-		mask.AddValues(supplied)
-		if loaded, err := s.chart(o.Case); err == nil {
-			mask.AddValues(loaded.Defaults())
+	if o.secrets != nil {
+		for _, change := range o.changes {
+			o.secrets.AddChange(change.Change)
 		}
+		s.masks.Store(o.Case, o.secrets)
 	}
-	s.masks.Store(o.Case, mask)
-	return mask
+	return o.secrets
 }
 
-// learnOwnSecrets looks at the user's values alone. Those that a trial makes up are no secret, and
-// reproducing a finding needs them.
-func (e *explorer) learnOwnSecrets(ctx context.Context, o *outcome) {
-	in, _, _ := e.render(ctx, o.Case, false) // with no documents, the names of the values still tell
-	o.learnSecrets(in.Documents)
-	e.maskOf(o)
-}
-
-// plainMask is for what belongs to no case.
-func (s *Session) plainMask() *secret.Mask {
+// newMask is nil if secrets are to be shown.
+func (s *Session) newMask() *secret.Mask {
 	if s.options.ShowSecrets {
 		return nil
 	}
@@ -57,7 +107,7 @@ func (s *Session) plainMask() *secret.Mask {
 
 // condition words one value of a case as "path=value".
 func (s *Session) condition(c *suite.Case, name string, path fieldpath.Path, value any) string {
-	mask := s.plainMask()
+	mask := s.newMask()
 	if known, ran := s.masks.Load(c); ran {
 		mask = known.(*secret.Mask)
 	}
@@ -67,22 +117,58 @@ func (s *Session) condition(c *suite.Case, name string, path fieldpath.Path, val
 	return name + "=" + spell(value)
 }
 
-// HideSettings hides, in a command line, the secrets among the values that the session's flags set.
-func (s *Session) HideSettings(line string) string {
-	var secrets []string
-	given, _ := values.Overrides{Flags: s.flags.Overrides.Flags}.Merge() // configure has checked them
-	fieldpath.Walk(given, func(path fieldpath.Path, value any) bool {
-		switch value.(type) {
-		case map[string]any, []any:
+// assignment matches one of those that --set joins with commas.
+var assignment = regexp.MustCompile(`(?s)(?:\\.|=\{(?:\\.|[^}])*\}|[^,])+`)
+
+// A FlagMask hides the secrets in what a flag such as --set was given, for a command that a report suggests.
+type FlagMask func(name, text string) string
+
+// HideFlag is the FlagMask of the cases that have run.
+func (s *Session) HideFlag(name, text string) string {
+	hide := func(part string) string {
+		flags := values.Flags{}
+		switch name {
+		case "set":
+			flags.Set = []string{part}
+		case "set-string":
+			flags.String = []string{part}
+		case "set-literal":
+			flags.Literal = []string{part}
+		case "set-json":
+			flags.JSON = []string{part}
+		}
+		given, _ := values.Overrides{Flags: flags}.ReadBy(4).Merge() // configure has checked them, and Helm 4 takes all that Helm 3 does
+		if !s.anyMaskCovers(given) {
+			return part
+		}
+		if key, _, _ := strings.Cut(part, "="); !strings.HasPrefix(strings.TrimSpace(key), "{") {
+			return secret.Condition(key)
+		}
+		return secret.Hidden
+	}
+	if name == "set" || name == "set-string" {
+		return assignment.ReplaceAllStringFunc(text, hide)
+	}
+	return hide(text)
+}
+
+// hideInUsageError keeps a credential out of the error for a flag that does not parse.
+func (s *Session) hideInUsageError(err error) error {
+	refused, ok := errors.AsType[*values.FlagError](err)
+	if !ok || s.options.ShowSecrets || refused.Name == "set-file" {
+		return err
+	}
+	if key := secret.CredentialKeyIn(refused.Text); key != "" {
+		return fmt.Errorf("the --%s that sets %s does not parse; --set-literal takes a value as it is, and --show-secrets shows the fault", refused.Name, key)
+	}
+	return err
+}
+
+func (s *Session) anyMaskCovers(given map[string]any) bool {
+	for _, mask := range s.masks.Range {
+		if mask.(*secret.Mask).Covers(nil, given) {
 			return true
 		}
-		for _, mask := range s.masks.Range {
-			if mask.(*secret.Mask).Covers(path, value) {
-				secrets = append(secrets, fmt.Sprint(value))
-				break
-			}
-		}
-		return false
-	})
-	return secret.Setting(line, secrets)
+	}
+	return s.newMask().Covers(nil, given)
 }

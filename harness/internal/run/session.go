@@ -50,7 +50,7 @@ func newSession(options Options) (*Session, error) {
 	s.snaps.Update = options.Update
 	var err error
 	if s.flags, err = s.configure(); err != nil {
-		return nil, err
+		return nil, s.hideInUsageError(err)
 	}
 	return s, s.openJudges()
 }

@@ -46,10 +46,10 @@ func Render(ctx context.Context, chartPath string, options Options) (*Rendering,
 		rendering.Rendered, rendering.CRDs = in.Rendered, in.Release.CRDs()
 		if in.Rendered.Broken() {
 			findings, _ := s.caches().checker.Check(in)
-			o.add(in.Documents, findings...)
+			o.addFrom(ctx, in, slices.DeleteFunc(findings, func(f rules.Finding) bool { return !f.IsFatal() })...)
 		}
 	}
-	o.findings = slices.DeleteFunc(o.findings, func(l *locator) bool { return !l.finding.IsFatal() })
+	o.findings = slices.DeleteFunc(o.findings, func(p placed) bool { return !p.IsFatal() })
 	rendering.Result, err = s.conclude(ctx, []*outcome{o})
 	return rendering, err
 }
@@ -68,10 +68,10 @@ func Validate(ctx context.Context, options Options) (*result.Result, error) {
 			return nil, err
 		}
 		for _, file := range files {
-			o := &outcome{Case: suite.Plain(s.flags), input: func(context.Context) (rules.Input, error) { return in, nil }}
+			o := s.newOutcome(suite.Plain(s.flags))
 			o.Name, outcomes = file.Path, append(outcomes, o)
 			documents := chart.Plain(file.Path, file)
-			o.learnSecrets(documents)
+			s.learnSecrets(ctx, o, rules.Input{Documents: documents})
 			for _, d := range documents {
 				in.Documents, owners = append(in.Documents, d), append(owners, o)
 			}
@@ -84,8 +84,15 @@ func Validate(ctx context.Context, options Options) (*result.Result, error) {
 	in.Cluster, in.Namespace = in.Cluster.With(chart.Objects(in.Documents)), settings.Namespace
 	in.Applied = settings.Helm() == 4
 	findings, notValidated := s.judge(ctx, in)
+	byFile := map[*outcome][]rules.Finding{}
 	for _, f := range findings {
-		owners[f.Document].add(in.Documents, f)
+		byFile[owners[f.Document]] = append(byFile[owners[f.Document]], f)
+	}
+	if err := s.spread(ctx, len(outcomes), func(i int) {
+		defer outcomes[i].survive()
+		outcomes[i].addFrom(ctx, in, byFile[outcomes[i]]...)
+	}); err != nil {
+		return nil, err
 	}
 	if len(outcomes) > 0 {
 		outcomes[0].notValidated = notValidated

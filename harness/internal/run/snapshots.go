@@ -26,14 +26,12 @@ func (s *Session) snapshotOf(owner string, documents []chart.Document) *snapshot
 }
 
 // compare holds a case's documents against its snapshot.
-func (s *Session) compare(o *outcome, documents []chart.Document) {
-	state, changes, err := s.reconcile(o.Subject, o.SnapshotName(), s.snapshotOf(o.Owner, documents))
+func (s *Session) compare(ctx context.Context, o *outcome, in rules.Input) {
+	state, changes, err := s.reconcile(o.Subject, o.SnapshotName(), s.snapshotOf(o.Owner, in.Rendered.Documents))
 	if o.state = state; err != nil {
-		o.findings = append(o.findings, pendingFinding(rules.Failure(rules.SnapshotError, err), nil))
+		o.findings = append(o.findings, placed{Finding: rules.Failure(rules.SnapshotError, err)})
 	}
-	for _, change := range changes {
-		o.changes = append(o.changes, pendingChange(change, documents))
-	}
+	o.addChanges(ctx, in, changes)
 }
 
 // reconcile compares a stored file with what it should hold and, in an update, makes it so.
@@ -115,7 +113,7 @@ func mayOverwrite(subject *suite.Subject, file *source.File) error {
 
 // Snapshot returns the text that a case's snapshot should have.
 func (s *Session) Snapshot(ctx context.Context, c *suite.Case) (string, error) {
-	in, _, err := s.render(ctx, c, false)
+	in, _, err := s.render(ctx, c)
 	if err != nil {
 		return "", err
 	}
@@ -222,9 +220,9 @@ func (s *Session) finishChart(r *result.Result, c *suite.Case) bool {
 		failRun(r, c, rules.Failure(rules.SnapshotError, err))
 	} else if state != result.SnapshotMatches {
 		stored := storedFile(c.Subject, c.CRDSnapshot(), state)
-		for _, change := range changes {
-			placed := pendingChange(change, documents)
-			stored.Diffs = append(stored.Diffs, publishChange(c.Chart, s.plainMask().Change(change), placed.place(rules.Input{Documents: documents})))
+		for i, site := range sitesOf(changes, documents) {
+			at := rules.Place(context.Background(), site, rules.Input{Documents: documents})[0] // plain files need no render
+			stored.Diffs = append(stored.Diffs, publishChange(c.Chart, s.newMask().Change(changes[i], nil), at))
 		}
 		r.Snapshots = append(r.Snapshots, stored)
 	}

@@ -115,7 +115,7 @@ func BenchmarkWarmRender(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		if _, _, err := s.render(b.Context(), c, false); err != nil {
+		if _, _, err := s.render(b.Context(), c); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -20,6 +20,8 @@ type Steering struct {
 	// OnlyNew makes an update create snapshots, and change or remove none.
 	OnlyNew           bool
 	AllowPostRenderer bool
+	// HideNotes says that no report shows notes, so the result need not hold them.
+	HideNotes bool
 	// Progress, which may be nil, hears of each finished piece of work. Calls do not overlap.
 	Progress func(done, total int)
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/chartrig/chartrig/harness/internal/assert"
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/render"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/rules"
@@ -103,7 +101,7 @@ func (s *Session) doubt(t *tested, f rules.Finding) {
 		return
 	}
 	f.Severity, f.Fatal = result.Error, true
-	t.add(nil, f)
+	t.add(f)
 }
 
 func (s *Session) runTest(ctx context.Context, c *suite.Case) (t tested) {
@@ -118,13 +116,13 @@ func (s *Session) runTest(ctx context.Context, c *suite.Case) (t tested) {
 	switch refused := c.Test.PostRenderer != nil && !s.unit.AllowPostRenderer; {
 	case t.skip != "":
 	case c.Test.Err != nil && c.Test.Suite == "":
-		t.add(nil, rules.FromError(c.Test.Err, nil)...) // the chart does not load
+		t.add(rules.FromError(c.Test.Err, nil)...) // the chart does not load
 	case c.Test.Err != nil:
-		t.add(nil, rules.Failure(rules.SuiteError, c.Test.Err))
+		t.add(rules.Failure(rules.SuiteError, c.Test.Err))
 	case refused && s.plan != nil:
 		t.skip = needsFlag
 	case refused:
-		t.add(nil, rules.Failure(rules.SuiteError, source.Errorf(c.At, "%s", needsFlag)))
+		t.add(rules.Failure(rules.SuiteError, source.Errorf(c.At, "%s", needsFlag)))
 	default:
 		s.checkTest(ctx, &t)
 	}
@@ -135,12 +133,13 @@ func (s *Session) runTest(ctx context.Context, c *suite.Case) (t tested) {
 func (s *Session) checkTest(ctx context.Context, t *tested) {
 	loaded, err := s.chart(t.Case)
 	if err != nil {
-		t.add(nil, rules.FromError(err, nil)...)
+		t.add(rules.FromError(err, nil)...)
 		return
 	}
 	o := s.caches().runner.Run(ctx, t.Test, loaded, &s.snaps)
 	if t.skip = o.Skip; o.Err != nil {
-		t.add(nil, renderFindings(o, t.Test)...)
+		s.learnSecrets(ctx, t.outcome, rules.Input{Release: o.Release})
+		t.add(renderFindings(o, t.Test)...)
 		return
 	}
 	if o.Idle {
@@ -149,18 +148,16 @@ func (s *Session) checkTest(ctx context.Context, t *tested) {
 			Hint: "Set the values that make the template render, or assert hasDocuments with count 0.",
 		})
 	}
-	var documents []chart.Document
+	var traced rules.Input
 	for i, verdict := range o.Verdicts {
 		if verdict.Doubt != "" {
 			s.doubt(t, rules.Finding{Rule: rules.SuiteIdle, At: t.Test.Asserts[i].At, Message: verdict.Doubt})
 		}
-		for _, failure := range verdict.Failures {
-			if documents == nil {
-				documents = s.caches().runner.Trace(ctx, t.Test, o)
-				t.learnSecrets(documents)
-			}
-			t.failures = append(t.failures, placedFailure(failure, rules.Input{Documents: documents, Release: o.Release}))
+		if len(verdict.Failures) > 0 && traced.Release == nil {
+			traced = rules.Input{Documents: s.caches().runner.Trace(ctx, t.Test, o), Release: o.Release}
+			s.learnSecrets(ctx, t.outcome, traced)
 		}
+		t.addFailures(ctx, traced, verdict.Failures)
 	}
 	if s.unit.Rules && t.skip == "" && !t.Test.ExpectsFailure() {
 		s.judgeTest(ctx, t)
@@ -182,26 +179,10 @@ func renderFindings(o *unittest.Outcome, test *unittest.Test) []rules.Finding {
 	return findings
 }
 
-// placedFailure finds a failure's template line at once, since its render is not the one that rules judge.
-func placedFailure(failure assert.Failure, traced rules.Input) pending[assert.Failure] {
-	if failure.Document < 0 || traced.Documents[failure.Document].Document == nil {
-		f := rules.Finding{}
-		if failure.Document >= 0 && traced.Documents[failure.Document].Output != nil {
-			output := traced.Documents[failure.Document].Output
-			offset := (&source.File{Text: output.Text}).At(failure.TextLine, 1).Offset
-			f.At = output.Origin(min(offset, max(len(output.Text)-1, 0))).At
-		}
-		return pending[assert.Failure]{failure, newLocator(f, nil, "", false)}
-	}
-	p := pendingFailure(failure, traced.Documents)
-	p.placed = p.place(traced)
-	return p
-}
-
 // judgeTest applies the rules to the test's templates. It renders the whole chart, since rules follow
 // references between objects.
 func (s *Session) judgeTest(ctx context.Context, t *tested) {
-	in, _, err := s.render(ctx, t.Case, false)
+	in, _, err := s.render(ctx, t.Case)
 	if err != nil {
 		f := rules.FromError(err, in.Release)[0]
 		t.notes = append(t.notes, rules.Finding{
@@ -209,10 +190,10 @@ func (s *Session) judgeTest(ctx context.Context, t *tested) {
 		})
 		return
 	}
-	t.learnSecrets(in.Documents)
+	s.learnSecrets(ctx, t.outcome, in)
 	findings, notValidated := s.judge(ctx, in)
 	selection := t.Test.Selection()
-	t.add(in.Documents, slices.DeleteFunc(findings, func(f rules.Finding) bool {
+	t.addFrom(ctx, in, slices.DeleteFunc(findings, func(f rules.Finding) bool {
 		return f.InDocument && !selection.Has(in.Documents[f.Document].Output.Template.Name)
 	})...)
 	t.notValidated = notValidated

@@ -17,7 +17,7 @@ const watchInterval = 200 * time.Millisecond
 
 // Watch runs every case, and then after each saved file the cases that it affects, until the context ends.
 // A config that is broken for a while is reported and waited out.
-func Watch(ctx context.Context, options Options, report func(*result.Result, error)) error {
+func Watch(ctx context.Context, options Options, report func(*result.Result, FlagMask, error)) error {
 	s, err := Open(options)
 	if err != nil {
 		return err
@@ -30,7 +30,7 @@ func Watch(ctx context.Context, options Options, report func(*result.Result, err
 				s.Finish(r, true)
 			}
 			if ctx.Err() == nil {
-				report(r, err)
+				report(r, s.HideFlag, err)
 			}
 		}
 		changed, err := w.waitForChange(ctx)
@@ -56,14 +56,14 @@ func Watch(ctx context.Context, options Options, report func(*result.Result, err
 
 // reopen tries until the configs can be read. It waits for no change, since what mends them may be a file
 // that no case has named yet.
-func reopen(ctx context.Context, options Options, report func(*result.Result, error)) (s *Session, wasBroken bool, err error) {
+func reopen(ctx context.Context, options Options, report func(*result.Result, FlagMask, error)) (s *Session, wasBroken bool, err error) {
 	for reported := ""; ; {
 		if s, err = Open(options); err == nil {
 			return s, reported != "", nil
 		}
 		if err.Error() != reported {
 			reported = err.Error()
-			report(nil, err)
+			report(nil, nil, err)
 		}
 		if err := pause(ctx); err != nil {
 			return nil, true, err

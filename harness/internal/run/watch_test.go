@@ -48,7 +48,7 @@ func TestWatchRerunsOnlyWhatAFileAffects(t *testing.T) {
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	err := Watch(ctx, Options{Paths: []string{folder}}, func(r *result.Result, err error) {
+	err := Watch(ctx, Options{Paths: []string{folder}}, func(r *result.Result, _ FlagMask, err error) {
 		var ran []string
 		for i := 0; err == nil && i < len(r.Cases); i++ {
 			ran = append(ran, r.Cases[i].ID)

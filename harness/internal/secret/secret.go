@@ -1,7 +1,9 @@
-// Package secret keeps the values of Secrets out of a result, and so out of every format of the report.
+// Package secret keeps credentials and the values of Secrets out of a result, and so out of every format of the report.
 //
 // Where a report is about a Secret's data, every value of that data is hidden. Elsewhere only credentials
-// are, since a Secret also holds words such as "admin" that other messages need.
+// are, since a Secret also holds words such as "admin" that other messages need. A credential is found in two
+// ways: the source map says which fields it went into, in whatever form, and its text is looked for in the rest
+// unless it is a plain word.
 package secret
 
 import (
@@ -10,50 +12,79 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/chartrig/chartrig/harness/internal/escaping"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
-// What stands in a report in place of a value.
+// Hidden stands in a report in place of a value.
+const Hidden = "(hidden)"
+
+// These stand for the two sides of a change.
 const (
-	hidden    = "(hidden)"
 	oldHidden = "(old value hidden)"
 	newHidden = "(new value hidden)"
 )
 
 // A Mask knows the secrets of one case. A nil Mask hides nothing.
 type Mask struct {
-	values []value
-	// known holds each text, and whether it is a credential.
-	known map[string]bool
+	values []*value
+	known  map[string]*value // by their text
+	// paths holds those of the chart's values that are credentials.
+	paths map[string]bool
 }
 
 type value struct {
 	text string
-	// credential says that the text is hidden wherever it appears, and old that only the snapshot has it.
-	credential, old bool
+	// credential says that the text is hidden outside Secrets too, and old that only the snapshot has it.
+	credential, inSecret, old bool
+	rarity                    rarity
+	forms                     func() []string
 }
 
-var (
-	// credentialKey is for the keys of a Secret, and passwordKey for those of a chart's values, where
-	// "secret" and "key" mostly name an object or one of its entries.
-	credentialKey = regexp.MustCompile(`(?i)pass|pwd|token|secret|key|credential|auth`)
-	passwordKey   = regexp.MustCompile(`(?i)(pass(words?|wd|phrase)?|token|(api|access|private|license)[-_]?key|client[-_]?secret)$`)
-	// ordinary matches words, numbers, host names and paths.
-	ordinary = regexp.MustCompile(`^[A-Z]?[a-z0-9./-]*$`)
-)
+// credentialKey is for the keys of a Secret.
+var credentialKey = regexp.MustCompile(`(?i)pass|pwd|token|secret|key|credential|auth`)
 
-func (m *Mask) add(key, text string, old bool) {
+func (m *Mask) add(text string, credential, old bool) *value {
 	text = strings.TrimSpace(text)
-	if credential, known := m.known[text]; text == "" || credential || known && old {
-		return
+	v := m.known[text]
+	if v == nil {
+		v = &value{text: text, old: true, rarity: rarityOf(text), forms: sync.OnceValue(func() []string { return searchable(text) })}
+		if m.known == nil {
+			m.known = map[string]*value{}
+		}
+		m.known[text], m.values = v, append(m.values, v)
 	}
-	if m.known == nil {
-		m.known = map[string]bool{}
+	v.credential, v.old = v.credential || credential, v.old && old
+	return v
+}
+
+// addEntry adds a value of a Secret.
+func (m *Mask) addEntry(key, text string, old bool) {
+	if strings.TrimSpace(text) != "" {
+		v := m.add(text, credentialKey.MatchString(key), old)
+		v.credential, v.inSecret = v.credential || v.rarity == distinctive, true
 	}
-	m.known[text] = credentialKey.MatchString(key) || !ordinary.MatchString(text)
-	m.values = append(m.values, value{text, m.known[text], old})
+}
+
+// formsOf lists the ways in which a text may stand in a field or a message, which can escape it once more.
+func formsOf(text string) (forms []string) {
+	for _, form := range escaping.Forms(text) {
+		forms = append(forms, escaping.Forms(form)...)
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+// searchable lists the forms of a text that are looked for where no source map tells.
+func searchable(text string) []string {
+	if len(text) < shortest {
+		return nil
+	}
+	return append(formsOf(text), base64.StdEncoding.EncodeToString([]byte(text)))
 }
 
 // addField adds what lies at or below a Secret's data or stringData.
@@ -64,9 +95,9 @@ func (m *Mask) addField(key string, data any, encoded, old bool) {
 		}
 		name, text := key+path.String(), fmt.Sprint(leaf)
 		if decoded, err := base64.StdEncoding.DecodeString(text); encoded && err == nil {
-			m.add(name, string(decoded), old)
+			m.addEntry(name, string(decoded), old)
 		}
-		m.add(name, text, old)
+		m.addEntry(name, text, old)
 		return false
 	})
 }
@@ -81,7 +112,7 @@ func isScalar(data any) bool {
 
 // AddDocument learns the values of the Secrets in a document, which may be nil or broken.
 func (m *Mask) AddDocument(d *manifest.Document) {
-	if !holds(d) {
+	if !Holds(d) {
 		return
 	}
 	strict := d.Err == nil
@@ -107,8 +138,8 @@ var (
 	dataSection = regexp.MustCompile(`(?m)^(?:data|stringData):.*\n(?:(?:[ \t].*)?(?:\n|$))*`)
 )
 
-// holds reports whether a document is a Secret, lists one, or is meant to be one and does not parse.
-func holds(d *manifest.Document) bool {
+// Holds reports whether a document is a Secret, lists one, or is meant to be one and does not parse.
+func Holds(d *manifest.Document) bool {
 	return d != nil && (slices.ContainsFunc(d.Objects, func(o *manifest.Object) bool { return o.Kind == "Secret" }) ||
 		d.Err != nil && secretKind.MatchString(d.File.Text))
 }
@@ -122,46 +153,7 @@ func (m *Mask) addAsWritten(text string) {
 			if !isEntry {
 				written = line
 			}
-			m.add(key, strings.Trim(written, " \t\r\n\"'|>"), false)
+			m.addEntry(key, strings.Trim(written, " \t\r\n\"'|>"), false)
 		}
 	}
 }
-
-// AddValues learns the passwords among a chart's values by their keys. It is for a case that gives no
-// Secret to learn from.
-func (m *Mask) AddValues(values map[string]any) {
-	fieldpath.Walk(values, func(path fieldpath.Path, leaf any) bool {
-		if isPassword(path, leaf) {
-			m.add("password", fmt.Sprint(leaf), false)
-		}
-		return true
-	})
-}
-
-func isPassword(path fieldpath.Path, leaf any) bool {
-	for len(path) > 0 && path.Last().IsIndex {
-		path = path.Parent()
-	}
-	_, isSwitch := leaf.(bool)
-	return isScalar(leaf) && !isSwitch && leaf != "" && passwordKey.MatchString(path.Last().Key)
-}
-
-// Covers reports whether one of a chart's values is a password or goes into a Secret, or holds such a one.
-func (m *Mask) Covers(path fieldpath.Path, data any) (covered bool) {
-	if m == nil {
-		return false
-	}
-	fieldpath.Walk(data, func(below fieldpath.Path, leaf any) bool {
-		if _, isSwitch := leaf.(bool); isScalar(leaf) && !isSwitch {
-			text := strings.TrimSpace(fmt.Sprint(leaf))
-			covered = covered || isPassword(path.Join(below...), leaf) || slices.ContainsFunc(m.values, func(v value) bool {
-				return v.text == text || len(text) >= shortest && !plainWord.MatchString(text) && strings.Contains(v.text, text)
-			})
-		}
-		return !covered
-	})
-	return covered
-}
-
-// plainWord matches a setting that a file of settings in a Secret may well mention.
-var plainWord = regexp.MustCompile(`^([A-Za-z]+|[0-9]{1,5})$`)

@@ -8,6 +8,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/secret"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 var longToken = strings.Repeat("Ab3", 40)
@@ -43,7 +44,7 @@ func TestFinding(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			f := result.Finding{Object: row.object, Path: row.path, Message: row.message, Hint: row.message, Source: row.message}
-			if mask().Finding(&f); f.Message != row.want || f.Hint != row.want || f.Source != row.want {
+			if mask().Finding(&f, source.Place{}, nil); f.Message != row.want || f.Hint != row.want || f.Source != row.want {
 				t.Errorf("got %+v, want %q", f, row.want)
 			}
 		})

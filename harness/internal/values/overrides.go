@@ -60,6 +60,16 @@ var (
 
 func isObject(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "{") }
 
+// A FlagError is the refusal of one flag's text, which it quotes.
+type FlagError struct {
+	Name, Text string
+	Cause      error
+}
+
+func (e *FlagError) Error() string { return fmt.Sprintf("--%s %s: %v", e.Name, e.Text, e.Cause) }
+
+func (e *FlagError) Unwrap() error { return e.Cause }
+
 // apply runs the flags in Helm's fixed order, whatever their order on the command line.
 func (f Flags) apply(into map[string]any) error {
 	readFile := func(path []rune) (any, error) {
@@ -86,7 +96,7 @@ func (f Flags) apply(into map[string]any) error {
 	} {
 		for _, text := range family.texts {
 			if err := family.parse(text, into); err != nil {
-				return fmt.Errorf("--%s %s: %w", family.name, text, err)
+				return &FlagError{family.name, text, err}
 			}
 		}
 	}

@@ -139,7 +139,7 @@ func (g generator) values() map[string]any {
 	table := func() map[string]any {
 		t := map[string]any{"x": 1.0, "y": "a"}
 		if g.IntN(4) == 0 {
-			t[g.pick("x", "y", "z")] = []any{nil, 1, "1", true, 2.0}[g.IntN(5)]
+			t[g.pick("x", "y", "z", "a", "b", "")] = []any{nil, 1, "1", true, 2.0, "a", "b", ""}[g.IntN(8)]
 		}
 		if g.IntN(8) == 0 {
 			delete(t, g.pick("x", "y"))
@@ -151,8 +151,8 @@ func (g generator) values() map[string]any {
 	return map[string]any{"a": a, "b": b, "list": []any{table()}, "alias": g.IntN(4) == 0}
 }
 
-// A traced render remembers nothing, and tests of package chart hold it to the SDK's engine.
-func TestMemoryChangesNoResult(t *testing.T) {
+// A traced render uses no cache, and tests of package chart hold it to the SDK's engine.
+func TestCacheChangesNoResult(t *testing.T) {
 	g, rendered := generator{rand.New(rand.NewPCG(3, 4))}, 0
 	const charts, cases = 400, 24
 	for range charts {
@@ -170,7 +170,7 @@ func TestMemoryChangesNoResult(t *testing.T) {
 			group.Go(func() {
 				defer func() { <-workers }()
 				if got, want := everything(execute(t.Context(), set, supplied, false)), everything(result, err); got != want {
-					t.Errorf("%v\nwith %v gives\n%s\nbut with no memory\n%s", files, supplied, got, want)
+					t.Errorf("%v\nwith %v gives\n%s\nbut with no cache\n%s", files, supplied, got, want)
 				}
 			})
 		}
@@ -196,7 +196,7 @@ func TestAFileRunsAgainOnlyForWhatItReads(t *testing.T) {
 		{"a value that it now prints", map[string]any{"on": true, "a": map[string]any{"x": 1}}, true},
 		{"values seen before", map[string]any{"on": true, "a": map[string]any{"x": 2}}, false},
 	} {
-		size := &set.cache.memoryFor(Job{}).bytes
+		size := &set.cache.callsFor(Job{}).bytes
 		before := size.Load()
 		if _, err := execute(t.Context(), set, row.supplied, false); err != nil || (size.Load() > before) != row.runs {
 			t.Errorf("%s: error %v, and ran is not %v", row.name, err, row.runs)

@@ -1,0 +1,148 @@
+package secret
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+)
+
+var (
+	// passwordKey names a credential whatever it holds. Under a vagueKey there is mostly the name of an object or
+	// of one of its entries, so only a distinctive text counts there.
+	passwordKey = regexp.MustCompile(`(?i:pass(?:words?|wd|phrase)|(?:^|[-_.])(?:pass|pwd?)|token|(?:api|access|private|license)[-_]?key|client[-_]?secret)$|[a-z](?:Pass|Pwd?)$`)
+	vagueKey    = regexp.MustCompile(`(?i)(?:secret|key|credentials?|auth|salt|dsn|connection[-_]?string)$`)
+	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^/@\s{$]+)@`)
+)
+
+func isCredential(key, text string) bool {
+	if text == "" || text == "true" || text == "false" {
+		return false
+	}
+	return passwordKey.MatchString(key) || vagueKey.MatchString(key) && rarityOf(text) == distinctive && !isExpression(text)
+}
+
+// isExpression reports whether a text is for tpl.
+func isExpression(text string) bool { return strings.Contains(text, "{{") }
+
+// A Credential is a value whose key says that it is one.
+type Credential struct {
+	Path fieldpath.Path
+	Text string
+	// inURL says that the text is only the password in a URL, whose rest may be shown.
+	inURL bool
+}
+
+// Credentials finds those in some data, which lies at a path of a chart's values.
+func Credentials(at fieldpath.Path, data any) (found []Credential) {
+	fieldpath.Walk(data, func(below fieldpath.Path, leaf any) bool {
+		if !isScalar(leaf) || leaf == "" {
+			return true
+		}
+		path, text := at.Join(below...), strings.TrimSpace(fmt.Sprint(leaf))
+		parent, _ := below.Parent().Get(data)
+		if isCredential(keyOf(path, parent), text) {
+			found = append(found, Credential{Path: path, Text: text})
+		} else if match := urlPassword.FindStringSubmatch(text); match != nil {
+			found = append(found, Credential{path, match[1], true})
+		}
+		return false
+	})
+	return found
+}
+
+// keyOf is the key that says what a value is: the name beside or above a "value", that of a map of
+// passwords, or else its own.
+func keyOf(path fieldpath.Path, parent any) string {
+	path = slices.DeleteFunc(slices.Clone(path), func(step fieldpath.Step) bool { return step.IsIndex })
+	own, above := path.Last().Key, path.Parent().Last().Key
+	switch name := manifest.Text(parent, "name"); {
+	case own == "value" && name != "":
+		return name
+	case own == "value" || strings.HasSuffix(strings.ToLower(above), "passwords"):
+		return above
+	}
+	return own
+}
+
+// nameOf is the same for a global value in every chart.
+func nameOf(path fieldpath.Path) string {
+	return path[max(slices.Index(path, fieldpath.Step{Key: "global"}), 0):].String()
+}
+
+// AddCredential learns one from a chart's values. Old says that only the old side of a change has it.
+func (m *Mask) AddCredential(c Credential, old bool) {
+	m.add(c.Text, true, old)
+	if !c.inURL && !old {
+		m.addPath(c.Path)
+	}
+}
+
+func (m *Mask) addPath(path fieldpath.Path) {
+	if m.paths == nil {
+		m.paths = map[string]bool{}
+	}
+	m.paths[nameOf(path)] = true
+}
+
+// Covers reports whether one of a chart's values is a credential or goes into a Secret, or holds such a one.
+func (m *Mask) Covers(path fieldpath.Path, data any) (covered bool) {
+	if m == nil {
+		return false
+	}
+	fieldpath.Walk(data, func(below fieldpath.Path, leaf any) bool {
+		if _, isSwitch := leaf.(bool); isScalar(leaf) && !isSwitch && leaf != "" {
+			text := strings.TrimSpace(fmt.Sprint(leaf))
+			// A file of settings in a Secret may well mention a plain word.
+			rare := len(text) >= shortest && rarityOf(text) != plain
+			covered = covered || m.paths[nameOf(path.Join(below...))] || slices.ContainsFunc(m.values, func(v *value) bool {
+				return v.text == text && (v.inSecret || rare) || rare && strings.Contains(v.text, text)
+			})
+		}
+		return !covered
+	})
+	return covered || len(Credentials(path, data)) > 0
+}
+
+// Misses reports whether some values hold a text that may be a credential, and that only the source map of
+// the Secrets could show to be one.
+func (m *Mask) Misses(values map[string]any) (missed bool) {
+	fieldpath.Walk(values, func(path fieldpath.Path, leaf any) bool {
+		text, _ := leaf.(string)
+		missed = missed || looksLikeCredential(text) && !m.Covers(path, leaf)
+		return !missed
+	})
+	return missed
+}
+
+func looksLikeCredential(text string) bool {
+	return rarityOf(text) == distinctive && !strings.ContainsAny(strings.TrimSpace(text), " \n") && !isExpression(text)
+}
+
+// Condition words a "path=value" whose value is hidden.
+func Condition(path string) string { return path + "=" + Hidden }
+
+// HideAlike hides, among the conditions of a chart's cases, every value of a path that one case hides.
+// Otherwise a value that all cases share would seem to tell those with a Secret from the rest.
+func HideAlike[K comparable](conditions map[K]map[string]bool) map[K]map[string]bool {
+	paths := map[string]bool{}
+	for _, each := range conditions {
+		for condition := range each {
+			if path, isHidden := strings.CutSuffix(condition, "="+Hidden); isHidden {
+				paths[path] = true
+			}
+		}
+	}
+	for _, each := range conditions {
+		for condition := range each {
+			if path, text, _ := strings.Cut(condition, "="); paths[path] && !slices.Contains([]string{Hidden, `""`, "null", "[]", "{}"}, text) {
+				delete(each, condition)
+				each[Condition(path)] = true
+			}
+		}
+	}
+	return conditions
+}
