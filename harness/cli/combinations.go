@@ -88,8 +88,9 @@ func checkFlags(command *cobra.Command, words []string) error {
 	return nil
 }
 
-// mayBeEmpty are the flags whose empty text has a meaning: a pattern that matches all, and Helm's empty lists.
-var mayBeEmpty = strings.Fields("run set set-string set-json set-literal set-file api-versions")
+// mayBeEmpty are the flags whose empty text has a meaning under which no less is checked: every case, the config's
+// baseline, and what it means to Helm.
+var mayBeEmpty = strings.Fields("run changed-since baseline namespace set set-string set-json set-literal set-file api-versions")
 
 // checkNoneEmpty keeps an unset variable in a script from turning a flag off. It reads the words again, since
 // a flag's value does not show an empty text that was given beside others.

@@ -30,6 +30,7 @@ type Document struct {
 	Objects     []*Object
 
 	syntax func() *yamlv3.Node
+	finder fieldpath.Finder
 }
 
 // An Object is a document's map or, when the document is a List, one of its items.
@@ -100,10 +101,15 @@ func (d *Document) addObjects(path fieldpath.Path, data any) {
 // Syntax returns the document's syntax tree, which is parsed when first asked for.
 func (d *Document) Syntax() *yamlv3.Node { return d.syntax() }
 
+// Find follows a path through the syntax tree as far as it exists.
+func (d *Document) Find(path fieldpath.Path) fieldpath.Entry {
+	entry, _ := d.finder.Find(path, d.Syntax())
+	return entry
+}
+
 // Entry finds a path in the syntax tree, or the deepest part of it that exists.
 func (o *Object) Entry(path fieldpath.Path) fieldpath.Entry {
-	entry, _ := o.Path.Join(path...).Find(o.Document.Syntax())
-	return entry
+	return o.Document.Find(o.Path.Join(path...))
 }
 
 // Offset returns where a node of the syntax tree starts in the document's text.

@@ -10,6 +10,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/validate"
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
@@ -32,7 +33,9 @@ type Checker struct {
 	applied  memo.Cache[*objectPass, []Finding]
 	mentions memo.Cache[*chart.Chart, mentions]
 	retyped  memo.Cache[*values.Layer, []retyped]
-	homes    memo.Cache[*values.Layer, map[string]fieldpath.Path]
+	// mayRetype is by file, since all the cases of a config have their layers in it.
+	mayRetype memo.Cache[*source.File, bool]
+	homes     memo.Cache[*values.Layer, map[string]fieldpath.Path]
 }
 
 type objectKey struct {

@@ -63,7 +63,7 @@ func Place(ctx context.Context, f Finding, in Input) []Finding {
 	if f.Offset != nil {
 		site.Offset, valueOffset = *f.Offset, *f.Offset
 	} else {
-		entry, _ := f.PathInDocument().Find(site.Syntax())
+		entry := site.Find(f.PathInDocument())
 		site.Offset, valueOffset = site.Document.Offset(entry.Start()), site.firstFromValues(site.valueOffset(entry))
 		if f.TextLine > 0 && entry.Value.Style == yaml.LiteralStyle {
 			site.Offset = site.lineStart(entry.Value.Line + f.TextLine)

@@ -79,7 +79,7 @@ type retyped struct {
 
 func (c *Checker) retypedIn(layer *values.Layer) []retyped {
 	return c.retyped.Get(layer, func() (found []retyped) {
-		if layer.File == nil || !mayBeRetyped.MatchString(layer.File.Text) {
+		if layer.File == nil || !c.mayRetype.Get(layer.File, func() bool { return mayBeRetyped.MatchString(layer.File.Text) }) {
 			return nil
 		}
 		fieldpath.Walk(layer.Data, func(path fieldpath.Path, value any) bool {

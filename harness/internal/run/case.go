@@ -85,6 +85,7 @@ func (s *Session) produce(ctx context.Context, o *outcome) rules.Input {
 		}
 	}
 	if err != nil && s.checkExpectedFailure(ctx, o, in.Release, target, err) {
+		o.add(rules.CheckDependencies(in.Release)...)
 		o.broken = true
 		return rules.Input{}
 	}

@@ -58,9 +58,13 @@ func (s *Session) conclude(ctx context.Context, outcomes []*outcome) (*result.Re
 	for i, cases := range c.having {
 		c.Findings[i].When = append(c.Findings[i].When, separator.when(cases)...)
 	}
+	when := map[diffKey][]string{}
+	for key, cases := range c.sharing {
+		when[key] = separator.when(cases)
+	}
 	for _, each := range c.Result.Cases {
 		for i, d := range each.Diffs {
-			each.Diffs[i].When = separator.when(c.sharing[keyOfDiff(each.Chart, d)])
+			each.Diffs[i].When = when[keyOfDiff(each.Chart, d)]
 		}
 	}
 	slices.SortStableFunc(c.Findings, compareFindings)

@@ -156,13 +156,20 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 	o.Optional = c.Optional && before.Rendered == nil && (baseErr == nil || refused)
 	after := s.produce(ctx, o)
 	s.learnOldSecrets(o, earlier.Case, before)
-	o.addFrom(ctx, after, s.presentFindings(c, after)...)
+	if after.Rendered != nil && after.Rendered.Broken() {
+		findings, _ := s.caches().checker.Check(after)
+		o.addFrom(ctx, after, slices.DeleteFunc(findings, func(f rules.Finding) bool { return !f.IsFatal() && c.Expect == nil })...)
+	}
 	if o.broken {
 		o.skipped = o.skipped || len(o.findings) == 0 // it is meant not to render
 		return o
 	}
 	// The rules for one render do not run, so what the case expects of them cannot be met.
+	expected := slices.ContainsFunc(o.Expect, func(e suite.Expectation) bool { return e.Rule == rules.StaleDependency.ID })
 	o.Expect = nil
+	if !expected {
+		o.add(rules.CheckDependencies(after.Release)...)
+	}
 	if earlier.unplanned != nil {
 		o.add(rules.Finding{
 			Rule: rules.BaseUnusable, Message: fmt.Sprintf("the case's values at %s are unknown: %s", b.Ref, b.describe(earlier.unplanned)),
@@ -194,19 +201,6 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 		}
 	}
 	return o
-}
-
-// presentFindings are those about the working tree's side alone. The input is empty if it does not render.
-func (s *Session) presentFindings(c *suite.Case, after rules.Input) []rules.Finding {
-	if after.Rendered == nil {
-		return nil
-	}
-	findings := rules.CheckDependencies(after.Release)
-	if after.Rendered.Broken() {
-		all, _ := s.caches().checker.Check(after)
-		findings = append(findings, slices.DeleteFunc(all, func(f rules.Finding) bool { return !f.IsFatal() && c.Expect == nil || f.Rule == rules.StaleDependency })...)
-	}
-	return findings
 }
 
 func (b *base) unusable(cause error) rules.Finding {

@@ -143,6 +143,7 @@ func (e *explorer) observe(ctx context.Context, trial explore.Trial, counts bool
 		if findings[0].Rule == rules.LoadError && trial.KubeMinor != 0 {
 			return seen, o, nil // the chart rules this version out
 		}
+		findings = append(findings, rules.CheckDependencies(in.Release)...)
 	} else {
 		findings, o.notValidated = e.judge(ctx, in)
 		seen.Input, seen.Broken = in, in.Rendered.Broken()

@@ -145,7 +145,7 @@ func (e *extent) hadSchemas(ids []string, cases []*suite.Case, concerns func(fol
 
 func (e *extent) withoutSchema(c *suite.Case) []string {
 	return e.unvalidated.Get(c, func() (ids []string) {
-		in, _, err := e.render(context.Background(), c, false)
+		in, _, err := e.render(context.Background(), c)
 		if err != nil {
 			return nil // it is meant not to render
 		}
@@ -173,15 +173,13 @@ func (e *extent) testsNeed(comment *policy.Comment, cases []*suite.Case) bool {
 func (e *extent) findingsOfTest(c *suite.Case) []rules.Finding {
 	return e.ofTests.Get(c, func() (placed []rules.Finding) {
 		defer func() { _ = recover() }() // `unittest --rules` is the one to report it
-		in, _, err := e.render(context.Background(), c, true)
+		in, _, err := e.render(context.Background(), c)
 		if err != nil {
 			return nil
 		}
 		findings, _ := e.applyRules(context.Background(), in)
 		for _, f := range findings {
-			if f, stands := rules.Place(f, in); stands {
-				placed = append(placed, f)
-			}
+			placed = append(placed, rules.Place(context.Background(), f, in)...)
 		}
 		return placed
 	})

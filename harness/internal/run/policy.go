@@ -2,16 +2,11 @@ package run
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"sync"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/policy"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -24,7 +19,6 @@ import (
 type ledger struct {
 	comments  memo.Cache[*source.File, []*policy.Comment]
 	baselines memo.Map[string, policy.Baseline]
-	objects   memo.Cache[*suite.Case, []*manifest.Object]
 
 	entries sync.Mutex
 	// used holds the line of each ignore that matched, and matched the baselines' entries that did.
@@ -142,7 +136,11 @@ func (s *Session) reasonInBaseline(c *suite.Case, placed *rules.Finding, f resul
 	if baseline == nil {
 		return ""
 	}
-	path, sighting := source.Absolute(s.baselinePath(c)), policy.Sight(c.Folder, c.Namespace, f, placed.Path, s.dataOf(c, placed))
+	var data any
+	if placed.Object != nil {
+		data = placed.Object.Data
+	}
+	path, sighting := source.Absolute(s.baselinePath(c)), policy.Sight(c.Folder, c.Namespace, f, placed.Path, data)
 	var verdict policy.Verdict
 	s.record(func() {
 		if s.tallies[c] == nil {
@@ -165,27 +163,6 @@ func (s *Session) reasonInBaseline(c *suite.Case, placed *rules.Finding, f resul
 		return "it is in the baseline"
 	}
 	return ""
-}
-
-// dataOf returns the object whose list items a finding's path leads through, or nil.
-func (s *Session) dataOf(c *suite.Case, f *rules.Finding) any {
-	if f.Object == nil || !slices.ContainsFunc(f.Path, func(step fieldpath.Step) bool { return step.IsIndex }) {
-		return nil
-	}
-	if f.Object.Data != nil {
-		return f.Object.Data
-	}
-	// A note keeps only the name of its object, and a config may have raised it to a warning.
-	objects := s.objects.Get(c, func() []*manifest.Object {
-		in, _, _ := s.render(context.Background(), c, false) // it has rendered before
-		return chart.Objects(in.Documents)
-	})
-	for _, o := range objects {
-		if o.ID() == f.Object.ID() && o.Namespace == f.Object.Namespace && o.APIVersion == f.Object.APIVersion {
-			return o.Data
-		}
-	}
-	return nil
 }
 
 func (s *Session) commentsIn(file *source.File) []*policy.Comment {

@@ -68,12 +68,21 @@ func (m *Mask) hasPathTo(key string) bool {
 // parentLine is the nearest line above that is indented less, or that a list item stands under.
 func parentLine(at source.Place) string {
 	isItem := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "- ") }
-	for number := at.Line() - 1; number >= 1; number-- {
-		above := at.File.At(number, 1)
-		line := above.LineText()
-		if strings.TrimSpace(line) != "" && (above.Indent() < at.Indent() || above.Indent() == at.Indent() && isItem(at.LineText()) && !isItem(line)) {
+	own := at.LineText()
+	// The bound keeps the cost of a finding in a huge map constant.
+	const furthest = 200
+	for number := at.Line() - 1; number >= max(at.Line()-furthest, 1); number-- {
+		line := at.File.At(number, 1).LineText()
+		if strings.TrimSpace(line) != "" && (indentOf(line) < indentOf(own) || indentOf(line) == indentOf(own) && isItem(own) && !isItem(line)) {
 			return line
 		}
 	}
 	return ""
+}
+
+// indentOf takes a tab for more than any spaces before it, since that is what its author saw.
+func indentOf(line string) int {
+	const tab = 8
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+	return len(indent) + (tab-1)*strings.Count(indent, "\t")
 }

@@ -1,12 +1,7 @@
 package suite
 
 import (
-	"encoding/base64"
 	"encoding/json"
-	"fmt"
-	"maps"
-
-	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/decode"
@@ -25,7 +20,7 @@ func (c *config) readFixtures(node decode.Node) []chart.Fixture {
 			if o.APIVersion == "" || o.Kind == "" || o.Name == "" {
 				node.Failf("%v", source.Errorf(at, "a fixture needs an apiVersion, a kind and a metadata.name"))
 			}
-			fixtures = append(fixtures, chart.Fixture{Data: asServed(o.Data), Everywhere: o.Namespace == ""})
+			fixtures = append(fixtures, chart.Fixture{Data: chart.AsServed(o.Data), Everywhere: o.Namespace == ""})
 		}
 	}
 	if node.IsMap() {
@@ -46,22 +41,4 @@ func (c *config) readFixtures(node decode.Node) []chart.Fixture {
 		add(d.Document, d.Origin(0).At)
 	}
 	return fixtures
-}
-
-// asServed gives an object the form in which a cluster returns it: whole numbers are int64, and a Secret's
-// stringData has become data.
-func asServed(written map[string]any) map[string]any {
-	text, _ := json.Marshal(written) // it came through JSON
-	var object map[string]any
-	_ = utiljson.Unmarshal(text, &object)
-	if plain := manifest.Map(object, "stringData"); plain != nil && object["kind"] == "Secret" {
-		data := map[string]any{}
-		maps.Copy(data, manifest.Map(object, "data"))
-		for key, value := range plain {
-			data[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, value))
-		}
-		object["data"] = data
-		delete(object, "stringData")
-	}
-	return object
 }
