@@ -20,7 +20,6 @@ type Bench struct {
 	Selection
 	Revision             int
 	KubeMajor, KubeMinor string
-	SkipSchema           bool
 }
 
 // A Selection picks template files by their paths below the root chart, such as charts/db/templates/a.yaml.

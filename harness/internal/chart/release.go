@@ -41,6 +41,8 @@ type Target struct {
 	APIVersions     []string
 	// Fixtures are the objects that lookup finds.
 	Fixtures []Fixture
+	// SkipSchema leaves the values unchecked.
+	SkipSchema bool
 	// Bench is set for a render that is no installation.
 	Bench *Bench
 }
@@ -170,7 +172,7 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 	merged, _ := r.Chart.sdk.asTable(top["Values"])
 	// The templates are parsed while the schemas compile, though Helm reports the schemas' faults first.
 	set, parseErr := r.templateSet(target.Bench.selection())
-	if job.Only == nil && (target.Bench == nil || !target.Bench.SkipSchema) { // a part is only rendered after the whole
+	if job.Only == nil && !target.SkipSchema { // a part is only rendered after the whole
 		if found, err := deadline.Run(ctx, schemaTooSlow, func(context.Context) (Violations, error) { return r.Chart.checkSchemas(r.tree, merged, nil) }); err != nil {
 			return nil, err
 		} else if len(found) > 0 {

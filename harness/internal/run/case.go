@@ -34,6 +34,7 @@ type outcome struct {
 func (s *Session) prepare(c *suite.Case) (rules.Input, chart.Target, error) {
 	in := rules.Input{Namespace: c.Namespace, Applied: c.Helm() == 4}
 	target := chart.Target{Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full, Fixtures: c.Fixtures}
+	target.SkipSchema = s.unit.SkipSchema
 	loaded, err := s.chart(c)
 	if err != nil {
 		return in, target, err

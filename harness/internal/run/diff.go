@@ -95,6 +95,7 @@ func Diff(ctx context.Context, options Options, steering Steering, with Comparis
 	if len(all) == 0 {
 		r.Errors, r.Status = append(r.Errors, s.whyNoCase()), result.Failed
 	}
+	s.failUnfollowed(r)
 	if b.planErr != nil && len(b.unplanned) == 0 && s.leads() {
 		r.Findings = append(r.Findings, publish("", rules.Finding{
 			Rule: rules.BaseUnusable, Severity: result.Note,

@@ -141,11 +141,7 @@ func (s *Session) Finish(r *result.Result, orphans bool) {
 	if len(s.Cases()) == 0 {
 		r.Errors = append(r.Errors, s.whyNoCase())
 	}
-	if s.leads() {
-		for _, err := range s.plan.Unfollowed() {
-			r.Errors = append(r.Errors, err.Error())
-		}
-	}
+	s.failUnfollowed(r)
 	wanted, checked := map[string]bool{}, map[string]bool{}
 	for _, c := range s.plan.Cases {
 		wanted[source.Absolute(c.Store.Path(c.SnapshotName()))] = c.Snapshot && !s.unwanted[c]
@@ -170,6 +166,16 @@ func (s *Session) Finish(r *result.Result, orphans bool) {
 	failsRun := func(stored result.Snapshot) bool { return outOfPlace(stored.State) }
 	if len(r.Errors) > 0 || slices.ContainsFunc(r.Snapshots, failsRun) {
 		r.Status = result.Failed
+	}
+}
+
+// failUnfollowed names the charts that the search has left behind a link.
+func (s *Session) failUnfollowed(r *result.Result) {
+	if !s.leads() {
+		return
+	}
+	for _, err := range s.plan.Unfollowed() {
+		r.Errors, r.Status = append(r.Errors, err.Error()), result.Failed
 	}
 }
 

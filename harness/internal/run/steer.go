@@ -50,6 +50,9 @@ func Listed(ctx context.Context, options Options, steering Steering) ([]*suite.C
 	if err == nil && len(s.Cases()) == 0 {
 		err = errors.New(s.whyNoCase())
 	}
+	if err == nil {
+		err = errors.Join(s.plan.Unfollowed()...)
+	}
 	return cases, err
 }
 

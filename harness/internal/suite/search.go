@@ -130,7 +130,11 @@ func configsAround(path string) ([]string, error) {
 	if samePath(repository, path) {
 		return nil, nil
 	}
-	configs, err := searchConfigs(source.Relative(".", repository), func(folder string) bool {
+	root := source.Relative(".", repository)
+	if RealPath(root) != RealPath(repository) { // the working folder was reached through a link
+		root = repository
+	}
+	configs, err := searchConfigs(root, func(folder string) bool {
 		return samePath(folder, path) || !holds(folder, path) && chart.IsChart(folder)
 	})
 	return slices.DeleteFunc(configs, func(config string) bool { return holds(path, config) }), err

@@ -106,10 +106,10 @@ func (t *Test) ExpectsFailure() bool {
 }
 
 func (t *Test) target(skipSchema bool) chart.Target {
-	bench := &chart.Bench{Selection: t.Selection(), Revision: t.revision, SkipSchema: skipSchema}
+	bench := &chart.Bench{Selection: t.Selection(), Revision: t.revision}
 	bench.KubeMajor, bench.KubeMinor = t.Kubernetes()
 	return chart.Target{
 		Name: cmp.Or(t.ReleaseName, "RELEASE-NAME"), Namespace: cmp.Or(t.Namespace, "NAMESPACE"), Upgrade: t.Upgrade,
-		APIVersions: t.APIVersions, Fixtures: t.Fixtures(), Bench: bench,
+		APIVersions: t.APIVersions, Fixtures: t.Fixtures(), SkipSchema: skipSchema, Bench: bench,
 	}
 }
