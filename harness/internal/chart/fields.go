@@ -51,13 +51,3 @@ func (r *Release) Value(path fieldpath.Path) any {
 	}
 	return nil
 }
-
-// Inputs lists what went into the fields at and below a path.
-func (d Document) Inputs(path fieldpath.Path) (inputs []render.Input) {
-	for _, field := range d.Fields() {
-		if field.Path.HasPrefix(path) {
-			inputs = append(inputs, field.Inputs...)
-		}
-	}
-	return inputs
-}

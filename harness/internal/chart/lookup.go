@@ -23,15 +23,15 @@ type Fixture struct {
 	// KindOnly says that the fixture is no object, and only makes its kind known: a list of it is empty, not absent.
 	KindOnly bool
 
-	// installedIn is set for an object as the chart wrote it, and is the release's namespace.
-	installedIn string
+	// installer is set for an object as the chart wrote it.
+	installer *Target
 }
 
 // namespace is where the object lies. An installed one that names none is found both in the release's
 // namespace and in none, since its kind may be cluster-wide.
 func (f Fixture) namespace(asked string) string {
 	own := manifest.Text(f.Data, "metadata", "namespace")
-	if own == "" && asked == f.installedIn {
+	if own == "" && f.installer != nil && asked == f.installer.Namespace {
 		return asked
 	}
 	return own
@@ -72,8 +72,8 @@ func (all fixtures) lookup(apiVersion, kind, namespace, name string) (map[string
 			continue
 		}
 		object, _ := values.Copy(f.Data).(map[string]any)
-		if f.installedIn != "" {
-			object = AsServed(object)
+		if f.installer != nil {
+			object = asInstalled(object, *f.installer)
 		}
 		if name != "" {
 			return object, nil

@@ -1,9 +1,14 @@
 package rules
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/source"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/diff"
@@ -17,7 +22,9 @@ var UnstableOutput = &Rule{
 	ID: "unstable-output", Severity: result.Warning,
 	Summary: "An object changes on every helm upgrade",
 	Doc: "A random value or the time is written with no lookup to keep the old one, so passwords rotate and pods restart. " +
-		"To be sure, the upgrade is rendered twice, with lookup finding the installed objects. Hooks are left alone.",
+		"To be sure, the upgrade is rendered twice, with lookup finding the installed objects. " +
+		"An object that the chart does not install is found only if the case lists it under lookup. " +
+		"Hooks, and a chart that refuses the upgrade, are left alone. A file that fails in the upgrade gets a note.",
 }
 
 // checkUnstableOutput makes a candidate of each file that draws or looks at the clock. The first that is placed
@@ -45,10 +52,10 @@ func checkUnstableOutput(p *releasePass) {
 }
 
 // unrepeatable lists the calls of random and clock functions while one file ran or, with nil, any.
-func unrepeatable(rendered *chart.Rendered, output *render.Output) (events []render.Event) {
-	for _, e := range rendered.Events {
+func unrepeatable(rendered *chart.Rendered, output *render.Output) (events []*render.Event) {
+	for i, e := range rendered.Events {
 		if e.Kind == render.Unrepeatable && (output == nil || e.Output == output.Template.Name) {
-			events = append(events, e)
+			events = append(events, &rendered.Events[i])
 		}
 	}
 	return events
@@ -62,70 +69,120 @@ func upgraded(d chart.Document) bool {
 // unstableFields reports, for each call that makes two upgrades differ, the first field that it changes.
 func unstableFields(site Site) (findings []Finding) {
 	upgrades, err := site.Rendered.Upgrades(site.ctx)
-	if site.ctx.Err() != nil {
-		return []Finding{{Rule: LoadError, At: site.Output.Template.File.Whole(), Message: fmt.Sprint("the upgrades could not be compared: ", err)}}
-	}
-	if err != nil || upgrades[0] == upgrades[1] {
+	if failure, inTemplate := errors.AsType[*render.Error](err); inTemplate && failure.Deliberate {
 		return nil // a chart that refuses the upgrade changes nothing
 	}
-	var sides [2][]*manifest.Document
-	documents := map[*manifest.Document]chart.Document{}
-	for i, upgrade := range slices.Backward(upgrades[:]) {
-		for _, d := range upgrade.Documents {
-			if upgraded(d) {
-				sides[i], documents[d.Document] = append(sides[i], d.Document), d
-			}
-		}
+	if err != nil {
+		f := Failure(LoadError, err)
+		f.Message = "the upgrades could not be compared: " + f.Message
+		return []Finding{f}
 	}
-	var reported []render.Event
-	for _, change := range diff.Documents(sides[1], sides[0]) {
-		if change.Document == nil {
-			continue
+	for _, failure := range upgrades.Failures {
+		findings = append(findings, Finding{
+			Rule: UnstableOutput, Severity: result.Note, At: failure.At,
+			Message: fmt.Sprintf("%s is not checked, since it fails in an upgrade: %s", chart.BelowRoot(failure.Template), failure.Message),
+			Hint:    "lookup finds the objects as the chart writes them, without their status or the server's defaults.",
+		})
+	}
+	if upgrades.Second == nil {
+		return findings
+	}
+	reported, reportedAt := map[*render.Event]bool{}, map[source.Place]bool{}
+	for _, field := range changedFields(site.ctx, upgrades) {
+		// A checksum runs the calls of the file that it follows once more, and that has a finding of its own.
+		known := slices.ContainsFunc(field.causes, func(cause *render.Event) bool { return reported[cause] || isChecksum(field) && reportedAt[cause.At] })
+		for _, cause := range field.causes {
+			reported[cause], reportedAt[cause.At] = true, true
 		}
-		d := documents[change.Document]
-		_ = upgrades[0].Trace(site.ctx, d.Output) // without a map, the cause is the file's first call
-		causes := causesOf(change, d, upgrades[0])
-		// A checksum only follows the object that really changes, which has a finding of its own.
-		if len(causes) == 0 || causes[0].At.File != d.Output.Template.File && strings.Contains(change.Label, "checksum") {
-			continue
-		}
-		known := slices.ContainsFunc(causes, func(cause render.Event) bool { return slices.Contains(reported, cause) })
-		if reported = append(reported, causes...); !known {
-			findings = append(findings, unstableFinding(change, causes))
+		if !known {
+			findings = append(findings, unstableFinding(field))
 		}
 	}
 	return findings
 }
 
-// causesOf lists the unrepeatable calls that went into a changed field, in the order in which they ran. Where the
-// source map shows none, as for a condition, any call of the file may be the cause.
-func causesOf(change diff.Change, d chart.Document, upgrade *chart.Rendered) []render.Event {
-	path := change.Path
+// A changedField differs between two upgrades.
+type changedField struct {
+	diff.Change
+	// causes are unrepeatable calls, of which there is at least one.
+	causes []*render.Event
+}
+
+func isChecksum(field changedField) bool { return strings.Contains(field.Label, "checksum") }
+
+// changedFields lists the checksums last.
+func changedFields(ctx context.Context, upgrades chart.Upgrades) []changedField {
+	var first, second []*manifest.Document
+	documents := map[*manifest.Document]chart.Document{}
+	for _, d := range upgrades.First.Documents {
+		if upgraded(d) {
+			first, documents[d.Document] = append(first, d.Document), d
+		}
+	}
+	for _, d := range upgrades.Second.Documents {
+		if upgraded(d) {
+			second = append(second, d.Document)
+		}
+	}
+	var fields, checksums []changedField
+	entries := map[*manifest.Document][]chart.Field{}
+	for _, change := range diff.Documents(second, first) {
+		d, inFirst := documents[change.Document]
+		if !inFirst {
+			continue
+		}
+		if entries[d.Document] == nil {
+			_ = upgrades.First.Trace(ctx, d.Output) // without a map, any call of the file may be the cause
+			entries[d.Document] = d.Fields()
+		}
+		field := changedField{change, callsIn(entries[d.Document], change.Path)}
+		if len(field.causes) == 0 { // as for a condition
+			field.causes = unrepeatable(upgrades.First, d.Output)
+		}
+		if len(field.causes) == 0 {
+			field.causes = unrepeatable(upgrades.First, nil)
+		}
+		switch {
+		case len(field.causes) == 0: // the render has more events than it records
+		case isChecksum(field):
+			checksums = append(checksums, field)
+		default:
+			fields = append(fields, field)
+		}
+	}
+	return append(fields, checksums...)
+}
+
+// callsIn lists the unrepeatable calls that went into the fields at and below a path, in the order of their places.
+func callsIn(fields []chart.Field, path fieldpath.Path) (calls []*render.Event) {
 	if len(path) == 0 {
 		path = path.Key("metadata", "name")
 	}
-	inputs := d.Inputs(path)
-	causes := slices.DeleteFunc(unrepeatable(upgrade, nil), func(e render.Event) bool {
-		return !slices.ContainsFunc(inputs, func(input render.Input) bool { return input.Call != nil && *input.Call == e })
-	})
-	if len(causes) == 0 {
-		causes = unrepeatable(upgrade, d.Output)
+	for _, field := range fields {
+		for _, input := range field.Inputs {
+			if input.Call != nil && field.Path.HasPrefix(path) {
+				calls = append(calls, input.Call)
+			}
+		}
 	}
-	if len(causes) == 0 {
-		causes = unrepeatable(upgrade, nil)
-	}
-	return causes
+	slices.SortStableFunc(calls, func(a, b *render.Event) int { return a.At.Offset - b.At.Offset })
+	return calls
 }
 
-func unstableFinding(change diff.Change, causes []render.Event) Finding {
+func unstableFinding(field changedField) Finding {
 	var functions []string
-	for _, cause := range causes {
+	for _, cause := range field.causes {
 		functions = append(functions, cause.Text)
 	}
 	because := strings.Join(slices.Compact(slices.Sorted(slices.Values(functions))), " or ")
-	changed := change.Document.Objects[0]
+	changed, path := field.Document.Objects[0], field.Path
+	for _, item := range field.Document.Objects { // of a List
+		if field.Path.HasPrefix(item.Path) {
+			changed, path = item, field.Path[len(item.Path):]
+		}
+	}
 	f := Finding{
-		Rule: UnstableOutput, At: causes[0].At, Path: change.Path,
+		Rule: UnstableOutput, At: field.causes[0].At, Path: path,
 		Message: fmt.Sprintf("the name of a %s changes on every upgrade, because of %s", changed.Kind, because),
 		Hint:    "Keep the value that is installed with lookup, or take it from the values.",
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -234,7 +235,7 @@ func withoutRecreated(ctx context.Context, c *suite.Case, in rules.Input, findin
 		later = append(later, revised)
 	}
 	if upgrades, err := in.Rendered.Upgrades(ctx); err == nil {
-		later = append(later, upgrades[:]...)
+		later = append(later, upgrades.First, cmp.Or(upgrades.Second, upgrades.First))
 	}
 	return slices.DeleteFunc(findings, func(f rules.Finding) bool {
 		return refusal(f) && slices.ContainsFunc(later, func(rendered *chart.Rendered) bool {

@@ -75,9 +75,11 @@ func compareFindings(a, b result.Finding) int {
 // publishSnap says what an update does to a file of matchSnapshot.
 func (s *Session) publishSnap(file unittest.Written) result.Snapshot {
 	stored := result.Snapshot{Path: filepath.ToSlash(file.Path), State: file.State, Diffs: []result.Diff{}}
+	ofTests := s.maskOfSnap(file.Path)
 	for _, edit := range file.Edits {
 		mask, changes := s.newMask(), edit.Changes()
 		if mask != nil {
+			mask.AddMask(ofTests)
 			mask.AddDocument(edit.After)
 			for _, change := range changes {
 				mask.AddChange(change)

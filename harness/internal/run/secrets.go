@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/unittest"
+
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/rules"
@@ -23,6 +25,9 @@ func (s *Session) learnSecrets(ctx context.Context, o *outcome, in rules.Input) 
 	}
 	for _, d := range in.Documents {
 		o.secrets.AddDocument(d.Document)
+	}
+	for _, fixture := range o.Fixtures {
+		o.secrets.AddObject(fixture.Data)
 	}
 	s.eachCredential(o.Case, in.Release, func(c secret.Credential) { o.secrets.AddCredential(c, false) })
 	// The supplied values also show in the conditions of other cases' findings.
@@ -62,7 +67,7 @@ func (s *Session) eachCredential(c *suite.Case, release *chart.Release, visit fu
 
 // traceSecrets learns from the source map which values go into the case's Secrets.
 func (o *outcome) traceSecrets(ctx context.Context, in rules.Input) {
-	if o.secretsTraced || in.Release == nil {
+	if o.secretsTraced || in.Release == nil || len(in.Documents) == 0 {
 		return
 	}
 	o.secretsTraced = true
@@ -95,6 +100,18 @@ func (s *Session) maskOf(o *outcome) *secret.Mask {
 		s.masks.Store(o.Case, o.secrets)
 	}
 	return o.secrets
+}
+
+// maskOfSnap knows the secrets of the tests that store their snapshots in a file.
+func (s *Session) maskOfSnap(path string) *secret.Mask {
+	mask := s.newMask()
+	for key, own := range s.masks.Range {
+		// The file's name may go on with the id of a suite.
+		if c := key.(*suite.Case); c.Test != nil && c.At.File != nil && strings.HasPrefix(path, strings.TrimSuffix(unittest.SnapshotPath(c.At.File.Path, ""), ".snap")) {
+			mask.AddMask(own.(*secret.Mask))
+		}
+	}
+	return mask
 }
 
 // newMask is nil if secrets are to be shown.

@@ -137,8 +137,8 @@ func (s *Session) checkTest(ctx context.Context, t *tested) {
 		return
 	}
 	o := s.caches().runner.Run(ctx, t.Test, loaded, &s.snaps)
+	s.learnSecrets(ctx, t.outcome, rules.Input{Release: o.Release})
 	if t.skip = o.Skip; o.Err != nil {
-		s.learnSecrets(ctx, t.outcome, rules.Input{Release: o.Release})
 		t.add(renderFindings(o, t.Test)...)
 		return
 	}

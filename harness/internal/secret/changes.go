@@ -2,12 +2,12 @@ package secret
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/diff"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
 // secretData returns the Secret's field that a change lies in and the keys below it, or "".
@@ -18,25 +18,29 @@ func secretData(change diff.Change) (field, keys string) {
 	return "", ""
 }
 
-// AddChange learns the values that a change takes out of a Secret, and the credentials that go with a removed part.
+// AddChange learns the values that a change takes out of a Secret, and the credentials that their keys give away.
 func (m *Mask) AddChange(change diff.Change) {
 	if field, keys := secretData(change); field != "" {
 		m.addField(keys, change.Before, field == "data", true)
 	}
 	fieldpath.Walk(change.Before, func(_ fieldpath.Path, part any) bool {
-		for _, field := range dataFields {
-			if manifest.Text(part, "kind") == "Secret" {
-				m.addField("", manifest.Get(part, field), field == "data", true)
-			}
-		}
+		m.addObject(part, true)
 		return true
 	})
-	for _, c := range Credentials(nil, change.Before) {
-		if passwordKey.MatchString(keyOf(c.Path, nil)) || c.Path.Last().Key == "value" || c.inURL {
-			m.add(c.Text, true, true)
-		}
+	// The label has the key of a scalar, or the name of the item whose value it is.
+	var at fieldpath.Path
+	if match := labelKey.FindStringSubmatch(change.Label); match != nil {
+		at = fieldpath.Keys(match[1])
+	}
+	for _, c := range Credentials(at, change.Before) {
+		m.add(c.Text, true, true)
+	}
+	for _, c := range Credentials(at, change.After) {
+		m.add(c.Text, true, false)
 	}
 }
+
+var labelKey = regexp.MustCompile(`([\w./-]*?[\w/-]+)(?:\]\.value|"\]|)$`)
 
 // Change returns a change that says of a credential, or of a Secret's value, only that it came, went or is
 // another. The uses are those at and below its path.
@@ -47,6 +51,10 @@ func (m *Mask) Change(change diff.Change, uses Uses) diff.Change {
 	field, _ := secretData(change)
 	shown, _ := change.After.(string)
 	change.Before = hideData(nil, change.Before, field != "", oldHidden, func(_ fieldpath.Path, text string) []span {
+		// A credential may have moved to another field, and changed on the way.
+		if change.Action == diff.Removed && len(uses) > 0 && looksLikeCredential(text) {
+			return []span{{0, len(text), true}}
+		}
 		return m.oldSpans(text, shown, uses, change.Action == diff.Changed)
 	})
 	change.After = hideData(change.Path, change.After, field != "", newHidden, func(path fieldpath.Path, text string) []span {
@@ -66,26 +74,54 @@ func (m *Mask) Change(change diff.Change, uses Uses) diff.Change {
 // side shows for a guide: a line that starts like one with a credential has one in the same place.
 func (m *Mask) oldSpans(text, after string, uses Uses, sameField bool) []span {
 	spans := m.spans(text, anywhere)
-	for _, s := range m.spans(text, wordsToo) {
+	for i := range spans {
+		spans[i].old = !strings.Contains(after, text[spans[i].start:spans[i].end])
+	}
+	for _, s := range m.knownSpans(text, wordsToo) {
 		if !strings.Contains(after, text[s.start:s.end]) {
 			spans = append(spans, s)
+		}
+	}
+	follow := func(guide string, spansOf func(line string) []span) {
+		if len(spansOf(guide)) == 0 {
+			return
+		}
+		oldLines := linesOf(text)
+		for line := range strings.SplitSeq(guide, "\n") {
+			if oldLines[line] {
+				continue
+			}
+			if prefix, suffix, found := around(line, spansOf(line)); found {
+				spans = append(spans, counterparts(text, guide, prefix, suffix, sameField, spans)...)
+			}
 		}
 	}
 	for _, use := range uses {
 		if sameField || use.Field == text {
 			spans = use.spans(spans, text)
 		}
-		for line := range strings.SplitSeq(use.Field, "\n") {
-			hiddenNow := use.spans(nil, line)
-			if len(hiddenNow) == 0 || slices.Contains(strings.Split(text, "\n"), line) {
-				continue
-			}
-			first := slices.MinFunc(hiddenNow, func(a, b span) int { return a.start - b.start })
-			last := slices.MaxFunc(hiddenNow, func(a, b span) int { return a.end - b.end })
-			spans = append(spans, counterparts(text, use.Field, line[:first.start], line[last.end:], sameField, spans)...)
-		}
+		follow(use.Field, func(line string) []span { return use.spans(nil, line) })
 	}
+	follow(after, func(line string) []span { return m.spans(line, anywhere) })
 	return spans
+}
+
+func linesOf(text string) map[string]bool {
+	lines := map[string]bool{}
+	for line := range strings.SplitSeq(text, "\n") {
+		lines[line] = true
+	}
+	return lines
+}
+
+// around returns what a line has before its first span and after its last.
+func around(line string, spans []span) (prefix, suffix string, found bool) {
+	if len(spans) == 0 {
+		return "", "", false
+	}
+	first := slices.MinFunc(spans, func(a, b span) int { return a.start - b.start })
+	last := slices.MaxFunc(spans, func(a, b span) int { return a.end - b.end })
+	return line[:first.start], line[last.end:], true
 }
 
 // counterparts finds, in the lines of an old text that the new one lacks, what stands between a prefix and a suffix.
@@ -94,14 +130,14 @@ func counterparts(text, after, prefix, suffix string, sameField bool, known []sp
 	if strings.TrimSpace(prefix) == "" && !sameField {
 		return nil
 	}
-	afterLines, start := strings.Split(after, "\n"), 0
+	afterLines, start := linesOf(after), 0
 	for line := range strings.SplitSeq(text, "\n") {
 		from := commonPrefix(line, prefix)
 		to := len(line) - commonSuffix(line[from:], suffix)
 		found := span{start + from, start + to, true}
 		start += len(line) + len("\n")
 		// Where a known credential lies in between, the rest is some other change.
-		if slices.Contains(afterLines, line) || slices.ContainsFunc(known, func(s span) bool { return s.start < found.end && found.start < s.end }) {
+		if afterLines[line] || slices.ContainsFunc(known, func(s span) bool { return s.start < found.end && found.start < s.end }) {
 			continue
 		}
 		if from < to && (from == len(prefix) || oneLine) {

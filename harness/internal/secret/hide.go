@@ -24,8 +24,16 @@ const (
 	aboutData
 )
 
-// spans finds the known texts in another.
-func (m *Mask) spans(text string, r reach) (spans []span) {
+// spans finds in a text all that can be told without a source map.
+func (m *Mask) spans(text string, r reach) []span {
+	spans := append(m.knownSpans(text, r), keyedSpans(text)...)
+	if !slices.ContainsFunc(m.values, func(v *value) bool { return v.credential }) {
+		return spans
+	}
+	return append(spans, encodedSpans(text, func(decoded string) bool { return len(m.knownSpans(decoded, wordsToo)) > 0 })...)
+}
+
+func (m *Mask) knownSpans(text string, r reach) (spans []span) {
 	if len(text) < shortest {
 		return nil
 	}
@@ -47,11 +55,7 @@ func (m *Mask) spans(text string, r reach) (spans []span) {
 }
 
 func (m *Mask) hide(text string, r reach, uses Uses, public ...string) string {
-	spans := m.spans(text, r)
-	for _, use := range uses {
-		spans = use.spans(spans, text)
-	}
-	return replace(text, outside(spans, text, public...))
+	return replace(text, outside(uses.spans(m.spans(text, r), text), text, public...))
 }
 
 // Finding hides what a finding quotes. It lies at a place, and the uses are those at and below its path.
@@ -120,7 +124,28 @@ func (m *Mask) Assertion(a *result.Assertion, about *manifest.Document, uses Use
 			return Hidden
 		})
 	}
-	a.Message = m.hide(a.Message, r, uses, a.Object, a.Path, Hidden)
+	spans := uses.spans(m.spans(a.Message, r), a.Message)
+	spans = append(spans, m.expectedSpans(a.Message, r, uses)...)
+	a.Message = replace(a.Message, outside(spans, a.Message, a.Object, a.Path, Hidden))
+}
+
+// expectedSpans looks at the last two strings of a message. What was expected has its credential where what
+// was found does.
+func (m *Mask) expectedSpans(message string, r reach, uses Uses) []span {
+	bounds := slices.DeleteFunc(quoted.FindAllStringIndex(message, -1), func(b []int) bool { return message[b[0]] != '"' })
+	if len(bounds) < 2 {
+		return nil
+	}
+	content := func(b []int) string { return strings.TrimSuffix(message[b[0]+1:b[1]], `"`) }
+	expected, found := content(bounds[len(bounds)-2]), content(bounds[len(bounds)-1])
+	prefix, suffix, holds := around(found, uses.spans(m.spans(found, r), found))
+	rest, alike := strings.CutPrefix(expected, prefix)
+	length := len(rest) - commonSuffix(rest, suffix)
+	if !holds || !alike || length == 0 {
+		return nil
+	}
+	start := bounds[len(bounds)-2][0] + 1 + len(prefix)
+	return []span{{start: start, end: start + length}}
 }
 
 var wholeItem = regexp.MustCompile(`^items\[[^\]]*\]$`)

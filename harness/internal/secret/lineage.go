@@ -76,6 +76,13 @@ func (m *Mask) UsesIn(d chart.Document) (uses Uses) {
 	return uses
 }
 
+func (uses Uses) spans(spans []span, text string) []span {
+	for _, use := range uses {
+		spans = use.spans(spans, text)
+	}
+	return spans
+}
+
 func (use Use) spans(spans []span, text string) []span {
 	for _, form := range use.Forms {
 		for _, escaped := range formsOf(form) {

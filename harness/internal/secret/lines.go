@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -38,17 +39,34 @@ func (m *Mask) writtenSpans(at source.Place) (spans []span) {
 		if isExpression(text) || strings.HasPrefix(written, "{") && strings.Contains(written, ":") || strings.Trim(text, "|>-+[]{}") == "" || text == "null" {
 			continue
 		}
-		if known := m.known[text]; isCredential(key, text) || key == "value" && known != nil && known.credential || m.hasPathTo(key) && known != nil {
+		if key == "value" {
+			key = cmp.Or(nameNear(at), key)
+		}
+		if isCredential(key, text) || m.known[text] != nil && m.hasPathTo(key) {
 			spans = append(spans, span{start: match[1], end: match[1] + len(written)})
 		}
 	}
 	return spans
 }
 
-// CredentialKeyIn returns the first key in a text, such as that of --set, that names a credential, or "".
+var nameEntry = regexp.MustCompile(`\bname["']?:\s*["']?([\w.-]+)`)
+
+// nameNear finds the name that a "value" belongs to, on its line or on the one before.
+func nameNear(at source.Place) string {
+	for _, line := range []string{at.LineText(), at.File.At(at.Line()-1, 1).LineText()} {
+		for _, match := range nameEntry.FindAllStringSubmatch(line, -1) {
+			if passwordKey.MatchString(match[1]) || vagueKey.MatchString(match[1]) {
+				return match[1]
+			}
+		}
+	}
+	return ""
+}
+
+// CredentialKeyIn returns a key of a text such as that of --set, if the text holds a credential, or else "".
 func CredentialKeyIn(text string) string {
 	for _, match := range keyInLine.FindAllStringSubmatch(text, -1) {
-		if passwordKey.MatchString(match[1]) {
+		if passwordKey.MatchString(match[1]) || len(keyedSpans(text)) > 0 {
 			return match[1]
 		}
 	}

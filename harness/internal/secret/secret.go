@@ -62,6 +62,14 @@ func (m *Mask) add(text string, credential, old bool) *value {
 	return v
 }
 
+// AddMask learns the texts that another mask knows.
+func (m *Mask) AddMask(other *Mask) {
+	for _, v := range other.values {
+		own := m.add(v.text, v.credential, v.old)
+		own.inSecret = own.inSecret || v.inSecret
+	}
+}
+
 // addEntry adds a value of a Secret.
 func (m *Mask) addEntry(key, text string, old bool) {
 	if strings.TrimSpace(text) != "" {
@@ -84,7 +92,7 @@ func searchable(text string) []string {
 	if len(text) < shortest {
 		return nil
 	}
-	return append(formsOf(text), base64.StdEncoding.EncodeToString([]byte(text)))
+	return formsOf(text)
 }
 
 // addField adds what lies at or below a Secret's data or stringData.
@@ -110,6 +118,17 @@ func isScalar(data any) bool {
 	return true
 }
 
+// AddObject learns the values of an object, if it is a Secret.
+func (m *Mask) AddObject(object map[string]any) { m.addObject(object, false) }
+
+func (m *Mask) addObject(object any, old bool) {
+	if manifest.Text(object, "kind") == "Secret" {
+		for _, field := range dataFields {
+			m.addField("", manifest.Get(object, field), field == "data", old)
+		}
+	}
+}
+
 // AddDocument learns the values of the Secrets in a document, which may be nil or broken.
 func (m *Mask) AddDocument(d *manifest.Document) {
 	if !Holds(d) {
@@ -117,9 +136,9 @@ func (m *Mask) AddDocument(d *manifest.Document) {
 	}
 	strict := d.Err == nil
 	for _, o := range d.Objects {
+		m.AddObject(o.Data)
 		for _, field := range dataFields {
 			if o.Kind == "Secret" {
-				m.addField("", o.Get(field), field == "data", false)
 				for _, entry := range manifest.Map(o.Data, field) {
 					_, isText := entry.(string)
 					strict = strict && isText

@@ -12,17 +12,47 @@ import (
 
 var (
 	// passwordKey names a credential whatever it holds. Under a vagueKey there is mostly the name of an object or
-	// of one of its entries, so only a distinctive text counts there.
+	// of one of its entries, so the text must look like a credential too.
 	passwordKey = regexp.MustCompile(`(?i:pass(?:words?|wd|phrase)|(?:^|[-_.])(?:pass|pwd?)|token|(?:api|access|private|license)[-_]?key|client[-_]?secret)$|[a-z](?:Pass|Pwd?)$`)
 	vagueKey    = regexp.MustCompile(`(?i)(?:secret|key|credentials?|auth|salt|dsn|connection[-_]?string)$`)
-	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^/@\s{$]+)@`)
+	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^/@\s{$(][^/@\s]*)@`)
 )
 
 func isCredential(key, text string) bool {
-	if text == "" || text == "true" || text == "false" {
+	// A variable and an address only lead to one.
+	if text == "" || text == "true" || text == "false" || strings.HasPrefix(text, "$(") || strings.HasPrefix(text, "${") || address.MatchString(text) {
 		return false
 	}
-	return passwordKey.MatchString(key) || vagueKey.MatchString(key) && rarityOf(text) == distinctive && !isExpression(text)
+	if passwordKey.MatchString(key) {
+		return !countKey.MatchString(key)
+	}
+	return vagueKey.MatchString(key) && looksLikeCredential(text) && !strings.Contains(key, "checksum")
+}
+
+var (
+	address  = regexp.MustCompile(`^[a-z]+://`)
+	countKey = regexp.MustCompile(`^(?:max|min|num)[A-Z_]`)
+	// setting matches what is rare in a report and still no credential: a mail address, an image's digest.
+	setting = regexp.MustCompile(`^[\w.+-]+@[a-z0-9.-]+$|sha256:`)
+)
+
+// looksLikeCredential is for a text whose key does not tell. It takes one word that is long and random, or that
+// mixes characters as no name, quantity, image or address does.
+func looksLikeCredential(text string) bool {
+	const shortestMix = 8
+	text = strings.TrimSpace(text)
+	has := func(from, to rune) bool {
+		return strings.ContainsFunc(text, func(r rune) bool { return from <= r && r <= to })
+	}
+	switch {
+	case len(text) < shortest || strings.ContainsAny(text, " \n") || isExpression(text) || setting.MatchString(text):
+		return false
+	case longRun.MatchString(text) && has('0', '9'):
+		return true
+	case strings.ContainsAny(text, "/:"):
+		return false
+	}
+	return strings.ContainsAny(text, "!@#$%^&*+?~") && has('a', 'z') || len(text) >= shortestMix && has('a', 'z') && has('A', 'Z') && has('0', '9')
 }
 
 // isExpression reports whether a text is for tpl.
@@ -116,10 +146,6 @@ func (m *Mask) Misses(values map[string]any) (missed bool) {
 		return !missed
 	})
 	return missed
-}
-
-func looksLikeCredential(text string) bool {
-	return rarityOf(text) == distinctive && !strings.ContainsAny(strings.TrimSpace(text), " \n") && !isExpression(text)
 }
 
 // Condition words a "path=value" whose value is hidden.
