@@ -36,6 +36,8 @@ func BenchmarkGrowth(b *testing.B) {
 		{name: "changed objects", body: "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c#}, data: {a: {{ .Values.v }}}}\n"},
 		{name: "objects of one name", body: "---\n{apiVersion: v1, kind: ConfigMap, metadata: {generateName: c, annotations: {helm.sh/hook: test}}, data: {a: {{ .Values.v }}#}}\n"},
 		{name: "map", head: configMap + "data:\n", body: "  k#: {{ .Values.v }}\n"},
+		{name: "secret", head: "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n", body: "  k#: {{ .Values.v }}-Zx81#\n"},
+		{name: "unread passwords", head: oneValue, supplied: "db#Password: Zx81-#q\n"},
 		{name: "named list", head: custom + "spec:\n", body: "- {name: n#, value: {{ .Values.v }}}\n"},
 		{name: "plain list", head: custom + "spec:\n", body: "- same\n- {{ .Values.v }}#\n"},
 		{name: "text", head: configMap + "data:\n  a: |\n", body: "    same\n    {{ .Values.v }}#\n"},

@@ -36,7 +36,7 @@ func (o *outcome) place(ctx context.Context, in rules.Input, findings []rules.Fi
 	ctx, cancel := context.WithTimeoutCause(ctx, placingTooSlow.Limit, placingTooSlow)
 	defer cancel()
 	_ = in.Trace(ctx, findings...) // Place deals with a failure
-	all, uses := make([][]placed, len(findings)), map[int]secret.Uses{}
+	all, uses := make([][]placed, len(findings)), map[int]secret.DocumentUses{}
 	for i, candidate := range findings {
 		for _, f := range rules.Place(ctx, candidate, in) {
 			p := placed{Finding: f}

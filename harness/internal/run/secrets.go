@@ -83,7 +83,7 @@ func (o *outcome) traceSecrets(ctx context.Context, in rules.Input) {
 	}
 }
 
-func (o *outcome) usesIn(ctx context.Context, in rules.Input, d chart.Document) secret.Uses {
+func (o *outcome) usesIn(ctx context.Context, in rules.Input, d chart.Document) secret.DocumentUses {
 	if o.secrets == nil {
 		return nil
 	}

@@ -27,31 +27,35 @@ const (
 // spans finds in a text all that can be told without a source map.
 func (m *Mask) spans(text string, r reach) []span {
 	spans := append(m.knownSpans(text, r), keyedSpans(text)...)
-	if !slices.ContainsFunc(m.values, func(v *value) bool { return v.credential }) {
+	if !m.hasCredential {
 		return spans
 	}
 	return append(spans, encodedSpans(text, func(decoded string) bool { return len(m.knownSpans(decoded, wordsToo)) > 0 })...)
 }
 
 func (m *Mask) knownSpans(text string, r reach) (spans []span) {
-	if len(text) < shortest {
-		return nil
+	if m.index == nil {
+		m.index = newIndex(m.values)
 	}
-	for _, v := range m.values {
-		if r == aboutData || v.credential && (r == wordsToo || v.rarity != plain) {
-			for _, form := range v.forms() {
-				spans = find(spans, text, form, v.rarity == distinctive, v.old)
+	for start := 0; start+shortest <= len(text) && len(m.index) > 0; start++ {
+		m.index.each(text[start:], func(entry indexEntry, length int, cut bool) {
+			joined := entry.of.rarity == distinctive && !entry.isLine
+			if entry.isWithin(r) && (joined || isEdge(text, start) && (cut || isEdge(text, start+length))) {
+				spans = append(spans, span{start, start + length, entry.of.old})
 			}
-		}
-		if (r == aboutData || v.credential && !v.inSecret) && strings.Contains(v.text, "\n") {
-			for line := range strings.Lines(v.text) {
-				if line = strings.TrimSpace(line); len(line) >= shortest && (r == aboutData || rarityOf(line) == distinctive) {
-					spans = find(spans, text, line, false, v.old)
-				}
-			}
-		}
+		})
 	}
 	return spans
+}
+
+func (e indexEntry) isWithin(r reach) bool {
+	switch {
+	case r == aboutData:
+		return true
+	case e.isLine: // of such as a private key in the values
+		return e.of.credential && !e.of.inSecret && rarityOf(e.text) == distinctive
+	}
+	return e.of.credential && (r == wordsToo || e.of.rarity != plain)
 }
 
 func (m *Mask) hide(text string, r reach, uses Uses, public ...string) string {

@@ -18,18 +18,14 @@ type Use struct {
 	Forms []string
 }
 
-// Uses are those of one document.
+// Uses are those at and below one path.
 type Uses []Use
 
-// Below keeps the uses at and below a path.
-func (uses Uses) Below(path fieldpath.Path) (kept Uses) {
-	for _, use := range uses {
-		if use.Path.HasPrefix(path) {
-			kept = append(kept, use)
-		}
-	}
-	return kept
-}
+// DocumentUses hold those of a document, under each path that leads to one.
+type DocumentUses map[string]Uses
+
+// Below returns the uses at and below a path.
+func (uses DocumentUses) Below(path fieldpath.Path) Uses { return uses[path.String()] }
 
 // AddLineage learns which values went into a traced Secret as credentials, however they were encoded on the way.
 func (m *Mask) AddLineage(d chart.Document, release *chart.Release) {
@@ -51,10 +47,11 @@ func (m *Mask) AddLineage(d chart.Document, release *chart.Release) {
 }
 
 // UsesIn finds where a traced document holds credentials.
-func (m *Mask) UsesIn(d chart.Document) (uses Uses) {
+func (m *Mask) UsesIn(d chart.Document) DocumentUses {
 	if len(m.paths) == 0 {
 		return nil
 	}
+	uses := DocumentUses{}
 	for _, field := range d.Fields() {
 		use := Use{Path: field.Path}
 		for _, input := range field.Inputs {
@@ -70,7 +67,10 @@ func (m *Mask) UsesIn(d chart.Document) (uses Uses) {
 			if use.Field != "" && len(use.spans(nil, use.Field)) == 0 {
 				use.Forms = append(use.Forms, use.Field)
 			}
-			uses = append(uses, use)
+			for depth := range len(use.Path) + 1 {
+				above := use.Path[:depth].String()
+				uses[above] = append(uses[above], use)
+			}
 		}
 	}
 	return uses
@@ -86,7 +86,7 @@ func (uses Uses) spans(spans []span, text string) []span {
 func (use Use) spans(spans []span, text string) []span {
 	for _, form := range use.Forms {
 		for _, escaped := range formsOf(form) {
-			spans = find(spans, text, escaped, true, false)
+			spans = find(spans, text, escaped)
 		}
 	}
 	return spans

@@ -42,7 +42,7 @@ func (m *Mask) writtenSpans(at source.Place) (spans []span) {
 		if key == "value" {
 			key = cmp.Or(nameNear(at), key)
 		}
-		if isCredential(key, text) || m.known[text] != nil && m.hasPathTo(key) {
+		if isCredential(key, text) || m.known[text] != nil && m.keys[key] {
 			spans = append(spans, span{start: match[1], end: match[1] + len(written)})
 		}
 	}
@@ -71,16 +71,6 @@ func CredentialKeyIn(text string) string {
 		}
 	}
 	return ""
-}
-
-// hasPathTo reports whether the path of some credential ends in a key.
-func (m *Mask) hasPathTo(key string) bool {
-	for path := range m.paths {
-		if path == key || strings.HasSuffix(path, "."+key) {
-			return true
-		}
-	}
-	return false
 }
 
 // parentLine is the nearest line above that is indented less, or that a list item stands under.

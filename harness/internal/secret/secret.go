@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/escaping"
 
@@ -33,8 +32,11 @@ const (
 type Mask struct {
 	values []*value
 	known  map[string]*value // by their text
-	// paths holds those of the chart's values that are credentials.
-	paths map[string]bool
+	// index is of the values, and nil until it is needed.
+	index         index
+	hasCredential bool
+	// paths holds those of the chart's values that are credentials, and keys the last key of each.
+	paths, keys map[string]bool
 }
 
 type value struct {
@@ -42,7 +44,6 @@ type value struct {
 	// credential says that the text is hidden outside Secrets too, and old that only the snapshot has it.
 	credential, inSecret, old bool
 	rarity                    rarity
-	forms                     func() []string
 }
 
 // credentialKey is for the keys of a Secret.
@@ -52,13 +53,15 @@ func (m *Mask) add(text string, credential, old bool) *value {
 	text = strings.TrimSpace(text)
 	v := m.known[text]
 	if v == nil {
-		v = &value{text: text, old: true, rarity: rarityOf(text), forms: sync.OnceValue(func() []string { return searchable(text) })}
+		v = &value{text: text, old: true, rarity: rarityOf(text)}
 		if m.known == nil {
 			m.known = map[string]*value{}
 		}
 		m.known[text], m.values = v, append(m.values, v)
+		m.index = nil
 	}
 	v.credential, v.old = v.credential || credential, v.old && old
+	m.hasCredential = m.hasCredential || credential
 	return v
 }
 
@@ -73,8 +76,8 @@ func (m *Mask) AddMask(other *Mask) {
 // addEntry adds a value of a Secret.
 func (m *Mask) addEntry(key, text string, old bool) {
 	if strings.TrimSpace(text) != "" {
-		v := m.add(text, credentialKey.MatchString(key), old)
-		v.credential, v.inSecret = v.credential || v.rarity == distinctive, true
+		credential := credentialKey.MatchString(key) || rarityOf(strings.TrimSpace(text)) == distinctive
+		m.add(text, credential, old).inSecret = true
 	}
 }
 
@@ -85,14 +88,6 @@ func formsOf(text string) (forms []string) {
 	}
 	slices.Sort(forms)
 	return slices.Compact(forms)
-}
-
-// searchable lists the forms of a text that are looked for where no source map tells.
-func searchable(text string) []string {
-	if len(text) < shortest {
-		return nil
-	}
-	return formsOf(text)
 }
 
 // addField adds what lies at or below a Secret's data or stringData.

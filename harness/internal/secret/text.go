@@ -48,26 +48,25 @@ type span struct {
 	old        bool
 }
 
-// find adds where a text holds another, whole or cut short by "…". Unless joined is set, it must be no part of a
-// longer name.
-func find(spans []span, text, wanted string, joined, old bool) []span {
-	alone := func(at int) bool {
-		return joined || at == 0 || at == len(text) || !inName(text[at-1]) || !inName(text[at])
-	}
+// find adds where a text holds another, whole or cut short by "…".
+func find(spans []span, text, wanted string) []span {
 	for _, start := range indexes(text, wanted) {
-		if end := start + len(wanted); alone(start) && alone(end) {
-			spans = append(spans, span{start, end, old})
-		}
+		spans = append(spans, span{start: start, end: start + len(wanted)})
 	}
 	for _, end := range indexes(text, "…") {
 		for length := min(len(wanted)-1, end); length >= shortest; length-- {
-			if text[end-length:end] == wanted[:length] && alone(end-length) {
-				spans = append(spans, span{end - length, end, old})
+			if text[end-length:end] == wanted[:length] {
+				spans = append(spans, span{start: end - length, end: end})
 				break
 			}
 		}
 	}
 	return spans
+}
+
+// isEdge reports whether an offset lies within no name.
+func isEdge(text string, at int) bool {
+	return at == 0 || at == len(text) || !inName(text[at-1]) || !inName(text[at])
 }
 
 func indexes(text, wanted string) (starts []int) {

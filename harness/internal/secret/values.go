@@ -113,8 +113,9 @@ func (m *Mask) AddCredential(c Credential, old bool) {
 
 func (m *Mask) addPath(path fieldpath.Path) {
 	if m.paths == nil {
-		m.paths = map[string]bool{}
+		m.paths, m.keys = map[string]bool{}, map[string]bool{}
 	}
+	m.keys[path.Last().Key] = true
 	m.paths[nameOf(path)] = true
 }
 
@@ -128,9 +129,9 @@ func (m *Mask) Covers(path fieldpath.Path, data any) (covered bool) {
 			text := strings.TrimSpace(fmt.Sprint(leaf))
 			// A file of settings in a Secret may well mention a plain word.
 			rare := len(text) >= shortest && rarityOf(text) != plain
-			covered = covered || m.paths[nameOf(path.Join(below...))] || slices.ContainsFunc(m.values, func(v *value) bool {
-				return v.text == text && (v.inSecret || rare) || rare && strings.Contains(v.text, text)
-			})
+			known := m.known[text]
+			covered = covered || m.paths[nameOf(path.Join(below...))] || known != nil && (known.inSecret || rare) ||
+				rare && slices.ContainsFunc(m.values, func(v *value) bool { return strings.Contains(v.text, text) })
 		}
 		return !covered
 	})
