@@ -27,13 +27,16 @@ type Known struct {
 	Path string
 	// Source is the Digest of the line, for a finding that its path does not tell from others.
 	Source string
+	// Detail is the Digest of the nameless list items on the path, or of what else the finding is about.
+	Detail string
 	// Format1 marks an entry of that format. It has no namespace and no names of items, and covers any number of findings.
 	Format1 bool
 }
 
 func (k *Known) fields() map[string]*string {
 	return map[string]*string{
-		"chart": &k.Chart, "rule": &k.Rule, "file": &k.File, "object": &k.Object, "namespace": &k.Namespace, "path": &k.Path, "source": &k.Source,
+		"chart": &k.Chart, "rule": &k.Rule, "file": &k.File, "object": &k.Object, "namespace": &k.Namespace, "path": &k.Path,
+		"source": &k.Source, "detail": &k.Detail,
 	}
 }
 
@@ -41,8 +44,6 @@ func (k *Known) fields() map[string]*string {
 type Entry struct {
 	// Count is the most of them that one case may have.
 	Count int
-	// Items holds, sorted, the Digest of each nameless list item in which one was found.
-	Items []string
 	// Flags is the Digest of the flags that the finding took, or "" if a plain run has it.
 	Flags string
 	At    source.Place
@@ -54,7 +55,6 @@ func (e Entry) With(other Entry) Entry {
 		e.Flags = other.Flags
 	}
 	e.Count = max(e.Count, other.Count)
-	e.Items = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.Items, other.Items))))
 	return e
 }
 
@@ -97,6 +97,7 @@ func readEntry(node decode.Node, version int) (Known, Entry) {
 	}
 	if known.Format1 {
 		delete(fields, "namespace")
+		delete(fields, "detail")
 		node.Fields(fields)
 		known.Source = Digest(known.Source) // format 1 holds the line itself
 		return known, entry
@@ -104,7 +105,6 @@ func readEntry(node decode.Node, version int) (Known, Entry) {
 	maps.Copy(fields, decode.Fields{
 		"format1": decode.Into(&known.Format1, decode.Node.Bool),
 		"flags":   decode.Into(&entry.Flags, decode.Node.Text),
-		"items":   func(n decode.Node) { entry.Items = slices.Compact(slices.Sorted(slices.Values(n.Texts()))) },
 		"count": func(n decode.Node) {
 			if entry.Count = n.Int(); entry.Count < 1 {
 				n.Failf("count must be at least 1")
@@ -148,13 +148,6 @@ func entryData(known Known, entry Entry) map[string]any {
 	}
 	if entry.Count > 1 {
 		data["count"] = json.Number(strconv.Itoa(entry.Count))
-	}
-	var items []any
-	for _, item := range entry.Items {
-		items = append(items, item)
-	}
-	if len(items) > 0 {
-		data["items"] = items
 	}
 	return data
 }

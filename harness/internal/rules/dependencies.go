@@ -23,7 +23,7 @@ func CheckDependencies(release *chart.Release) []Finding {
 	}
 	var findings []Finding
 	for _, mismatch := range release.Chart.Mismatches() {
-		f := Finding{Rule: StaleDependency, At: mismatch.At, Message: mismatch.Message, Hint: mismatch.Hint}
+		f := Finding{Rule: StaleDependency, At: mismatch.At, Message: mismatch.Message, Hint: mismatch.Hint, Identity: mismatch.Message}
 		f.relate(mismatch.Locked, "it is locked here")
 		findings = append(findings, f)
 	}

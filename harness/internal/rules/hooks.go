@@ -27,7 +27,7 @@ func checkHooks(p *releasePass) {
 	for i, d := range p.Rendered.Dropped {
 		name := d.Hooks[slices.IndexFunc(d.Hooks, chart.UnknownHook)]
 		f := Finding{
-			Rule:    UnknownHook,
+			Rule: UnknownHook, Identity: hookIdentity(d),
 			Message: fmt.Sprintf("Helm drops %s %s, because it knows no hook %q%s", d.Kind, manifest.Text(d.Data, "metadata", "name"), name, spelling.Suggest(name, chart.HookNames)),
 		}
 		if name == "crd-install" || name == "test-failure" {
@@ -37,6 +37,12 @@ func checkHooks(p *releasePass) {
 		f.At, f.Literal, f.Value, f.Related = placed.At, placed.Literal, placed.Value, placed.Related
 		p.findings = append(p.findings, f)
 	}
+}
+
+// hookIdentity names a dropped document, and the hooks for which it is dropped.
+func hookIdentity(d chart.Document) string {
+	unknown := slices.DeleteFunc(slices.Clone(d.Hooks), func(name string) bool { return !chart.UnknownHook(name) })
+	return fmt.Sprintf("%q %q %q %q", chart.BelowRoot(d.Output.Template.Name), d.Kind, manifest.Text(d.Data, "metadata", "name"), unknown)
 }
 
 // checkGeneratedNames is for Helm 3, which asks for every object but a hook by name before it installs any.

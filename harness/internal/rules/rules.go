@@ -62,6 +62,8 @@ type Finding struct {
 	// Rejected says that the API server refuses the object, and Fatal that Helm does not get that far.
 	Rejected, Fatal bool
 	Message, Hint   string
+	// Identity tells a finding that has no path from others of its rule at its line. Baselines store its digest.
+	Identity string
 	// Stack is that of a panic.
 	Stack string
 

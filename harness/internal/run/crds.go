@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -85,11 +86,11 @@ func (s *Session) installedNames(c *suite.Case, shipped []chart.CRDFile) (names 
 		if len(open) == 0 {
 			break
 		}
-		if other.Chart != c.Chart && !suite.SameTarget(other.Chart, c.Chart) {
+		if other.Chart != c.Chart && !suite.SameTarget(other.Chart, c.Chart) || isMeantToFail(other) {
 			continue
 		}
 		installed, err := s.crdsOf(other)
-		certain = certain && (err == nil || isMeantToFail(other))
+		certain = certain && err == nil
 		for _, crd := range installed {
 			if key := crdKey(other, crd); open[key] {
 				names[key] = crd.Name
@@ -103,12 +104,18 @@ func (s *Session) installedNames(c *suite.Case, shipped []chart.CRDFile) (names 
 // crdKey is the same for a file under every alias of its subchart, and by every way to the case's chart.
 func crdKey(c *suite.Case, crd chart.CRDFile) string { return source.Relative(c.Chart, crd.File.Path) }
 
+// crdsOf lists what a case installs, which is nothing if it is skipped.
 func (s *Session) crdsOf(c *suite.Case) (files []chart.CRDFile, err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // the case reports it when it runs
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
+	if c.Optional && !suite.Exists(c.Store.Path(c.SnapshotName())) {
+		if _, _, err := s.render(context.Background(), c); s.maySkip(c, err) {
+			return nil, nil
+		}
+	}
 	loaded, err := s.chart(c)
 	if err != nil {
 		return nil, err
@@ -120,10 +127,13 @@ func (s *Session) crdsOf(c *suite.Case) (files []chart.CRDFile, err error) {
 	return release.CRDs(), nil
 }
 
-// isMeantToFail reports whether a case expects not to get as far as its subcharts.
+// isMeantToFail reports whether a case expects Helm to refuse it, and so installs nothing.
 func isMeantToFail(c *suite.Case) bool {
 	return slices.ContainsFunc(c.Asserts, (*assert.Assertion).ExpectsFailure) ||
-		slices.ContainsFunc(c.Expect, func(e suite.Expectation) bool { return e.Rule == rules.LoadError.ID })
+		slices.ContainsFunc(c.Expect, func(e suite.Expectation) bool {
+			rule, err := rules.Find(e.Rule)
+			return err == nil && rule.Fatal
+		})
 }
 
 func documentID(d *manifest.Document) string {

@@ -164,7 +164,9 @@ func (e *extent) testsNeed(comment *policy.Comment, cases []*suite.Case) bool {
 	return slices.ContainsFunc(cases, func(c *suite.Case) bool {
 		return c.Test != nil && c.Test.Err == nil && e.isOwn(c) && slices.ContainsFunc(e.findingsOfTest(c), func(f rules.Finding) bool {
 			return slices.ContainsFunc(placesOf(&f), func(at source.Place) bool {
-				return at.File != nil && at.File.Path == comment.At.File.Path && comment.Covers(f.Rule.ID, at)
+				return slices.ContainsFunc(e.commentsIn(at.File), func(found *policy.Comment) bool {
+					return found.Covers(f.Rule.ID, at) && keyOfComment(found) == keyOfComment(comment)
+				})
 			})
 		})
 	})

@@ -2,9 +2,13 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/memo"
@@ -24,6 +28,7 @@ type ledger struct {
 	// used holds the line of each ignore that matched, and matched the baselines' entries that did.
 	used    map[string]bool
 	matched map[baselineKey]bool
+	usedBy  map[commentUse]bool
 	// seen holds what to write into each baseline, by its absolute path.
 	seen    map[string]policy.Baseline
 	tallies map[*suite.Case]*policy.Tally
@@ -36,12 +41,29 @@ type baselineKey struct {
 	policy.Known
 }
 
+// A commentKey is the same for a comment and for its copy in a vendored subchart.
+type commentKey struct {
+	text string // of the whole file
+	line int
+}
+
+// A commentUse says that a comment has matched a finding of a chart.
+type commentUse struct {
+	chart string
+	commentKey
+}
+
+func keyOfComment(comment *policy.Comment) commentKey {
+	return commentKey{strings.ReplaceAll(comment.At.File.Text, "\r\n", "\n"), comment.At.Line()}
+}
+
 func (l *ledger) record(change func()) {
 	l.entries.Lock()
 	defer l.entries.Unlock()
 	if l.used == nil {
 		l.used, l.seen, l.unjudged = map[string]bool{}, map[string]policy.Baseline{}, map[*suite.Subject]bool{}
 		l.matched, l.tallies = map[baselineKey]bool{}, map[*suite.Case]*policy.Tally{}
+		l.usedBy = map[commentUse]bool{}
 	}
 	change()
 }
@@ -108,6 +130,7 @@ func (s *Session) reasonToIgnore(c *suite.Case, placed *rules.Finding, f result.
 		for _, comment := range s.commentsIn(at.File) {
 			if comment.Covers(f.Rule, at) {
 				use(comment.At, comment.Reason)
+				s.record(func() { s.usedBy[commentUse{c.Chart, keyOfComment(comment)}] = true })
 			}
 		}
 	}
@@ -136,11 +159,10 @@ func (s *Session) reasonInBaseline(c *suite.Case, placed *rules.Finding, f resul
 	if baseline == nil {
 		return ""
 	}
-	var data any
-	if placed.Object != nil {
-		data = placed.Object.Data
+	path, sighting := source.Absolute(s.baselinePath(c)), policy.Sight(c.Folder, c.Namespace, f, placed)
+	if _, listed := baseline[sighting.Format1]; !listed {
+		sighting.Format1 = cmp.Or(s.movedInFormat1(c, placed, baseline), sighting.Format1)
 	}
-	path, sighting := source.Absolute(s.baselinePath(c)), policy.Sight(c.Folder, c.Namespace, f, placed.Path, data)
 	var verdict policy.Verdict
 	s.record(func() {
 		if s.tallies[c] == nil {
@@ -163,6 +185,29 @@ func (s *Session) reasonInBaseline(c *suite.Case, placed *rules.Finding, f resul
 		return "it is in the baseline"
 	}
 	return ""
+}
+
+// movedInFormat1 returns the entry of format 1 that has a finding at another place or path, or the zero key.
+// Only a baseline with entries of such a rule costs a render.
+func (s *Session) movedInFormat1(c *suite.Case, placed *rules.Finding, baseline policy.Baseline) policy.Known {
+	formsOf := rules.Format1[placed.Rule]
+	mayBeIt := func(known policy.Known) bool {
+		return known.Format1 && known.Chart == c.Folder && known.Rule == placed.Rule.ID
+	}
+	if formsOf == nil || !slices.ContainsFunc(slices.Collect(maps.Keys(baseline)), mayBeIt) {
+		return policy.Known{}
+	}
+	in, _, err := s.render(context.Background(), c) // a render has its own limits
+	if err != nil {
+		return policy.Known{}
+	}
+	for _, form := range formsOf(context.Background(), *placed, in.Rendered) {
+		key := policy.Format1Key(c.Folder, publish(c.Chart, form))
+		if _, listed := baseline[key]; listed {
+			return key
+		}
+	}
+	return policy.Known{}
 }
 
 func (s *Session) commentsIn(file *source.File) []*policy.Comment {

@@ -72,20 +72,35 @@ func (s *Session) finishComments(r *result.Result, e *extent, cases []*suite.Cas
 	if err != nil {
 		return
 	}
-	sameChart := func(other *suite.Case) bool { return suite.SameTarget(other.Chart, c.Chart) }
-	anyObject := func(_, _ string) bool { return true }
 	own, _ := loaded.Sources()
 	for _, file := range own {
 		for _, comment := range s.commentsIn(file) {
 			switch {
 			case comment.Problem != "":
 				s.reportUnused(r, c, rules.Finding{At: comment.At, Message: "this ignore has no effect: " + comment.Problem})
-			case s.used[placeID(comment.At)] || !e.plain || !e.ranAll(cases) || !e.ranRules(comment.Rules, cases):
-			case e.hasFamily(c, sameChart) && e.hadSchemas(comment.Rules, cases, anyObject) && !e.testsNeed(comment, cases):
+			case !s.used[placeID(comment.At)] && e.plain && e.isUnused(comment, cases) && e.isUnusedByParents(comment, c.Subject):
 				s.reportUnused(r, c, rules.Finding{At: comment.At, Message: matchesNothing})
 			}
 		}
 	}
+}
+
+// isUnused reports whether the cases of one chart are all that it has, and none needs a comment or a copy of it.
+func (e *extent) isUnused(comment *policy.Comment, cases []*suite.Case) bool {
+	c := cases[0]
+	uses := func(other *suite.Case) bool { return e.usedBy[commentUse{other.Chart, keyOfComment(comment)}] }
+	sameChart := func(other *suite.Case) bool { return suite.SameTarget(other.Chart, c.Chart) }
+	anyObject := func(_, _ string) bool { return true }
+	return !slices.ContainsFunc(cases, uses) && e.ranAll(cases) && e.ranRules(comment.Rules, cases) &&
+		e.hasFamily(c, sameChart) && e.hadSchemas(comment.Rules, cases, anyObject) && !e.testsNeed(comment, cases)
+}
+
+// isUnusedByParents is isUnused for each chart that renders a subject as a subchart, with values of its own.
+func (e *extent) isUnusedByParents(comment *policy.Comment, subject *suite.Subject) bool {
+	return !slices.ContainsFunc(e.plan.Parents(subject), func(parent string) bool {
+		cases := e.casesWhere(func(c *suite.Case) bool { return suite.SameTarget(c.Chart, parent) })
+		return len(cases) == 0 || !e.isUnused(comment, cases)
+	})
 }
 
 func (s *Session) reportUnused(r *result.Result, c *suite.Case, f rules.Finding) {

@@ -82,10 +82,7 @@ func Write(r Request) (Setup, error) {
 		}) {
 			setup = Setup{config, true} // an earlier init was interrupted
 		}
-		var suites []string
-		if suites, err = suite.GlobsFor(config, chartsOf(bare)); err != nil {
-			return setup, err
-		}
+		suites := suite.GlobsFor(config, chartsOf(bare))
 		err = r.create(config, "config.tmpl", struct {
 			Charts, Suites    []string
 			Version, Baseline string
@@ -109,11 +106,10 @@ func (r Request) tellMissed() error {
 	if err != nil {
 		return err
 	}
-	missed, err := plan.MissedSuites(r.Folder)
-	for _, file := range missed {
+	for _, file := range plan.MissedSuites(r.Folder) {
 		r.Tell(`No config runs this suite; add it under "suites":`, file)
 	}
-	return err
+	return nil
 }
 
 // patterns names the charts by a glob for each folder, so that a new chart is tested too. They are

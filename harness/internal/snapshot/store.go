@@ -175,15 +175,6 @@ func (s Store) List(skip func(name string) bool) (map[string]string, error) {
 	return owners, err
 }
 
-// Owner is List for one file. It is "" for a file that List leaves out.
-func (s Store) Owner(name string) (string, error) {
-	header, err := s.header(name)
-	if !header.isKnown() {
-		return "", err
-	}
-	return header.Owner, nil
-}
-
 func (h Header) isKnown() bool { return h.Format > 0 && h.Format <= FormatVersion }
 
 func (s Store) header(name string) (Header, error) {

@@ -41,6 +41,8 @@ type config struct {
 	asserts []conditional[*assert.Assertion]
 	suites  []decode.Node
 	layers  map[string]*values.Layer
+	// globbed holds the folders in which the globs of "chart" look.
+	globbed []string
 }
 
 // openConfig reads as much of a config as it takes to know which charts it names.
@@ -76,12 +78,17 @@ func (c *config) readCharts(node decode.Node) {
 			base, pattern := doublestar.SplitPattern(filepath.ToSlash(item.Text()))
 			base = c.join(base)
 			found, _ = doublestar.Glob(os.DirFS(base), pattern) // a malformed pattern matches nothing
+			c.globbed = append(c.globbed, base)
 			for i := range found {
 				found[i] = filepath.Join(base, found[i])
 			}
 			found = slices.DeleteFunc(found, func(path string) bool {
 				return requireChart(path) != nil || vendored(path) || chart.Peek(path).Library
 			})
+			for _, path := range found {
+				c.globbed = append(c.globbed, filepath.Dir(path))
+			}
+			c.globbed = slices.Compact(c.globbed)
 			if len(found) == 0 {
 				item.Failf("no chart matches %q", item.Text())
 			}

@@ -15,7 +15,7 @@ import (
 // in the plan or not. It has the versions that the configs name, so it is the same in the jobs for each
 // version. The tests of suites are not among them.
 func (p *Plan) Family(subject *Subject) ([]*Case, error) {
-	configs, err := p.configsNear(subject.Chart)
+	configs, err := p.configsNear(subject)
 	if err != nil {
 		return nil, err
 	}
@@ -86,26 +86,58 @@ func (p *Plan) Includes(subject *Subject) bool {
 	})
 }
 
-// configsNear lists the configs that a search could find for a chart.
-func (p *Plan) configsNear(chartPath string) ([]string, error) {
-	root, inRepository := source.RepositoryOf(chartPath)
-	var above []string
-	if !inRepository {
-		root, above = chartPath, configsAbove(chartPath)
+// treeAround is the tree in which other configs and charts may have to do with a subject: its Git repository or,
+// with none, the nearest folder that holds the chart's neighbours and its config. That is the working folder if
+// it lies further up.
+func treeAround(subject *Subject) (root string, inRepository bool) {
+	if repository, found := source.RepositoryOf(subject.Chart); found {
+		return repository, true
 	}
-	inside, err := p.configsIn.Try(source.Absolute(root), func() ([]string, error) {
-		if isArchive(root) {
-			return nil, nil
-		}
-		return searchConfigs(root, skipNothing)
-	})
-	return slices.Concat(above, inside), err
+	root = filepath.Join(subject.Chart, "..")
+	if holds(".", root) && !isTop(".") {
+		root = "."
+	}
+	common, found := source.FindAbove(root, func(folder string) bool { return holds(folder, cmp.Or(subject.Config, subject.Chart)) })
+	if found && !isTop(common) {
+		root = common
+	}
+	if isTop(root) { // a whole disk is too much to search
+		root = subject.Chart
+	}
+	return root, false
 }
 
-// selectFolder chooses those of a config's charts that have a folder name. It reads no more of a config that has none.
-func (p *Plan) selectFolder(path, folder string) (*selection, error) {
-	key := source.Absolute(path)
-	opened, err := p.opened.Try(key, func() (openedConfig, error) {
+func isTop(folder string) bool { return samePath(folder, filepath.Join(folder, "..")) }
+
+func isUnreadable(folder string) bool {
+	opened, err := os.Open(folder)
+	return err != nil || opened.Close() != nil
+}
+
+// configsNear lists the configs that a search could find for a chart.
+func (p *Plan) configsNear(subject *Subject) ([]string, error) {
+	root, inRepository := treeAround(subject)
+	configs, err := p.configsIn.Try(source.Absolute(root), func() ([]string, error) {
+		if inRepository {
+			return searchConfigs(root, skipNothing)
+		}
+		found, _ := searchConfigs(root, isUnreadable)
+		return found, nil
+	})
+	if inRepository {
+		return slices.Clone(configs), err
+	}
+	// With no repository the tree may hold other projects, whose faults must not count.
+	configs = slices.DeleteFunc(slices.Clone(configs), func(path string) bool {
+		opened, err := p.open(path)
+		isOwn := func(chartPath string) bool { return SameTarget(chartPath, subject.Chart) }
+		return !holds(subject.Chart, path) && (err != nil || !slices.ContainsFunc(opened.chartsByFolder[subject.Folder], isOwn))
+	})
+	return slices.Concat(configsAbove(subject.Chart), configs), nil
+}
+
+func (p *Plan) open(path string) (openedConfig, error) {
+	return p.opened.Try(source.Absolute(path), func() (openedConfig, error) {
 		c, err := openConfig(path)
 		if err != nil {
 			return openedConfig{}, err
@@ -117,12 +149,17 @@ func (p *Plan) selectFolder(path, folder string) (*selection, error) {
 		}
 		return opened, nil
 	})
+}
+
+// selectFolder chooses those of a config's charts that have a folder name. It reads no more of a config that has none.
+func (p *Plan) selectFolder(path, folder string) (*selection, error) {
+	opened, err := p.open(path)
 	if err != nil {
 		return nil, err
 	}
 	s := &selection{config: opened.config, chosen: opened.chartsByFolder[folder]}
 	if len(s.chosen) > 0 {
-		_, err = p.read.Try(key, func() (struct{}, error) { return struct{}{}, cmp.Or(s.read(), s.checkSize()) })
+		_, err = p.read.Try(source.Absolute(path), func() (struct{}, error) { return struct{}{}, cmp.Or(s.read(), s.checkSize()) })
 	}
 	return s, err
 }

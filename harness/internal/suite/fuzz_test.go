@@ -114,7 +114,7 @@ func checkComments(t *testing.T, text string) {
 func checkBaseline(t *testing.T, text string) {
 	var baselines []policy.Baseline
 	if utf8.ValidString(text) {
-		baselines = append(baselines, policy.Baseline{{Rule: "indent", Source: text}: {Count: 2, Items: []string{text}}})
+		baselines = append(baselines, policy.Baseline{{Rule: "indent", Source: text, Detail: text}: {Count: 2}})
 	}
 	if parsed, err := policy.ParseBaseline(&source.File{Text: text}); err == nil {
 		baselines = append(baselines, parsed)
@@ -122,7 +122,7 @@ func checkBaseline(t *testing.T, text string) {
 	for _, baseline := range baselines {
 		back, err := policy.ParseBaseline(&source.File{Text: baseline.Text()})
 		if err != nil || !maps.EqualFunc(back, baseline, func(a, b policy.Entry) bool {
-			return a.Count == b.Count && a.Flags == b.Flags && slices.Equal(a.Items, b.Items)
+			return a.Count == b.Count && a.Flags == b.Flags
 		}) {
 			t.Errorf("%q reads back as %q (%v)", baseline.Text(), back.Text(), err)
 		}

@@ -40,79 +40,79 @@ func isSuite(path string) bool {
 	})
 }
 
-// suitesBelow lists the suites in a folder by their content, without those of the charts further down.
-func suitesBelow(folder string) ([]string, error) {
-	var files []string
-	look := func(path string, entry fs.DirEntry) {
-		if !entry.IsDir() && isSuite(path) {
-			files = append(files, path)
+// suitesBelow lists the suites in a folder by their content, without those of the charts further down. Suites
+// are also kept where a search does not go: in a folder such as .ci, or behind a link in a chart.
+func suitesBelow(folder string) (files []string) {
+	var visit func(parent string)
+	visit = func(parent string) {
+		entries, _ := os.ReadDir(parent) // an archive, or a folder that cannot be listed, has no suite to run
+		for _, entry := range entries {
+			path := filepath.Join(parent, entry.Name())
+			isFolder := entry.IsDir() || entry.Type()&fs.ModeSymlink != 0 && parent == folder && isLinkedFolder(folder, path)
+			switch {
+			case isFolder && mayHoldSuites(folder, path):
+				visit(path)
+			case !isFolder && isSuite(path):
+				files = append(files, path)
+			}
 		}
 	}
-	roots := []string{folder}
-	entries, err := os.ReadDir(folder)
-	if err != nil && !isArchive(folder) {
-		return nil, source.PathError(folder, err)
-	} else if err != nil {
-		return nil, nil
-	}
-	for _, entry := range entries {
-		// A chart may keep its suites where a search does not go: behind a link, or in a folder such as .tests.
-		path := filepath.Join(folder, entry.Name())
-		unsearched := isSkipped(path) || entry.Type()&fs.ModeSymlink != 0
-		if !unsearched || !chart.IsChart(folder) || chart.IsChart(path) || slices.Contains([]string{".git", "charts", "node_modules"}, entry.Name()) {
-			continue
+	visit(folder)
+	return files
+}
+
+// isLinkedFolder reports whether a link in a chart leads to a folder that may be followed.
+func isLinkedFolder(chartPath, link string) bool {
+	_, inside := treeOf(realPath(link), linkBoundary(chartPath))
+	info, err := os.Stat(link)
+	return chart.IsChart(chartPath) && err == nil && info.IsDir() && inside && !holds(realPath(link), realPath(chartPath))
+}
+
+// mayHoldSuites is false of a folder whose files belong to another chart, project or tool.
+func mayHoldSuites(root, folder string) bool {
+	switch filepath.Base(folder) {
+	case ".git", "node_modules":
+		return false
+	case "charts":
+		if chart.IsChart(filepath.Dir(folder)) {
+			return false
 		}
-		_, inside := treeOf(realPath(path), linkBoundary(folder))
-		if info, err := os.Stat(path); err == nil && info.IsDir() && inside && !holds(realPath(path), realPath(folder)) {
-			roots = append(roots, path)
+	case "testdata":
+		if !chart.IsChart(root) {
+			return false
 		}
 	}
-	for _, root := range roots {
-		if err := visitTree(root, chart.IsChart, look); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
+	isHiddenCheckout := strings.Contains("/"+source.Relative(root, folder), "/.") && Exists(filepath.Join(folder, ".git"))
+	return !chart.IsChart(folder) && !isHiddenCheckout
 }
 
 // MissedSuites lists the suites that lie in a folder or in the plan's charts, and that the plan does not run.
-func (p *Plan) MissedSuites(folder string) ([]string, error) {
+func (p *Plan) MissedSuites(folder string) []string {
 	folders := []string{folder}
 	for _, c := range p.claims {
 		folders = append(folders, c.Chart)
 	}
 	var files []string
 	for _, each := range slices.Compact(slices.Sorted(slices.Values(folders))) {
-		found, err := suitesBelow(each)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, found...)
+		files = append(files, suitesBelow(each)...)
 	}
 	planned := map[string]bool{}
 	for key := range p.suiteFiles {
 		planned[realPath(key[1])] = true
 	}
 	slices.Sort(files)
-	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return planned[realPath(file)] }), nil
+	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return planned[realPath(file)] })
 }
 
 // GlobsFor gives the "suites" of a new config for some charts, so that it runs all of their suites and no
 // other file. It is nil where the default does that.
-func GlobsFor(configPath string, charts []string) ([]string, error) {
+func GlobsFor(configPath string, charts []string) []string {
 	l := layouts{config: &config{path: configPath, charts: charts}, wanted: map[string]bool{}}
 	own, usual := map[string][]string{}, true
 	for _, chartPath := range charts {
-		found, err := suitesBelow(chartPath)
-		if err != nil {
-			return nil, err
-		}
+		found := suitesBelow(chartPath)
 		if len(charts) == 1 { // with no other chart, those beside it are its own
-			beside, err := suitesBelow(filepath.Dir(configPath))
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, beside...)
+			found = append(found, suitesBelow(filepath.Dir(configPath))...)
 		}
 		byDefault := suitesOf(chartPath)
 		usual = usual && !slices.ContainsFunc(found, func(file string) bool { return !slices.Contains(byDefault, file) })
@@ -122,7 +122,7 @@ func GlobsFor(configPath string, charts []string) ([]string, error) {
 		}
 	}
 	if usual {
-		return nil, nil
+		return nil
 	}
 	l.try(defaultSuites[0])
 	for _, chartPath := range charts {
@@ -130,7 +130,7 @@ func GlobsFor(configPath string, charts []string) ([]string, error) {
 			l.cover(chartPath, file)
 		}
 	}
-	return l.globs, nil
+	return l.globs
 }
 
 // layouts gathers globs that match only wanted files.
@@ -152,7 +152,7 @@ func (l *layouts) cover(chartPath, file string) {
 	for i, name := range names {
 		folder := name[:strings.LastIndexByte(name, '/')+1]
 		tree := folder
-		if i == 0 {
+		if i == 0 && name[0] != '.' { // the rest of a folder such as .github is for other tools
 			tree = name[:strings.IndexByte(name, '/')+1]
 		}
 		if suiteName.MatchString(name) && tree != "" {

@@ -54,6 +54,9 @@ func (p *Plan) hasDropped(c claim, folder string) bool {
 	if p.claimed[claimedFolder{c.config, source.Absolute(c.Store.Folder), folder}] {
 		return false
 	}
+	if slices.ContainsFunc(c.config.globbed, func(parent string) bool { return p.isUnbuilt(filepath.Join(parent, folder, "Chart.yaml")) }) {
+		return false
+	}
 	if c.Whole {
 		return true
 	}

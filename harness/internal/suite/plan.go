@@ -32,8 +32,10 @@ type Plan struct {
 	abandoned         []Orphan
 	// suiteFiles holds each chart and suite file that is in the plan, since several configs may name one.
 	suiteFiles map[[2]string]bool
+	unbuilt    memo.Map[string, bool]
 
-	// Family fills these, by absolute path.
+	// Family and Parents fill these, by absolute path.
+	sourcesIn memo.Map[string, map[string][]string]
 	configsIn memo.Map[string, []string]
 	opened    memo.Map[string, openedConfig]
 	read      memo.Map[string, struct{}]
@@ -139,6 +141,14 @@ func (p *Plan) selectPath(path string) ([]*selection, error) {
 		}
 		found.around = append(found.around, around...)
 	}
+	// The configs around a link are not always those around its target.
+	if tree, inside := treeOf(realPath(path), linkBoundary(path)); inside && isBehindLink(tree, path) {
+		around, err := configsAround(directPath(tree, path))
+		if err != nil {
+			return nil, err
+		}
+		found.around = append(found.around, around...)
+	}
 	return found.selections()
 }
 
@@ -151,17 +161,27 @@ type reach struct {
 	inside, around []string
 }
 
-// chartsOf picks the charts of a config that lies around the path.
+// chartsOf picks the charts of a config that lies around the path. Where a link leads to one, the config's own
+// way to it gives the cases their names.
 func (r reach) chartsOf(c *config) []string {
-	isOwn := func(found string) bool {
-		return slices.ContainsFunc(c.charts, func(own string) bool { return samePath(own, found) })
+	own := map[string]bool{}
+	for _, chartPath := range c.charts {
+		own[source.Absolute(chartPath)] = true
 	}
-	chosen := slices.DeleteFunc(slices.Concat(r.charts, r.linked), func(found string) bool { return !isOwn(found) })
-	// The config's own way to a linked chart gives the cases their names.
-	for _, own := range c.charts {
-		isLinked := r.folder != "" && isBehindLink(r.folder, own) || slices.ContainsFunc(r.linked, func(found string) bool { return SameTarget(own, found) })
-		if isLinked && !slices.ContainsFunc(chosen, func(other string) bool { return samePath(own, other) }) {
-			chosen = append(chosen, own)
+	var chosen []string
+	unmatched := map[string]bool{} // by real path
+	for i, found := range slices.Concat(r.charts, r.linked) {
+		if own[source.Absolute(found)] {
+			chosen = append(chosen, found)
+		}
+		if !own[source.Absolute(found)] || i >= len(r.charts) {
+			unmatched[realPath(found)] = true
+		}
+	}
+	for _, chartPath := range c.charts {
+		isReached := unmatched[realPath(chartPath)] || r.folder != "" && isBehindLink(r.folder, chartPath)
+		if isReached && !slices.ContainsFunc(chosen, func(other string) bool { return samePath(chartPath, other) }) {
+			chosen = append(chosen, chartPath)
 		}
 	}
 	return chosen
@@ -171,8 +191,18 @@ func (r reach) chartsOf(c *config) []string {
 // the charts that no config names.
 func (r reach) selections() ([]*selection, error) {
 	var selections []*selection
-	named := map[string]bool{}
+	// A link of another name has cases of its own, beside those that a config gives its target.
+	key := func(chartPath string) [2]string {
+		return [2]string{realPath(chartPath), filepath.Base(source.Absolute(chartPath))}
+	}
+	named, opened := map[[2]string]bool{}, map[string]bool{}
 	for i, path := range slices.Concat(r.inside, r.around) {
+		// A config's paths start from its folder, so links to one file from several folders are several configs.
+		file := filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+		if opened[file] {
+			continue
+		}
+		opened[file] = true
 		c, err := openConfig(path)
 		if err != nil {
 			return nil, err
@@ -182,14 +212,14 @@ func (r reach) selections() ([]*selection, error) {
 			s.chosen = r.chartsOf(c)
 		}
 		for _, chartPath := range s.chosen {
-			named[source.Absolute(chartPath)] = true
+			named[key(chartPath)] = true
 		}
 		if len(s.chosen) > 0 {
 			selections = append(selections, s)
 		}
 	}
 	for i, chartPath := range slices.Concat(r.charts, r.linked) {
-		if !named[source.Absolute(chartPath)] {
+		if !named[key(chartPath)] {
 			s := bareSelection(chartPath)
 			s.linked = i >= len(r.charts)
 			selections = append(selections, s)

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,7 +21,7 @@ func IsGone(ownerPath, name string) bool {
 		return !Exists(ownerPath) || os.IsNotExist(err)
 	case !info.IsDir():
 		return false
-	case !slices.Contains(strings.Split(filepath.ToSlash(filepath.Dir(name)), "/"), segment(escape(filepath.Base(source.Absolute(ownerPath))))):
+	case !isNamedAfter(ownerPath, name):
 		return false // the folder stands for the archives that are built into it
 	case chart.IsChart(ownerPath):
 		return isLibrary(ownerPath)
@@ -28,6 +29,30 @@ func IsGone(ownerPath, name string) bool {
 	entries, _ := os.ReadDir(ownerPath) // with none to be seen, there is no archive
 	holdsArchive := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return isArchive(entry.Name()) })
 	return !holdsArchive || Exists(filepath.Join(ownerPath, "templates"))
+}
+
+func isNamedAfter(folder, name string) bool {
+	return slices.Contains(strings.Split(filepath.ToSlash(filepath.Dir(name)), "/"), segment(escape(filepath.Base(source.Absolute(folder)))))
+}
+
+// isUnbuilt reports whether a file is missing only because it has not been generated or fetched, which is so
+// if Git ignores it.
+func (p *Plan) isUnbuilt(path string) bool {
+	return p.unbuilt.Get(path, func() bool {
+		target := RealPath(path)
+		return !Exists(target) && isIgnored(target)
+	})
+}
+
+// mayReturn reports whether a build may bring back an owner that is gone.
+func (p *Plan) mayReturn(ownerPath, name string) bool {
+	switch {
+	case isNamedAfter(ownerPath, name):
+		return p.isUnbuilt(filepath.Join(ownerPath, "Chart.yaml"))
+	case slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(ownerPath)):
+		return p.isUnbuilt(ownerPath)
+	}
+	return true // it is a folder of archives, which no search finds
 }
 
 // searchOf returns the searched folder that holds a path.
@@ -43,64 +68,77 @@ func (p *Plan) searchOf(path string) (string, bool) {
 // folder that held it does.
 func (p *Plan) vanished(store snapshot.Store, name, ownerPath string) (Orphan, bool) {
 	folder, searched := p.searchOf(ownerPath)
-	if !searched || !IsGone(ownerPath, name) {
+	if !searched || !IsGone(ownerPath, name) || p.mayReturn(ownerPath, name) {
 		return Orphan{}, false
 	}
 	return Orphan{Subject: &Subject{Chart: folder, Store: store}, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
 }
 
-// strays lists the orphans in the snapshots folders that no chart of the run uses, as when the last has gone.
-// Listed holds the absolute paths of the other folders.
+// strays lists the orphans in the default snapshots folders that no chart of the run uses, as when the last has
+// gone. Listed holds the absolute paths of the folders in use.
 func (p *Plan) strays(listed map[string]bool) ([]Orphan, error) {
 	var orphans []Orphan
 	for _, folder := range p.searched {
-		root, inRepository := source.RepositoryOf(folder)
-		if !inRepository {
-			root = folder
-		}
-		_, done := source.FindAbove(root, func(above string) bool { return listed[source.Absolute(above)] })
-		if done || p.snapshots != "" || chart.IsChart(folder) {
+		if p.snapshots != "" || chart.IsChart(folder) {
 			continue
 		}
-		skip := func(folder string) bool { return listed[source.Absolute(folder)] || chart.IsChart(folder) }
-		err := visitTree(root, skip, func(file string, entry fs.DirEntry) {
-			if !entry.Type().IsRegular() || filepath.Ext(file) != ".yaml" {
-				return
+		for _, home := range homesOf(folder) {
+			store := snapshot.Store{Folder: filepath.Join(home, defaultSnapshots), Checkout: home}
+			if info, err := os.Lstat(store.Folder); err != nil || !info.IsDir() || listed[source.Absolute(store.Folder)] {
+				continue
 			}
-			if orphan, found := p.stray(root, file); found {
-				orphans = append(orphans, orphan)
+			listed[source.Absolute(store.Folder)] = true
+			owners, err := store.List(func(name string) bool { return isInOtherStore(listed, store, name) })
+			if err != nil {
+				return nil, err
 			}
-		})
-		if err != nil {
-			return nil, err
+			for _, name := range slices.Sorted(maps.Keys(owners)) {
+				if orphan, found := p.stray(store, name, filepath.Join(home, owners[name])); found {
+					orphans = append(orphans, orphan)
+				}
+			}
 		}
-		listed[source.Absolute(root)] = true
 	}
 	return orphans, nil
 }
 
-func (p *Plan) stray(root, file string) (Orphan, bool) {
-	store, name := snapshot.Store{Folder: root}, source.Relative(root, file)
-	owner, _ := store.Owner(name) // a file that cannot be read is not known to be a snapshot
-	if owner == "" {
-		return Orphan{}, false
+// isInOtherStore reports whether a file belongs to a listed store that lies inside this one.
+func isInOtherStore(listed map[string]bool, store snapshot.Store, name string) bool {
+	nearest, _ := source.FindAbove(store.Path(name), func(folder string) bool { return listed[source.Absolute(folder)] })
+	return !samePath(nearest, store.Folder)
+}
+
+// homesOf lists the folders that may hold the default snapshots folder of a chart below a searched one.
+func homesOf(folder string) []string {
+	if repository, found := source.RepositoryOf(folder); found {
+		return []string{repository}
 	}
-	// A project that was copied into this one counts its owners from a root of its own.
-	_, lives := source.FindAbove(filepath.Dir(file), func(folder string) bool {
-		return holds(root, folder) && !IsGone(filepath.Join(folder, owner), name)
+	var homes []string
+	_ = visitTree(folder, chart.IsChart, func(path string, entry fs.DirEntry) { // the search has read them all
+		if entry.IsDir() && entry.Name() == defaultSnapshots {
+			homes = append(homes, filepath.Join(path, ".."))
+		}
 	})
-	if anchor, inRepository := source.RepositoryOf(file); inRepository {
-		orphan, gone := p.vanished(store, name, filepath.Join(anchor, owner))
-		return orphan, gone && !lives
+	return homes
+}
+
+func (p *Plan) stray(store snapshot.Store, name, ownerPath string) (Orphan, bool) {
+	home := store.Checkout
+	if _, inRepository := source.RepositoryOf(home); inRepository {
+		return p.vanished(store, name, ownerPath)
 	}
-	// With no repository, only the default folder beside a chart says where its owners count from.
-	above, below, isDefault := strings.Cut("/"+name, "/"+defaultSnapshots+"/")
-	if !isDefault || slices.ContainsFunc(p.claims, func(c claim) bool { return strings.HasPrefix(below, c.Folder+"/") }) {
+	// With no repository, a folder further down may be a copy. It is known to be none while its owner is there.
+	isSearchedHome := slices.ContainsFunc(p.searched, func(folder string) bool { return samePath(folder, home) })
+	if !isSearchedHome && !Exists(ownerPath) {
 		return Orphan{}, false
 	}
-	ownerPath := filepath.Join(root, above, owner)
-	if i := slices.IndexFunc(p.claims, func(c claim) bool { return c.Whole && c.Config != "" && samePath(c.Config, ownerPath) }); i >= 0 {
-		return Orphan{Subject: &Subject{Chart: p.claims[i].Chart, Config: p.claims[i].Config, Store: store}, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
+	folder, _, _ := strings.Cut(name, "/")
+	if slices.ContainsFunc(p.claims, func(c claim) bool { return c.Folder == folder }) {
+		return Orphan{}, false
 	}
-	return p.vanished(store, name, ownerPath)
+	i := slices.IndexFunc(p.claims, func(c claim) bool { return c.Whole && c.Config != "" && samePath(c.Config, ownerPath) })
+	if i < 0 {
+		return p.vanished(store, name, ownerPath)
+	}
+	return Orphan{Subject: &Subject{Chart: p.claims[i].Chart, Config: p.claims[i].Config, Store: store}, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
 }

@@ -1,0 +1,40 @@
+package suite
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// Parents lists the charts that render a chart as a subchart, at any depth, from its folder or from a copy.
+// They are those that a search could find and those of the plan.
+func (p *Plan) Parents(subject *Subject) []string {
+	root, _ := treeAround(subject)
+	sources := p.sourcesIn.Get(source.Absolute(root), func() map[string][]string {
+		found, _ := search(root, isUnreadable) // with that, only an unreadable root fails
+		for _, c := range p.claims {
+			found.charts = append(found.charts, c.Chart)
+		}
+		parents, seen := map[string][]string{}, map[string]bool{}
+		for _, parent := range withoutLibraries(found.charts) {
+			if seen[realPath(parent)] {
+				continue
+			}
+			seen[realPath(parent)] = true
+			for _, d := range chart.DependencyPaths(parent, nil) {
+				if d.Path != "" {
+					parents[realPath(d.Path)] = append(parents[realPath(d.Path)], parent)
+				}
+			}
+		}
+		return parents
+	})
+	parents := slices.Clone(sources[realPath(subject.Chart)])
+	for path := subject.Chart; vendored(path); {
+		path = filepath.Join(path, "..", "..")
+		parents = append(parents, path)
+	}
+	return withoutLibraries(parents)
+}
