@@ -36,7 +36,7 @@ type Kind struct {
 	schema   func() *Schema
 	compiled func() (*gojsonschema.Schema, error)
 	served   func() *served // of a custom kind
-	// jsonSchema is set for a kind from a catalogue whose schema says more than a CRD can.
+	// jsonSchema is set for a kind from a catalogue.
 	jsonSchema *jsonschema.Schema
 }
 

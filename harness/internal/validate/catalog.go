@@ -125,8 +125,8 @@ func (c *Catalog) kind(api *API, id string) (*Kind, error) {
 	})
 }
 
-// kindFromSchema enforces every keyword of a file's schema, or fails. One that a CRD could hold is treated
-// as on a server. Any other goes to a validator of JSON Schema, and only its outline to the server's libraries.
+// kindFromSchema enforces every keyword of a file's schema, or fails. The schema goes to a validator of JSON
+// Schema, and its outline to the server's libraries.
 func (a *API) kindFromSchema(text []byte, file, folder, id string) (*Kind, error) {
 	schema, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 	if err != nil {
@@ -138,13 +138,6 @@ func (a *API) kindFromSchema(text []byte, file, folder, id string) (*Kind, error
 	}
 	delete(root, "$schema")
 	completeRoot(root)
-	if inCRDDialect(root) {
-		typed := map[string]bool{}
-		outlineOf(root, nil, typed)
-		if kind, err := a.wrapInCRD(root, id); err == nil {
-			return kind, checkSupported(root, typed)
-		}
-	}
 	toNewestDraft(root)
 	whole, err := compileJSONSchema(root, file, folder)
 	if err != nil {

@@ -46,6 +46,11 @@ func TestCatalogEnforcesEveryKeyword(t *testing.T) {
 		"a null field":             {`{"properties": {"a": {"$ref": "#/definitions/word"}, "b": {"$ref": "#/definitions/word"}}, "required": ["b"]}`, "{a: null, b: x}", "{b: null}"},
 		"a field named const":      {`{"properties": {"const": {"type": "string"}, "extends": {"const": 1}}}`, "{const: a}", "{extends: 2}"},
 		"a default":                {`{"properties": {"a": {"default": 1, "const": 1}}, "required": ["a"]}`, "{}", "{a: 2}"},
+		"a default behind a $ref":  {`{"$ref": "#/properties/spec/$defs/a", "$defs": {"a": {"required": ["a"], "properties": {"a": {"default": 1, "const": 1}}}}}`, "{a: null}", "{a: 2}"},
+		"a default in items":       {`{"items": {"allOf": [{"required": ["a"], "properties": {"a": {"$ref": "#/properties/spec/$defs/a"}}}]}, "$defs": {"a": {"default": 1, "const": 1}}}`, "[{}]", "[{a: 2}]"},
+		"a default within itself":  {`{"type": "object", "default": {}, "properties": {"a": {"$ref": "#/properties/spec"}}}`, "{}", "{a: 1}"},
+		"a relative uri":           {`{"type": "string", "format": "uri"}`, "https://example.com/a", "/a"},
+		"int-or-string":            {`{"type": "string", "format": "int-or-string"}`, "1", "true"},
 		"a rule beside const":      {`{"type": "object", "properties": {"a": {"type": "integer"}, "b": {"const": 1}}, ` + rule + `}`, "{a: 1}", "{a: 5}"},
 		"a rule with two types":    {`{"type": ["object", "null"], "properties": {"a": {"type": "integer"}}, ` + rule + `}`, "{a: 1}", "{a: 5}"},
 		"a set with two types":     {`{"type": ["array", "null"], "items": {"type": "string"}, "x-kubernetes-list-type": "set"}`, "[a, b]", "[a, a]"},
@@ -110,5 +115,12 @@ func TestCatalogFollowsReferencesToItsFiles(t *testing.T) {
 	cluster.Catalog = catalog
 	if valid, invalid := faults(t, cluster, thing("spec: 1")), faults(t, cluster, thing("spec: 2")); len(valid) != 0 || len(invalid) != 1 {
 		t.Errorf("1 is refused at %v, and 2 at %v", valid, invalid)
+	}
+}
+
+func TestCatalogClosesMetadata(t *testing.T) {
+	cluster := withCatalog(t, "", "thing_v1.json", `{"properties": {"metadata": {"additionalProperties": false, "properties": {"labels": {}}}}}`)
+	if paths := faults(t, cluster, thing("spec: {}")); len(paths) != 1 || paths[0] != "metadata.name" {
+		t.Errorf("the object is refused at %v", paths)
 	}
 }

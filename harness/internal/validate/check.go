@@ -160,13 +160,7 @@ func (k *Kind) problem(failure gojsonschema.ResultError, data any) Problem {
 	case kind == "invalid_type" && s != nil && len(s.Type) > 0:
 		return Problem{Fault: WrongType, Path: path}
 	case kind == "enum" && s != nil && len(s.Enum) > 0:
-		var allowed []string
-		for _, value := range s.Enum {
-			if value != nil && (value != "" || k.CRD != nil) {
-				allowed = append(allowed, fmt.Sprint(value))
-			}
-		}
-		return Problem{Fault: InvalidValue, Path: path, Allowed: allowed, Detail: "must be one of " + strings.Join(allowed, ", ")}
+		return k.notAmong(path, s.Enum)
 	case s != nil && formatWords[s.Format] != "":
 		return Problem{Fault: InvalidValue, Path: path, Detail: "must be " + formatWords[s.Format]}
 	case kind == "number_gte" && s != nil && s.Minimum != "":
@@ -176,6 +170,16 @@ func (k *Kind) problem(failure gojsonschema.ResultError, data any) Problem {
 	}
 	description := failure.Description()
 	return Problem{Fault: InvalidValue, Path: path, Detail: "breaks its schema: " + strings.ToLower(description[:1]) + description[1:]}
+}
+
+func (k *Kind) notAmong(path fieldpath.Path, enum []any) Problem {
+	var allowed []string
+	for _, value := range enum {
+		if value != nil && (value != "" || k.CRD != nil) {
+			allowed = append(allowed, fmt.Sprint(value))
+		}
+	}
+	return Problem{Fault: InvalidValue, Path: path, Allowed: allowed, Detail: "must be one of " + strings.Join(allowed, ", ")}
 }
 
 var formatWords = map[string]string{

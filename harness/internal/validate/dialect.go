@@ -15,13 +15,6 @@ var (
 	namedKeywords = strings.Fields("properties patternProperties definitions $defs dependencies dependentSchemas")
 	dataKeywords  = strings.Fields("const enum default example examples dependentRequired x-kubernetes-validations")
 
-	// foreignKeywords and foreignFormats restrict a value in JSON Schema, and not in a CRD.
-	foreignKeywords = strings.Fields(`$ref $dynamicRef $recursiveRef const if then else patternProperties propertyNames
-		unevaluatedProperties dependencies dependentRequired dependentSchemas prefixItems additionalItems unevaluatedItems
-		contains uniqueItems contentEncoding contentMediaType`)
-	foreignFormats = strings.Fields(`time period uri-reference iri iri-reference uri-template json-pointer
-		relative-json-pointer regex semver`)
-
 	// No validator here can enforce these and say where they fail.
 	unsupportedKeywords = strings.Fields("divisibleBy extends disallow contentSchema")
 	unsupportedFormats  = strings.Fields("idn-email idn-hostname")
@@ -48,35 +41,6 @@ func walkSchemas(data any, route []string, visit func(schema map[string]any, rou
 			}
 		}
 	}
-}
-
-func hasAny(schema map[string]any, keywords []string) bool {
-	return slices.ContainsFunc(keywords, func(keyword string) bool {
-		_, present := schema[keyword]
-		return present
-	})
-}
-
-func inMetadata(route []string) bool {
-	return len(route) >= 2 && route[0] == "properties" && route[1] == "metadata"
-}
-
-// inCRDDialect reports whether a schema uses only the keywords that count in a CRD.
-func inCRDDialect(root map[string]any) bool {
-	fits := true
-	walkSchemas(root, nil, func(schema map[string]any, route []string) {
-		format, _ := schema["format"].(string)
-		values, isEnum := schema["enum"].([]any)
-		switch {
-		case hasAny(schema, foreignKeywords), slices.Contains(foreignFormats, format), isEnum && len(values) == 0:
-			fits = false
-		case format != "" && schema["type"] == nil: // the server picks its formats by type
-			fits = false
-		case inMetadata(route) && len(route) > 2 && schema["additionalProperties"] == false:
-			fits = false
-		}
-	})
-	return fits
 }
 
 // checkSupported refuses a schema with a keyword that nothing would enforce. Kubernetes' own keywords count
@@ -124,11 +88,11 @@ func completeRoot(root map[string]any) {
 			properties[name] = map[string]any{"type": jsonType}
 		}
 	}
-	// The built-in ObjectMeta says which fields metadata has.
+	// The built-in ObjectMeta stands in for a catalogue's own.
 	metadata, _ := properties["metadata"].(map[string]any)
-	delete(metadata, "additionalProperties")
 	if target, _ := metadata["$ref"].(string); strings.Contains(strings.ToLower(target), "objectmeta") {
-		properties["metadata"] = map[string]any{"type": "object"}
+		delete(metadata, "$ref")
+		metadata["type"] = "object"
 	}
 }
 

@@ -75,6 +75,7 @@ func (folder folderLoader) Load(location string) (any, error) {
 // checkJSONSchema holds an object against the whole of a catalogue's schema. As on a server, a field with a
 // null that the schema refuses counts as absent.
 func (k *Kind) checkJSONSchema(data any) []Problem {
+	data = withDefaults(data, k.jsonSchema, nil)
 	for {
 		invalid, failed := errors.AsType[*jsonschema.ValidationError](k.jsonSchema.Validate(data))
 		if !failed {
@@ -153,6 +154,8 @@ func (k *Kind) problemsOf(invalid *jsonschema.ValidationError, data any) (proble
 		for _, name := range fault.Properties {
 			problems = append(problems, Problem{Fault: UnknownField, Path: path.Key(name)})
 		}
+	case *kind.Enum:
+		return []Problem{k.notAmong(path, fault.Want)}
 	case *kind.PropertyNames:
 		return []Problem{{Fault: InvalidValue, Path: path.Key(fault.Property), Statement: "is a key that its schema does not allow"}}
 	case *kind.Required:
