@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -31,23 +29,22 @@ func writeReport(path, text string) error {
 // A reportFile is a file that a flag asks for.
 type reportFile struct{ flag, format, path string }
 
-// A commandLine is what words say about files. It does not depend on their parsing, which stops at the first error.
-type commandLine struct {
-	command string
-	reports []reportFile
-	// inputs are all else that could be a path, and jsonFolders those whose JSON files would be read.
-	inputs, jsonFolders []string
+// isOlderReport reports whether the file holds what its flag writes.
+func (file reportFile) isOlderReport() bool {
+	return slices.ContainsFunc(report.FormatsOf(file.path), func(held string) bool {
+		return held == file.format || file.flag == "--output-file" && report.SuiteFormats[held] != nil
+	})
 }
 
 // shortOutput matches unittest's -o, also after its other switches, with any value that is attached.
 var shortOutput = regexp.MustCompile(`^-[uqsd]*o=?(.*)$`)
 
-func readCommandLine(command string, words []string) commandLine {
-	line := commandLine{command: command}
+// reportFiles parts the files that flags ask for from the other words. It does not depend on the parsing of
+// the words, which stops at the first error.
+func reportFiles(command string, words []string) (files []reportFile, others []string) {
 	for i := 0; i < len(words); i++ {
 		if words[i] == "--" {
-			line.inputs = append(line.inputs, words[i+1:]...)
-			break
+			return files, append(others, words[i+1:]...)
 		}
 		flag, value, attached := strings.Cut(words[i], "=")
 		if match := shortOutput.FindStringSubmatch(words[i]); match != nil && command == "unittest" {
@@ -56,58 +53,46 @@ func readCommandLine(command string, words []string) commandLine {
 		if !attached && i+1 < len(words) {
 			value = words[i+1]
 		}
-		if slices.Contains([]string{"--crds", "--schema-location", "--schema-ref"}, flag) {
-			line.jsonFolders = append(line.jsonFolders, pathsIn(value)...)
-		}
-		if !slices.Contains([]string{"--report", "--coverage-file", "--output-file"}, flag) {
-			line.inputs = append(line.inputs, pathsIn(words[i])...)
+		file := reportFile{flag: flag, path: value}
+		switch flag {
+		case "--report":
+			file.format, file.path, _ = strings.Cut(value, "=")
+		case "--coverage-file":
+			file.format = filepath.Ext(value)
+		case "--output-file":
+		default:
+			others = append(others, words[i])
 			continue
 		}
-		line.addReport(flag, value)
+		if file.path != "" {
+			files = append(files, file)
+		}
 		if !attached && !strings.HasPrefix(value, "-") {
 			i++
 		}
 	}
-	if command == "validate" {
-		line.jsonFolders = line.inputs
-	}
-	return line
-}
-
-func (line *commandLine) addReport(flag, value string) {
-	file := reportFile{flag: flag, path: value}
-	if flag == "--report" {
-		file.format, file.path, _ = strings.Cut(value, "=")
-	}
-	// A file with any other name has never held coverage.
-	if file.path != "" && (flag != "--coverage-file" || report.CoverageFormats[filepath.Ext(value)] != nil) {
-		line.reports = append(line.reports, file)
-	}
-}
-
-// pathsIn lists the paths that a word may hold, as --values=a,b, -fa, key=a and a/{{.Group}}.json do.
-func pathsIn(word string) []string {
-	fixed, _, _ := strings.Cut(word, "{{")
-	paths := append(strings.FieldsFunc(word, func(r rune) bool { return r == '=' || r == ',' }), word, fixed)
-	if len(word) > 2 && word[0] == '-' && word[1] != '-' {
-		paths = append(paths, word[2:])
-	}
-	return paths
+	return files, others
 }
 
 // removeOlderReports runs before all else, so that a run which stops early, or is killed, leaves no report of
-// another run in place. It refuses a report that would replace an input or another report.
+// another run in place. It refuses two reports in one file.
 func removeOlderReports(root *cobra.Command, words []string) error {
 	if slices.Contains(words, "--help") || slices.Contains(words, "-h") || len(words) > 0 && strings.HasPrefix(words[0], cobra.ShellCompRequestCmd) {
 		return nil
 	}
 	command, rest, _ := root.Find(words) // an unknown command gives the root, and is reported later
-	line := readCommandLine(command.Name(), rest)
+	files, others := reportFiles(command.Name(), rest)
 	var first error
-	for i, file := range line.reports {
-		first = cmp.Or(first, line.removeOlder(file))
-		for _, earlier := range line.reports[:i] {
-			if earlier != file && source.Absolute(earlier.path) == source.Absolute(file.path) && !isStream(file.path) {
+	for i, file := range files {
+		if isStream(file.path) {
+			continue
+		}
+		isMerged := command.Name() == "merge" && slices.ContainsFunc(others, func(other string) bool { return sameFile(other, file.path) })
+		if !isMerged && file.isOlderReport() {
+			first = cmp.Or(first, file.remove())
+		}
+		for _, earlier := range files[:i] {
+			if earlier != file && source.Absolute(earlier.path) == source.Absolute(file.path) {
 				first = cmp.Or(first, fmt.Errorf("two reports cannot share the file %s", file.path))
 			}
 		}
@@ -121,18 +106,7 @@ func isStream(path string) bool {
 	return err == nil && (!info.Mode().IsRegular() || isOpenAs(os.Stdout, info) || isOpenAs(os.Stderr, info))
 }
 
-func (line *commandLine) removeOlder(file reportFile) error {
-	info, err := os.Stat(file.path)
-	if err != nil || isStream(file.path) {
-		return nil // writing says what is wrong with the path
-	}
-	named := slices.ContainsFunc(line.inputs, func(input string) bool { return sameFile(input, file.path) })
-	if named && line.command == "merge" {
-		return nil // it has read all its reports by the time that it writes one
-	}
-	if named || isOpenAs(os.Stdin, info) || line.isSource(file.path) {
-		return fmt.Errorf("%s would replace %s, which is an input and no report", file.flag, file.path)
-	}
+func (file reportFile) remove() error {
 	remove := os.Remove
 	if link, err := os.Lstat(file.path); err == nil && link.Mode()&fs.ModeSymlink != 0 {
 		remove = func(path string) error { return os.Truncate(path, 0) } // the report is written through the link
@@ -141,33 +115,6 @@ func (line *commandLine) removeOlder(file reportFile) error {
 		return fmt.Errorf("%s: %w", file.flag, source.PathError(file.path, err))
 	}
 	return nil
-}
-
-// isSource reports whether a file is one that a run may find by itself, such as a config, a template or a snapshot.
-func (line *commandLine) isSource(path string) bool {
-	path, err := filepath.EvalSymlinks(path)
-	if err != nil {
-		return false
-	}
-	data, _ := os.ReadFile(path) // what cannot be read is judged by its name
-	var fields struct{ Kind, Status, Runs json.RawMessage }
-	isJSON := json.Unmarshal(data, &fields) == nil
-	if isJSON && fields.Kind == nil && (fields.Status != nil || fields.Runs != nil) {
-		return false // an older report, as JSON or SARIF
-	}
-	if slices.Contains(strings.Fields(".yaml .yml .tpl .snap .tgz .lock .helmignore"), strings.ToLower(filepath.Ext(path))) {
-		return true
-	}
-	holds := func(folder string) bool {
-		folder, err := filepath.EvalSymlinks(folder)
-		_, inside := source.Within(folder, path)
-		return err == nil && inside
-	}
-	chartFolder, inChart := source.FindAbove(filepath.Dir(path), chart.IsChart)
-	if inChart && (isJSON || holds(filepath.Join(chartFolder, "templates"))) {
-		return true
-	}
-	return isJSON && slices.ContainsFunc(line.jsonFolders, holds)
 }
 
 func isOpenAs(stream *os.File, info fs.FileInfo) bool {

@@ -10,7 +10,7 @@ import (
 
 func TestKilledRunLeavesNoOlderReport(t *testing.T) {
 	report := filepath.Join(t.TempDir(), "report.json")
-	if err := os.WriteFile(report, []byte(`{"status": "passed"}`), 0o666); err != nil {
+	if err := os.WriteFile(report, []byte(`{"version": 1, "status": "passed", "summary": {}}`), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	// It waits for its input until it is killed, so the report must be gone by then.

@@ -15,6 +15,25 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
+// A Dependency is one entry of a chart's metadata or of its lock file.
+type Dependency struct {
+	Name       string `json:"name"`
+	Version    string `json:"version"`
+	Repository string `json:"repository"`
+}
+
+// Declared lists the dependencies of a chart folder or archive. A broken chart has none, and loading it reports it.
+func Declared(chartPath string) []Dependency { return readOutline(chartPath).declared() }
+
+// Local returns the path that a file:// dependency of a chart names.
+func (d Dependency) Local(folder string) (string, bool) {
+	path, local := strings.CutPrefix(d.Repository, "file://")
+	if path = filepath.FromSlash(path); !filepath.IsAbs(path) {
+		path = filepath.Join(folder, path)
+	}
+	return path, local
+}
+
 // A DependencyPath says where a dependency of a chart, or of one of its subcharts, comes from.
 type DependencyPath struct {
 	Name string
@@ -41,19 +60,13 @@ func DependencyPaths(chartPath string, supplied map[string]string) []DependencyP
 		}
 		visited[visit{o.folder, vendored}] = true
 		subcharts := o.subcharts()
-		for _, declared := range o.metadata.Dependencies {
-			if declared == nil {
-				continue
-			}
+		for _, declared := range o.declared() {
 			named := func(sub outline) bool { return sub.metadata.Name == declared.Name }
 			d := DependencyPath{Name: declared.Name, Path: supplied[declared.Name], Vendored: vendored}
 			if d.Path != "" {
 				subcharts = slices.DeleteFunc(subcharts, named)
-			} else if local, isLocal := strings.CutPrefix(declared.Repository, "file://"); isLocal {
-				d.Path = filepath.FromSlash(local)
-				if !filepath.IsAbs(d.Path) {
-					d.Path = filepath.Join(o.folder, d.Path)
-				}
+			} else if local, isLocal := declared.Local(o.folder); isLocal {
+				d.Path = local
 			}
 			d.Vendored = d.Vendored || slices.ContainsFunc(subcharts, named)
 			found = append(found, d)
@@ -100,6 +113,16 @@ func readOutline(chartPath string) outline {
 		}
 	}
 	return o
+}
+
+func (o outline) declared() []Dependency {
+	var declared []Dependency
+	for _, d := range o.metadata.Dependencies {
+		if d != nil {
+			declared = append(declared, Dependency{d.Name, d.Version, d.Repository})
+		}
+	}
+	return declared
 }
 
 func (o outline) subcharts() []outline {

@@ -13,6 +13,8 @@ type Changes struct {
 	Changed []string
 	// Tracked holds the files and links in which Git would notice a change.
 	Tracked map[string]bool
+	// WasLink holds the symbolic links of the commit.
+	WasLink map[string]bool
 }
 
 // ChangedSince compares the working tree with the commit where it parted from a ref.
@@ -25,7 +27,7 @@ func (r Repository) ChangedSince(ctx context.Context, ref string) (*Changes, err
 	if err != nil {
 		return nil, fmt.Errorf("%s and HEAD share no commit; a shallow clone must fetch more history (%w)", ref, err)
 	}
-	changes := &Changes{Tracked: map[string]bool{}}
+	changes := &Changes{Tracked: map[string]bool{}, WasLink: map[string]bool{}}
 	return changes, changes.add(ctx, r, strings.TrimSpace(fork))
 }
 
@@ -44,8 +46,11 @@ func (c *Changes) add(ctx context.Context, r Repository, commit string) error {
 	}
 	recorded := map[string]string{}
 	for _, e := range entries {
-		if e.mode == submoduleMode {
+		switch e.mode {
+		case submoduleMode:
 			recorded[filepath.Join(r.Root, e.name)] = e.id
+		case linkMode:
+			c.WasLink[filepath.Join(r.Root, e.name)] = true
 		}
 	}
 	index, err := r.records(ctx, nil, "ls-files", "--stage", "-v", "-z")

@@ -41,7 +41,7 @@ func (r Repository) Export(ctx context.Context, ref, scratch string) (*Export, e
 	if err != nil {
 		return nil, err
 	}
-	e := &Export{Commit: id, working: r, scratch: realPath(scratch)}
+	e := &Export{Commit: id, working: r, scratch: source.RealPath(scratch)}
 	e.Top = filepath.Join(e.scratch, "tree")
 	e.Root = e.mirror(r.Root)
 	return e, e.write(ctx, strings.TrimSpace(gitDir), id, ".", r.Root)

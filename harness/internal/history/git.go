@@ -28,17 +28,17 @@ func Find(path string) (Repository, bool) {
 }
 
 // Holding returns the one repository that holds all the paths. Its root leads through no symbolic link.
-func Holding(paths []string) (Repository, error) {
+func Holding(ctx context.Context, paths []string) (Repository, error) {
 	var first Repository
 	for _, path := range paths {
 		r, found := Find(path)
 		if !found {
-			r, found = Find(realPath(path))
+			r, found = Find(source.RealPath(path))
 		}
 		if !found {
 			return r, fmt.Errorf("%s is in no Git repository", path)
 		}
-		r.Root = realPath(r.Root)
+		r = Repository{source.RealPath(r.Root)}.seenFromHere(ctx)
 		if first = cmp.Or(first, r); r != first {
 			return r, fmt.Errorf("%s and %s are in different Git repositories", paths[0], path)
 		}
@@ -46,12 +46,20 @@ func Holding(paths []string) (Repository, error) {
 	return first, nil
 }
 
-// realPath leaves a path that does not exist as it is.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(source.Absolute(path)); err == nil {
-		return resolved
+// seenFromHere gives, for a submodule, the nearest repository around it that holds the working folder. A ref
+// means what it does to Git there, although the submodule may have one of that name too.
+func (r Repository) seenFromHere(ctx context.Context) Repository {
+	here := source.RealPath(".")
+	for above := r; ; {
+		if _, inside := source.Within(above.Root, here); inside {
+			return above
+		}
+		root, _ := above.git(ctx, nil, "rev-parse", "--show-superproject-working-tree") // the next command reports a failure
+		if root == "" {
+			return r
+		}
+		above = Repository{source.RealPath(strings.TrimSuffix(root, "\n"))}
 	}
-	return source.Absolute(path)
 }
 
 // Name returns a path's name in the repository, and whether it has one. It resolves the links that lead into
@@ -59,7 +67,7 @@ func realPath(path string) string {
 func (r Repository) Name(path string) (name string, inside bool) {
 	path = source.Absolute(path)
 	for above := path; above != filepath.Dir(above); above = filepath.Dir(above) {
-		if start, within := source.Within(r.Root, realPath(above)); within {
+		if start, within := source.Within(r.Root, source.RealPath(above)); within {
 			name, inside = filepath.Join(start, source.Relative(above, path)), true
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -14,20 +13,17 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// A Dependency is one entry of a chart's metadata or of its lock file.
-type Dependency struct {
-	Name       string `json:"name"`
-	Version    string `json:"version"`
-	Repository string `json:"repository"`
-}
+// Dependency is chart.Dependency.
+type Dependency = chart.Dependency
 
-// Declared lists a chart folder's dependencies. A broken file has none, and loading the chart reports it.
-func Declared(folder string) []Dependency { return listed(folder, "requirements.yaml", "Chart.yaml") }
+// Declared is chart.Declared.
+func Declared(folder string) []Dependency { return chart.Declared(folder) }
 
-func listed(folder string, names ...string) []Dependency {
-	for _, name := range names {
+// locked lists the entries of a chart's lock file.
+func locked(folder string) []chart.Dependency {
+	for _, name := range []string{"Chart.lock", "requirements.lock"} {
 		var file struct {
-			Dependencies []Dependency `json:"dependencies"`
+			Dependencies []chart.Dependency `json:"dependencies"`
 		}
 		if data, err := os.ReadFile(filepath.Join(folder, name)); err == nil && yaml.Unmarshal(data, &file) == nil {
 			return file.Dependencies
@@ -36,22 +32,13 @@ func listed(folder string, names ...string) []Dependency {
 	return nil
 }
 
-// Local returns the folder that a file:// dependency of a chart names.
-func (d Dependency) Local(folder string) (string, bool) {
-	path, local := strings.CutPrefix(d.Repository, "file://")
-	if path = filepath.FromSlash(path); !filepath.IsAbs(path) {
-		path = filepath.Join(folder, path)
-	}
-	return path, local
-}
-
 // pins returns what fixes the version of a dependency: its lock entries or, with none, its declarations.
-func pins(folder, name string) []Dependency {
-	other := func(d Dependency) bool { return d.Name != name }
-	if locked := slices.DeleteFunc(listed(folder, "Chart.lock", "requirements.lock"), other); len(locked) > 0 {
-		return locked
+func pins(folder, name string) []chart.Dependency {
+	other := func(d chart.Dependency) bool { return d.Name != name }
+	if entries := slices.DeleteFunc(locked(folder), other); len(entries) > 0 {
+		return entries
 	}
-	return slices.DeleteFunc(Declared(folder), other)
+	return slices.DeleteFunc(chart.Declared(folder), other)
 }
 
 // vendored returns the paths in a chart's charts folder, by the name of the subchart.
@@ -76,7 +63,7 @@ func (e *Export) Borrow(exported, working string, supplied map[string]string) er
 
 // A SubchartError is about a version of a subchart that an export needs and cannot borrow.
 type SubchartError struct {
-	pinned  Dependency
+	pinned  chart.Dependency
 	problem string
 }
 
@@ -91,11 +78,14 @@ type borrower struct {
 }
 
 func (b *borrower) borrow(exported, working string) error {
-	declared := Declared(exported)
-	if b.visited[exported] || len(declared) == 0 {
+	if b.visited[exported] || !chart.IsChart(exported) { // an archive holds its own subcharts
 		return nil
 	}
 	b.visited[exported] = true
+	declared := chart.Declared(exported)
+	if len(declared) == 0 {
+		return nil
+	}
 	var problems []error
 	held, offered := vendored(exported), vendored(working)
 	for _, d := range declared {
@@ -150,7 +140,7 @@ func (b *borrower) copyChart(target, path string, published bool) error {
 		return fmt.Errorf("%s cannot take the subchart %s", source.Relative(b.Root, folder), filepath.Base(path))
 	}
 	if !published {
-		b.Borrowed = append(b.Borrowed, filepath.Join(realPath(folder), filepath.Base(target)))
+		b.Borrowed = append(b.Borrowed, filepath.Join(source.RealPath(folder), filepath.Base(target)))
 	}
 	if !chart.IsChart(path) {
 		return b.Copy(target, path)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
@@ -30,6 +31,10 @@ type base struct {
 	// byChart holds the cases, and unplanned says why a chart has none. Both go by the chart's path in the base.
 	byChart   map[string][]*suite.Case
 	unplanned map[string]error
+	// byRoute holds one case for each chart that a route leads to, and routedNow where the run's routes lead.
+	byRoute   map[string][]*suite.Case
+	routedNow map[chartRoute]bool
+	names     memo.Map[string, string] // of charts, by path
 	// planErr says why cases that only the base has may be unknown.
 	planErr error
 	matched map[*suite.Case]bool
@@ -38,6 +43,7 @@ type base struct {
 	lister   *suite.Lister
 	borrowed map[string]error // by chart and dependencies
 	origins  map[suite.Input]origin
+	ignored  memo.Map[string, []string] // by folder
 }
 
 // A baseCase is what a case is compared with. It has no Case if the chart is new, or unknown.
@@ -64,12 +70,13 @@ func (s *Session) openBase(ctx context.Context, with Comparison, scratch string)
 			return nil, fmt.Errorf("--base-dependency: %w", source.PathError(path, err))
 		}
 	}
-	repository, err := history.Holding(s.paths())
+	repository, err := history.Holding(ctx, s.paths())
 	if err != nil {
 		return nil, err
 	}
 	b := &base{
 		Comparison: with, working: repository, lister: s.newLister(), byChart: map[string][]*suite.Case{}, unplanned: map[string]error{},
+		byRoute: map[string][]*suite.Case{}, routedNow: map[chartRoute]bool{},
 		matched: map[*suite.Case]bool{}, borrowed: map[string]error{}, origins: map[suite.Input]origin{},
 	}
 	if b.Export, err = repository.Export(ctx, with.Ref, scratch); err != nil {
@@ -82,12 +89,9 @@ func (s *Session) openBase(ctx context.Context, with Comparison, scratch string)
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range installations(all) {
-		b.byChart[source.Absolute(c.Chart)] = append(b.byChart[source.Absolute(c.Chart)], c)
-		if s.filter.MatchString(c.ID()) {
-			b.cases = append(b.cases, c)
-		}
-	}
+	all = installations(all)
+	b.index(installations(s.plan.Cases), all)
+	b.cases = slices.DeleteFunc(all, func(c *suite.Case) bool { return !s.filter.MatchString(c.ID()) })
 	return b, nil
 }
 
@@ -114,20 +118,24 @@ func (b *base) plan(ctx context.Context, s *Session) ([]*suite.Case, error) {
 	done := map[string]bool{}
 	for _, c := range s.plan.Cases {
 		chartPath := b.Earlier(c.Chart)
-		if done[chartPath] || !holdsChart(chartPath) {
+		own := chartPath
+		isNamed := c.Config != "" && slices.Contains(paths, b.Earlier(c.Config)) // a search would not find a config of another name
+		if isNamed || c.Config != "" && !holdsChart(chartPath) && suite.Exists(b.Earlier(c.Config)) {
+			own = b.Earlier(c.Config)
+		}
+		if done[chartPath] || own == chartPath && !holdsChart(chartPath) {
 			continue
 		}
 		done[chartPath] = true
-		own := chartPath
-		if c.Config != "" && slices.Contains(paths, b.Earlier(c.Config)) {
-			own = b.Earlier(c.Config) // a search would not find a config of another name
-		}
 		plan, err := suite.NewPlan([]string{own}, b.flags, "")
 		if err != nil {
 			b.unplanned[chartPath] = err
 			continue
 		}
-		cases = append(cases, slices.DeleteFunc(plan.Cases, func(old *suite.Case) bool { return source.Absolute(old.Chart) != chartPath })...)
+		// A config that did not have the chart may have had another copy of it.
+		cases = append(cases, slices.DeleteFunc(plan.Cases, func(old *suite.Case) bool {
+			return source.Absolute(old.Chart) != chartPath && (own == chartPath || b.nameOf(old.Chart) != b.nameOf(c.Chart))
+		})...)
 	}
 	return cases, nil
 }
@@ -191,77 +199,9 @@ func (b *base) earlierFlags(flags suite.Settings) (suite.Settings, error) {
 	return flags, nil
 }
 
-// counterpart finds a case in the base. A new case is compared with the old chart under its own values.
-func (b *base) counterpart(c *suite.Case) baseCase {
-	if _, inside := b.working.Name(c.Chart); !inside {
-		return baseCase{missing: fmt.Errorf("the chart is unknown, since it lies outside %s", b.working.Root)}
-	}
-	chartPath := b.Earlier(c.Chart)
-	if err := b.Lacks(suite.RealPath(chartPath)); err != nil {
-		return baseCase{missing: err}
-	}
-	if _, inside := source.Within(b.Root, suite.RealPath(chartPath)); !inside {
-		return baseCase{missing: fmt.Errorf("the chart is unknown, since a link leads out of %s", b.working.Root)}
-	}
-	if !holdsChart(chartPath) {
-		if chartPath = b.movedFrom(c); chartPath == "" {
-			return baseCase{}
-		}
-	}
-	then := *c
-	then.Settings = b.earlierPaths(c.Settings)
-	earlier := baseCase{Case: &then, isNew: true, unplanned: b.unplanned[chartPath]}
-	// Naming another version renames a case, and does not remove it.
-	var same *suite.Case
-	for _, old := range b.byChart[chartPath] {
-		if stem(old) != stem(c) {
-			continue
-		}
-		b.matched[old], earlier.isNew = true, false
-		then.Overrides, then.Fixtures, then.FixtureFiles = old.Overrides, old.Fixtures, old.FixtureFiles
-		if old.Name == c.Name && (same == nil || source.Absolute(old.Config) == b.Earlier(c.Config)) {
-			same = old
-		}
-	}
-	if same != nil {
-		then = *same
-	}
-	then.Subject = new(*then.Subject)
-	then.Chart = chartPath
-	return earlier
-}
-
-// movedFrom returns the one chart of the base that has the name of a case's chart and is gone from its place, or "".
-func (b *base) movedFrom(c *suite.Case) string {
-	if b.gone == nil {
-		b.gone = map[string][]string{}
-		for chartPath := range b.byChart {
-			if !holdsChart(b.Present(chartPath)) {
-				name := chart.Peek(chartPath).Name
-				b.gone[name] = append(b.gone[name], chartPath)
-			}
-		}
-	}
-	if len(b.gone) == 0 {
-		return ""
-	}
-	if paths := b.gone[chart.Peek(c.Chart).Name]; len(paths) == 1 {
-		return paths[0]
-	}
-	return ""
-}
-
-func stem(c *suite.Case) string { return versionSuffix.ReplaceAllString(c.Name, "") }
-
-var versionSuffix = regexp.MustCompile(`(@k[\d.]+)?(@helm\d+)?$`)
-
-func (b *base) unmatched() []*suite.Case {
-	return slices.DeleteFunc(slices.Clone(b.cases), func(c *suite.Case) bool { return b.matched[c] })
-}
-
 // shown spells a path of the base as the user knows it.
 func (b *base) shown(path string) string {
-	return filepath.FromSlash(source.Relative(suite.RealPath("."), b.Present(path)))
+	return filepath.FromSlash(source.Relative(source.RealPath("."), b.Present(path)))
 }
 
 // inWorkingTree names a case of the base by paths that the user knows. Spellings has the present charts

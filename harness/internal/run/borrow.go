@@ -35,7 +35,7 @@ func (b *base) borrowUntracked(ctx context.Context, s *Session) error {
 			if slices.ContainsFunc(files, func(file suite.File) bool { return tracked[file.Path] }) {
 				continue
 			}
-			b.Borrowed = append(b.Borrowed, suite.RealPath(target))
+			b.Borrowed = append(b.Borrowed, source.RealPath(target))
 			for _, file := range slices.DeleteFunc(files, func(file suite.File) bool { return file.Unloaded }) {
 				if err := b.Copy(filepath.Join(target, file.Name), file.Path); err != nil {
 					return fmt.Errorf("the base cannot take %s: %s", in.Path, b.describe(err))
@@ -46,29 +46,96 @@ func (b *base) borrowUntracked(ctx context.Context, s *Session) error {
 	return nil
 }
 
-// borrowIgnored gives a chart of the base the files that a build step writes into it. Its subcharts and
-// their lock are left to Borrow, which holds them to the base's versions.
+// borrowChart gives a chart of the base, and the charts that it renders with, what Git does not hold.
+func (b *base) borrowChart(ctx context.Context, c *suite.Case, working string) error {
+	if unmoved := b.Present(c.Chart); holdsChart(unmoved) {
+		working = unmoved
+	}
+	err := cmp.Or(b.borrowIgnored(ctx, c.Chart, working), b.Borrow(c.Chart, source.Absolute(working), c.Dependencies))
+	for _, d := range chart.DependencyPaths(c.Chart, c.Dependencies) {
+		if _, exported := source.Within(b.Root, d.Path); d.Path == "" || d.Vendored || !exported {
+			continue
+		}
+		twin := b.Present(d.Path)
+		if !holdsChart(twin) { // it may have moved
+			now := chart.DependencyPaths(working, nil)
+			if i := slices.IndexFunc(now, func(other chart.DependencyPath) bool { return other.Name == d.Name && other.Path != "" }); i >= 0 {
+				twin = now[i].Path
+			}
+		}
+		err = cmp.Or(err, b.borrowIgnored(ctx, d.Path, twin))
+	}
+	return err
+}
+
+// borrowIgnored gives a chart folder of the base the files that a build step writes into it or its subcharts.
 func (b *base) borrowIgnored(ctx context.Context, exported, working string) error {
-	files := slices.DeleteFunc(suite.Input{Role: suite.ChartRole, Path: working}.Resolve().Files, func(file suite.File) bool {
-		return file.Unloaded || file.Name == "" || strings.HasPrefix(file.Name, "charts/") || lockFile.MatchString(file.Name) ||
-			suite.Exists(filepath.Join(exported, file.Name)) || isReport(file)
-	})
-	if len(files) == 0 || !chart.IsChart(exported) {
+	if !chart.IsChart(exported) {
 		return nil
 	}
-	ignored, err := history.Ignored(ctx, working)
-	if err != nil {
-		return err
+	var wanted []suite.File
+	for _, file := range (suite.Input{Role: suite.ChartRole, Path: working}).Resolve().Files {
+		if file.Unloaded || file.Name == "" || lockFile.MatchString(file.Name) || suite.Exists(source.RealPath(filepath.Join(exported, file.Name))) || isOutput(file) {
+			continue
+		}
+		decisive, borrowable := decisiveFile(exported, working, file.Name)
+		if !borrowable {
+			continue
+		}
+		ignored, err := b.isIgnored(ctx, filepath.Join(working, decisive))
+		if err != nil {
+			return err
+		}
+		if ignored {
+			wanted = append(wanted, file)
+		}
 	}
-	for _, file := range files {
-		if target := filepath.Join(exported, file.Name); slices.Contains(ignored, file.Name) {
-			b.Borrowed = append(b.Borrowed, suite.RealPath(target))
-			if err := b.Copy(target, file.Path); err != nil {
-				return err
-			}
+	for _, file := range wanted {
+		target := source.RealPath(filepath.Join(exported, file.Name))
+		if suite.Exists(target) { // two links lead to it
+			continue
+		}
+		b.Borrowed = append(b.Borrowed, target)
+		if err := b.Copy(target, file.Path); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// decisiveFile names the file that Git must ignore for one to be borrowed. A subchart that the base lacks comes
+// whole or not at all, and a declared one is left to Borrow, which holds it to the base's version.
+func decisiveFile(exported, working, name string) (decisive string, borrowable bool) {
+	parts := strings.Split(name, "/")
+	for i := 0; i+1 < len(parts) && parts[i] == "charts"; i += 2 {
+		parent, subchart := filepath.Join(parts[:i]...), filepath.Join(parts[:i+2]...)
+		if chart.IsChart(filepath.Join(exported, subchart)) {
+			continue
+		}
+		own := chart.Peek(filepath.Join(working, subchart))
+		declared := slices.Concat(chart.Declared(filepath.Join(exported, parent)), chart.Declared(filepath.Join(working, parent)))
+		if !own.IsArchive {
+			subchart = filepath.Join(subchart, "Chart.yaml")
+		}
+		return subchart, !slices.ContainsFunc(declared, func(d chart.Dependency) bool { return d.Name == own.Name })
+	}
+	return name, true
+}
+
+// isIgnored reports whether Git ignores a file of the working tree, or a link on the way to it.
+func (b *base) isIgnored(ctx context.Context, path string) (bool, error) {
+	target, links := source.Follow(path)
+	for _, each := range append(links, target) {
+		if _, inside := source.Within(b.working.Root, each); !inside {
+			continue
+		}
+		folder := filepath.Dir(each)
+		names, err := b.ignored.Try(folder, func() ([]string, error) { return history.Ignored(ctx, folder) })
+		if err != nil || slices.Contains(names, filepath.Base(each)) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // complete gives a case of the base its subcharts, and finds out which of its inputs are not the base's own.
@@ -82,7 +149,7 @@ func (b *base) complete(ctx context.Context, earlier baseCase, workingChart stri
 	earlier.Case = c
 	key := fmt.Sprintf("%q %q", c.Chart, c.Dependencies)
 	if _, done := b.borrowed[key]; !done {
-		b.borrowed[key] = cmp.Or(b.borrowIgnored(ctx, c.Chart, workingChart), b.Borrow(c.Chart, source.Absolute(workingChart), c.Dependencies))
+		b.borrowed[key] = b.borrowChart(ctx, c, workingChart)
 	}
 	for _, in := range b.lister.Inputs(c) {
 		isValues := slices.Contains([]suite.Role{suite.ValuesRole, suite.SetFileRole, suite.FixtureRole}, in.Role)

@@ -19,7 +19,7 @@ func (s *Session) newLister() *suite.Lister {
 
 // affectedSince keeps the cases of the charts that a change since a ref can affect. In doubt it keeps them.
 func (s *Session) affectedSince(ctx context.Context, cases []*suite.Case, ref string) ([]*suite.Case, error) {
-	repository, err := history.Holding(s.paths())
+	repository, err := history.Holding(ctx, s.paths())
 	if err != nil {
 		return nil, err
 	}
@@ -90,19 +90,19 @@ func (c *changes) touch(in suite.Input) bool {
 	}
 	unknownLink := func(link string) bool { return inside(link) && !c.Tracked[link] }
 	unknownTarget := func(target string) bool { return !inside(target) && suite.Exists(target) }
-	unknownFile := func(file suite.File) bool { return !c.Tracked[file.Path] && !file.Unloaded && !isReport(file) }
+	unknownFile := func(file suite.File) bool { return !c.Tracked[file.Path] && !file.Unloaded && !isOutput(file) }
 	isStream := len(resolved.Files) == 0 && slices.Contains([]suite.Role{suite.ValuesRole, suite.SetFileRole, suite.CRDRole}, in.Role)
 	return resolved.Partial || isStream || slices.ContainsFunc(slices.Concat(resolved.Targets, resolved.Links), overlaps) ||
 		slices.ContainsFunc(resolved.Links, unknownLink) || slices.ContainsFunc(resolved.Targets, unknownTarget) || slices.ContainsFunc(resolved.Files, unknownFile)
 }
 
-// lostAnInput reports whether a file is gone that cases may have come from, such as a config or a suite. The
-// present cases cannot name it. Snapshots do not count, since one shard of an update may remove them.
+// lostAnInput reports whether a file is gone that cases may have come from, such as a config, a suite or a link
+// to one. The present cases cannot name it. Snapshots do not count, since one shard of an update may remove them.
 func (s *Session) lostAnInput(c *changes) bool {
 	stores := s.realStores()
 	accountsFor := func(folder string) bool { return stores[folder] || len(folder) >= len(c.root) && chart.IsChart(folder) }
 	return slices.ContainsFunc(c.Changed, func(path string) bool {
-		return !suite.Exists(path) && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path)) &&
+		return !suite.Exists(path) && (c.WasLink[path] || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(path))) &&
 			source.Relative(c.root, path)[0] != '.' && !slices.ContainsFunc(slices.Collect(upwards(path)), accountsFor)
 	})
 }
@@ -112,7 +112,7 @@ func (s *Session) realStores() map[string]bool {
 	spelt, stores := map[string]bool{}, map[string]bool{}
 	for _, c := range s.plan.Cases {
 		if !spelt[c.Store.Folder] {
-			spelt[c.Store.Folder], stores[suite.RealPath(c.Store.Folder)] = true, true
+			spelt[c.Store.Folder], stores[source.RealPath(c.Store.Folder)] = true, true
 		}
 	}
 	return stores

@@ -21,7 +21,6 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/history"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/values"
@@ -138,6 +137,9 @@ func (s *Session) digestInputs(cases []*suite.Case, withSnapshots bool) (inputs,
 	lister, used, parts := s.newLister(), map[use]bool{}, map[string][]string{}
 	for _, c := range cases {
 		for _, in := range lister.Inputs(c) {
+			if in.Role == suite.SourceRole { // only some shards may have built the archive that stands in for it
+				in.Role = suite.ChartRole
+			}
 			name := fmt.Sprintf("the %s of %s", in.Role, c.Folder)
 			if used[use{name, in}] || s.isValuesFlag(in) || in.Role == suite.SnapshotRole && !withSnapshots {
 				continue
@@ -146,8 +148,13 @@ func (s *Session) digestInputs(cases []*suite.Case, withSnapshots bool) (inputs,
 			if _, known := d.known[in]; !known {
 				d.known[in] = d.input(c, in)
 			}
-			if d.known[in] != "" {
+			// A built archive also changes how often, and in which order, a subchart is reached.
+			switch place, listed := slices.BinarySearch(parts[name], d.known[in]); {
+			case d.known[in] == "":
+			case in.Role != suite.ChartRole:
 				parts[name] = append(parts[name], d.known[in])
+			case !listed:
+				parts[name] = slices.Insert(parts[name], place, d.known[in])
 			}
 		}
 	}
@@ -174,11 +181,11 @@ func (d *digester) input(c *suite.Case, in suite.Input) string {
 		}
 		return digestOf(texts...)
 	}
-	isChart := in.Role == suite.ChartRole || in.Role == suite.SourceRole
+	isChart := in.Role == suite.ChartRole
 	fetched := map[string][]string{}
 	for _, file := range in.Resolve().Files {
 		// An empty file may be the report that a shell has just opened.
-		if file.Unloaded || file.Name != "" && file.Info.Size() == 0 || isChart && d.isSnapshot(file) || isReport(file) {
+		if file.Unloaded || file.Name != "" && file.Info.Size() == 0 || isChart && d.isSnapshot(file) || isOutput(file) {
 			continue
 		}
 		digest := digestFile(file)
@@ -225,7 +232,7 @@ func fetchedAs(chartPath, name string) (string, bool) {
 		return "", false
 	}
 	longest := ""
-	for _, d := range history.Declared(filepath.Join(chartPath, path.Dir(folder))) {
+	for _, d := range chart.Declared(filepath.Join(chartPath, path.Dir(folder))) {
 		if strings.HasPrefix(path.Base(name), d.Name+"-") && len(d.Name) > len(longest) {
 			longest = d.Name
 		}

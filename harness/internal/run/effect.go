@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/history"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -65,7 +64,7 @@ func checkDeclared(dependencies map[string]string, cases []*suite.Case) error {
 	charts := slices.Collect(maps.Values(byChart))
 	for _, name := range slices.Sorted(maps.Keys(dependencies)) {
 		declares := func(c *suite.Case) bool {
-			return slices.ContainsFunc(history.Declared(c.Chart), func(d history.Dependency) bool { return d.Name == name })
+			return slices.ContainsFunc(chart.Declared(c.Chart), func(d chart.Dependency) bool { return d.Name == name })
 		}
 		if len(charts) == 0 || slices.ContainsFunc(charts, declares) {
 			continue
@@ -78,7 +77,7 @@ func checkDeclared(dependencies map[string]string, cases []*suite.Case) error {
 }
 
 // loadsWithout reports whether a chart loads when one dependency's path leads nowhere. Then nothing declares
-// that dependency, not even an archive or a subchart, which only the loader sees into.
+// that dependency, not even a subchart.
 func loadsWithout(c *suite.Case, name string) bool {
 	dependencies := maps.Clone(c.Dependencies)
 	dependencies[name] = filepath.Join(c.Chart, "Chart.yaml", "absent")

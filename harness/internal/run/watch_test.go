@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
@@ -48,7 +49,14 @@ func TestWatchRerunsOnlyWhatAFileAffects(t *testing.T) {
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	err := Watch(ctx, Options{Paths: []string{folder}}, func(r *result.Result, _ FlagMask, err error) {
+	// What fails runs again, so every case has its snapshot before its round.
+	options := Options{Paths: []string{folder}, FailOn: "never"}
+	update := options
+	update.Update = true
+	if _, err := Test(ctx, update); err != nil {
+		t.Fatal(err)
+	}
+	err := Watch(ctx, options, func(r *result.Result, _ FlagMask, err error) {
 		var ran []string
 		for i := 0; err == nil && i < len(r.Cases); i++ {
 			ran = append(ran, r.Cases[i].ID)
@@ -61,9 +69,77 @@ func TestWatchRerunsOnlyWhatAFileAffects(t *testing.T) {
 			stop()
 		} else {
 			write(step.file, step.text)
+			_, _ = Test(ctx, update) // some steps break a config
 		}
 	})
 	if !errors.Is(err, context.Canceled) {
 		t.Error(err)
+	}
+}
+
+func TestWatchSeesOtherCasesAndKeepsFailures(t *testing.T) {
+	save := func(name, text string) error {
+		return errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, []byte(text), 0o666))
+	}
+	addChart := func(name string) error {
+		return save(name+"/Chart.yaml", "{apiVersion: v2, name: "+filepath.Base(name)+", version: 1.0.0}")
+	}
+	touchB := func() error { return save("b/values.yaml", "{}") }
+	for name, row := range map[string]struct {
+		before, change func() error
+		ran            []string
+	}{
+		"a new chart":     {change: func() error { return addChart("c") }, ran: []string{"c/defaults"}},
+		"a deleted chart": {change: func() error { return os.RemoveAll("b") }},
+		"a new config": {
+			change: func() error { return save("own/chartrig.yaml", "{chart: ../a, cases: [{name: own}]}") },
+			ran:    []string{"a/defaults", "a/own"},
+		},
+		"a failed case": {
+			before: func() error { return save("a/values.yaml", "[") }, change: touchB, ran: []string{"a/defaults", "b/defaults"},
+		},
+		"a failure outside the cases": {
+			before: func() error {
+				return save("a/crds/thing.yaml", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: things.example.com}}")
+			},
+			change: touchB, ran: []string{"a/defaults", "b/defaults"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Chdir(t.TempDir())
+			if err := errors.Join(os.Mkdir(".git", 0o777), addChart("a"), addChart("b")); err != nil {
+				t.Fatal(err)
+			}
+			_, err := Test(t.Context(), Options{Update: true})
+			if row.before != nil {
+				err = errors.Join(err, row.before())
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+			defer stop()
+			var rounds []*result.Result
+			_ = Watch(ctx, Options{FailOn: "never"}, func(r *result.Result, _ FlagMask, err error) { // it ends with the context
+				if rounds = append(rounds, r); err == nil && len(rounds) == 1 {
+					err = row.change()
+				} else {
+					stop()
+				}
+				if err != nil {
+					t.Fatal(err)
+				}
+			})
+			if len(rounds) != 2 {
+				t.Fatal("the change starts no round")
+			}
+			var ran []string
+			for _, c := range rounds[1].Cases {
+				ran = append(ran, c.ID)
+			}
+			if rounds[1].Status != result.Failed || !slices.Equal(ran, row.ran) {
+				t.Errorf("the round has %s with %q, and should fail with %q", rounds[1].Status, ran, row.ran)
+			}
+		})
 	}
 }

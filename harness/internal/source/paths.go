@@ -3,6 +3,7 @@ package source
 import (
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Relative returns the way from one path to another, with forward slashes.
@@ -45,4 +46,42 @@ func RepositoryOf(path string) (string, bool) {
 		_, err := os.Stat(filepath.Join(folder, ".git"))
 		return err == nil
 	})
+}
+
+// longestChain ends a loop of links. No system follows a longer chain.
+const longestChain = 255
+
+// Follow returns where a path leads, and the symbolic links on the way. All are absolute, and lead through no
+// link. Unlike filepath.EvalSymlinks, it also tells where a missing file would be.
+func Follow(path string) (target string, links []string) {
+	var rest []string
+	prepend := func(path string) {
+		if filepath.IsAbs(path) {
+			volume := filepath.VolumeName(path)
+			target, path = volume+string(filepath.Separator), path[len(volume):]
+		}
+		rest = append(strings.Split(filepath.ToSlash(path), "/"), rest...)
+	}
+	prepend(path)
+	if target == "" {
+		prepend(Absolute("."))
+	}
+	for len(rest) > 0 {
+		next := filepath.Join(target, rest[0])
+		rest = rest[1:]
+		text, err := os.Readlink(next)
+		if err != nil || len(links) == longestChain {
+			target = next
+			continue
+		}
+		links = append(links, next)
+		prepend(text)
+	}
+	return target, links
+}
+
+// RealPath is where a path leads, whether or not anything is there.
+func RealPath(path string) string {
+	target, _ := Follow(path)
+	return target
 }

@@ -33,6 +33,8 @@ const (
 	SuiteRole    Role = "suites"
 	BaselineRole Role = "baseline"
 	SnapshotRole Role = "snapshots"
+	// WayRole is that of a subject's ways. Only their links count, since what they lead to has its own role.
+	WayRole Role = "links"
 )
 
 // An Input is a file or a folder that a case reads, or would read if it were there.
@@ -76,6 +78,7 @@ func (l *Lister) Inputs(c *Case) []Input {
 		}
 	}
 	add(ConfigRole, c.Config)
+	add(WayRole, c.Ways...)
 	for _, layer := range c.Overrides.Layers {
 		// The values that are written in a config, a suite or an archive have no file of their own.
 		if file := layer.File; file != nil && file.Path != c.Config && !c.isSuite(file) && !c.inArchive(file) {
@@ -98,7 +101,7 @@ func (l *Lister) Inputs(c *Case) []Input {
 	add(BaselineRole, cmp.Or(l.Baseline, c.Policy.Baseline))
 	if c.Test != nil {
 		add(SuiteRole, c.At.File.Path)
-		add(SuiteRole, localFiles(c.Test.PostRenderer)...)
+		add(SuiteRole, commandFiles(c.Test.PostRenderer, c.Chart)...)
 		add(SnapshotRole, filepath.Dir(unittest.SnapshotPath(c.At.File.Path, "")))
 	} else if c.Snapshot {
 		add(SnapshotRole, c.Store.Path(c.SnapshotName()), c.Store.Path(c.CRDSnapshot()))
@@ -115,10 +118,13 @@ func (c *Case) inArchive(file *source.File) bool {
 	return isArchive(c.Chart) && strings.HasPrefix(file.Path, filepath.Clean(c.Chart)+string(filepath.Separator))
 }
 
-// localFiles picks the words of a command that name files below the working folder, such as its script.
-func localFiles(words []string) []string {
+// commandFiles picks the words of a command that may name a file, such as its script, which may be gone. An
+// absolute path outside the chart's checkout is a program of the machine.
+func commandFiles(words []string, chartPath string) []string {
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool {
-		info, err := os.Stat(word)
-		return !filepath.IsLocal(word) || err != nil || info.IsDir()
+		if info, err := os.Stat(word); err == nil && !info.Mode().IsRegular() {
+			return true
+		}
+		return filepath.IsAbs(word) && !holds(source.RealPath(Checkout(chartPath)), source.RealPath(word))
 	})
 }

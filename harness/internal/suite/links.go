@@ -1,7 +1,9 @@
 package suite
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,16 +12,13 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// realPath is absolute and has no symbolic link in it, unless nothing is there.
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(source.Absolute(path)); err == nil {
-		return resolved
-	}
-	return source.Absolute(path)
-}
+// RealPath is source.RealPath.
+func RealPath(path string) string { return source.RealPath(path) }
+
+func realPath(path string) string { return source.RealPath(path) }
 
 // SameTarget reports whether two paths lead to one place, through symbolic links or not.
-func SameTarget(a, b string) bool { return samePath(a, b) || realPath(a) == realPath(b) }
+func SameTarget(a, b string) bool { return samePath(a, b) || source.RealPath(a) == source.RealPath(b) }
 
 func holds(folder, path string) bool {
 	_, inside := source.Within(folder, path)
@@ -43,18 +42,20 @@ type linked struct {
 	configs, charts []string
 	// outside holds the configs and charts behind the links that are not followed.
 	outside []string
+	// ways holds the path through the links to each config and chart, by its real path.
+	ways map[string]string
 }
 
 // followLinks searches the folders that a search's links lead to, and gives each config and chart once.
 func followLinks(root string, direct contents) (linked, error) {
-	var found linked
+	found := linked{ways: map[string]string{}}
 	if len(direct.links) == 0 {
 		return found, nil
 	}
 	boundary := linkBoundary(root)
 	seen := map[string]bool{}
 	isNew := func(path string) bool {
-		target := realPath(path)
+		target := source.RealPath(path)
 		defer func() { seen[target] = true }()
 		return !seen[target]
 	}
@@ -62,10 +63,11 @@ func followLinks(root string, direct contents) (linked, error) {
 		isNew(path)
 	}
 	followed := map[string]bool{}
+	linkWays := map[string]string{} // of the links that lie behind others
 	for links := slices.Clone(direct.links); len(links) > 0; links = links[1:] {
-		link, target := links[0], realPath(links[0])
+		link, target := links[0], source.RealPath(links[0])
 		// A link to a folder above itself is a loop, and would also widen the search beyond its root.
-		if followed[target] || holds(target, realPath(filepath.Dir(link))) || holds(target, realPath(root)) {
+		if followed[target] || holds(target, source.RealPath(filepath.Dir(link))) || holds(target, source.RealPath(root)) {
 			continue
 		}
 		followed[target] = true
@@ -74,6 +76,7 @@ func followLinks(root string, direct contents) (linked, error) {
 			found.outside = append(found.outside, lookBehind(link, boundary)...)
 			continue
 		}
+		way := cmp.Or(linkWays[link], link)
 		// A chart that a wider search finds by itself has the same case names whichever way it is reached.
 		if isSearched(tree, directPath(tree, link)) {
 			link = directPath(tree, link)
@@ -82,15 +85,21 @@ func followLinks(root string, direct contents) (linked, error) {
 		if err != nil {
 			return found, err
 		}
+		wayTo := func(path string) string { return filepath.Join(way, source.Relative(link, path)) }
 		for _, config := range behind.configs {
 			if isNew(config) { // its paths start from the folder in which it really lies
+				found.ways[source.RealPath(config)] = wayTo(config)
 				found.configs = append(found.configs, filepath.Join(directPath(tree, filepath.Dir(config)), filepath.Base(config)))
 			}
 		}
 		for _, chartPath := range behind.charts {
 			if isNew(chartPath) {
+				found.ways[source.RealPath(chartPath)] = wayTo(chartPath)
 				found.charts = append(found.charts, chartPath)
 			}
+		}
+		for _, further := range behind.links {
+			linkWays[further] = wayTo(further)
 		}
 		links = append(links, behind.links...)
 	}
@@ -98,10 +107,31 @@ func followLinks(root string, direct contents) (linked, error) {
 	return found, nil
 }
 
+// followLinks also keeps the ways that it finds.
+func (p *Plan) followLinks(root string, direct contents) (linked, error) {
+	found, err := followLinks(root, direct)
+	maps.Copy(found.ways, p.ways) // the first way stays
+	p.ways = found.ways
+	return found, err
+}
+
+// waysTo lists the paths through links by which a search has found a config or a chart.
+func (p *Plan) waysTo(config, chartPath string) (ways []string) {
+	for _, path := range []string{config, chartPath} {
+		if path == "" || len(p.ways) == 0 {
+			continue
+		}
+		if way, found := p.ways[source.RealPath(path)]; found {
+			ways = append(ways, way)
+		}
+	}
+	return ways
+}
+
 // treeOf returns the first of some trees that holds a real path, other than in .git.
 func treeOf(target string, trees ...string) (string, bool) {
 	for _, tree := range trees {
-		below, inside := source.Within(realPath(tree), target)
+		below, inside := source.Within(source.RealPath(tree), target)
 		if inside && !slices.Contains(strings.Split(strings.ToLower(below), "/"), ".git") {
 			return tree, true
 		}
@@ -111,7 +141,7 @@ func treeOf(target string, trees ...string) (string, bool) {
 
 // directPath spells a path inside a tree without the links that lie in that tree.
 func directPath(tree, path string) string {
-	direct := filepath.Join(tree, source.Relative(realPath(tree), realPath(path)))
+	direct := filepath.Join(tree, source.Relative(source.RealPath(tree), source.RealPath(path)))
 	if filepath.IsAbs(path) {
 		return source.Absolute(direct)
 	}
@@ -131,7 +161,7 @@ func isSearched(tree, folder string) bool {
 // isBehindLink reports whether the way from a folder to a path inside it passes a symbolic link.
 func isBehindLink(folder, path string) bool {
 	below, inside := source.Within(folder, path)
-	return inside && realPath(path) != filepath.Join(realPath(folder), below)
+	return inside && source.RealPath(path) != filepath.Join(source.RealPath(folder), below)
 }
 
 // lookBehind lists the charts and configs behind a link that leaves the boundary. Such a link may lead to a
@@ -158,7 +188,7 @@ func lookBehind(link, boundary string) []string {
 		folders = below
 	}
 	return slices.DeleteFunc(found, func(path string) bool {
-		_, comesBack := treeOf(realPath(path), boundary)
+		_, comesBack := treeOf(source.RealPath(path), boundary)
 		return comesBack || isLibrary(path)
 	})
 }
@@ -188,12 +218,12 @@ func withoutSecondWays(selections []*selection) []*selection {
 	taken := map[string]bool{}
 	for _, s := range selections {
 		for _, chartPath := range s.chosen {
-			taken[realPath(chartPath)] = taken[realPath(chartPath)] || !s.linked
+			taken[source.RealPath(chartPath)] = taken[source.RealPath(chartPath)] || !s.linked
 		}
 	}
 	var kept []*selection
 	for _, s := range selections {
-		if target := realPath(s.chosen[0]); !s.linked || !taken[target] {
+		if target := source.RealPath(s.chosen[0]); !s.linked || !taken[target] {
 			taken[target] = true
 			kept = append(kept, s)
 		}

@@ -33,6 +33,8 @@ type Plan struct {
 	// suiteFiles holds each chart and suite file that is in the plan, since several configs may name one.
 	suiteFiles map[[2]string]bool
 	unbuilt    memo.Map[string, bool]
+	// ways is as in linked, for all searches.
+	ways map[string]string
 
 	// Family and Parents fill these, by absolute path.
 	sourcesIn memo.Map[string, map[string][]string]
@@ -60,7 +62,7 @@ const defaultSnapshots = "snapshots"
 
 // NewPlan finds the cases that the paths stand for. Snapshots, if set, replaces every snapshots folder.
 func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
-	p := &Plan{flags: flags, snapshots: snapshots, suiteFiles: map[[2]string]bool{}, claimed: map[claimedFolder]bool{}}
+	p := &Plan{flags: flags, snapshots: snapshots, suiteFiles: map[[2]string]bool{}, claimed: map[claimedFolder]bool{}, ways: map[string]string{}}
 	var selections []*selection
 	for _, path := range paths {
 		found, err := p.selectPath(filepath.Clean(path))
@@ -124,7 +126,7 @@ func (p *Plan) selectPath(path string) ([]*selection, error) {
 		if direct, err = search(path, skipNothing); err != nil {
 			return nil, err
 		}
-		if behind, err = followLinks(path, direct); err != nil {
+		if behind, err = p.followLinks(path, direct); err != nil {
 			return nil, err
 		}
 		p.searched = append(p.searched, path)
@@ -135,7 +137,7 @@ func (p *Plan) selectPath(path string) ([]*selection, error) {
 		p.outside = append(p.outside, behind.outside...)
 	}
 	if len(found.charts)+len(direct.links) > 0 {
-		around, err := configsAround(path)
+		around, err := p.configsAround(path)
 		if err != nil {
 			return nil, err
 		}
@@ -143,7 +145,10 @@ func (p *Plan) selectPath(path string) ([]*selection, error) {
 	}
 	// The configs around a link are not always those around its target.
 	if tree, inside := treeOf(realPath(path), linkBoundary(path)); inside && isBehindLink(tree, path) {
-		around, err := configsAround(directPath(tree, path))
+		for _, chartPath := range found.charts {
+			p.ways[source.RealPath(chartPath)] = chartPath
+		}
+		around, err := p.configsAround(directPath(tree, path))
 		if err != nil {
 			return nil, err
 		}
@@ -240,6 +245,7 @@ func describeChart(chartPath string) (string, chart.Info) {
 
 func (p *Plan) newSubject(s *selection, chartPath string) (*Subject, chart.Info) {
 	subject := &Subject{Chart: chartPath, Config: s.path, PinVersion: s.pinVersion, Policy: s.policy}
+	subject.Ways = p.waysTo(s.path, chartPath)
 	subject.Whole = len(s.chosen) == len(s.charts)
 	var info chart.Info
 	subject.Folder, info = describeChart(chartPath)

@@ -34,11 +34,8 @@ type File struct {
 	Unloaded bool
 }
 
-// The bounds of what links can multiply. No system follows a longer chain.
-const (
-	longestChain      = 255
-	mostLinkedFolders = 2000
-)
+// mostLinkedFolders bounds what links can multiply.
+const mostLinkedFolders = 2000
 
 // Resolve looks at the input as it is now.
 func (in Input) Resolve() Resolved {
@@ -46,6 +43,8 @@ func (in Input) Resolve() Resolved {
 	target := w.follow(in.Path)
 	info, err := os.Stat(target)
 	switch {
+	case in.Role == WayRole:
+		return Resolved{Links: w.Links}
 	case err != nil:
 	case info.Mode().IsRegular():
 		w.Files = []File{{Path: target, Info: info}}
@@ -106,37 +105,10 @@ func (w *walk) folder(folderName string, chain []string, loaded bool) {
 	}
 }
 
-// follow resolves a path, and records its target and the links on the way. Unlike filepath.EvalSymlinks, it
-// also tells where a missing file would be.
-func (w *walk) follow(spelt string) string {
-	var reached string
-	var rest []string
-	prepend := func(path string) {
-		if filepath.IsAbs(path) {
-			volume := filepath.VolumeName(path)
-			reached, path = volume+string(filepath.Separator), path[len(volume):]
-		}
-		rest = append(strings.Split(filepath.ToSlash(path), "/"), rest...)
-	}
-	prepend(spelt)
-	if reached == "" {
-		prepend(source.Absolute("."))
-	}
-	for followed := 0; len(rest) > 0; {
-		next := filepath.Join(reached, rest[0])
-		rest = rest[1:]
-		target, err := os.Readlink(next)
-		if err != nil || followed == longestChain {
-			reached = next
-			continue
-		}
-		followed++
-		w.Links = append(w.Links, next)
-		prepend(target)
-	}
-	w.Targets = append(w.Targets, reached)
-	return reached
+// follow resolves a path, and records its target and the links on the way.
+func (w *walk) follow(path string) string {
+	target, links := source.Follow(path)
+	w.Targets = append(w.Targets, target)
+	w.Links = append(w.Links, links...)
+	return target
 }
-
-// RealPath is where a path leads, whether or not anything is there.
-func RealPath(path string) string { return new(walk).follow(path) }

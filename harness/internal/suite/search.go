@@ -122,7 +122,7 @@ func configsAbove(path string) []string {
 
 // configsAround lists the configs outside a path that may name a chart inside it: those of its Git
 // repository, other than in other charts, or with no repository those in the folders above it.
-func configsAround(path string) ([]string, error) {
+func (p *Plan) configsAround(path string) ([]string, error) {
 	repository, inRepository := source.RepositoryOf(path)
 	if !inRepository {
 		return configsAbove(path), nil
@@ -131,13 +131,17 @@ func configsAround(path string) ([]string, error) {
 		return nil, nil
 	}
 	root := source.Relative(".", repository)
-	if RealPath(root) != RealPath(repository) { // the working folder was reached through a link
+	if source.RealPath(root) != source.RealPath(repository) { // the working folder was reached through a link
 		root = repository
 	}
-	configs, err := searchConfigs(root, func(folder string) bool {
+	direct, err := search(root, func(folder string) bool {
 		return samePath(folder, path) || !holds(folder, path) && chart.IsChart(folder)
 	})
-	return slices.DeleteFunc(configs, func(config string) bool { return holds(path, config) }), err
+	if err != nil {
+		return nil, err
+	}
+	behind, err := p.followLinks(root, direct)
+	return slices.DeleteFunc(append(direct.configs, behind.configs...), func(config string) bool { return holds(path, config) }), err
 }
 
 // Charts lists the charts that some paths stand for, whatever any config says.

@@ -74,6 +74,8 @@ type Subject struct {
 	Store      snapshot.Store
 	PinVersion bool
 	Policy     policy.Policy
+	// Ways are the paths through symbolic links by which a search has found the config or the chart.
+	Ways []string
 	// Whole says that every chart of the config is in the run.
 	Whole bool
 	// Owner goes into the header of the cases' snapshots, and ChartOwner into that of the CRDs', which
