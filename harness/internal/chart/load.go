@@ -3,6 +3,7 @@
 package chart
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"os"
@@ -52,7 +53,7 @@ type Chart struct {
 	// These follow from the loaded tree, and are worked out on first use.
 	dependencyKeys func() map[string]bool
 	switches       func() switches
-	mismatches     func() []Mismatch
+	audited        func() auditResult
 
 	layouts   memo.Cache[string, *layout]
 	cache     render.Cache
@@ -73,7 +74,7 @@ func Load(path string, options Options) (*Chart, error) {
 	}
 	c.dependencyKeys = sync.OnceValue(func() map[string]bool { return dependencyKeys(c.root) })
 	c.switches = sync.OnceValue(c.findSwitches)
-	c.mismatches = sync.OnceValue(c.auditDependencies)
+	c.audited = sync.OnceValue(c.auditDependencies)
 	if c.root.Schema != nil { // which takes as long to compile as the templates take to parse
 		go memo.Warm([]*member{c.member(c.root)}, func(m *member) { _, _ = m.schema() })
 	}
@@ -181,13 +182,18 @@ func (c *Chart) adopt(loaded *helmchart.Chart, folder string, dependents []os.Fi
 		subcharts = append(subcharts, sub)
 		loaded.SetDependencies(subcharts...)
 	}
-	// The SDK lists subcharts in map order.
+	// The SDK lists subcharts in map order, and takes the first of those that meet a declaration.
 	slices.SortFunc(subcharts, func(a, b *helmchart.Chart) int {
 		return cmp.Or(strings.Compare(a.Name(), b.Name()), strings.Compare(a.Metadata.Version, b.Metadata.Version),
-			cmp.Compare(c.member(a).origin, c.member(b).origin), strings.Compare(c.member(a).folder, c.member(b).folder))
+			cmp.Compare(c.member(a).origin, c.member(b).origin), strings.Compare(c.member(a).folder, c.member(b).folder),
+			slices.CompareFunc(a.Raw, b.Raw, compareFiles))
 	})
 	loaded.SetDependencies(subcharts...)
 	return nil
+}
+
+func compareFiles(a, b *helmchart.File) int {
+	return cmp.Or(strings.Compare(a.Name, b.Name), bytes.Compare(a.Data, b.Data))
 }
 
 // sourceOf returns the path that a file:// dependency of the chart in a folder names.
@@ -206,13 +212,16 @@ func vendoredFolder(parent, sub *helmchart.Chart) string {
 	return cmp.Or(ownFolder(parent, sub), "charts/"+sub.Name())
 }
 
-// ownFolder is "" for a subchart that came from an archive.
+// ownFolder is "" for a subchart that came from an archive. Both SDKs hand a folder's subchart the very slices
+// that its parent holds. Equal bytes would prove nothing, since another copy can have the same Chart.yaml.
 func ownFolder(parent, sub *helmchart.Chart) string {
 	metadata := rawFile(sub, "Chart.yaml")
+	if metadata == nil || len(metadata.Data) == 0 {
+		return ""
+	}
 	for _, file := range parent.Raw {
-		folder, ok := strings.CutSuffix(file.Name, "/Chart.yaml")
-		if ok && metadata != nil && strings.Count(folder, "/") == 1 && strings.HasPrefix(folder, "charts/") && slices.Equal(file.Data, metadata.Data) {
-			return folder
+		if len(file.Data) > 0 && &file.Data[0] == &metadata.Data[0] {
+			return strings.TrimSuffix(file.Name, "/Chart.yaml")
 		}
 	}
 	return ""

@@ -5,16 +5,28 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
+	"sigs.k8s.io/yaml"
+
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // firstDifference names a file in which a vendored chart differs from what `helm package` would make of its
 // source, or is "".
 func (c *Chart) firstDifference(vendored, original *helmchart.Chart) string {
 	copied, wanted := packagedFiles(vendored), packagedFiles(original)
+	copied["Chart.yaml"], _ = json.Marshal(vendored.Metadata) // it was decoded from JSON
+	metadata := *original.Metadata
+	// An archive of apiVersion v1 keeps dependencies only in requirements.yaml.
+	if metadata.APIVersion == helmchart.APIVersionV1 && rawFile(original, "requirements.yaml") == nil && vendored.Metadata.Dependencies == nil {
+		metadata.Dependencies = nil
+	}
+	wanted["Chart.yaml"], _ = json.Marshal(metadata)
 	for _, name := range slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(copied)), maps.Keys(wanted)))) {
 		a, isCopied := copied[name]
 		b, isWanted := wanted[name]
@@ -55,15 +67,49 @@ func sameVersion(parent, like *helmchart.Chart) *helmchart.Chart {
 	return nil
 }
 
-// packagedFiles returns a chart's own files without what packaging or a checkout changes: the layout of the
-// metadata, the time in a lock file, and line endings. The loader has applied .helmignore.
+// uncomparedFiles are read as metadata, or show only in which other files there are.
+var uncomparedFiles = []string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", ".helmignore"}
+
+// packagedFiles returns a chart's own files, with Unix line endings. The loader has applied .helmignore.
 func packagedFiles(tree *helmchart.Chart) map[string][]byte {
+	dependents := dependentsWithin(tree)
 	files := map[string][]byte{}
 	for _, file := range tree.Raw {
-		if !strings.HasPrefix(file.Name, "charts/") && !slices.Contains([]string{"Chart.lock", "requirements.lock", "requirements.yaml"}, file.Name) {
+		top, _, _ := strings.Cut(file.Name, "/")
+		if top == "charts" || slices.Contains(uncomparedFiles, file.Name) {
+			continue
+		}
+		inDependent := slices.ContainsFunc(dependents, func(folder string) bool { return strings.HasPrefix(file.Name, folder) })
+		if top == "templates" || top == "crds" || !inDependent && !isChartrigs(file) {
 			files[file.Name] = bytes.ReplaceAll(file.Data, []byte("\r\n"), []byte("\n"))
 		}
 	}
-	files["Chart.yaml"], _ = json.Marshal(tree.Metadata) // it was decoded from JSON
 	return files
+}
+
+// dependentsWithin lists the folders of a chart that hold charts with a file:// dependency, as the examples of
+// a library do. Building one changes the folder that has just been packaged, so no copy could ever be fresh.
+func dependentsWithin(tree *helmchart.Chart) (folders []string) {
+	isLocal := func(d *helmchart.Dependency) bool { return d != nil && strings.HasPrefix(d.Repository, "file://") }
+	for _, file := range tree.Raw {
+		folder, name := path.Split(file.Name)
+		if folder == "" || strings.HasPrefix(folder, "charts/") || name != "Chart.yaml" && name != "requirements.yaml" {
+			continue
+		}
+		var metadata helmchart.Metadata
+		admitted := values.Admit(&source.File{Path: file.Name, Text: string(file.Data)}, false) == nil
+		if admitted && yaml.Unmarshal(file.Data, &metadata) == nil && slices.ContainsFunc(metadata.Dependencies, isLocal) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// writtenHeader starts a snapshot or a baseline, which can have any name. Other comments may come first.
+var writtenHeader = regexp.MustCompile(`^(?:(?:#.*|---)?\r?\n)*?(?:--- )?# (?:chartrig snapshot, format |Findings that chartrig knows of )`)
+
+// isChartrigs reports whether chartrig's own commands write a file, which must not outdate the copies of its chart.
+func isChartrigs(file *helmchart.File) bool {
+	folder, name := path.Split(file.Name)
+	return name == "chartrig.yaml" || name == "chartrig.yml" || path.Base(folder) == "__snapshot__" || writtenHeader.Match(file.Data)
 }

@@ -26,14 +26,22 @@ type Mismatch struct {
 
 // Mismatches holds the subcharts to their declarations, their lock entries and their file:// sources. It looks
 // at the chart itself and at every chart below it that is a folder, since those can be put right.
-func (c *Chart) Mismatches() []Mismatch { return c.mismatches() }
+func (c *Chart) Mismatches() []Mismatch { return c.audited().found }
+
+// Uncompared lists the copies whose file:// source is absent and may never have been here, as in a chart
+// that is someone else's.
+func (c *Chart) Uncompared() []Mismatch { return c.audited().uncompared }
+
+type auditResult struct {
+	found, uncompared []Mismatch
+}
 
 type audit struct {
+	auditResult
 	// sources knows the chart's own members, and those of the sources that only the audit loads.
 	sources *Chart
 	loaded  map[string]loadedSource // by absolute path
 	visited map[*helmchart.Chart]bool
-	found   []Mismatch
 }
 
 type loadedSource struct {
@@ -41,7 +49,7 @@ type loadedSource struct {
 	err  error
 }
 
-func (c *Chart) auditDependencies() []Mismatch {
+func (c *Chart) auditDependencies() auditResult {
 	a := &audit{
 		sources: &Chart{options: c.options, sdk: c.sdk, members: maps.Clone(c.members)},
 		loaded:  map[string]loadedSource{}, visited: map[*helmchart.Chart]bool{},
@@ -52,7 +60,7 @@ func (c *Chart) auditDependencies() []Mismatch {
 		}
 	}
 	a.chart(c.root, IsChart(c.Path))
-	return a.found
+	return a.auditResult
 }
 
 func (a *audit) load(path string) (*helmchart.Chart, error) {
@@ -76,14 +84,27 @@ func (a *audit) chart(tree *helmchart.Chart, inPlace bool) {
 	byName := map[string][]declaration{}
 	for i, dependency := range tree.Metadata.Dependencies {
 		d := declaration{Dependency: dependency, parent: m, index: i}
-		if path, isLocal := sourceOf(dependency, m.folder); isLocal && inPlace && IsChart(path) {
-			d.source = path
+		if path, isLocal := sourceOf(dependency, m.folder); isLocal && inPlace {
+			if info, err := os.Stat(path); err == nil && (info.Mode().IsRegular() || IsChart(path)) {
+				d.source = path
+			} else {
+				d.sourceIsAbsent = true
+			}
 		}
 		byName[d.Name] = append(byName[d.Name], d)
 	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if a.sources.options.Dependencies[name] == "" {
-			a.dependency(byName[name], subchartsNamed(tree, name), lock)
+	names := slices.Collect(maps.Keys(byName))
+	for _, sub := range tree.Dependencies() {
+		names = append(names, sub.Name())
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if byName[name] != nil && a.sources.options.Dependencies[name] != "" {
+			continue
+		}
+		before := len(a.found)
+		a.dependency(byName[name], subchartsNamed(tree, name), lock)
+		if len(a.found) == before {
+			a.unlikeEachOther(m, byName[name], subchartsNamed(tree, name))
 		}
 	}
 	for i, entry := range lock.entries {
@@ -116,7 +137,7 @@ func (a *audit) below(sub *helmchart.Chart, declarations []declaration, inPlace 
 			continue
 		}
 		hasSource = true
-		if tree, err := a.load(d.source); err == nil {
+		if tree, err := a.load(d.source); err == nil && IsChart(d.source) {
 			a.chart(tree, true)
 		}
 	}
@@ -130,8 +151,9 @@ type declaration struct {
 	*helmchart.Dependency
 	parent *member
 	index  int
-	// source is the folder that its file:// repository names, if a chart is there.
-	source string
+	// source is the path that its file:// repository names, if a chart is there.
+	source         string
+	sourceIsAbsent bool
 }
 
 func (d declaration) String() string {
@@ -160,6 +182,7 @@ func (a *audit) dependency(declarations []declaration, subs []*helmchart.Chart, 
 		func(d declaration) *Mismatch { return lock.unmet(d, subs) },
 		func(d declaration) *Mismatch { return leftover(d, declarations, subs, lock) },
 		func(d declaration) *Mismatch { return a.unlikeSource(d, declarations, subs) },
+		func(d declaration) *Mismatch { return a.absentSource(d, declarations, subs) },
 	} {
 		before := len(a.found)
 		for _, d := range declarations {
@@ -283,18 +306,72 @@ func (a *audit) unlikeSource(d declaration, declarations []declaration, subs []*
 		if m.origin == fromElsewhere || m.origin == vendoredAsFolder && isSameFolder(m.folder, d.source) {
 			continue
 		}
-		hint := "The copy is what renders. " + update
-		if m.origin == vendoredAsFolder {
-			hint = "The copy is what renders. Copy the source again, or delete the copy."
-			// Loaded by itself, it goes by its own .helmignore, as the source does.
-			if alone, err := a.load(m.folder); err == nil {
-				vendored = alone
-			}
+		hint := "The copy is what renders. "
+		if len(copies) > 1 {
+			hint = anyCopy
 		}
-		if file := a.sources.firstDifference(vendored, original); file != "" {
+		if m.origin == vendoredAsFolder {
+			hint += "Copy the source again, or delete the copy."
+		} else {
+			hint += update
+		}
+		if file := a.sources.firstDifference(a.alone(vendored), original); file != "" {
 			return d.mismatch(hint, "the copy of %s in charts/ differs from %s, first in %s", d.Name, d.Repository, file)
 		}
 	}
+	return nil
+}
+
+const anyCopy = "Helm renders either of them, by chance. "
+
+// alone loads a vendored folder by itself, so that it goes by its own .helmignore, as in packaging.
+func (a *audit) alone(vendored *helmchart.Chart) *helmchart.Chart {
+	if m := a.sources.member(vendored); m.origin == vendoredAsFolder {
+		if tree, err := a.load(m.folder); err == nil {
+			return tree
+		}
+	}
+	return vendored
+}
+
+// unlikeEachOther compares the copies of one version, whether they are declared or not. Subcharts are in order.
+func (a *audit) unlikeEachOther(parent *member, declarations []declaration, subs []*helmchart.Chart) {
+	for i := 1; i < len(subs); i++ {
+		first, second := subs[i-1], subs[i]
+		if first.Metadata.Version != second.Metadata.Version {
+			continue
+		}
+		// Folders come first, and an archive is made of a folder.
+		if file := a.sources.firstDifference(a.alone(second), a.alone(first)); file != "" {
+			at := parent.metadataPlace("dependencies")
+			if len(declarations) > 0 {
+				at = parent.dependencyPlace(declarations[0].index)
+			}
+			a.found = append(a.found, Mismatch{
+				At: at, Hint: anyCopy + "Delete one.",
+				Message: fmt.Sprintf("charts/ holds two copies of %s %s that differ, first in %s", first.Name(), first.Metadata.Version, file),
+			})
+			return
+		}
+	}
+}
+
+// absentSource is a mismatch only where the source has been here. `helm dependency build` leaves an archive,
+// whereas an unpacked download holds its subcharts as folders, and a vendored chart may be anyone's.
+func (a *audit) absentSource(d declaration, declarations []declaration, subs []*helmchart.Chart) *Mismatch {
+	// Aliases of one source share one mismatch.
+	first := slices.IndexFunc(declarations, func(other declaration) bool { return other.Repository == d.Repository })
+	if !d.sourceIsAbsent || d.index != declarations[first].index {
+		return nil
+	}
+	found := d.mismatch("So `helm dependency build` fails too. Correct the path, or ignore this finding if the source is not yours.",
+		"the copy of %s in charts/ cannot be compared with %s, where there is no chart", d.Name, d.Repository)
+	isArchive := func(sub *helmchart.Chart) bool { return a.sources.member(sub).origin == vendoredAsArchive }
+	if d.parent.origin == fromElsewhere && slices.ContainsFunc(subs, isArchive) {
+		return found
+	}
+	found.Hint = "That is usual in a chart that was downloaded. In one of your own, correct the path."
+	a.uncompared = append(a.uncompared, *found)
 	return nil
 }
 

@@ -54,11 +54,12 @@ func TestMismatches(t *testing.T) {
 	for _, row := range []struct {
 		name string
 		// Files are written, then packs such as "db>app" are made, and then edits are written. An empty edit deletes.
-		files    fileSet
-		packs    string
-		edits    fileSet
-		supplied string
-		want     string
+		files      fileSet
+		packs      string
+		edits      fileSet
+		supplied   string
+		want       string
+		uncompared int
 	}{
 		{name: "in range", files: fileSet{"app/Chart.yaml": app(remote + "^1")}, packs: "db>app"},
 		{name: "out of range", files: fileSet{"app/Chart.yaml": app(remote + "2.x")}, packs: "db>app", want: `app/Chart.yaml:2 db is declared as "2.x", but charts/ holds 1.0.0`},
@@ -92,7 +93,24 @@ func TestMismatches(t *testing.T) {
 		}, edits: fileSet{"db/a.md": "b", "db/templates/a.yaml": "a: 1\r\nb: 2\r\n", "db/charts": ""}},
 		{name: "a fresh build of Helm 2's form", packs: "base>db db>app", files: fileSet{"db/Chart.yaml": "{name: db, version: 1.0.0}", "db/requirements.yaml": listing(base)}},
 		{name: "a source that was not built", files: fileSet{"db/Chart.yaml": metadataOf("db", "1.0.0", base)}, packs: "db>app"},
-		{name: "a source that is absent", packs: "db>app", edits: fileSet{"db": ""}},
+		{name: "a source that is absent", packs: "db>app", edits: fileSet{"db": ""}, want: "app/Chart.yaml:2 the copy of db in charts/ cannot be compared with file://../db"},
+		{name: "a source that is no chart", packs: "db>app", edits: fileSet{"db/Chart.yaml": ""}, want: "cannot be compared"},
+		{name: "an absent source of two aliases", files: fileSet{"app/Chart.yaml": app(local+"1.x, alias: a", local+"1.x, alias: b")}, packs: "db>app", edits: fileSet{"db": ""}, want: "cannot be compared"},
+		{name: "an absent source in an unpacked download", files: fileSet{"app/charts/db/Chart.yaml": metadataOf("db", "1.0.0")}, edits: fileSet{"db": ""}, uncompared: 1},
+		{name: "an absent source in a vendored chart", files: fileSet{"app/Chart.yaml": app(), "app/charts/mid/Chart.yaml": metadataOf("mid", "1.0.0", local+"1.x")}, packs: "db>app/charts/mid", uncompared: 1},
+		{name: "an absent source in an archive", files: fileSet{"app/Chart.yaml": app(), "mid/Chart.yaml": metadataOf("mid", "1.0.0", local+"1.x")}, packs: "db>mid mid>app"},
+		{name: "a source that is an archive", files: fileSet{"app/Chart.yaml": app("name: db, version: 1.x, repository: 'file://charts/db-1.0.0.tgz'")}, packs: "db>app"},
+		{name: "an edited source within charts", files: fileSet{"app/Chart.yaml": app("name: db, version: 1.x, repository: 'file://charts/db'"), "app/charts/db/Chart.yaml": metadataOf("db", "1.0.0")},
+			packs: "app/charts/db>app", edits: fileSet{"app/charts/db/values.yaml": "a: 1"}, want: "first in values.yaml. Helm renders either"},
+		{name: "two copies that differ", files: fileSet{"app/Chart.yaml": app(remote + "1.x"), "app/charts/db/Chart.yaml": metadataOf("db", "1.0.0")}, packs: "db>app", want: "app/Chart.yaml:2 charts/ holds two copies of db 1.0.0"},
+		{name: "two undeclared copies that differ", files: fileSet{"app/Chart.yaml": app(), "app/charts/db/Chart.yaml": metadataOf("db", "1.0.0")}, packs: "db>app", want: "two copies"},
+		{name: "two copies that agree", files: fileSet{"app/Chart.yaml": app(remote + "1.x"), "app/charts/db/Chart.yaml": metadataOf("db", "1.0.0")}, packs: "app/charts/db>app"},
+		{name: "Helm 2's form with dependencies in Chart.yaml", files: fileSet{"db/Chart.yaml": listing(base) + "apiVersion: v1\nname: db\nversion: 1.0.0\n"}, packs: "base>db db>app"},
+		{name: "edited requirements", files: fileSet{"db/Chart.yaml": "{name: db, version: 1.0.0}"}, packs: "db>app", edits: fileSet{"db/requirements.yaml": listing(base)}, want: "first in Chart.yaml"},
+		{name: "a dependent within the source", files: fileSet{"db/example/Chart.yaml": metadataOf("example", "1.0.0", "name: db, version: 1.x, repository: 'file://..'")},
+			packs: "db>app db>db/example", edits: fileSet{"db/example/values.yaml": "a: 1"}},
+		{name: "another chart within the source", files: fileSet{"db/files/Chart.yaml": metadataOf("other", "1.0.0")}, packs: "db>app", edits: fileSet{"db/files/values.yaml": "a: 1"}, want: "first in files/values.yaml"},
+		{name: "a template with the name of a config", packs: "db>app", edits: fileSet{"db/templates/chartrig.yaml": "a: 1"}, want: "first in templates/chartrig.yaml"},
 		{name: "a source within charts", files: fileSet{"app/Chart.yaml": app("name: db, version: 1.x, repository: 'file://charts/db'"), "app/charts/db/Chart.yaml": metadataOf("db", "1.0.0")}, packs: "app/charts/db>app"},
 		{name: "an edited source", packs: "db>app", edits: fileSet{"db/templates/a.yaml": "a: 2"}, want: "app/Chart.yaml:2 the copy of db in charts/ differs from file://../db, first in templates/a.yaml"},
 		{name: "a new file", packs: "db>app", edits: fileSet{"db/values.yaml": "a: 2"}, want: "first in values.yaml"},
@@ -132,7 +150,11 @@ func TestMismatches(t *testing.T) {
 					options.Dependencies = map[string]string{"db": filepath.Join(folder, row.supplied)}
 				}
 				var got []string
-				for _, m := range releaseOf(t, filepath.Join(folder, "app"), options, "").Chart.Mismatches() {
+				loaded := releaseOf(t, filepath.Join(folder, "app"), options, "").Chart
+				if uncompared := loaded.Uncompared(); len(uncompared) != row.uncompared {
+					t.Errorf("uncompared: %v", uncompared)
+				}
+				for _, m := range loaded.Mismatches() {
 					got = append(got, fmt.Sprintf("%s:%d %s. %s", source.Relative(folder, m.At.File.Path), m.At.Line(), m.Message, m.Hint))
 				}
 				if len(got) != min(len(row.want), 1) || !strings.Contains(strings.Join(got, ""), row.want) {
@@ -141,4 +163,32 @@ func TestMismatches(t *testing.T) {
 			})
 		})
 	}
+}
+
+// The SDK lists subcharts in map order, and these all have the same Chart.yaml.
+func TestCopiesOfOneVersionKeepTheirOrder(t *testing.T) {
+	underBothHelms(t, func(t *testing.T, helm int) {
+		const db = "apiVersion: v2\nname: db\nversion: 1.0.0\n"
+		files := fileSet{"app/Chart.yaml": metadataOf("app", "1.0.0", "name: db, version: 1.x")}
+		for _, name := range []string{"app/charts/a", "app/charts/b", "c", "d"} {
+			files[name+"/Chart.yaml"] = db
+			files[name+"/values.yaml"] = "from: " + filepath.Base(name)
+		}
+		folder := writeChart(t, files)
+		charts := filepath.Join(folder, "app", "charts")
+		for _, name := range []string{"c", "d"} {
+			pack(helm, filepath.Join(folder, name), charts)
+			refused(t, os.Rename(filepath.Join(charts, "db-1.0.0.tgz"), filepath.Join(charts, name+".tgz")), "")
+		}
+		for range 20 {
+			loaded := must(Load(filepath.Join(folder, "app"), Options{Helm: helm}))
+			var got []string
+			for _, sub := range loaded.root.Dependencies() {
+				got = append(got, fmt.Sprint(sub.Values["from"], "@", filepath.Base(loaded.member(sub).folder)))
+			}
+			if want := "a@a b@b c@db d@db"; strings.Join(got, " ") != want {
+				t.Fatalf("got %q, want %q", got, want)
+			}
+		}
+	})
 }
