@@ -30,7 +30,7 @@ type Search struct {
 	tried   map[string]int
 	queue   [3][]task // by priority
 	waiting map[render.Block]*state
-	faults  map[string]*Fault
+	faults  map[sighting]*Fault
 	order   []*Fault
 	done    map[string]bool
 }
@@ -61,6 +61,13 @@ type Fault struct {
 	Trial   Trial
 }
 
+// A sighting keeps apart the trials that change the shape of a default. Those prove few faults, so they must
+// not displace a trial that proves more.
+type sighting struct {
+	key         string
+	keepsShapes bool
+}
+
 const (
 	// waveSize is fixed, so that the order of discovery does not depend on the number of workers.
 	waveSize = 8
@@ -76,7 +83,7 @@ const (
 func (s *Search) Run() []*Fault {
 	s.vocabulary = newVocabulary(s.Chart)
 	s.own, s.covered, s.tried = map[string]bool{}, map[render.Block]bool{}, map[string]int{}
-	s.waiting, s.faults, s.done = map[render.Block]*state{}, map[string]*Fault{}, map[string]bool{}
+	s.waiting, s.faults, s.done = map[render.Block]*state{}, map[sighting]*Fault{}, map[string]bool{}
 	for _, file := range s.Chart.Templates() {
 		s.own[file.Path] = true
 	}
@@ -137,9 +144,10 @@ func (s *Search) learn(t task, trial Trial, o *Observation) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(o.Faults)) {
 		// A fault that a sample showed first is better told with toggles alone, since a sample may be to blame.
-		if known := s.faults[key]; known == nil {
-			s.faults[key] = &Fault{key, o.Faults[key], trial}
-			s.order = append(s.order, s.faults[key])
+		seen := sighting{key, trial.keepsShapes(s.defaults.Data)}
+		if known := s.faults[seen]; known == nil {
+			s.faults[seen] = &Fault{key, o.Faults[key], trial}
+			s.order = append(s.order, s.faults[seen])
 		} else if weakest(trial) < weakest(known.Trial) {
 			known.Trial = trial
 		}

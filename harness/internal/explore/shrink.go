@@ -37,10 +37,10 @@ func (t Trial) InSample(f rules.Finding) bool {
 		return false
 	}
 	value, _ := f.Path.Get(f.Object.Data)
-	if f.Rule == rules.UnknownField {
-		value = nil // only the key is at fault
-	}
 	text := jsonOf(value) + f.Path.String()
+	if f.Rule == rules.UnknownField {
+		text = f.Path.Last().Key // only the key is at fault, whatever stands above or below it
+	}
 	return slices.ContainsFunc(t.Settings, func(s Setting) bool { return s.Basis == Guessed && strings.Contains(text, probeMark(s.Path)) })
 }
 

@@ -94,7 +94,11 @@ func (o *Observation) landing(s Setting) (found *validate.Schema, field string) 
 				}
 				return true
 			})
-			if _, isText := s.Value.(string); !isText && best != nil {
+			if isCollection(s.Value) && best != nil {
+				// An entry that is printed by itself, as a name is, says nothing of the type of the whole.
+				if !best.Last().IsIndex && best.Last().Key != mark {
+					continue
+				}
 				best = best.Parent()
 			}
 			if schema := o.Input.Cluster.Kind(object.Type()).Schema().At(best); best != nil && schema != nil {
