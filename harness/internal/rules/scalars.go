@@ -3,14 +3,16 @@ package rules
 import (
 	"encoding/json"
 	"fmt"
+	"iter"
+	"maps"
 	"regexp"
 	"slices"
+	"sort"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/validate"
@@ -113,46 +115,91 @@ func checkRetypedValues(p *releasePass) {
 			candidates = append(candidates, r)
 		}
 	}
+	index := &retypedIndex{byPath: map[string]retyped{}, reads: map[string]bool{}}
 	for _, r := range candidates {
-		if at, _ := p.Release.Locate(r.path, 0); at.File != r.at.File || at.Line() != r.at.Line() {
-			continue // overridden
+		if at, _ := p.Release.Locate(r.path, 0); at.File == r.at.File && at.Line() == r.at.Line() { // and so not overridden
+			index.add(r)
 		}
-		for i, d := range p.Documents {
-			if d.Output.Template.Chart != "" && slices.ContainsFunc(d.Objects, func(o *manifest.Object) bool {
-				return slices.ContainsFunc(p.objectPass(o).texts(), func(t text) bool { return strings.Contains(t.text, r.read) })
-			}) {
-				p.add(i, Finding{
-					Rule: RetypedScalar, Offset: new(0), Path: r.path, Refine: r.confirm, Hint: "Quote it in the values.",
-					Message: fmt.Sprintf("%s is written %s, but templates get %s", r.path, r.written, r.read),
-				})
+	}
+	if len(index.byPath) == 0 {
+		return
+	}
+	for i, d := range p.Documents {
+		if d.Output.Template.Chart == "" {
+			continue
+		}
+		shown := map[string]bool{}
+		for _, o := range d.Objects {
+			for _, t := range p.objectPass(o).texts() {
+				for _, read := range index.occurrences(t.text) {
+					shown[read] = true
+				}
+			}
+		}
+		if len(shown) > 0 {
+			message := "a string holds " + strings.Join(slices.Sorted(maps.Keys(shown)), " and ")
+			p.add(i, Finding{Rule: RetypedScalar, Offset: new(0), Message: message, Refine: index.confirm})
+		}
+	}
+}
+
+// A retypedIndex finds any number of retyped values in one pass over a text.
+type retypedIndex struct {
+	byPath map[string]retyped
+	reads  map[string]bool
+	// lengths are those of the reads, by their first byte.
+	lengths [256][]int
+}
+
+func (x *retypedIndex) add(r retyped) {
+	x.byPath[r.path.String()] = r
+	x.reads[r.read] = true
+	if first := r.read[0]; !slices.Contains(x.lengths[first], len(r.read)) {
+		x.lengths[first] = append(x.lengths[first], len(r.read))
+	}
+}
+
+// occurrences yields each offset at which a text has what templates get for one of the values.
+func (x *retypedIndex) occurrences(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for start := range len(text) {
+			for _, length := range x.lengths[text[start]] {
+				if end := start + length; end <= len(text) && x.reads[text[start:end]] && !yield(start, text[start:end]) {
+					return
+				}
 			}
 		}
 	}
 }
 
-// confirm requires that the value was printed into a string. As a number or a boolean it is what was meant.
-func (r retyped) confirm(f *Finding, site Site) bool {
-	for _, start := range site.Output.From(r.path) {
-		if start -= site.Start; start < 0 || start >= len(site.File.Text) {
+// confirm replaces a document's candidate with a finding for each value that was printed into a string. As a
+// number or a boolean it is what was meant.
+func (x *retypedIndex) confirm(candidate *Finding, site Site) bool {
+	var paths []fieldpath.Path
+	var starts []int
+	fieldpath.WalkNodes(site.Syntax(), func(path fieldpath.Path, entry fieldpath.Entry) {
+		paths = append(paths, slices.Clone(path))
+		starts = append(starts, site.Document.Offset(entry.Start()))
+	})
+	reported := map[string]bool{}
+	for offset, read := range x.occurrences(site.File.Text) {
+		origin := site.Origin(offset)
+		name := origin.Value.String()
+		r := x.byPath[name]
+		entry := sort.SearchInts(starts, offset+1) - 1
+		if r.read != read || reported[name] || entry < 0 {
 			continue
 		}
-		value, _ := pathAt(site.Document.Document, start).Get(site.Data)
-		if text, _ := value.(string); strings.Contains(text, r.read) {
-			f.At, f.moved = r.at, true
-			f.relate(site.Origin(start).At, "it is printed into a string here")
-			return true
+		value, _ := paths[entry].Get(site.Data)
+		if text, _ := value.(string); !strings.Contains(text, read) {
+			continue
 		}
+		f := *candidate
+		f.At, f.Path, f.Hint = r.at, r.path, "Quote it in the values."
+		f.Message = fmt.Sprintf("%s is written %s, but templates get %s", r.path, r.written, r.read)
+		f.relate(origin.At, "it is printed into a string here")
+		*site.confirmed = append(*site.confirmed, f)
+		reported[name] = true
 	}
 	return false
-}
-
-// pathAt returns the path of the last entry that starts at or before an offset.
-func pathAt(d *manifest.Document, offset int) fieldpath.Path {
-	var found fieldpath.Path
-	fieldpath.WalkNodes(d.Syntax(), func(path fieldpath.Path, entry fieldpath.Entry) {
-		if d.Offset(entry.Start()) <= offset {
-			found = slices.Clone(path)
-		}
-	})
-	return found
 }

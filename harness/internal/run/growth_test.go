@@ -43,6 +43,7 @@ func BenchmarkGrowth(b *testing.B) {
 		{name: "text", head: configMap + "data:\n  a: |\n", body: "    same\n    {{ .Values.v }}#\n"},
 		{name: "cases", head: oneValue, cases: "- {name: c#, set: {p: #, unread: 1}}\n"},
 		{name: "unread values", head: oneValue, defaults: "known#: 1\n", supplied: "knoww#: 1\nother#: 1\n"},
+		{name: "retyped values", body: "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c#}, data: {a: '{{ .Values.v }} {{ .Values.on# }}'}}\n", supplied: "on#: yes\n"},
 		{name: "declared unread values", head: oneValue, defaults: "known#: 1\n", supplied: "known#: 2\n"},
 	} {
 		for _, n := range []int{500, 5000} {
