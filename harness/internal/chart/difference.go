@@ -66,9 +66,9 @@ func (r *Release) Explain(ctx context.Context, target Target, three *Release, me
 	case works(loan{values: differences, helmVersion: true, chart: true, capabilities: true}, r.Chart):
 		return Cause{Message: "In Helm 4 .Capabilities.KubeVersion.Version keeps a suffix such as -gke.1. Compare it with a range that ends in -0."}
 	}
-	conditions, _ := r.Chart.Switches()
+	conditions, _ := r.Chart.SwitchPaths()
 	for _, d := range differences {
-		if slices.Contains(conditions, d.path.String()) {
+		if slices.ContainsFunc(conditions, d.path.Equal) {
 			cause := r.valueCause(three, d)
 			cause.Message += " That value switches a subchart."
 			return cause

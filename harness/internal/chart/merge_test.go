@@ -235,8 +235,8 @@ func TestSwitches(t *testing.T) {
 				"charts/mid/charts/leaf/Chart.yaml": `{apiVersion: v2, name: leaf, version: 1.0.0}`,
 			})
 			underBothHelms(t, func(t *testing.T, helm int) {
-				conditions, subcharts := must(Load(folder, Options{Helm: helm})).Switches()
-				if strings.Join(conditions, " ") != row.conditions || strings.Join(subcharts, " ") != row.subcharts {
+				conditions, subcharts := must(Load(folder, Options{Helm: helm})).SwitchPaths()
+				if fmt.Sprint(conditions) != "["+row.conditions+"]" || fmt.Sprint(subcharts) != "["+row.subcharts+"]" {
 					t.Errorf("got %q and %q", conditions, subcharts)
 				}
 			})

@@ -24,22 +24,6 @@ func (c *Chart) SwitchPaths() (conditions, subcharts []fieldpath.Path) {
 	return found.conditions, found.subcharts
 }
 
-// Switches is SwitchPaths as text. A subchart of the root chart goes by its bare name, even if that has a dot.
-func (c *Chart) Switches() (conditions, subcharts []string) {
-	found := c.switches()
-	for _, path := range found.conditions {
-		conditions = append(conditions, path.String())
-	}
-	for _, path := range found.subcharts {
-		if len(path) == 1 {
-			subcharts = append(subcharts, path[0].Key)
-		} else {
-			subcharts = append(subcharts, path.String())
-		}
-	}
-	return conditions, subcharts
-}
-
 // findSwitches has the SDK name the subcharts. Without any values, it leaves them all enabled.
 func (c *Chart) findSwitches() (found switches) {
 	bare := copyTree(c.root)

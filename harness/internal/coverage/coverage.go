@@ -93,15 +93,15 @@ func (t *Tally) Report() result.Coverage {
 		lines, branches := Shares(f)
 		c.Lines, c.Branches, c.Files = Sum(c.Lines, lines), Sum(c.Branches, branches), append(c.Files, f)
 	}
-	conditions, subcharts := t.chart.Switches()
+	conditions, subcharts := t.chart.SwitchPaths()
 	fieldpath.Walk(t.chart.Defaults(), func(path fieldpath.Path, value any) bool {
 		name := path.String()
 		switch table, _ := value.(map[string]any); {
 		case len(table) > 0 || len(path) == 0:
 			return true
-		case !t.read[name] && !t.whole[path.Parent().String()] && !slices.Contains(conditions, name):
+		case !t.read[name] && !t.whole[path.Parent().String()] && !slices.ContainsFunc(conditions, path.Equal):
 			// A subchart reads its own copy of the globals, and its values are its own business.
-			if path[0].Key != "global" && !slices.Contains(subcharts, path[0].Key) {
+			if path[0].Key != "global" && !slices.ContainsFunc(subcharts, path.HasPrefix) {
 				c.NeverRead = append(c.NeverRead, name)
 			}
 		case !t.varied[name]:

@@ -41,7 +41,7 @@ func removedValues(before, after rules.Input) []rules.Finding {
 
 func stillHeeded(path fieldpath.Path, in rules.Input) bool {
 	loaded := in.Release.Chart
-	if _, subcharts := loaded.Switches(); slices.Contains(subcharts, path[0].Key) {
+	if _, subcharts := loaded.SwitchPaths(); slices.ContainsFunc(subcharts, path.HasPrefix) {
 		return true // the subchart's own values.yaml declares it
 	}
 	for i := range path {
