@@ -13,12 +13,6 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// Dependency is chart.Dependency.
-type Dependency = chart.Dependency
-
-// Declared is chart.Declared.
-func Declared(folder string) []Dependency { return chart.Declared(folder) }
-
 // locked lists the entries of a chart's lock file.
 func locked(folder string) []chart.Dependency {
 	for _, name := range []string{"Chart.lock", "requirements.lock"} {

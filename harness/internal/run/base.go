@@ -28,8 +28,8 @@ type base struct {
 	// flags are the session's, with the base's own copy of each file that they name.
 	flags suite.Settings
 	cases []*suite.Case
-	// byChart holds the cases, and unplanned says why a chart has none. Both go by the chart's path in the base.
-	byChart   map[string][]*suite.Case
+	// byChart holds the cases by their stem, and unplanned says why a chart has none. Both go by the chart's path in the base.
+	byChart   map[string]map[string][]*suite.Case
 	unplanned map[string]error
 	// byRoute holds one case for each chart that a route leads to, and routedNow where the run's routes lead.
 	byRoute   map[string][]*suite.Case
@@ -75,7 +75,7 @@ func (s *Session) openBase(ctx context.Context, with Comparison, scratch string)
 		return nil, err
 	}
 	b := &base{
-		Comparison: with, working: repository, lister: s.newLister(), byChart: map[string][]*suite.Case{}, unplanned: map[string]error{},
+		Comparison: with, working: repository, lister: s.newLister(), byChart: map[string]map[string][]*suite.Case{}, unplanned: map[string]error{},
 		byRoute: map[string][]*suite.Case{}, routedNow: map[chartRoute]bool{},
 		matched: map[*suite.Case]bool{}, borrowed: map[string]error{}, origins: map[suite.Input]origin{},
 	}

@@ -40,7 +40,11 @@ func (b *base) index(present, earlier []*suite.Case) {
 	then, routesNow := map[chartRoute]bool{}, map[string]bool{}
 	add := func(old *suite.Case) {
 		own := chartRoutes(old, source.Absolute)
-		b.byChart[own[0].chart] = append(b.byChart[own[0].chart], old)
+		if b.byChart[own[0].chart] == nil {
+			b.byChart[own[0].chart] = map[string][]*suite.Case{}
+		}
+		byStem := b.byChart[own[0].chart]
+		byStem[stem(old)] = append(byStem[stem(old)], old)
 		for _, each := range own {
 			if !then[each] && each.route != "" {
 				b.byRoute[each.route] = append(b.byRoute[each.route], old)
@@ -116,12 +120,9 @@ func (b *base) counterpart(c *suite.Case) baseCase {
 // namesakes lists the cases of a chart in the base that have a case's name, and of those the ones with its
 // route if there are any. Naming another version renames a case, and does not remove it.
 func (b *base) namesakes(c *suite.Case, chartPath string) []*suite.Case {
-	var all, routed []*suite.Case
-	for _, old := range b.byChart[chartPath] {
-		if stem(old) != stem(c) {
-			continue
-		}
-		all = append(all, old)
+	all := b.byChart[chartPath][stem(c)]
+	var routed []*suite.Case
+	for _, old := range all {
 		for _, route := range routes(c) {
 			if slices.Contains(chartRoutes(old, source.Absolute), chartRoute{chartPath, b.Earlier(route)}) {
 				routed = append(routed, old)

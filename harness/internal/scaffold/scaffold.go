@@ -155,7 +155,7 @@ func (r Request) inModule() bool {
 
 // fetchesSubcharts reports whether a chart has a dependency that comes from a chart repository.
 func fetchesSubcharts(c *suite.Case) bool {
-	return slices.ContainsFunc(history.Declared(c.Chart), func(d history.Dependency) bool {
+	return slices.ContainsFunc(chart.Declared(c.Chart), func(d chart.Dependency) bool {
 		_, local := d.Local(c.Chart)
 		return d.Repository != "" && !local
 	})

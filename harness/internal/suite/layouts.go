@@ -63,9 +63,9 @@ func suitesBelow(folder string) (files []string) {
 
 // isLinkedFolder reports whether a link in a chart leads to a folder that may be followed.
 func isLinkedFolder(chartPath, link string) bool {
-	_, inside := treeOf(realPath(link), linkBoundary(chartPath))
+	_, inside := treeOf(source.RealPath(link), linkBoundary(chartPath))
 	info, err := os.Stat(link)
-	return chart.IsChart(chartPath) && err == nil && info.IsDir() && inside && !holds(realPath(link), realPath(chartPath))
+	return chart.IsChart(chartPath) && err == nil && info.IsDir() && inside && !holds(source.RealPath(link), source.RealPath(chartPath))
 }
 
 // mayHoldSuites is false of a folder whose files belong to another chart, project or tool.
@@ -98,10 +98,10 @@ func (p *Plan) MissedSuites(folder string) []string {
 	}
 	planned := map[string]bool{}
 	for key := range p.suiteFiles {
-		planned[realPath(key[1])] = true
+		planned[source.RealPath(key[1])] = true
 	}
 	slices.Sort(files)
-	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return planned[realPath(file)] })
+	return slices.DeleteFunc(slices.Compact(files), func(file string) bool { return planned[source.RealPath(file)] })
 }
 
 // GlobsFor gives the "suites" of a new config for some charts, so that it runs all of their suites and no

@@ -12,11 +12,6 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// RealPath is source.RealPath.
-func RealPath(path string) string { return source.RealPath(path) }
-
-func realPath(path string) string { return source.RealPath(path) }
-
 // SameTarget reports whether two paths lead to one place, through symbolic links or not.
 func SameTarget(a, b string) bool { return samePath(a, b) || source.RealPath(a) == source.RealPath(b) }
 

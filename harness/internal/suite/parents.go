@@ -19,19 +19,19 @@ func (p *Plan) Parents(subject *Subject) []string {
 		}
 		parents, seen := map[string][]string{}, map[string]bool{}
 		for _, parent := range withoutLibraries(found.charts) {
-			if seen[realPath(parent)] {
+			if seen[source.RealPath(parent)] {
 				continue
 			}
-			seen[realPath(parent)] = true
+			seen[source.RealPath(parent)] = true
 			for _, d := range chart.DependencyPaths(parent, nil) {
 				if d.Path != "" {
-					parents[realPath(d.Path)] = append(parents[realPath(d.Path)], parent)
+					parents[source.RealPath(d.Path)] = append(parents[source.RealPath(d.Path)], parent)
 				}
 			}
 		}
 		return parents
 	})
-	parents := slices.Clone(sources[realPath(subject.Chart)])
+	parents := slices.Clone(sources[source.RealPath(subject.Chart)])
 	for path := subject.Chart; vendored(path); {
 		path = filepath.Join(path, "..", "..")
 		parents = append(parents, path)

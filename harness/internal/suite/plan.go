@@ -144,7 +144,7 @@ func (p *Plan) selectPath(path string) ([]*selection, error) {
 		found.around = append(found.around, around...)
 	}
 	// The configs around a link are not always those around its target.
-	if tree, inside := treeOf(realPath(path), linkBoundary(path)); inside && isBehindLink(tree, path) {
+	if tree, inside := treeOf(source.RealPath(path), linkBoundary(path)); inside && isBehindLink(tree, path) {
 		for _, chartPath := range found.charts {
 			p.ways[source.RealPath(chartPath)] = chartPath
 		}
@@ -180,11 +180,11 @@ func (r reach) chartsOf(c *config) []string {
 			chosen = append(chosen, found)
 		}
 		if !own[source.Absolute(found)] || i >= len(r.charts) {
-			unmatched[realPath(found)] = true
+			unmatched[source.RealPath(found)] = true
 		}
 	}
 	for _, chartPath := range c.charts {
-		isReached := unmatched[realPath(chartPath)] || r.folder != "" && isBehindLink(r.folder, chartPath)
+		isReached := unmatched[source.RealPath(chartPath)] || r.folder != "" && isBehindLink(r.folder, chartPath)
 		if isReached && !slices.ContainsFunc(chosen, func(other string) bool { return samePath(chartPath, other) }) {
 			chosen = append(chosen, chartPath)
 		}
@@ -198,12 +198,12 @@ func (r reach) selections() ([]*selection, error) {
 	var selections []*selection
 	// A link of another name has cases of its own, beside those that a config gives its target.
 	key := func(chartPath string) [2]string {
-		return [2]string{realPath(chartPath), filepath.Base(source.Absolute(chartPath))}
+		return [2]string{source.RealPath(chartPath), filepath.Base(source.Absolute(chartPath))}
 	}
 	named, opened := map[[2]string]bool{}, map[string]bool{}
 	for i, path := range slices.Concat(r.inside, r.around) {
 		// A config's paths start from its folder, so links to one file from several folders are several configs.
-		file := filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
+		file := filepath.Join(source.RealPath(filepath.Dir(path)), filepath.Base(path))
 		if opened[file] {
 			continue
 		}

@@ -39,7 +39,7 @@ func isNamedAfter(folder, name string) bool {
 // if Git ignores it.
 func (p *Plan) isUnbuilt(path string) bool {
 	return p.unbuilt.Get(path, func() bool {
-		target := RealPath(path)
+		target := source.RealPath(path)
 		return !Exists(target) && isIgnored(target)
 	})
 }
