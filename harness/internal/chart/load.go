@@ -53,7 +53,7 @@ type Chart struct {
 	// These follow from the loaded tree, and are worked out on first use.
 	dependencyKeys func() map[string]bool
 	switches       func() switches
-	audited        func() auditResult
+	audited        func() []Mismatch
 
 	layouts   memo.Cache[string, *layout]
 	cache     render.Cache

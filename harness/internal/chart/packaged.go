@@ -16,9 +16,8 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
-// firstDifference names a file in which a vendored chart differs from what `helm package` would make of its
-// source, or is "".
-func (c *Chart) firstDifference(vendored, original *helmchart.Chart) string {
+// differences names the files in which a vendored chart differs from what `helm package` would make of its source.
+func (c *Chart) differences(vendored, original *helmchart.Chart) (files []string) {
 	copied, wanted := packagedFiles(vendored), packagedFiles(original)
 	copied["Chart.yaml"], _ = json.Marshal(vendored.Metadata) // it was decoded from JSON
 	metadata := *original.Metadata
@@ -27,11 +26,11 @@ func (c *Chart) firstDifference(vendored, original *helmchart.Chart) string {
 		metadata.Dependencies = nil
 	}
 	wanted["Chart.yaml"], _ = json.Marshal(metadata)
-	for _, name := range slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(copied)), maps.Keys(wanted)))) {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(copied)), maps.Keys(wanted))))) {
 		a, isCopied := copied[name]
 		b, isWanted := wanted[name]
 		if isCopied != isWanted || !bytes.Equal(a, b) {
-			return name
+			files = append(files, name)
 		}
 	}
 	for _, sub := range original.Dependencies() {
@@ -41,20 +40,21 @@ func (c *Chart) firstDifference(vendored, original *helmchart.Chart) string {
 		}
 		counterpart := sameVersion(vendored, sub)
 		if counterpart == nil {
-			return path.Join("charts", sub.Name())
+			files = append(files, path.Join("charts", sub.Name()))
+			continue
 		}
-		if file := c.firstDifference(counterpart, sub); file != "" {
-			return path.Join("charts", sub.Name(), file)
+		for _, file := range c.differences(counterpart, sub) {
+			files = append(files, path.Join("charts", sub.Name(), file))
 		}
 	}
 	for _, sub := range vendored.Dependencies() {
 		// A checkout of the source seldom holds the dependencies that it declares.
 		declared := slices.ContainsFunc(original.Metadata.Dependencies, func(d *helmchart.Dependency) bool { return d.Name == sub.Name() })
 		if sameVersion(original, sub) == nil && (!declared || hasSubchart(original, sub.Name())) {
-			return path.Join("charts", sub.Name())
+			files = append(files, path.Join("charts", sub.Name()))
 		}
 	}
-	return ""
+	return files
 }
 
 // sameVersion finds the subchart of a parent that has another chart's name and version, or nil.

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -186,12 +187,22 @@ func (r *Release) execute(ctx context.Context, target Target, job render.Job) (*
 	if _, err := r.addScope(job.Scopes, r.tree, top, merged, nil); err != nil {
 		return nil, err
 	}
+	if job.OwnFiles {
+		for _, scope := range job.Scopes {
+			scope.Objects["Files"] = copyFiles(scope.Objects["Files"])
+		}
+	}
 	if parseErr != nil {
 		return nil, parseErr
 	}
 	job.Set, job.Table, job.AsTable = set, r.Chart.sdk.table, r.Chart.sdk.asTable
 	job.NoCache = r.Chart.options.NoCache
-	return render.Run(ctx, job)
+	result, err := render.Run(ctx, job)
+	if errors.Is(err, render.ErrSharedFiles) {
+		job.OwnFiles = true
+		return r.execute(ctx, target, job)
+	}
+	return result, err
 }
 
 func (r *Release) addScope(scopes map[string]*render.Scope, tree *helmchart.Chart, top, own map[string]any, valuesPath []string) (*render.Scope, error) {
@@ -203,7 +214,7 @@ func (r *Release) addScope(scopes map[string]*render.Scope, tree *helmchart.Char
 	subcharts := map[string]any{}
 	scope := &render.Scope{
 		Objects: map[string]any{
-			"Values": r.Chart.sdk.table(own), "Release": top["Release"], "Capabilities": top["Capabilities"], "Files": copyFiles(files), "Subcharts": subcharts,
+			"Values": r.Chart.sdk.table(own), "Release": top["Release"], "Capabilities": top["Capabilities"], "Files": files, "Subcharts": subcharts,
 			"Chart": r.chartObject(tree),
 		},
 		ValuesPath: valuesPath, Subcharts: map[string]*render.Scope{}, Files: m.file,

@@ -22,22 +22,18 @@ type Mismatch struct {
 	// At is the declaration, and Locked its entry in the lock file, if that has a part.
 	At, Locked    source.Place
 	Message, Hint string
+	// Facts are the names and versions in the message, without its wording.
+	Facts []any
+	// Unchecked says that there may be no mismatch: the source to compare with is absent.
+	Unchecked bool
 }
 
 // Mismatches holds the subcharts to their declarations, their lock entries and their file:// sources. It looks
 // at the chart itself and at every chart below it that is a folder, since those can be put right.
-func (c *Chart) Mismatches() []Mismatch { return c.audited().found }
-
-// Uncompared lists the copies whose file:// source is absent and may never have been here, as in a chart
-// that is someone else's.
-func (c *Chart) Uncompared() []Mismatch { return c.audited().uncompared }
-
-type auditResult struct {
-	found, uncompared []Mismatch
-}
+func (c *Chart) Mismatches() []Mismatch { return c.audited() }
 
 type audit struct {
-	auditResult
+	found []Mismatch
 	// sources knows the chart's own members, and those of the sources that only the audit loads.
 	sources *Chart
 	loaded  map[string]loadedSource // by absolute path
@@ -49,7 +45,7 @@ type loadedSource struct {
 	err  error
 }
 
-func (c *Chart) auditDependencies() auditResult {
+func (c *Chart) auditDependencies() []Mismatch {
 	a := &audit{
 		sources: &Chart{options: c.options, sdk: c.sdk, members: maps.Clone(c.members)},
 		loaded:  map[string]loadedSource{}, visited: map[*helmchart.Chart]bool{},
@@ -60,7 +56,7 @@ func (c *Chart) auditDependencies() auditResult {
 		}
 	}
 	a.chart(c.root, IsChart(c.Path))
-	return a.auditResult
+	return a.found
 }
 
 func (a *audit) load(path string) (*helmchart.Chart, error) {
@@ -106,11 +102,15 @@ func (a *audit) chart(tree *helmchart.Chart, inPlace bool) {
 		if len(a.found) == before {
 			a.unlikeEachOther(m, byName[name], subchartsNamed(tree, name))
 		}
+		if hasSubchart(tree, name) {
+			a.absentSource(byName[name])
+		}
 	}
 	for i, entry := range lock.entries {
 		if byName[entry.Name] == nil && hasSubchart(tree, entry.Name) {
 			a.found = append(a.found, Mismatch{
 				At:      entryPlace(lock.file, i),
+				Facts:   []any{entry.Name},
 				Message: fmt.Sprintf("%s is no longer declared, but it is still locked and in charts/", entry.Name),
 				Hint:    "Helm renders it all the same. Delete it, and run `helm dependency update`.",
 			})
@@ -164,7 +164,7 @@ func (d declaration) String() string {
 }
 
 func (d declaration) mismatch(hint, format string, args ...any) *Mismatch {
-	return &Mismatch{At: d.parent.dependencyPlace(d.index), Message: fmt.Sprintf(format, args...), Hint: hint}
+	return &Mismatch{At: d.parent.dependencyPlace(d.index), Message: fmt.Sprintf(format, args...), Hint: hint, Facts: args}
 }
 
 const update = "Run `helm dependency update`."
@@ -182,7 +182,6 @@ func (a *audit) dependency(declarations []declaration, subs []*helmchart.Chart, 
 		func(d declaration) *Mismatch { return lock.unmet(d, subs) },
 		func(d declaration) *Mismatch { return leftover(d, declarations, subs, lock) },
 		func(d declaration) *Mismatch { return a.unlikeSource(d, declarations, subs) },
-		func(d declaration) *Mismatch { return a.absentSource(d, declarations, subs) },
 	} {
 		before := len(a.found)
 		for _, d := range declarations {
@@ -315,8 +314,10 @@ func (a *audit) unlikeSource(d declaration, declarations []declaration, subs []*
 		} else {
 			hint += update
 		}
-		if file := a.sources.firstDifference(a.alone(vendored), original); file != "" {
-			return d.mismatch(hint, "the copy of %s in charts/ differs from %s, first in %s", d.Name, d.Repository, file)
+		if files := a.sources.differences(a.alone(vendored), original); len(files) > 0 {
+			found := d.mismatch(hint, "the copy of %s in charts/ differs from %s, first in %s", d.Name, d.Repository, files[0])
+			found.Facts = append(found.Facts, files)
+			return found
 		}
 	}
 	return nil
@@ -342,37 +343,31 @@ func (a *audit) unlikeEachOther(parent *member, declarations []declaration, subs
 			continue
 		}
 		// Folders come first, and an archive is made of a folder.
-		if file := a.sources.firstDifference(a.alone(second), a.alone(first)); file != "" {
+		if files := a.sources.differences(a.alone(second), a.alone(first)); len(files) > 0 {
 			at := parent.metadataPlace("dependencies")
 			if len(declarations) > 0 {
 				at = parent.dependencyPlace(declarations[0].index)
 			}
 			a.found = append(a.found, Mismatch{
-				At: at, Hint: anyCopy + "Delete one.",
-				Message: fmt.Sprintf("charts/ holds two copies of %s %s that differ, first in %s", first.Name(), first.Metadata.Version, file),
+				At: at, Hint: anyCopy + "Delete one.", Facts: []any{first.Name(), first.Metadata.Version, files},
+				Message: fmt.Sprintf("charts/ holds two copies of %s %s that differ, first in %s", first.Name(), first.Metadata.Version, files[0]),
 			})
 			return
 		}
 	}
 }
 
-// absentSource is a mismatch only where the source has been here. `helm dependency build` leaves an archive,
-// whereas an unpacked download holds its subcharts as folders, and a vendored chart may be anyone's.
-func (a *audit) absentSource(d declaration, declarations []declaration, subs []*helmchart.Chart) *Mismatch {
-	// Aliases of one source share one mismatch.
-	first := slices.IndexFunc(declarations, func(other declaration) bool { return other.Repository == d.Repository })
-	if !d.sourceIsAbsent || d.index != declarations[first].index {
-		return nil
+// absentSource names a copy that cannot be compared. A chart that was downloaded, or checked out alone, has such copies.
+func (a *audit) absentSource(declarations []declaration) {
+	i := slices.IndexFunc(declarations, func(d declaration) bool { return d.sourceIsAbsent })
+	if i < 0 {
+		return
 	}
-	found := d.mismatch("So `helm dependency build` fails too. Correct the path, or ignore this finding if the source is not yours.",
+	d := declarations[i]
+	found := d.mismatch("That is usual in a chart that was downloaded. In one of your own, correct the path.",
 		"the copy of %s in charts/ cannot be compared with %s, where there is no chart", d.Name, d.Repository)
-	isArchive := func(sub *helmchart.Chart) bool { return a.sources.member(sub).origin == vendoredAsArchive }
-	if d.parent.origin == fromElsewhere && slices.ContainsFunc(subs, isArchive) {
-		return found
-	}
-	found.Hint = "That is usual in a chart that was downloaded. In one of your own, correct the path."
-	a.uncompared = append(a.uncompared, *found)
-	return nil
+	found.Unchecked = true
+	a.found = append(a.found, *found)
 }
 
 func isSameFolder(a, b string) bool {

@@ -54,12 +54,11 @@ func TestMismatches(t *testing.T) {
 	for _, row := range []struct {
 		name string
 		// Files are written, then packs such as "db>app" are made, and then edits are written. An empty edit deletes.
-		files      fileSet
-		packs      string
-		edits      fileSet
-		supplied   string
-		want       string
-		uncompared int
+		files    fileSet
+		packs    string
+		edits    fileSet
+		supplied string
+		want     string
 	}{
 		{name: "in range", files: fileSet{"app/Chart.yaml": app(remote + "^1")}, packs: "db>app"},
 		{name: "out of range", files: fileSet{"app/Chart.yaml": app(remote + "2.x")}, packs: "db>app", want: `app/Chart.yaml:2 db is declared as "2.x", but charts/ holds 1.0.0`},
@@ -94,10 +93,10 @@ func TestMismatches(t *testing.T) {
 		{name: "a fresh build of Helm 2's form", packs: "base>db db>app", files: fileSet{"db/Chart.yaml": "{name: db, version: 1.0.0}", "db/requirements.yaml": listing(base)}},
 		{name: "a source that was not built", files: fileSet{"db/Chart.yaml": metadataOf("db", "1.0.0", base)}, packs: "db>app"},
 		{name: "a source that is absent", packs: "db>app", edits: fileSet{"db": ""}, want: "app/Chart.yaml:2 the copy of db in charts/ cannot be compared with file://../db"},
-		{name: "a source that is no chart", packs: "db>app", edits: fileSet{"db/Chart.yaml": ""}, want: "cannot be compared"},
-		{name: "an absent source of two aliases", files: fileSet{"app/Chart.yaml": app(local+"1.x, alias: a", local+"1.x, alias: b")}, packs: "db>app", edits: fileSet{"db": ""}, want: "cannot be compared"},
-		{name: "an absent source in an unpacked download", files: fileSet{"app/charts/db/Chart.yaml": metadataOf("db", "1.0.0")}, edits: fileSet{"db": ""}, uncompared: 1},
-		{name: "an absent source in a vendored chart", files: fileSet{"app/Chart.yaml": app(), "app/charts/mid/Chart.yaml": metadataOf("mid", "1.0.0", local+"1.x")}, packs: "db>app/charts/mid", uncompared: 1},
+		{name: "a source that is no chart", packs: "db>app", edits: fileSet{"db/Chart.yaml": ""}, want: "cannot be compared with"},
+		{name: "an absent source of two aliases", files: fileSet{"app/Chart.yaml": app(local+"1.x, alias: a", local+"1.x, alias: b")}, packs: "db>app", edits: fileSet{"db": ""}, want: "cannot be compared with"},
+		{name: "an absent source in an unpacked download", files: fileSet{"app/charts/db/Chart.yaml": metadataOf("db", "1.0.0")}, edits: fileSet{"db": ""}, want: "cannot be compared with"},
+		{name: "an absent source in a vendored chart", files: fileSet{"app/Chart.yaml": app(), "app/charts/mid/Chart.yaml": metadataOf("mid", "1.0.0", local+"1.x")}, packs: "db>app/charts/mid", want: "cannot be compared with"},
 		{name: "an absent source in an archive", files: fileSet{"app/Chart.yaml": app(), "mid/Chart.yaml": metadataOf("mid", "1.0.0", local+"1.x")}, packs: "db>mid mid>app"},
 		{name: "a source that is an archive", files: fileSet{"app/Chart.yaml": app("name: db, version: 1.x, repository: 'file://charts/db-1.0.0.tgz'")}, packs: "db>app"},
 		{name: "an edited source within charts", files: fileSet{"app/Chart.yaml": app("name: db, version: 1.x, repository: 'file://charts/db'"), "app/charts/db/Chart.yaml": metadataOf("db", "1.0.0")},
@@ -151,10 +150,10 @@ func TestMismatches(t *testing.T) {
 				}
 				var got []string
 				loaded := releaseOf(t, filepath.Join(folder, "app"), options, "").Chart
-				if uncompared := loaded.Uncompared(); len(uncompared) != row.uncompared {
-					t.Errorf("uncompared: %v", uncompared)
-				}
 				for _, m := range loaded.Mismatches() {
+					if m.Unchecked != strings.Contains(row.want, "cannot be compared with") {
+						t.Errorf("%s: unchecked is %v", m.Message, m.Unchecked)
+					}
 					got = append(got, fmt.Sprintf("%s:%d %s. %s", source.Relative(folder, m.At.File.Path), m.At.Line(), m.Message, m.Hint))
 				}
 				if len(got) != min(len(row.want), 1) || !strings.Contains(strings.Join(got, ""), row.want) {

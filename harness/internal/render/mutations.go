@@ -1,6 +1,7 @@
 package render
 
 import (
+	"errors"
 	"slices"
 	"strings"
 )
@@ -17,6 +18,9 @@ type mutations struct {
 	beforeFile  int
 	outlastFile bool
 }
+
+// ErrSharedFiles asks for the render to be run again with Job.OwnFiles. Hardly any chart needs that copy.
+var ErrSharedFiles = errors.New("a template merges into a built-in object")
 
 // markUncacheable keeps the calls under way out of the cache. It is for anything that a second call would do
 // again, or might do differently: an event, a lookup, a draw, a look at the clock.
@@ -102,6 +106,9 @@ func (x *executor) noteMerge(tables []map[string]any, depth int) {
 			}
 			if typed > 0 && typed+len(meeting) > 1 {
 				// The merge may change anything in such as .Files, so the rest of the render does without the cache.
+				if !x.OwnFiles {
+					panic(interruption{ErrSharedFiles})
+				}
 				x.noteChangeOf(nil)
 				x.calls = nil
 			}

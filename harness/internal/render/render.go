@@ -36,6 +36,8 @@ type Job struct {
 	// Only, unless it is nil, names the files to execute. Their output is that of a whole render if
 	// it includes every file that Mutates.
 	Only map[string]bool
+	// OwnFiles says that no other render has these .Files. Without it, one that may change them ends in ErrSharedFiles.
+	OwnFiles bool
 	// NoCache runs every call of a template or a function.
 	NoCache bool
 }

@@ -164,14 +164,3 @@ func (o *Output) Prints(start, end int) []Print {
 	}
 	return slices.DeleteFunc(prints, func(p Print) bool { return p.End <= start || p.Start >= end })
 }
-
-// From lists where the stretches of output start that came from a value.
-func (o *Output) From(value fieldpath.Path) []int {
-	var starts []int
-	for _, m := range o.marks {
-		if slices.Equal(m.value, value) {
-			starts = append(starts, m.start)
-		}
-	}
-	return starts
-}

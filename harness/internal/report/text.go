@@ -156,9 +156,9 @@ func (t *text) findings() {
 	}
 }
 
-// alwaysShown picks the notes which mean that a test or a diff checks less than it seems to.
+// alwaysShown picks the notes which mean that a run checks less than it seems to.
 func alwaysShown(f result.Finding) bool {
-	return strings.HasPrefix(f.Rule, "suite-") || f.Rule == "base-unusable"
+	return strings.HasPrefix(f.Rule, "suite-") || f.Rule == "base-unusable" || f.Rule == "stale-dependency"
 }
 
 // The colours of a terminal.

@@ -82,7 +82,7 @@ var (
 	acrossObjects = []func(*releasePass){checkDuplicateObjects, checkReferences, checkSelectors}
 	ofCharts      = []func(*releasePass){
 		checkHooks, checkGeneratedNames, checkLeaks, checkSwallowedErrors, checkFragileBlocks, checkRetypedValues,
-		checkMisspeltKeys, checkUnreadValues, checkUnstableOutput, checkVersionInImmutable, checkAbsentSources,
+		checkMisspeltKeys, checkUnreadValues, checkUnstableOutput, checkVersionInImmutable,
 	}
 )
 

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"fmt"
+
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
@@ -11,7 +13,10 @@ var StaleDependency = &Rule{
 	Summary: "A subchart is not the one that Chart.yaml or Chart.lock declares",
 	Doc: "Helm renders whatever is in charts/, so the chart that is tested is not the one that a fresh build gives. " +
 		"Each subchart must meet its declared range and its lock entry, the lock must meet the range, and no other version may be left over. " +
-		"A copy of a file:// source must hold what `helm package` would write, apart from line endings and lock files. " +
+		"Two copies of one version must agree, since Helm picks one by chance. " +
+		"A copy of a file:// source must hold what `helm package` would write. Line endings, lock files and .helmignore are not compared, " +
+		"nor are chartrig's configs, baselines and snapshots, nor charts inside the source that have a file:// dependency. " +
+		"A copy whose source is absent gets a note, which every report shows. " +
 		"Subcharts that are folders have their own dependencies checked too. A subchart named with --dependency is left alone.",
 }
 
@@ -23,7 +28,10 @@ func CheckDependencies(release *chart.Release) []Finding {
 	}
 	var findings []Finding
 	for _, mismatch := range release.Chart.Mismatches() {
-		f := Finding{Rule: StaleDependency, At: mismatch.At, Message: mismatch.Message, Hint: mismatch.Hint, Identity: mismatch.Message}
+		f := Finding{Rule: StaleDependency, At: mismatch.At, Message: mismatch.Message, Hint: mismatch.Hint, Identity: fmt.Sprintf("%q", mismatch.Facts)}
+		if mismatch.Unchecked {
+			f.Severity = result.Note
+		}
 		f.relate(mismatch.Locked, "it is locked here")
 		findings = append(findings, f)
 	}

@@ -78,7 +78,7 @@ func (s *Session) withoutUnseenNotes(o *outcome, in rules.Input, findings []rule
 	if slices.ContainsFunc(own, func(file *source.File) bool { return len(s.commentsIn(file)) > 0 }) {
 		return findings
 	}
-	return slices.DeleteFunc(findings, o.staysNote)
+	return slices.DeleteFunc(findings, func(f rules.Finding) bool { return f.InDocument && o.staysNote(f) })
 }
 
 // add records findings that lie in no document.

@@ -181,10 +181,23 @@ func (sep *separator) factsOf(cases []*suite.Case) map[*suite.Case]map[string]bo
 	if loaded, err := sep.session.chart(cases[0]); err == nil {
 		defaults = loaded.Defaults()
 	}
+	// A path without a default gives a fact only to the cases that set it.
+	declared := maps.Clone(paths)
+	maps.DeleteFunc(declared, func(_ string, path fieldpath.Path) bool {
+		_, set := path.Get(defaults)
+		return !set
+	})
 	facts := map[*suite.Case]map[string]bool{}
 	for _, c := range cases {
+		own := maps.Clone(declared)
+		fieldpath.Walk(supplied[c], func(path fieldpath.Path, _ any) bool {
+			if name := path.String(); paths[name] != nil {
+				own[name] = paths[name]
+			}
+			return !path.Last().IsIndex
+		})
 		facts[c] = map[string]bool{"kubeVersion=" + c.KubeVersion.String(): true, fmt.Sprint("helmVersion=", c.Helm()): true}
-		for name, path := range paths {
+		for name, path := range own {
 			value, set := path.Get(supplied[c])
 			if !set {
 				value, set = path.Get(defaults)
