@@ -41,7 +41,7 @@ const longestCredential = 8 << 10
 
 // mayEndKey spares most keys the regular expressions, by their last letter.
 func mayEndKey(key string) bool {
-	return key != "" && strings.Contains("dsewnytlhgDSEWNYTLHG", key[len(key)-1:])
+	return key != "" && strings.ContainsAny(key[len(key)-1:], "dsewnytlhgDSEWNYTLHG")
 }
 
 var base64Run = regexp.MustCompile(`[A-Za-z0-9+/]{6,}={0,2}`)
