@@ -23,15 +23,16 @@ type Fixture struct {
 	// KindOnly says that the fixture is no object, and only makes its kind known: a list of it is empty, not absent.
 	KindOnly bool
 
-	// installer is set for an object as the chart wrote it.
-	installer *Target
+	// These are set for an object as the chart wrote it: the release's namespace, and what a cluster makes of it.
+	installedIn string
+	served      func() map[string]any
 }
 
 // namespace is where the object lies. An installed one that names none is found both in the release's
 // namespace and in none, since its kind may be cluster-wide.
 func (f Fixture) namespace(asked string) string {
 	own := manifest.Text(f.Data, "metadata", "namespace")
-	if own == "" && f.installer != nil && asked == f.installer.Namespace {
+	if own == "" && asked == f.installedIn {
 		return asked
 	}
 	return own
@@ -71,10 +72,11 @@ func (all fixtures) lookup(apiVersion, kind, namespace, name string) (map[string
 		if name != "" && manifest.Text(f.Data, "metadata", "name") != name {
 			continue
 		}
-		object, _ := values.Copy(f.Data).(map[string]any)
-		if f.installer != nil {
-			object = asInstalled(object, *f.installer)
+		data := f.Data
+		if f.served != nil {
+			data = f.served()
 		}
+		object, _ := values.Copy(data).(map[string]any)
 		if name != "" {
 			return object, nil
 		}

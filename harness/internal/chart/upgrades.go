@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/render"
 )
@@ -20,12 +21,7 @@ type Upgrades struct {
 
 // Upgrades renders them. Its error is the chart's refusal, a limit, or the end of the context.
 func (r *Rendered) Upgrades(ctx context.Context) (u Upgrades, err error) {
-	target := r.Target
-	target.Upgrade = true
-	target.Fixtures = slices.Concat(standingNamespaces(r.Target), target.Fixtures)
-	for _, o := range Objects(r.Documents) {
-		target.Fixtures = append(target.Fixtures, Fixture{Data: o.Data, installer: &r.Target})
-	}
+	target := r.upgradeTarget()
 	only := map[string]bool{}
 	for _, output := range r.Outputs {
 		only[output.Template.Name] = true
@@ -42,6 +38,31 @@ func (r *Rendered) Upgrades(ctx context.Context) (u Upgrades, err error) {
 		u.Second, err = r.release.renderVariant(ctx, target, 2, only) // an odd one would also move the time zone
 	}
 	return u, err
+}
+
+// KeepsDrawnValues reports whether the files that draw or look at the clock in the installation do neither in
+// its upgrade, as when lookup guards each call. That is the usual case, and far cheaper to see than Upgrades.
+func (r *Rendered) KeepsDrawnValues(ctx context.Context) bool {
+	only := map[string]bool{}
+	for _, output := range r.Outputs {
+		only[output.Template.Name] = output.Mutates
+	}
+	for _, event := range r.Events {
+		only[event.Output] = only[event.Output] || event.Kind == render.Unrepeatable
+	}
+	result, err := r.release.execute(ctx, r.upgradeTarget(), render.Job{Only: only})
+	return err == nil && len(result.Volatile) == 0
+}
+
+func (r *Rendered) upgradeTarget() Target {
+	target := r.Target
+	target.Upgrade = true
+	target.Fixtures = slices.Concat(standingNamespaces(r.Target), target.Fixtures)
+	for _, o := range Objects(r.Documents) {
+		served := sync.OnceValue(func() map[string]any { return asInstalled(o.Data, r.Target) })
+		target.Fixtures = append(target.Fixtures, Fixture{Data: o.Data, installedIn: target.Namespace, served: served})
+	}
+	return target
 }
 
 func (r *Release) renderVariant(ctx context.Context, target Target, variant int, only map[string]bool) (*Rendered, error) {

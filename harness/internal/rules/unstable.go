@@ -68,6 +68,9 @@ func upgraded(d chart.Document) bool {
 
 // unstableFields reports, for each call that makes two upgrades differ, the first field that it changes.
 func unstableFields(site Site) (findings []Finding) {
+	if site.Rendered.KeepsDrawnValues(site.ctx) {
+		return nil
+	}
 	upgrades, err := site.Rendered.Upgrades(site.ctx)
 	if failure, inTemplate := errors.AsType[*render.Error](err); inTemplate && failure.Deliberate {
 		return nil // a chart that refuses the upgrade changes nothing
