@@ -75,7 +75,7 @@ func reportFiles(command string, words []string) (files []reportFile, others []s
 }
 
 // removeOlderReports runs before all else, so that a run which stops early, or is killed, leaves no report of
-// another run in place. It refuses two reports in one file.
+// another run in place. It refuses two reports in one file, and a report in the place of a named input.
 func removeOlderReports(root *cobra.Command, words []string) error {
 	if slices.Contains(words, "--help") || slices.Contains(words, "-h") || len(words) > 0 && strings.HasPrefix(words[0], cobra.ShellCompRequestCmd) {
 		return nil
@@ -87,9 +87,16 @@ func removeOlderReports(root *cobra.Command, words []string) error {
 		if isStream(file.path) {
 			continue
 		}
-		isMerged := command.Name() == "merge" && slices.ContainsFunc(others, func(other string) bool { return sameFile(other, file.path) })
-		if !isMerged && file.isOlderReport() {
+		isNamed := slices.ContainsFunc(others, func(other string) bool {
+			_, value, _ := strings.Cut(other, "=")
+			return sameFile(other, file.path) || sameFile(value, file.path)
+		})
+		switch {
+		case isNamed && command.Name() == "merge":
+		case file.isOlderReport():
 			first = cmp.Or(first, file.remove())
+		case isNamed:
+			first = cmp.Or(first, fmt.Errorf("%s would overwrite %s, which the command also reads", file.flag, file.path))
 		}
 		for _, earlier := range files[:i] {
 			if earlier != file && source.Absolute(earlier.path) == source.Absolute(file.path) {

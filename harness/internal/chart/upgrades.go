@@ -29,7 +29,7 @@ func (r *Rendered) Upgrades(ctx context.Context) (u Upgrades, err error) {
 	for {
 		u.First, err = r.release.renderVariant(ctx, target, 0, only)
 		failure, inTemplate := errors.AsType[*render.Error](err)
-		if !inTemplate || failure.Deliberate || failure.Limit || !only[failure.Template] {
+		if !inTemplate || failure.Limit || !only[failure.Template] || failure.Deliberate && r.refusesUpgrade(ctx) {
 			break
 		}
 		only[failure.Template], u.Failures = false, append(u.Failures, failure)
@@ -38,6 +38,15 @@ func (r *Rendered) Upgrades(ctx context.Context) (u Upgrades, err error) {
 		u.Second, err = r.release.renderVariant(ctx, target, 2, only) // an odd one would also move the time zone
 	}
 	return u, err
+}
+
+// refusesUpgrade reports whether the chart fails an upgrade even where lookup finds none of its objects, so
+// that what those lack here cannot be the reason.
+func (r *Rendered) refusesUpgrade(ctx context.Context) bool {
+	target := r.Target
+	target.Upgrade = true
+	_, err := r.release.execute(ctx, target, render.Job{})
+	return err != nil
 }
 
 // KeepsDrawnValues reports whether the files that draw or look at the clock in the installation do neither in

@@ -3,9 +3,10 @@ package policy
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -68,7 +69,7 @@ func Sight(folder, namespace string, f result.Finding, placed *rules.Finding) Si
 			s.Known.Path += "[" + name + "]"
 		default:
 			s.Known.Path += "[]"
-			identity += identityOf(data)
+			identity += identityOf(data, path[i+1:])
 		}
 	}
 	if len(path) == 0 || identity != "" {
@@ -94,14 +95,17 @@ func nameOf(item any) string {
 // identifyingFields tell nameless items apart, in order of preference.
 var identifyingFields = []string{"mountPath", "containerPort", "port", "key", "host", "path", "topologyKey", "alert", "record", "ip", "type"}
 
-func identityOf(item any) string {
+// identityOf takes a nameless item, and the path of the fault within it.
+func identityOf(item any, fault fieldpath.Path) string {
 	for _, field := range identifyingFields {
 		if value := scalarAt(item, field); value != "" {
 			return fmt.Sprintf("%s=%q\n", field, value)
 		}
 	}
-	text, _ := json.Marshal(item) // it was decoded from JSON
-	return string(text) + "\n"
+	// The item's other values are left out, since one such as a version changes all the time.
+	table, _ := item.(map[string]any)
+	faulty, _ := fault.Get(item)
+	return fmt.Sprintf("%q %q\n", slices.Sorted(maps.Keys(table)), scalarAt(faulty))
 }
 
 // A Tally counts the findings of one case against a baseline. Its zero value is ready.

@@ -202,7 +202,7 @@ func (t *text) finding(group []result.Finding) {
 		severity, f.Hint = "ignored "+severity, "Reason: "+f.Ignored
 	}
 	first, rest, _ := strings.Cut(f.Message, "\n")
-	t.line("%s: %s: %s [%s]", location, severity, first, f.Rule)
+	t.line("%s: %s [%s]", strings.TrimPrefix(location+": "+severity, ": "), first, f.Rule)
 	if f.Line > 0 {
 		t.excerpt(f)
 	}

@@ -146,6 +146,8 @@ func groupChanges(changes []change) [][]change {
 			return c.Action + c.Object
 		case isChecksum(c):
 			return c.Action + lastStep(c.Path)
+		case strings.Contains(c.Before+c.After, "hidden)"): // two hidden values look alike, and need not be
+			return c.Action + c.Path + "\x00" + c.Before + "\x00" + c.After
 		}
 		return c.Action + lastStep(c.Path) + edits.Get([2]string{c.Before, c.After}, func() string {
 			return fmt.Sprint(slices.DeleteFunc(diff.Lines(c.Before, c.After), func(line string) bool { return line[0] == ' ' }))

@@ -128,6 +128,14 @@ func (b *base) plan(ctx context.Context, s *Session) ([]*suite.Case, error) {
 		}
 		done[chartPath] = true
 		plan, err := suite.NewPlan([]string{own}, b.flags, "")
+		// A search opens every config, and the fault may be that of another chart's.
+		if config := b.Earlier(c.Config); err != nil && own == chartPath {
+			if c.Config != "" && suite.Exists(config) {
+				plan, err = suite.NewPlan([]string{config}, b.flags, "")
+			} else if !liesIn(err, chartPath) {
+				continue
+			}
+		}
 		if err != nil {
 			b.unplanned[chartPath] = err
 			continue
@@ -138,6 +146,16 @@ func (b *base) plan(ctx context.Context, s *Session) ([]*suite.Case, error) {
 		})...)
 	}
 	return cases, nil
+}
+
+// liesIn reports whether an error may be about a file in a folder.
+func liesIn(err error, folder string) bool {
+	placed, ok := errors.AsType[*source.Error](err)
+	if !ok || placed.At.File == nil {
+		return true
+	}
+	_, inside := source.Within(folder, placed.At.File.Path)
+	return inside
 }
 
 func holdsChart(path string) bool {

@@ -100,7 +100,7 @@ func Diff(ctx context.Context, options Options, steering Steering, with Comparis
 	if b.planErr != nil && len(b.unplanned) == 0 && s.leads() {
 		r.Findings = append(r.Findings, publish("", rules.Finding{
 			Rule: rules.BaseUnusable, Severity: result.Note,
-			Message: fmt.Sprintf("the cases that are gone since %s are unknown: %s", b.Ref, b.describe(b.planErr)),
+			Message: fmt.Sprintf("some cases and their values at %s are unknown: %s", b.Ref, b.describe(b.planErr)),
 		}))
 	}
 	arrange(r)

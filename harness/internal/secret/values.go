@@ -30,8 +30,10 @@ func isCredential(key, text string) bool {
 }
 
 var (
-	address  = regexp.MustCompile(`^[a-z]+://`)
-	countKey = regexp.MustCompile(`^(?:max|min|num)[A-Z_]`)
+	address    = regexp.MustCompile(`^[a-z]+://`)
+	countKey   = regexp.MustCompile(`^(?:max|min|num)[A-Z_]`)
+	uuid       = regexp.MustCompile(`^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+	longBase64 = regexp.MustCompile(`^[A-Za-z0-9+][A-Za-z0-9+/]{23,}={0,2}$`)
 	// setting matches what is rare in a report and still no credential: a mail address, an image's digest.
 	setting = regexp.MustCompile(`^[\w.+-]+@[a-z0-9.-]+$|sha256:`)
 )
@@ -47,9 +49,9 @@ func looksLikeCredential(text string) bool {
 	switch {
 	case len(text) < shortest || strings.ContainsAny(text, " \n") || isExpression(text) || setting.MatchString(text):
 		return false
-	case longRun.MatchString(text) && has('0', '9'):
+	case (longRun.MatchString(text) || uuid.MatchString(text)) && has('0', '9'):
 		return true
-	case strings.ContainsAny(text, "/:"):
+	case strings.ContainsAny(text, "/:") && !longBase64.MatchString(text):
 		return false
 	}
 	return strings.ContainsAny(text, "!@#$%^&*+?~") && has('a', 'z') || len(text) >= shortestMix && has('a', 'z') && has('A', 'Z') && has('0', '9')

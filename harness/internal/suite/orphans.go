@@ -54,7 +54,9 @@ func (p *Plan) hasDropped(c claim, folder string) bool {
 	if p.claimed[claimedFolder{c.config, source.Absolute(c.Store.Folder), folder}] {
 		return false
 	}
-	if slices.ContainsFunc(c.config.globbed, func(parent string) bool { return p.isUnbuilt(filepath.Join(parent, folder, "Chart.yaml")) }) {
+	// A snapshot does not say which glob led to its chart, so the chart must be one to build under each.
+	mayBeGone := func(parent string) bool { return !p.isUnbuilt(filepath.Join(parent, folder, "Chart.yaml")) }
+	if len(c.config.globbed) > 0 && !slices.ContainsFunc(c.config.globbed, mayBeGone) {
 		return false
 	}
 	if c.Whole {

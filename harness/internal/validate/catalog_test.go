@@ -120,7 +120,7 @@ func TestCatalogFollowsReferencesToItsFiles(t *testing.T) {
 
 func TestCatalogClosesMetadata(t *testing.T) {
 	cluster := withCatalog(t, "", "thing_v1.json", `{"properties": {"metadata": {"additionalProperties": false, "properties": {"labels": {}}}}}`)
-	if paths := faults(t, cluster, thing("spec: {}")); len(paths) != 1 || paths[0] != "metadata.name" {
+	if paths := faults(t, cluster, "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a, namespace: b, lables: {}}}"); len(paths) != 1 || paths[0] != "metadata.lables" {
 		t.Errorf("the object is refused at %v", paths)
 	}
 }

@@ -94,7 +94,18 @@ func completeRoot(root map[string]any) {
 		delete(metadata, "$ref")
 		metadata["type"] = "object"
 	}
+	// A CRD can limit only the names in metadata, so a schema that was made of one lists no more.
+	if listed, _ := metadata["properties"].(map[string]any); listed != nil && metadata["additionalProperties"] == false {
+		for _, name := range objectMetaFields {
+			if listed[name] == nil {
+				listed[name] = map[string]any{}
+			}
+		}
+	}
 }
+
+var objectMetaFields = strings.Fields(`name generateName namespace labels annotations finalizers ownerReferences uid resourceVersion
+	generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds managedFields selfLink`)
 
 // toNewestDraft rewrites a schema in place as one of draft 2020-12. A validator passes over the keywords that
 // the declared draft lacks, and in this one all of them count.
