@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/chartrig/chartrig/harness/internal/source"
+
 	"github.com/spf13/cobra"
 )
 
@@ -50,7 +52,7 @@ func takeHelmFlags(command *cobra.Command) error {
 			return fmt.Errorf("--server cannot be combined with Helm's --%s or $%s; put that setting in the kubeconfig file", c.flag, c.variable)
 		}
 	}
-	isServer := func(path string) bool { return sameFile(path, server.Value.String()) }
+	isServer := func(path string) bool { return source.SameFile(path, server.Value.String()) }
 	if files := filepath.SplitList(os.Getenv("KUBECONFIG")); len(files) > 0 && !slices.ContainsFunc(files, isServer) {
 		command.PrintErrf("warning: the dry run uses %s, which --server names, and not Helm's --kubeconfig or $KUBECONFIG\n", server.Value)
 	}

@@ -89,7 +89,7 @@ func removeOlderReports(root *cobra.Command, words []string) error {
 		}
 		isNamed := slices.ContainsFunc(others, func(other string) bool {
 			_, value, _ := strings.Cut(other, "=")
-			return sameFile(other, file.path) || sameFile(value, file.path)
+			return source.SameFile(other, file.path) || source.SameFile(value, file.path)
 		})
 		switch {
 		case isNamed && command.Name() == "merge":
@@ -127,13 +127,4 @@ func (file reportFile) remove() error {
 func isOpenAs(stream *os.File, info fs.FileInfo) bool {
 	open, err := stream.Stat()
 	return err == nil && os.SameFile(open, info)
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	if err != nil {
-		return false
-	}
-	second, err := os.Stat(b)
-	return err == nil && os.SameFile(first, second)
 }

@@ -1,18 +1,15 @@
 package chart
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -287,168 +284,4 @@ func compareVersions(a, b *helmchart.Chart) int {
 		return 0 // loading has refused these
 	}
 	return first.Compare(second)
-}
-
-func (a *audit) unlikeSource(d declaration, declarations []declaration, subs []*helmchart.Chart) *Mismatch {
-	// Aliases of one source share one mismatch.
-	first := declarations[slices.IndexFunc(declarations, func(other declaration) bool { return other.source == d.source })]
-	if d.source == "" || d.index != first.index {
-		return nil
-	}
-	original, _ := a.load(d.source) // an earlier step has seen that it loads
-	copies := slices.DeleteFunc(slices.Clone(subs), func(sub *helmchart.Chart) bool { return sub.Metadata.Version != original.Metadata.Version })
-	if len(copies) == 0 {
-		return d.mismatch(update, "charts/ holds %s %s, but %s is %s", d.Name, versionsOf(subs), d.Repository, original.Metadata.Version)
-	}
-	for _, vendored := range copies {
-		m := a.sources.member(vendored)
-		if m.origin == fromElsewhere || m.origin == vendoredAsFolder && isSameFolder(m.folder, d.source) {
-			continue
-		}
-		hint := "The copy is what renders. "
-		if len(copies) > 1 {
-			hint = anyCopy
-		}
-		if m.origin == vendoredAsFolder {
-			hint += "Copy the source again, or delete the copy."
-		} else {
-			hint += update
-		}
-		if files := a.sources.differences(a.alone(vendored), original); len(files) > 0 {
-			found := d.mismatch(hint, "the copy of %s in charts/ differs from %s, first in %s", d.Name, d.Repository, files[0])
-			found.Facts = append(found.Facts, files)
-			return found
-		}
-	}
-	return nil
-}
-
-const anyCopy = "Helm renders either of them, by chance. "
-
-// alone loads a vendored folder by itself, so that it goes by its own .helmignore, as in packaging.
-func (a *audit) alone(vendored *helmchart.Chart) *helmchart.Chart {
-	if m := a.sources.member(vendored); m.origin == vendoredAsFolder {
-		if tree, err := a.load(m.folder); err == nil {
-			return tree
-		}
-	}
-	return vendored
-}
-
-// unlikeEachOther compares the copies of one version, whether they are declared or not. Subcharts are in order.
-func (a *audit) unlikeEachOther(parent *member, declarations []declaration, subs []*helmchart.Chart) {
-	for i := 1; i < len(subs); i++ {
-		first, second := subs[i-1], subs[i]
-		if first.Metadata.Version != second.Metadata.Version {
-			continue
-		}
-		// Folders come first, and an archive is made of a folder.
-		if files := a.sources.differences(a.alone(second), a.alone(first)); len(files) > 0 {
-			at := parent.metadataPlace("dependencies")
-			if len(declarations) > 0 {
-				at = parent.dependencyPlace(declarations[0].index)
-			}
-			a.found = append(a.found, Mismatch{
-				At: at, Hint: anyCopy + "Delete one.", Facts: []any{first.Name(), first.Metadata.Version, files},
-				Message: fmt.Sprintf("charts/ holds two copies of %s %s that differ, first in %s", first.Name(), first.Metadata.Version, files[0]),
-			})
-			return
-		}
-	}
-}
-
-// absentSource names a copy that cannot be compared. A chart that was downloaded, or checked out alone, has such copies.
-func (a *audit) absentSource(declarations []declaration) {
-	i := slices.IndexFunc(declarations, func(d declaration) bool { return d.sourceIsAbsent })
-	if i < 0 {
-		return
-	}
-	d := declarations[i]
-	found := d.mismatch("That is usual in a chart that was downloaded. In one of your own, correct the path.",
-		"the copy of %s in charts/ cannot be compared with %s, where there is no chart", d.Name, d.Repository)
-	found.Unchecked = true
-	a.found = append(a.found, *found)
-}
-
-func isSameFolder(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}
-
-// A lock is a chart's Chart.lock or requirements.lock. Its file is nil if there is neither.
-type lock struct {
-	file    *source.File
-	entries []*helmchart.Dependency
-}
-
-// lock prefers requirements.lock, which the SDK reads last.
-func (m *member) lock() lock {
-	file := cmp.Or(m.file("requirements.lock"), m.file("Chart.lock"))
-	var parsed helmchart.Lock
-	if file == nil || yaml.Unmarshal([]byte(file.Text), &parsed) != nil {
-		return lock{} // loading has refused one that does not parse
-	}
-	for i, entry := range parsed.Dependencies {
-		parsed.Dependencies[i] = cmp.Or(entry, &helmchart.Dependency{})
-	}
-	return lock{file, parsed.Dependencies}
-}
-
-func (l lock) named(name string) []*helmchart.Dependency {
-	return slices.DeleteFunc(slices.Clone(l.entries), func(entry *helmchart.Dependency) bool { return entry.Name != name })
-}
-
-// isRange is true of an entry that Helm has copied from a declaration, having no repository to ask.
-func isRange(entry *helmchart.Dependency) bool {
-	_, err := semver.StrictNewVersion(strings.TrimPrefix(entry.Version, "v"))
-	return err != nil
-}
-
-// locks reports whether an entry could have been written for a declaration. Entries have no alias.
-func locks(entry *helmchart.Dependency, d declaration) bool {
-	return isRange(entry) || d.Version == "" || chartutil.IsCompatibleRange(d.Version, entry.Version)
-}
-
-func (l lock) mismatch(d declaration, entry *helmchart.Dependency, hint, format string, args ...any) *Mismatch {
-	found := d.mismatch(hint, format, args...)
-	found.Locked = entryPlace(l.file, slices.Index(l.entries, entry))
-	return found
-}
-
-func (l lock) outOfRange(d declaration) *Mismatch {
-	entries := l.named(d.Name)
-	// A subchart without a repository is never fetched, so it needs no entry.
-	if l.file == nil || len(entries) == 0 && d.Repository == "" {
-		return nil
-	}
-	const hint = "`helm dependency build` refuses such a lock. " + update
-	name := filepath.Base(l.file.Path)
-	if len(entries) == 0 {
-		return d.mismatch(hint, "%s is declared, but %s does not list it", d, name)
-	}
-	if !slices.ContainsFunc(entries, func(entry *helmchart.Dependency) bool { return locks(entry, d) }) {
-		return l.mismatch(d, entries[0], hint, "%s is declared as %q, but %s has %s", d, d.Version, name, entries[0].Version)
-	}
-	// Helm locks a repository that is given by name under its address, which only the user's settings know.
-	if strings.Contains(d.Repository, "://") && !slices.ContainsFunc(entries, func(entry *helmchart.Dependency) bool {
-		return strings.TrimSuffix(entry.Repository, "/") == strings.TrimSuffix(d.Repository, "/")
-	}) {
-		return l.mismatch(d, entries[0], hint, "%s has %s from another repository than the declared one", name, d)
-	}
-	return nil
-}
-
-func (l lock) unmet(d declaration, subs []*helmchart.Chart) *Mismatch {
-	for _, entry := range l.named(d.Name) {
-		if !locks(entry, d) || slices.ContainsFunc(subs, func(sub *helmchart.Chart) bool { return meets(entry, sub) }) {
-			continue
-		}
-		hint := "Run `helm dependency build` for the locked version, or `helm dependency update` for the newest."
-		if d.source != "" || d.Repository == "" {
-			hint = update
-		}
-		return l.mismatch(d, entry, hint, "%s is locked at %s, but %s is what renders", d, entry.Version, versionsOf(subs))
-	}
-	return nil
 }

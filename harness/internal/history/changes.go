@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // Changes say how a working tree and its submodules differ from a commit. Their paths are absolute.
@@ -93,4 +95,15 @@ func (r Repository) Tracked(ctx context.Context) (map[string]bool, error) {
 // Ignored lists the files below a folder that Git ignores, by their names from there.
 func Ignored(ctx context.Context, folder string) ([]string, error) {
 	return Repository{folder}.records(ctx, nil, "ls-files", "--others", "--ignored", "--exclude-standard", "-z")
+}
+
+// IsIgnored reports whether Git ignores a file, which need not exist. A tracked one is never ignored. The path
+// leads through no link. It is false outside a repository, and where Git gives no answer.
+func IsIgnored(ctx context.Context, path string) bool {
+	r, found := Find(path)
+	if !found {
+		return false
+	}
+	_, err := r.git(ctx, nil, "check-ignore", "--quiet", "--", "./"+source.Relative(r.Root, path))
+	return err == nil
 }

@@ -43,11 +43,11 @@ func (r Repository) Export(ctx context.Context, ref, scratch string) (*Export, e
 	}
 	e := &Export{Commit: id, working: r, scratch: source.RealPath(scratch)}
 	e.Top = filepath.Join(e.scratch, "tree")
-	e.Root = e.mirror(r.Root)
+	e.Root = e.belowTop(r.Root)
 	return e, e.write(ctx, strings.TrimSpace(gitDir), id, ".", r.Root)
 }
 
-func (e *Export) mirror(path string) string {
+func (e *Export) belowTop(path string) string {
 	return filepath.Join(e.Top, path[len(filepath.VolumeName(path)):])
 }
 
@@ -56,7 +56,7 @@ func (e *Export) Earlier(path string) string {
 	if name, inside := e.working.Name(path); inside {
 		return filepath.Join(e.Root, name)
 	}
-	return e.mirror(source.Absolute(path))
+	return e.belowTop(source.Absolute(path))
 }
 
 // Present is the reverse of Earlier.

@@ -85,3 +85,10 @@ func RealPath(path string) string {
 	target, _ := Follow(path)
 	return target
 }
+
+// SameFile reports whether two paths lead to one file or folder that exists.
+func SameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

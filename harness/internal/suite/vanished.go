@@ -1,12 +1,15 @@
 package suite
 
 import (
+	"context"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/history"
 
 	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
@@ -40,7 +43,7 @@ func isNamedAfter(folder, name string) bool {
 func (p *Plan) isUnbuilt(path string) bool {
 	return p.unbuilt.Get(path, func() bool {
 		target := source.RealPath(path)
-		return !Exists(target) && isIgnored(target)
+		return !Exists(target) && history.IsIgnored(context.Background(), target)
 	})
 }
 
