@@ -1,7 +1,7 @@
 version: "3"
 
 includes:
-  apiserver: harness/internal/apiserver/Taskfile.yml
+  apiserver: harness/internal/kube/apiserver/Taskfile.yml
 
 tasks:
   build:
@@ -36,7 +36,7 @@ tasks:
   generate:
     desc: Rewrite the rule reference
     cmds:
-      - go test ./harness/internal/rules -run TestReferenceIsCurrent -write
+      - go test ./harness/internal/lint/rules -run TestReferenceIsCurrent -write
 
   schemas:
     desc: Rewrite the Kubernetes schemas from the API modules

@@ -7,8 +7,8 @@ package harness
 import (
 	"context"
 
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/testcache"
 )

@@ -18,6 +18,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/chartrig/chartrig/harness"
 )
 
@@ -25,7 +27,7 @@ import (
 // it is one of these.
 func sourceLiterals(t *testing.T) []string {
 	t.Helper()
-	files, _ := filepath.Glob("internal/*/*.go")
+	files, _ := doublestar.FilepathGlob("internal/**/*.go")
 	found := map[string]bool{}
 	for _, name := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
 		text, err := os.ReadFile(name)

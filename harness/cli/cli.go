@@ -107,14 +107,14 @@ func execute(ctx context.Context, root *cobra.Command) error {
 	return ctx.Err()
 }
 
-// release is set by packaging/release.
-var release string
+// releasedVersion is set by packaging/release.
+var releasedVersion string
 
 func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return cmp.Or(release, info.Main.Version)
+		return cmp.Or(releasedVersion, info.Main.Version)
 	}
-	return cmp.Or(release, "(devel)")
+	return cmp.Or(releasedVersion, "(devel)")
 }
 
 // oneChart is the argument rule of the commands that take exactly one chart.

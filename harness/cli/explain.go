@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/report"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 )
 
 func explainCommand() *cobra.Command {

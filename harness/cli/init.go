@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/scaffold"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 func initCommand() *cobra.Command {
@@ -58,7 +58,7 @@ func initCommand() *cobra.Command {
 
 // checkInitVersion refuses a --kube-version that has no new config to go into, unless the present ones name it.
 func checkInitVersion(request scaffold.Request) error {
-	wanted, err := validate.ParseVersion(request.KubeVersion)
+	wanted, err := schema.ParseVersion(request.KubeVersion)
 	if request.KubeVersion == "" || err != nil {
 		return nil // scaffold.Write reports a version that is none
 	}

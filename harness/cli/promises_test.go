@@ -18,7 +18,7 @@ import (
 	"testing"
 
 	"github.com/chartrig/chartrig/harness"
-	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 )
 
 const promisesFile = "testdata/promises.txt"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
@@ -20,7 +20,7 @@ func renderCommand() *cobra.Command {
 		Example: "  chartrig render charts/redis -f tls.yaml -s templates/configmap.yaml",
 		Args:    oneChart,
 	}).withChartFlags()
-	var printing chart.PrintOptions
+	var printing release.PrintOptions
 	in.Flags().StringArrayVarP(&printing.ShowOnly, "show-only", "s", nil, "print only the documents of these templates")
 	in.Flags().BoolVar(&printing.SkipTests, "skip-tests", false, "leave out test hooks")
 	in.Flags().BoolVar(&printing.NoHooks, "no-hooks", false, "leave out all hooks")
@@ -44,7 +44,7 @@ type renderReport struct {
 	Output string `json:"output"`
 }
 
-func (in *invocation) printRendering(rendering *run.Rendering, printing chart.PrintOptions) (err error) {
+func (in *invocation) printRendering(rendering *run.Rendering, printing release.PrintOptions) (err error) {
 	printed := renderReport{Result: rendering.Result}
 	if printed.Status != result.Failed {
 		if printed.Output, err = rendering.Print(printing); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/reportfile"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -31,7 +32,7 @@ type reportFile struct{ flag, format, path string }
 
 // isOlderReport reports whether the file holds what its flag writes.
 func (file reportFile) isOlderReport() bool {
-	return slices.ContainsFunc(report.FormatsOf(file.path), func(held string) bool {
+	return slices.ContainsFunc(reportfile.FormatsOf(file.path), func(held string) bool {
 		return held == file.format || file.flag == "--output-file" && report.SuiteFormats[held] != nil
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 )
 
 // A Render is what assertions look at.
@@ -100,7 +100,7 @@ func (c *checker) expectation() string {
 
 func (c *checker) checkFailure() {
 	message, failed := show(c.Failure.Messages[0]), c.Failure.Template
-	elsewhere := func(name string) bool { return !chart.Matches(name, failed) }
+	elsewhere := func(name string) bool { return !release.Matches(name, failed) }
 	targets := c.Assertion.Templates
 	if targets == nil {
 		targets = slices.DeleteFunc(slices.Clone(c.Listed), isPattern)

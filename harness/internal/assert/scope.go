@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/decode"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
@@ -155,7 +155,7 @@ func (r *Render) named(names []string) ([]Template, error) {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(r.Templates), func(t Template) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return chart.Matches(name, t.Name) })
+		return !slices.ContainsFunc(names, func(name string) bool { return release.Matches(name, t.Name) })
 	}), nil
 }
 

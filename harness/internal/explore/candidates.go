@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
-	"github.com/chartrig/chartrig/harness/internal/render"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // A vocabulary knows which values a chart might take.
@@ -44,7 +44,7 @@ func (v *vocabulary) own(path fieldpath.Path) bool {
 }
 
 // candidates lists the settings worth trying for a value that was read, the likeliest first.
-func (v *vocabulary) candidates(read *render.ValueRead) []Setting {
+func (v *vocabulary) candidates(read *engine.ValueRead) []Setting {
 	path, key := read.Path, read.Path.Last().Key
 	described := v.described(path)
 	var words []any
@@ -151,24 +151,24 @@ var mentionedPath = regexp.MustCompile(`[A-Za-z]\w*(?:\.[A-Za-z]\w*)*`)
 // remedies lists the settings that might satisfy a refusal: for the values that its message names, and
 // then for those that were read just before it.
 func (v *vocabulary) remedies(o *Observation) []Setting {
-	var reads []*render.ValueRead
+	var reads []*engine.ValueRead
 	for _, word := range mentionedPath.FindAllString(o.Refusal, -1) {
 		word = strings.TrimPrefix(word, "Values.")
-		i := slices.IndexFunc(o.Survey.Reads, func(read *render.ValueRead) bool { return read.Path.String() == word })
+		i := slices.IndexFunc(o.Coverage.Reads, func(read *engine.ValueRead) bool { return read.Path.String() == word })
 		path := fieldpath.Keys(strings.Split(word, ".")...)
 		if data, declared := path.Get(v.defaults.Data); i < 0 && (declared || v.described(path) != nil) {
-			reads = append(reads, &render.ValueRead{Path: path, Data: data})
+			reads = append(reads, &engine.ValueRead{Path: path, Data: data})
 		} else if i >= 0 {
-			reads = append(reads, o.Survey.Reads[i])
+			reads = append(reads, o.Coverage.Reads[i])
 		} else if strings.Contains(word, ".") {
 			// Messages outlive a move of the value to another parent.
-			reads = append(reads, slices.DeleteFunc(slices.Clone(o.Survey.Reads), func(read *render.ValueRead) bool {
+			reads = append(reads, slices.DeleteFunc(slices.Clone(o.Coverage.Reads), func(read *engine.ValueRead) bool {
 				return len(read.Path) < 2 || !slices.Equal(read.Path[len(read.Path)-2:], path[len(path)-2:])
 			})...)
 		}
 	}
 	const recent = 6
-	for _, read := range slices.Backward(o.Survey.Last[max(len(o.Survey.Last)-recent, 0):]) {
+	for _, read := range slices.Backward(o.Coverage.Last[max(len(o.Coverage.Last)-recent, 0):]) {
 		reads = append(reads, read)
 	}
 	var settings []Setting

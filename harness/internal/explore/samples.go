@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/source"
-	"github.com/chartrig/chartrig/harness/internal/validate"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 //go:embed samples.yaml
@@ -70,7 +70,7 @@ func Probe(path fieldpath.Path, like any) Setting {
 }
 
 // fromSchema makes a small valid value for a field: its required parts or, with none, its first two.
-func fromSchema(s *validate.Schema, field string, depth int) any {
+func fromSchema(s *schema.Schema, field string, depth int) any {
 	known := sampleFor(field)
 	switch {
 	case s == nil || depth > 8:

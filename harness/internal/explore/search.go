@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 )
 
 // A Search explores one chart. The same fields give the same outcome, however Observe spreads its work.
@@ -24,12 +24,12 @@ type Search struct {
 
 	*vocabulary
 	own     map[string]bool // the chart's own templates, by path
-	covered map[render.Block]bool
+	covered map[engine.Block]bool
 	// states are the trials that reached something new, and tried the settings that have had their turn.
 	states  []*state
 	tried   map[string]int
 	queue   [3][]task // by priority
-	waiting map[render.Block]*state
+	waiting map[engine.Block]*state
 	faults  map[sighting]*Fault
 	order   []*Fault
 	done    map[string]bool
@@ -38,8 +38,8 @@ type Search struct {
 // A state is a trial that renders, from which the search goes on.
 type state struct {
 	Trial
-	ran        map[render.Block]bool
-	conditions map[render.Block][]*render.ValueRead
+	ran        map[engine.Block]bool
+	conditions map[engine.Block][]*engine.ValueRead
 }
 
 // A task is some settings to try on top of a trial.
@@ -49,7 +49,7 @@ type task struct {
 	// refusals are the messages that this line of attempts has already met.
 	refusals []string
 	// aim is the condition that the task is meant to turn, if any.
-	aim *render.Block
+	aim *engine.Block
 	// settled is shared by the attempts at one refusal, and set once one of them has got further.
 	settled *bool
 }
@@ -82,8 +82,8 @@ const (
 // Run searches, and returns the faults in the order in which they showed.
 func (s *Search) Run() []*Fault {
 	s.vocabulary = newVocabulary(s.Chart)
-	s.own, s.covered, s.tried = map[string]bool{}, map[render.Block]bool{}, map[string]int{}
-	s.waiting, s.faults, s.done = map[render.Block]*state{}, map[sighting]*Fault{}, map[string]bool{}
+	s.own, s.covered, s.tried = map[string]bool{}, map[engine.Block]bool{}, map[string]int{}
+	s.waiting, s.faults, s.done = map[engine.Block]*state{}, map[sighting]*Fault{}, map[string]bool{}
 	for _, file := range s.Chart.Templates() {
 		s.own[file.Path] = true
 	}
@@ -212,9 +212,9 @@ func (s *Search) retype(t task, o *Observation) {
 
 // expand makes a trial a state if it reached anything new, and queues the values that it read.
 func (s *Search) expand(trial Trial, o *Observation) {
-	reached := &state{trial, map[render.Block]bool{}, map[render.Block][]*render.ValueRead{}}
+	reached := &state{trial, map[engine.Block]bool{}, map[engine.Block][]*engine.ValueRead{}}
 	fresh := len(s.states) == 0
-	for block := range o.Survey.Ran {
+	for block := range o.Coverage.Ran {
 		if s.own[block.Path] {
 			fresh = fresh || !s.covered[block]
 			s.covered[block], reached.ran[block] = true, true
@@ -224,15 +224,15 @@ func (s *Search) expand(trial Trial, o *Observation) {
 		return
 	}
 	s.states = append(s.states, reached)
-	for block, reads := range o.Survey.Conditions {
+	for block, reads := range o.Coverage.Conditions {
 		if s.own[block.Path] && s.waiting[block] == nil && !s.bothArms(block) {
 			s.waiting[block], reached.conditions[block] = reached, reads
 		}
 	}
-	reads := o.Survey.Reads
+	reads := o.Coverage.Reads
 	for _, path := range s.conditions {
 		if data, _ := path.Get(s.defaults.Data); data == true || data == false {
-			reads = append(slices.Clip(reads), &render.ValueRead{Path: path, Data: data})
+			reads = append(slices.Clip(reads), &engine.ValueRead{Path: path, Data: data})
 		}
 	}
 	var rounds [][]Setting // a path's samples go into different batches
@@ -270,16 +270,16 @@ func (s *Search) expand(trial Trial, o *Observation) {
 	}
 }
 
-func (s *Search) bothArms(then render.Block) bool {
+func (s *Search) bothArms(then engine.Block) bool {
 	other := then
-	other.Arm = render.Else
+	other.Arm = engine.Else
 	return s.covered[then] && s.covered[other]
 }
 
 // aimAtBranches queues, for each condition that has gone only one way, changes to the values that it read
 // in the state where it ran. It reports whether there was any.
 func (s *Search) aimAtBranches() bool {
-	blocks := slices.SortedFunc(maps.Keys(s.waiting), func(a, b render.Block) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Offset-b.Offset) })
+	blocks := slices.SortedFunc(maps.Keys(s.waiting), func(a, b engine.Block) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Offset-b.Offset) })
 	queued := false
 	for _, block := range blocks {
 		from := s.waiting[block]
@@ -332,7 +332,7 @@ func (s *Search) Covering() []Trial {
 			}
 		}
 		trials = append(trials, best.Trial)
-		maps.DeleteFunc(left, func(block render.Block, _ bool) bool { return best.ran[block] })
+		maps.DeleteFunc(left, func(block engine.Block, _ bool) bool { return best.ran[block] })
 	}
 	return trials
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // Shrink removes settings from a trial for as long as the fault stays, until each that is left is needed.

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/render"
-	"github.com/chartrig/chartrig/harness/internal/rules"
-	"github.com/chartrig/chartrig/harness/internal/validate"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 )
 
 // A Setting gives one path a value.
@@ -67,7 +67,7 @@ func (t Trial) Key() string { return fmt.Sprint(t.Settings, t.KubeMinor) }
 
 // An Observation is what came of a trial.
 type Observation struct {
-	Survey *render.Survey
+	Coverage *engine.Coverage
 	// Refusal is the message with which the chart or its schema turned the values down.
 	Refusal string
 	// Broken says that there are no objects, through a refusal or a fault.
@@ -80,7 +80,7 @@ type Observation struct {
 }
 
 // landing returns the schema of the place where the probe for a path ended up, or nil.
-func (o *Observation) landing(s Setting) (found *validate.Schema, field string) {
+func (o *Observation) landing(s Setting) (found *schema.Schema, field string) {
 	mark := probeMark(s.Path)
 	for _, d := range o.Input.Documents {
 		if !strings.Contains(d.File.Text, mark) {

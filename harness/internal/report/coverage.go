@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/coverage"
+	"github.com/chartrig/chartrig/harness/internal/helm/coverage"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"golang.org/x/tools/txtar"
 
-	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 )
 
 // eachSide visits the parts of a rule's example that have files.

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/git"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -73,7 +73,7 @@ func sarifMessage(message string) sarifText { return sarifText{sarifEscapes.Repl
 
 // projectRoot is the root of the repository or, with none, the working folder.
 func projectRoot() string {
-	repository, _ := history.Find(".")
+	repository, _ := git.Find(".")
 	return cmp.Or(repository.Root, source.Absolute("."))
 }
 

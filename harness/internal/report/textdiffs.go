@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/diff"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
 )
 
 // Without --verbose, a chart's differences stay near one screen.

@@ -10,11 +10,11 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
-	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
 // checkAsserts tests a case's assertions. If the case is broken, its findings say why.
@@ -22,7 +22,7 @@ func (s *Session) checkAsserts(ctx context.Context, o *outcome, in rules.Input) 
 	if o.broken || len(o.Asserts) == 0 {
 		return
 	}
-	stored := unittest.Entry{File: unittest.SnapshotPath(o.Config, ""), Key: o.ID()}
+	stored := helmunittest.Entry{File: helmunittest.SnapshotPath(o.Config, ""), Key: o.ID()}
 	for _, verdict := range s.snaps.Check(stored, o.Asserts, s.assertable(in)) {
 		o.addFailures(ctx, in, verdict.Failures)
 	}
@@ -30,11 +30,11 @@ func (s *Session) checkAsserts(ctx context.Context, o *outcome, in rules.Input) 
 
 // assertable sorts a case's documents by template. The ID of each is its index, and that of a text is -1.
 func (s *Session) assertable(in rules.Input) *assert.Render {
-	r, index := &assert.Render{}, map[*render.Output]int{}
-	template := func(output *render.Output) *assert.Template {
+	r, index := &assert.Render{}, map[*engine.Output]int{}
+	template := func(output *engine.Output) *assert.Template {
 		if _, seen := index[output]; !seen {
 			index[output] = len(r.Templates)
-			r.Templates = append(r.Templates, assert.Template{Name: chart.BelowRoot(output.Template.Name)})
+			r.Templates = append(r.Templates, assert.Template{Name: release.BelowRoot(output.Template.Name)})
 		}
 		return &r.Templates[index[output]]
 	}
@@ -53,11 +53,11 @@ func (s *Session) assertable(in rules.Input) *assert.Render {
 }
 
 // checkExpectedFailure holds a failed render against the case's assertions, if one of them expects a failure.
-func (s *Session) checkExpectedFailure(ctx context.Context, o *outcome, release *chart.Release, target chart.Target, err error) bool {
+func (s *Session) checkExpectedFailure(ctx context.Context, o *outcome, rel *release.Release, target release.Target, err error) bool {
 	if !slices.ContainsFunc(o.Asserts, (*assert.Assertion).ExpectsFailure) {
 		return false
 	}
-	failure := unittest.FailureOf(ctx, release, target, err)
+	failure := helmunittest.FailureOf(ctx, rel, target, err)
 	if failure == nil {
 		return false
 	}

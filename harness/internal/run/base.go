@@ -11,20 +11,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/git"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/memo"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // A base is a repository as it was at a ref, in a scratch folder, and the cases that it had.
 type base struct {
-	*history.Export
+	*git.Export
 	Comparison
-	working history.Repository
+	working git.Repository
 	// flags are the session's, with the base's own copy of each file that they name.
 	flags suite.Settings
 	cases []*suite.Case
@@ -70,7 +71,7 @@ func (s *Session) openBase(ctx context.Context, with Comparison, scratch string)
 			return nil, fmt.Errorf("--base-dependency: %w", source.PathError(path, err))
 		}
 	}
-	repository, err := history.Holding(ctx, s.paths())
+	repository, err := git.Holding(ctx, s.paths())
 	if err != nil {
 		return nil, err
 	}
@@ -265,13 +266,13 @@ func (b *base) render(ctx context.Context, s *Session, earlier baseCase) (rules.
 	if err != nil {
 		// A template may have failed for want of a subchart's subchart, which loading does not insist on.
 		lacking := func(d chart.DependencyPath) bool { return !d.Vendored && !holdsChart(d.Path) }
-		if chart.HelmRefusesRelease(err) && !slices.ContainsFunc(b.lister.Dependencies(c), lacking) {
+		if release.HelmRefusesRelease(err) && !slices.ContainsFunc(b.lister.Dependencies(c), lacking) {
 			err = refusal{err}
 		}
 		return rules.Input{}, err
 	}
 	switch documents := in.Rendered.Documents; {
-	case slices.ContainsFunc(documents, func(d chart.Document) bool { return d.Broken() && (d.Err == nil || !d.Err.Limit) }):
+	case slices.ContainsFunc(documents, func(d release.Document) bool { return d.Broken() && (d.Err == nil || !d.Err.Limit) }):
 		return rules.Input{}, refusal{errors.New("its output does not parse")}
 	case in.Rendered.Broken():
 		return rules.Input{}, errors.New("its output is beyond the limits of what chartrig parses")

@@ -25,8 +25,8 @@ func (s *Session) runCases(ctx context.Context, cases []*suite.Case) ([]*outcome
 			continue
 		}
 		for _, c := range batch {
-			if loaded, err := s.chart(c); err == nil {
-				loaded.Forget()
+			if loaded, err := s.builder(c); err == nil {
+				loaded.ClearCaches()
 			}
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/git"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -112,7 +112,7 @@ func decisiveFile(exported, working, name string) (decisive string, borrowable b
 		if chart.IsChart(filepath.Join(exported, subchart)) {
 			continue
 		}
-		own := chart.Peek(filepath.Join(working, subchart))
+		own := chart.ReadMetadata(filepath.Join(working, subchart))
 		declared := slices.Concat(chart.Declared(filepath.Join(exported, parent)), chart.Declared(filepath.Join(working, parent)))
 		if !own.IsArchive {
 			subchart = filepath.Join(subchart, "Chart.yaml")
@@ -130,7 +130,7 @@ func (b *base) isIgnored(ctx context.Context, path string) (bool, error) {
 			continue
 		}
 		folder := filepath.Dir(each)
-		names, err := b.ignored.Try(folder, func() ([]string, error) { return history.Ignored(ctx, folder) })
+		names, err := b.ignored.Try(folder, func() ([]string, error) { return git.Ignored(ctx, folder) })
 		if err != nil || slices.Contains(names, filepath.Base(each)) {
 			return err == nil, err
 		}
@@ -173,7 +173,7 @@ func (b *base) complete(ctx context.Context, earlier baseCase, workingChart stri
 // An origin says what of an input of the base does not come from the base's commit.
 type origin struct {
 	present []string
-	absent  []history.Submodule
+	absent  []git.Submodule
 	missing error
 }
 
@@ -192,7 +192,7 @@ func (b *base) originOf(in suite.Input) origin {
 	}
 	for _, submodule := range b.Absent {
 		// One that is not checked out now is as empty on both sides.
-		if folder := filepath.Join(b.Root, submodule.Name); overlaps(folder) && !history.IsEmptyFolder(b.Present(folder)) {
+		if folder := filepath.Join(b.Root, submodule.Name); overlaps(folder) && !git.IsEmptyFolder(b.Present(folder)) {
 			from.absent = append(from.absent, submodule)
 		}
 	}

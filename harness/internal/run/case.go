@@ -7,11 +7,11 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/redact"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
-	"github.com/chartrig/chartrig/harness/internal/secret"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -24,18 +24,18 @@ type outcome struct {
 	notValidated []string
 	state        result.SnapshotState
 	// secrets is nil if they are to be shown.
-	secrets       *secret.Mask
+	secrets       *redact.Mask
 	secretsTraced bool
 	// broken says that the case gave nothing to store, and skipped that this is in order.
 	broken, skipped bool
 }
 
 // prepare applies a case's values to its chart, and installs the CRDs that templates can see.
-func (s *Session) prepare(c *suite.Case) (rules.Input, chart.Target, error) {
+func (s *Session) prepare(c *suite.Case) (rules.Input, release.Target, error) {
 	in := rules.Input{Namespace: c.Namespace, Applied: c.Helm() == 4}
-	target := chart.Target{Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full, Fixtures: c.Fixtures}
+	target := release.Target{Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full, Fixtures: c.Fixtures}
 	target.SkipSchema = s.unit.SkipSchema
-	loaded, err := s.chart(c)
+	loaded, err := s.builder(c)
 	if err != nil {
 		return in, target, err
 	}
@@ -46,9 +46,9 @@ func (s *Session) prepare(c *suite.Case) (rules.Input, chart.Target, error) {
 	if in.Cluster, err = s.cluster(c); err != nil {
 		return in, target, err
 	}
-	in.Cluster = in.Cluster.With(chart.Objects(in.Documents))
+	in.Cluster = in.Cluster.With(release.Objects(in.Documents))
 	if s.options.Capabilities == "helm" {
-		target.KubeVersion, target.APIVersions = c.KubeVersion.Typed, chart.HelmAPIVersions()
+		target.KubeVersion, target.APIVersions = c.KubeVersion.Typed, release.HelmAPIVersions()
 	} else {
 		target.APIVersions = in.Cluster.Served()
 	}
@@ -57,15 +57,16 @@ func (s *Session) prepare(c *suite.Case) (rules.Input, chart.Target, error) {
 }
 
 // render renders a case. On failure the input holds as much as was reached.
-func (s *Session) render(ctx context.Context, c *suite.Case) (rules.Input, chart.Target, error) {
+func (s *Session) render(ctx context.Context, c *suite.Case) (rules.Input, release.Target, error) {
 	in, target, err := s.prepare(c)
 	if err == nil {
-		in.Rendered, err = in.Release.Render(ctx, target, false)
+		target.Coverage, _ = ctx.Value(sinkKey{}).(release.CoverageSink)
+		in.Rendered, err = in.Release.Render(ctx, target)
 	}
 	if err != nil {
 		return in, target, err
 	}
-	in.Cluster = in.Cluster.With(chart.Objects(in.Rendered.Documents))
+	in.Cluster = in.Cluster.With(release.Objects(in.Rendered.Documents))
 	in.Documents = slices.Concat(in.Rendered.Documents, in.Documents)
 	return in, target, nil
 }
@@ -106,7 +107,7 @@ func (s *Session) produce(ctx context.Context, o *outcome) rules.Input {
 
 // maySkip lets the defaults stop at fail or required, unless a snapshot shows that they once rendered.
 func (s *Session) maySkip(c *suite.Case, err error) bool {
-	failure, inTemplate := errors.AsType[*render.Error](err)
+	failure, inTemplate := errors.AsType[*engine.Error](err)
 	return c.Optional && inTemplate && failure.Deliberate && !suite.Exists(c.Store.Path(c.SnapshotName()))
 }
 

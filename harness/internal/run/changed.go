@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/git"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
@@ -19,7 +19,7 @@ func (s *Session) newLister() *suite.Lister {
 
 // affectedSince keeps the cases of the charts that a change since a ref can affect. In doubt it keeps them.
 func (s *Session) affectedSince(ctx context.Context, cases []*suite.Case, ref string) ([]*suite.Case, error) {
-	repository, err := history.Holding(ctx, s.paths())
+	repository, err := git.Holding(ctx, s.paths())
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +45,7 @@ func (s *Session) affectedSince(ctx context.Context, cases []*suite.Case, ref st
 
 // changes are Git's, arranged for look-up.
 type changes struct {
-	*history.Changes
+	*git.Changes
 	root string
 	// paths holds each changed path, and holders also the folders above it.
 	paths, holders map[string]bool
@@ -54,14 +54,14 @@ type changes struct {
 	anyConfig bool
 }
 
-func newChanges(root string, found *history.Changes) *changes {
+func newChanges(root string, found *git.Changes) *changes {
 	c := &changes{Changes: found, root: root, paths: map[string]bool{}, holders: map[string]bool{}, charts: map[string]bool{}}
 	for _, path := range found.Changed {
 		c.paths[path] = true
 		c.anyConfig = c.anyConfig || slices.Contains([]string{"chartrig.yaml", "chartrig.yml"}, filepath.Base(path))
 		for above := range upwards(path) {
 			if !c.holders[above] && len(above) >= len(root) && chart.IsChart(above) {
-				c.charts[chart.Peek(above).Name] = true
+				c.charts[chart.ReadMetadata(above).Name] = true
 			}
 			c.holders[above] = true
 		}

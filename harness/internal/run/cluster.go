@@ -8,18 +8,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/deadline"
-	"github.com/chartrig/chartrig/harness/internal/dryrun"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/kube/dryrun"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 // judges are what a session holds objects against.
 type judges struct {
-	catalog *validate.Catalog
+	catalog *schema.Catalog
 	server  *dryrun.Client // nil unless the user names one
 	// silence is the server's first failure to answer, after which nothing more is sent.
 	silence atomic.Pointer[error]
@@ -37,7 +37,7 @@ func (s *Session) openJudges() error {
 	if err != nil {
 		return err
 	}
-	if s.catalog, err = validate.OpenCatalog(s.options.SchemaLocations); err != nil {
+	if s.catalog, err = schema.OpenCatalog(s.options.SchemaLocations); err != nil {
 		return fmt.Errorf("--schema-location: %w", err)
 	}
 	switch {
@@ -104,11 +104,11 @@ func (s *Session) ask(ctx context.Context, q question) (dryrun.Answer, error) {
 	})
 }
 
-func (s *Session) cluster(c *suite.Case) (validate.Cluster, error) {
+func (s *Session) cluster(c *suite.Case) (schema.Cluster, error) {
 	api, err := s.caches().library.API(c.KubeVersion)
 	if err != nil {
-		return validate.Cluster{}, err
+		return schema.Cluster{}, err
 	}
 	named, err := s.namedCRDs(c.CRDs)
-	return validate.Cluster{API: api, Catalog: s.catalog}.With(chart.Objects(named)), err
+	return schema.Cluster{API: api, Catalog: s.catalog}.With(release.Objects(named)), err
 }

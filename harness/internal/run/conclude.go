@@ -128,11 +128,11 @@ func (c *conclusion) add(o *outcome) {
 	c.Result.Cases = append(c.Result.Cases, verdict)
 
 	if o.broken && failed {
-		c.record(func() { c.unjudged[o.Subject] = true })
+		c.record(func() { c.unjudged[o.ChartUnderTest] = true })
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.ran[o.Subject], c.unwanted[o.Case] = o.Case, o.broken && !failed
+	c.ran[o.ChartUnderTest], c.unwanted[o.Case] = o.Case, o.broken && !failed
 }
 
 func (c *conclusion) addFinding(f result.Finding, in *suite.Case) {

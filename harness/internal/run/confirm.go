@@ -9,9 +9,9 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/explore"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 )
 
 // confirm shrinks each fault, places it, and keeps it if the chart is to blame. It also returns the trials

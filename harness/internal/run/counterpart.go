@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -112,7 +112,7 @@ func (b *base) counterpart(c *suite.Case) baseCase {
 	if same != nil {
 		then = *same
 	}
-	then.Subject = new(*then.Subject)
+	then.ChartUnderTest = new(*then.ChartUnderTest)
 	then.Chart = chartPath
 	return earlier
 }
@@ -157,7 +157,7 @@ func (b *base) replacedBy(c *suite.Case) string {
 }
 
 func (b *base) nameOf(chartPath string) string {
-	return b.names.Get(chartPath, func() string { return chart.Peek(chartPath).Name })
+	return b.names.Get(chartPath, func() string { return chart.ReadMetadata(chartPath).Name })
 }
 
 // movedFrom returns the one chart of the base that has the name of a case's chart and is gone from its place, or "".

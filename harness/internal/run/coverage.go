@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/coverage"
-	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/helm/coverage"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
@@ -18,13 +18,13 @@ import (
 func MeasureCoverage(ctx context.Context) (context.Context, func(*result.Result)) {
 	var mu sync.Mutex
 	tallies := map[string]*coverage.Tally{}
-	counting := chart.WithSurveyor(ctx, func(release *chart.Release, survey *render.Survey) {
+	counting := withSink(ctx, func(rel *release.Release, survey *engine.Coverage) {
 		mu.Lock()
 		defer mu.Unlock()
-		if tallies[release.Chart.Path] == nil {
-			tallies[release.Chart.Path] = coverage.New(release.Chart)
+		if tallies[rel.Chart.Path] == nil {
+			tallies[rel.Chart.Path] = coverage.New(rel.Chart)
 		}
-		tallies[release.Chart.Path].Add(release, survey)
+		tallies[rel.Chart.Path].Add(rel, survey)
 	})
 	return counting, func(r *result.Result) {
 		varied := map[string][]string{}
@@ -69,4 +69,10 @@ func joinCoverage(parts []*result.Result) (joined []result.Coverage, err error) 
 		joined = append(joined, c)
 	}
 	return joined, nil
+}
+
+type sinkKey struct{}
+
+func withSink(ctx context.Context, sink release.CoverageSink) context.Context {
+	return context.WithValue(ctx, sinkKey{}, sink)
 }

@@ -11,29 +11,30 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/memo"
-	"github.com/chartrig/chartrig/harness/internal/render"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
 // crdDocuments parses the files of crds folders, each once.
-func (s *Session) crdDocuments(files []chart.CRDFile) []chart.Document {
+func (s *Session) crdDocuments(files []chart.CRDFile) []release.Document {
 	parsed := &s.caches().crdFiles
-	parse := func(crd chart.CRDFile) []chart.Document {
-		return parsed.Get(crd.File, func() []chart.Document { return chart.Plain(crd.Name, crd.File) })
+	parse := func(crd chart.CRDFile) []release.Document {
+		return parsed.Get(crd.File, func() []release.Document { return release.Plain(crd.Name, crd.File) })
 	}
 	fresh := slices.DeleteFunc(slices.Clone(files), func(crd chart.CRDFile) bool { return parsed.Has(crd.File) })
 	slices.SortStableFunc(fresh, func(a, b chart.CRDFile) int { return len(b.File.Text) - len(a.File.Text) })
 	memo.Warm(fresh, func(crd chart.CRDFile) { parse(crd) })
-	var documents []chart.Document
+	var documents []release.Document
 	for _, crd := range files {
 		for _, d := range parse(crd) {
 			if d.Output.Template.Name != crd.Name { // it was parsed under another alias of its subchart
-				d.Output = render.Verbatim(crd.Name, crd.File)
+				d.Output = engine.Verbatim(crd.Name, crd.File)
 			}
 			documents = append(documents, d)
 		}
@@ -43,13 +44,13 @@ func (s *Session) crdDocuments(files []chart.CRDFile) []chart.Document {
 
 // installedCRDs returns those of a chart's CRDs that one of its cases installs. While a case cannot tell, a
 // CRD that is stored stays.
-func (s *Session) installedCRDs(c *suite.Case, shipped []chart.CRDFile) []chart.Document {
+func (s *Session) installedCRDs(c *suite.Case, shipped []chart.CRDFile) []release.Document {
 	names, certain := s.installedNames(c, shipped)
 	var stored map[string]bool
 	if !certain {
-		stored = s.storedCRDs(c.Subject)
+		stored = s.storedCRDs(c.ChartUnderTest)
 	}
-	var documents []chart.Document
+	var documents []release.Document
 	for _, crd := range shipped {
 		name, installed := names[crdKey(c, crd)]
 		crd.Name = cmp.Or(name, crd.Name)
@@ -77,7 +78,7 @@ func (s *Session) installedNames(c *suite.Case, shipped []chart.CRDFile) (names 
 	if len(open) == 0 {
 		return names, true
 	}
-	family, err := s.plan.Family(c.Subject)
+	family, err := s.plan.Family(c.ChartUnderTest)
 	certain = err == nil
 	if !certain {
 		family = s.casesWhere(func(other *suite.Case) bool { return other.Chart == c.Chart && other.Test == nil })
@@ -116,15 +117,15 @@ func (s *Session) crdsOf(c *suite.Case) (files []chart.CRDFile, err error) {
 			return nil, nil
 		}
 	}
-	loaded, err := s.chart(c)
+	loaded, err := s.builder(c)
 	if err != nil {
 		return nil, err
 	}
-	release, err := loaded.Release(c.Overrides)
+	rel, err := loaded.Release(c.Overrides)
 	if err != nil {
 		return nil, err
 	}
-	return release.CRDs(), nil
+	return rel.CRDs(), nil
 }
 
 // isMeantToFail reports whether a case expects Helm to refuse it, and so installs nothing.
@@ -141,7 +142,7 @@ func documentID(d *manifest.Document) string {
 }
 
 // storedCRDs names the objects in a chart's snapshot of CRDs. Comparing that file reports its faults.
-func (s *Session) storedCRDs(subject *suite.Subject) map[string]bool {
+func (s *Session) storedCRDs(subject *suite.ChartUnderTest) map[string]bool {
 	ids := map[string]bool{}
 	if file, _ := subject.Store.Read(subject.CRDSnapshot()); file != nil {
 		if stored, err := s.caches().codec.Parse(file); err == nil {
@@ -154,10 +155,10 @@ func (s *Session) storedCRDs(subject *suite.Subject) map[string]bool {
 }
 
 // namedCRDs reads the files and folders that --crds and configs name.
-func (s *Session) namedCRDs(paths []string) ([]chart.Document, error) {
-	var all []chart.Document
+func (s *Session) namedCRDs(paths []string) ([]release.Document, error) {
+	var all []release.Document
 	for _, path := range paths {
-		documents, err := s.crdPaths.Try(path, func() ([]chart.Document, error) { return s.readCRDs(path) })
+		documents, err := s.crdPaths.Try(path, func() ([]release.Document, error) { return s.readCRDs(path) })
 		if err != nil {
 			return nil, err
 		}
@@ -166,21 +167,21 @@ func (s *Session) namedCRDs(paths []string) ([]chart.Document, error) {
 	return all, nil
 }
 
-func (s *Session) readCRDs(path string) ([]chart.Document, error) {
+func (s *Session) readCRDs(path string) ([]release.Document, error) {
 	files, err := s.manifestFiles(path)
 	if err != nil {
 		return nil, err
 	}
-	var documents []chart.Document
+	var documents []release.Document
 	for _, file := range files {
-		for _, d := range chart.Plain(file.Path, file) {
+		for _, d := range release.Plain(file.Path, file) {
 			if d.Err != nil {
 				return nil, source.Errorf(d.Origin(d.Err.At.Offset).At, "%s", d.Err.Message)
 			}
 			documents = append(documents, d)
 		}
 	}
-	for _, o := range chart.Objects(documents) {
+	for _, o := range release.Objects(documents) {
 		if o.Kind == "CustomResourceDefinition" {
 			return documents, nil
 		}

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/diff"
-	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/git"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/upgrade"
 )
@@ -139,7 +139,7 @@ func installations(cases []*suite.Case) []*suite.Case {
 	return kept
 }
 
-func parsed(documents []chart.Document) []*manifest.Document {
+func parsed(documents []release.Document) []*manifest.Document {
 	var all []*manifest.Document
 	for _, d := range documents {
 		if d.Data != nil {
@@ -197,7 +197,7 @@ func (s *Session) diffCase(ctx context.Context, c *suite.Case, earlier baseCase,
 		o.addFrom(ctx, after, withoutRecreated(ctx, c, after, upgrade.Check(before, after))...)
 	}
 	o.addChanges(ctx, after, diff.Documents(parsed(before.Documents), parsed(after.Documents)))
-	for _, object := range chart.Objects(after.Documents) {
+	for _, object := range release.Objects(after.Documents) {
 		if after.Cluster.Kind(object.Type()) == nil {
 			o.notValidated = append(o.notValidated, object.Type())
 		}
@@ -213,9 +213,9 @@ func (b *base) unusable(cause error) rules.Finding {
 func (b *base) unknown(cause error) rules.Finding {
 	f := rules.Finding{Rule: rules.BaseUnusable, Fatal: true, Message: fmt.Sprintf("at %s, %s", b.Ref, b.describe(cause))}
 	f.Hint = "Nothing is known about the upgrade."
-	if _, absent := errors.AsType[history.Submodule](cause); absent {
+	if _, absent := errors.AsType[git.Submodule](cause); absent {
 		f.Hint = "Fetch that commit in the submodule."
-	} else if _, absent := errors.AsType[history.SubchartError](cause); absent {
+	} else if _, absent := errors.AsType[git.SubchartError](cause); absent {
 		f.Hint = "Fetch that version, and name it with --base-dependency NAME=PATH."
 	}
 	return f
@@ -229,17 +229,17 @@ func withoutRecreated(ctx context.Context, c *suite.Case, in rules.Input, findin
 		return findings
 	}
 	next := in.Rendered.Target
-	next.Bench = &chart.Bench{Revision: 2, KubeMajor: "1", KubeMinor: strconv.Itoa(c.KubeVersion.Minor)}
-	var later []*chart.Rendered
-	if revised, err := in.Release.Render(ctx, next, false); err == nil {
+	next.TestOverrides = &release.TestOverrides{Revision: 2, KubeMajor: "1", KubeMinor: strconv.Itoa(c.KubeVersion.Minor)}
+	var later []*release.Rendered
+	if revised, err := in.Release.Render(ctx, next); err == nil {
 		later = append(later, revised)
 	}
 	if upgrades, err := in.Rendered.Upgrades(ctx); err == nil {
 		later = append(later, upgrades.First, cmp.Or(upgrades.Second, upgrades.First))
 	}
 	return slices.DeleteFunc(findings, func(f rules.Finding) bool {
-		return refusal(f) && slices.ContainsFunc(later, func(rendered *chart.Rendered) bool {
-			return !slices.ContainsFunc(chart.Objects(rendered.Documents), func(o *manifest.Object) bool { return o.ID() == f.Object.ID() })
+		return refusal(f) && slices.ContainsFunc(later, func(rendered *release.Rendered) bool {
+			return !slices.ContainsFunc(release.Objects(rendered.Documents), func(o *manifest.Object) bool { return o.ID() == f.Object.ID() })
 		})
 	})
 }

@@ -20,10 +20,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // digestOf is the SHA-256 of some texts, each after its length.
@@ -174,7 +175,7 @@ func (d *digester) input(c *suite.Case, in suite.Input) string {
 	var texts []string
 	if in.Role == suite.CRDRole { // they may have come through a pipe
 		documents, _ := d.namedCRDs([]string{in.Path}) // Open has reported it
-		for _, object := range chart.Objects(documents) {
+		for _, object := range release.Objects(documents) {
 			if object.Kind == "CustomResourceDefinition" {
 				texts = append(texts, spell(object.Data))
 			}

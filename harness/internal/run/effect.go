@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -88,7 +88,7 @@ func loadsWithout(c *suite.Case, name string) bool {
 // CheckChartNames refuses a chart that is given under another name than its own, which no dependency could load.
 func CheckChartNames(flag string, paths map[string]string) error {
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		if own := chart.Peek(paths[name]).Name; suite.Exists(paths[name]) && own != name {
+		if own := chart.ReadMetadata(paths[name]).Name; suite.Exists(paths[name]) && own != name {
 			return fmt.Errorf("%s: the chart in %s is named %q, not %q", flag, paths[name], own, name)
 		}
 	}

@@ -8,15 +8,15 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/coverage"
 	"github.com/chartrig/chartrig/harness/internal/explore"
-	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/helm/coverage"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/validate"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // ExploreOptions are what `chartrig explore` takes beside Options.
@@ -58,7 +58,7 @@ func Explore(ctx context.Context, options Options, exploring ExploreOptions) (*r
 	notValidated := map[string]bool{}
 	for _, path := range paths {
 		// A session for each chart, so that one chart's caches go when it is done.
-		own := &Session{options: s.options, flags: s.flags, failing: s.failing, ran: map[*suite.Subject]*suite.Case{}, unwanted: map[*suite.Case]bool{}}
+		own := &Session{options: s.options, flags: s.flags, failing: s.failing, ran: map[*suite.ChartUnderTest]*suite.Case{}, unwanted: map[*suite.Case]bool{}}
 		e := &explorer{Session: own, ExploreOptions: exploring}
 		if err := own.openJudges(); err != nil {
 			return nil, err
@@ -92,7 +92,7 @@ func (e *explorer) caseOf(trial explore.Trial) *suite.Case {
 	}
 	c.Overrides.Layers = append(slices.Clip(c.Overrides.Layers), values.Assigned(nil, assignments))
 	if trial.KubeMinor != 0 {
-		c.KubeVersion = validate.MinorVersion(trial.KubeMinor)
+		c.KubeVersion = schema.MinorVersion(trial.KubeMinor)
 	}
 	return &c
 }
@@ -100,7 +100,7 @@ func (e *explorer) caseOf(trial explore.Trial) *suite.Case {
 var digits = regexp.MustCompile(`\d+`)
 
 // faultKey is the same for one fault under different values, without the cost of its template line.
-func faultKey(f rules.Finding, documents []chart.Document) string {
+func faultKey(f rules.Finding, documents []release.Document) string {
 	if !f.InDocument {
 		return fmt.Sprint(f.Rule.ID, f.Level(), placeOf(f), f.Path)
 	}
@@ -122,12 +122,12 @@ func placeOf(f rules.Finding) string {
 
 // observe renders a trial. The outcome holds the findings, not yet placed, that may be the chart's fault, in the order of keys.
 func (e *explorer) observe(ctx context.Context, trial explore.Trial, counts bool) (seen *explore.Observation, o *outcome, keys []string) {
-	seen, o = &explore.Observation{Survey: &render.Survey{}, Faults: map[string]bool{}, Broken: true}, e.newOutcome(e.caseOf(trial))
+	seen, o = &explore.Observation{Coverage: &engine.Coverage{}, Faults: map[string]bool{}, Broken: true}, e.newOutcome(e.caseOf(trial))
 	defer o.survive()
 	if counts {
-		ctx = chart.WithSurveyor(ctx, func(release *chart.Release, survey *render.Survey) {
-			seen.Survey = survey
-			e.tally.Add(release, survey)
+		ctx = withSink(ctx, func(rel *release.Release, survey *engine.Coverage) {
+			seen.Coverage = survey
+			e.tally.Add(rel, survey)
 		})
 	}
 	in, _, err := e.render(ctx, o.Case)
@@ -185,7 +185,7 @@ func (e *explorer) explore(ctx context.Context) (*result.Result, error) {
 		return observations
 	}}
 	if e.options.KubeVersion == "" {
-		search.KubeMinors = []int{validate.OldestMinor}
+		search.KubeMinors = []int{schema.OldestMinor}
 	}
 	faults := search.Run()
 	covering := search.Covering()

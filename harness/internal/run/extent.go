@@ -7,11 +7,11 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
 	"github.com/chartrig/chartrig/harness/internal/memo"
-	"github.com/chartrig/chartrig/harness/internal/policy"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -26,7 +26,7 @@ type extent struct {
 	own map[[2]string]bool
 
 	paths       memo.Map[string, string]
-	absent      memo.Map[*suite.Subject, []*suite.Case]
+	absent      memo.Map[*suite.ChartUnderTest, []*suite.Case]
 	unvalidated memo.Map[*suite.Case, []string]
 	ofTests     memo.Map[*suite.Case, []rules.Finding]
 }
@@ -34,7 +34,7 @@ type extent struct {
 func (s *Session) extentOf(r *result.Result) *extent {
 	offline := s.options
 	offline.Server = "" // a server only adds findings
-	e := &extent{Session: s, plain: judgingOptions(offline) == "", flags: policy.Digest(judgingOptions(s.options))}
+	e := &extent{Session: s, plain: judgingOptions(offline) == "", flags: suppress.Digest(judgingOptions(s.options))}
 	if r.Shard != nil {
 		e.own = map[[2]string]bool{}
 		for _, c := range r.Cases {
@@ -83,16 +83,16 @@ func (e *extent) isOwn(c *suite.Case) bool {
 func (e *extent) ranAll(cases []*suite.Case) bool {
 	return !slices.ContainsFunc(cases, func(c *suite.Case) bool {
 		_, ran := e.unwanted[c]
-		return !ran || e.unjudged[c.Subject]
+		return !ran || e.unjudged[c.ChartUnderTest]
 	})
 }
 
 // hasFamily reports whether the run has every config that matters, of those for a case's chart.
 func (e *extent) hasFamily(c *suite.Case, matters func(*suite.Case) bool) bool {
-	absent, err := e.absent.Try(c.Subject, func() ([]*suite.Case, error) {
-		family, err := e.plan.Family(c.Subject)
-		family = slices.CompactFunc(family, func(a, b *suite.Case) bool { return a.Subject == b.Subject })
-		return slices.DeleteFunc(family, func(other *suite.Case) bool { return e.plan.Includes(other.Subject) }), err
+	absent, err := e.absent.Try(c.ChartUnderTest, func() ([]*suite.Case, error) {
+		family, err := e.plan.Family(c.ChartUnderTest)
+		family = slices.CompactFunc(family, func(a, b *suite.Case) bool { return a.ChartUnderTest == b.ChartUnderTest })
+		return slices.DeleteFunc(family, func(other *suite.Case) bool { return e.plan.Includes(other.ChartUnderTest) }), err
 	})
 	return err == nil && !slices.ContainsFunc(absent, matters)
 }
@@ -114,7 +114,7 @@ func (e *extent) ranRule(id string, cases []*suite.Case) bool {
 	switch {
 	case hasRule(otherCommands, id) || !slices.ContainsFunc(cases, installed):
 		return false
-	case slices.ContainsFunc(cases, func(c *suite.Case) bool { return c.Policy.Severities[id] == policy.Off }):
+	case slices.ContainsFunc(cases, func(c *suite.Case) bool { return c.Policy.Severities[id] == suppress.Off }):
 		return false
 	case rules.IsCustomID(id):
 		return slices.ContainsFunc(e.options.Rules, func(rule rules.Custom) bool { return rule.ID == id })
@@ -149,7 +149,7 @@ func (e *extent) withoutSchema(c *suite.Case) []string {
 		if err != nil {
 			return nil // it is meant not to render
 		}
-		for _, o := range chart.Objects(in.Documents) {
+		for _, o := range release.Objects(in.Documents) {
 			if in.Cluster.Kind(o.Type()).Schema() == nil {
 				ids = append(ids, o.ID())
 			}
@@ -160,11 +160,11 @@ func (e *extent) withoutSchema(c *suite.Case) []string {
 
 // testsNeed reports whether `unittest --rules` has a finding for a comment. Under `test` no rule sees the
 // values of a suite's tests.
-func (e *extent) testsNeed(comment *policy.Comment, cases []*suite.Case) bool {
+func (e *extent) testsNeed(comment *suppress.Comment, cases []*suite.Case) bool {
 	return slices.ContainsFunc(cases, func(c *suite.Case) bool {
 		return c.Test != nil && c.Test.Err == nil && e.isOwn(c) && slices.ContainsFunc(e.findingsOfTest(c), func(f rules.Finding) bool {
 			return slices.ContainsFunc(placesOf(&f), func(at source.Place) bool {
-				return slices.ContainsFunc(e.commentsIn(at.File), func(found *policy.Comment) bool {
+				return slices.ContainsFunc(e.commentsIn(at.File), func(found *suppress.Comment) bool {
 					return found.Covers(f.Rule.ID, at) && keyOfComment(found) == keyOfComment(comment)
 				})
 			})

@@ -3,9 +3,9 @@ package run
 import (
 	"context"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -17,7 +17,7 @@ func (s *Session) underHelm3(ctx context.Context, c *suite.Case) rules.Input {
 	}
 	twin := *c
 	twin.HelmVersions = nil
-	in, _, err := s.render(chart.WithSurveyor(ctx, nil), &twin)
+	in, _, err := s.render(withSink(ctx, nil), &twin)
 	if err != nil || in.Rendered.Broken() {
 		return rules.Input{}
 	}
@@ -26,13 +26,13 @@ func (s *Session) underHelm3(ctx context.Context, c *suite.Case) rules.Input {
 
 // explainer keeps no render, since it waits until the findings of all cases are placed.
 func (s *Session) explainer(ctx context.Context, c *suite.Case) rules.Explainer {
-	return func(mended func(three, other *chart.Rendered) bool) chart.Cause {
+	return func(mended func(three, other *release.Rendered) bool) release.Cause {
 		four, target, err := s.prepare(c)
 		three := s.underHelm3(ctx, c)
 		if err != nil || three.Rendered == nil {
-			return chart.Cause{}
+			return release.Cause{}
 		}
-		return four.Release.Explain(ctx, target, three.Release, func(other *chart.Rendered) bool { return mended(three.Rendered, other) })
+		return four.Release.Explain(ctx, target, three.Release, func(other *release.Rendered) bool { return mended(three.Rendered, other) })
 	}
 }
 
@@ -50,7 +50,7 @@ func (s *Session) compareMajors(ctx context.Context, c *suite.Case, four rules.I
 }
 
 // explainFailure says why a case that Helm 3 renders fails under Helm 4.
-func (s *Session) explainFailure(ctx context.Context, c *suite.Case, four *chart.Release, findings []rules.Finding) {
+func (s *Session) explainFailure(ctx context.Context, c *suite.Case, four *release.Release, findings []rules.Finding) {
 	if four != nil && s.underHelm3(ctx, c).Rendered != nil {
 		rules.ExplainFailure(findings, four, s.explainer(ctx, c))
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/redact"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/secret"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -194,7 +194,7 @@ func newMerger(r *result.Result, parts []*result.Result) *merger {
 	byKind := map[bool]*separator{false: newSeparator(nil, nil), true: newSeparator(nil, nil)}
 	for _, position := range slices.Sorted(maps.Keys(reported)) {
 		c := reported[position]
-		standIn, sep := &suite.Case{Subject: &suite.Subject{Chart: c.Chart}}, byKind[c.Test != nil]
+		standIn, sep := &suite.Case{ChartUnderTest: &suite.ChartUnderTest{Chart: c.Chart}}, byKind[c.Test != nil]
 		r.Cases, m.standIns[[2]string{c.Chart, c.ID}], m.separators[standIn] = append(r.Cases, c), standIn, sep
 		if c.Status == result.Skipped {
 			continue
@@ -211,7 +211,7 @@ func newMerger(r *result.Result, parts []*result.Result) *merger {
 	}
 	for _, sep := range byKind {
 		for chart := range sep.cases {
-			secret.HideAlike(sep.facts[chart])
+			redact.HideAlike(sep.facts[chart])
 		}
 	}
 	return m

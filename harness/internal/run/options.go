@@ -9,13 +9,14 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/validate"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // Options mirror the flags of `chartrig test`. The zero value tests the current folder.
@@ -106,16 +107,16 @@ func (s *Session) configure() (flags suite.Settings, err error) {
 		flags.Upgrade = new(true)
 	}
 	if o.ReleaseName != "" {
-		if err := chart.CheckReleaseName(o.ReleaseName); err != nil {
+		if err := release.CheckReleaseName(o.ReleaseName); err != nil {
 			return flags, err
 		}
 	}
 	if o.KubeVersion != "" {
-		version, err := validate.ParseVersion(o.KubeVersion)
+		version, err := schema.ParseVersion(o.KubeVersion)
 		if err != nil {
 			return flags, fmt.Errorf("--kube-version: %w", err)
 		}
-		flags.KubeVersions = []validate.Version{version}
+		flags.KubeVersions = []schema.Version{version}
 	}
 	for _, path := range o.Dependencies {
 		if _, err := os.Stat(path); err != nil {

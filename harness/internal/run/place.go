@@ -6,13 +6,13 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/source"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/deadline"
-	"github.com/chartrig/chartrig/harness/internal/diff"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/redact"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
-	"github.com/chartrig/chartrig/harness/internal/secret"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
 )
 
 // A placed finding has its template line. Each case is placed by its own source map: another case may write
@@ -20,7 +20,7 @@ import (
 type placed struct {
 	rules.Finding
 	// uses are the credentials at and below its path.
-	uses secret.Uses
+	uses redact.Uses
 }
 
 // A placedChange is a difference, with the place that wrote the new value.
@@ -36,7 +36,7 @@ func (o *outcome) place(ctx context.Context, in rules.Input, findings []rules.Fi
 	ctx, cancel := context.WithTimeoutCause(ctx, placingTooSlow.Limit, placingTooSlow)
 	defer cancel()
 	_ = in.Trace(ctx, findings...) // Place deals with a failure
-	all, uses := make([][]placed, len(findings)), map[int]secret.DocumentUses{}
+	all, uses := make([][]placed, len(findings)), map[int]redact.DocumentUses{}
 	for i, candidate := range findings {
 		for _, f := range rules.Place(ctx, candidate, in) {
 			p := placed{Finding: f}
@@ -97,7 +97,7 @@ func (o *outcome) addChanges(ctx context.Context, in rules.Input, changes []diff
 }
 
 // sitesOf says where in the new documents each change lies, in the form that Place takes.
-func sitesOf(changes []diff.Change, documents []chart.Document) []rules.Finding {
+func sitesOf(changes []diff.Change, documents []release.Document) []rules.Finding {
 	indexes := map[*manifest.Document]int{}
 	for i, d := range slices.Backward(documents) {
 		indexes[d.Document] = i

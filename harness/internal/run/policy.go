@@ -11,18 +11,18 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
 	"github.com/chartrig/chartrig/harness/internal/memo"
-	"github.com/chartrig/chartrig/harness/internal/policy"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
 // A ledger holds what a session has learned about ignores and baselines.
 type ledger struct {
-	comments  memo.Cache[*source.File, []*policy.Comment]
-	baselines memo.Map[string, policy.Baseline]
+	comments  memo.Cache[*source.File, []*suppress.Comment]
+	baselines memo.Map[string, suppress.Baseline]
 
 	entries sync.Mutex
 	// used holds the line of each ignore that matched, and matched the baselines' entries that did.
@@ -30,15 +30,15 @@ type ledger struct {
 	matched map[baselineKey]bool
 	usedBy  map[commentUse]bool
 	// seen holds what to write into each baseline, by its absolute path.
-	seen    map[string]policy.Baseline
-	tallies map[*suite.Case]*policy.Tally
+	seen    map[string]suppress.Baseline
+	tallies map[*suite.Case]*suppress.Tally
 	// unjudged holds the subjects with a case that gave no objects, so that nothing is known to be gone.
-	unjudged map[*suite.Subject]bool
+	unjudged map[*suite.ChartUnderTest]bool
 }
 
 type baselineKey struct {
 	path string
-	policy.Known
+	suppress.Known
 }
 
 // A commentKey is the same for a comment and for its copy in a vendored subchart.
@@ -53,7 +53,7 @@ type commentUse struct {
 	commentKey
 }
 
-func keyOfComment(comment *policy.Comment) commentKey {
+func keyOfComment(comment *suppress.Comment) commentKey {
 	return commentKey{strings.ReplaceAll(comment.At.File.Text, "\r\n", "\n"), comment.At.Line()}
 }
 
@@ -61,8 +61,8 @@ func (l *ledger) record(change func()) {
 	l.entries.Lock()
 	defer l.entries.Unlock()
 	if l.used == nil {
-		l.used, l.seen, l.unjudged = map[string]bool{}, map[string]policy.Baseline{}, map[*suite.Subject]bool{}
-		l.matched, l.tallies = map[baselineKey]bool{}, map[*suite.Case]*policy.Tally{}
+		l.used, l.seen, l.unjudged = map[string]bool{}, map[string]suppress.Baseline{}, map[*suite.ChartUnderTest]bool{}
+		l.matched, l.tallies = map[baselineKey]bool{}, map[*suite.Case]*suppress.Tally{}
 		l.usedBy = map[commentUse]bool{}
 	}
 	change()
@@ -85,24 +85,24 @@ func (s *Session) baselinePath(c *suite.Case) string {
 }
 
 // baseline returns the one that applies to a case, which may be nil. Its error is one of usage.
-func (s *Session) baseline(c *suite.Case) (policy.Baseline, error) {
+func (s *Session) baseline(c *suite.Case) (suppress.Baseline, error) {
 	path := s.baselinePath(c)
 	if path == "" && s.options.WriteBaseline {
 		return nil, errors.New(`--write-baseline needs a file: name one with --baseline, or with "baseline" in the config`)
 	} else if path == "" {
 		return nil, nil
 	}
-	return s.baselines.Try(path, func() (policy.Baseline, error) {
+	return s.baselines.Try(path, func() (suppress.Baseline, error) {
 		file, err := source.Read(path)
 		switch {
 		case err == nil:
-			return policy.ParseBaseline(file)
+			return suppress.ParseBaseline(file)
 		case !errors.Is(err, fs.ErrNotExist):
 			return nil, err
 		case !s.options.WriteBaseline:
 			return nil, fmt.Errorf("%w; --write-baseline creates it", err)
 		}
-		return policy.Baseline{}, nil
+		return suppress.Baseline{}, nil
 	})
 }
 
@@ -111,10 +111,10 @@ func adjust(c *suite.Case, placed *rules.Finding, f *result.Finding) bool {
 	severity, changed := c.Policy.Severities[f.Rule]
 	// A rule's harmless findings stay notes when its serious ones are raised.
 	harmless := f.Severity == result.Note && placed.Rule.Severity != result.Note
-	if changed && !placed.IsFatal() && (!harmless || severity == policy.Off) {
+	if changed && !placed.IsFatal() && (!harmless || severity == suppress.Off) {
 		f.Severity = severity
 	}
-	return f.Severity != policy.Off
+	return f.Severity != suppress.Off
 }
 
 // reasonToIgnore says why a finding does not count, or returns "".
@@ -159,14 +159,14 @@ func (s *Session) reasonInBaseline(c *suite.Case, placed *rules.Finding, f resul
 	if baseline == nil {
 		return ""
 	}
-	path, sighting := source.Absolute(s.baselinePath(c)), policy.Sight(c.Folder, c.Namespace, f, placed)
+	path, sighting := source.Absolute(s.baselinePath(c)), suppress.Sight(c.Folder, c.Namespace, f, placed)
 	if _, listed := baseline[sighting.Format1]; !listed {
 		sighting.Format1 = cmp.Or(s.movedInFormat1(c, placed, baseline), sighting.Format1)
 	}
-	var verdict policy.Verdict
+	var verdict suppress.Verdict
 	s.record(func() {
 		if s.tallies[c] == nil {
-			s.tallies[c] = &policy.Tally{}
+			s.tallies[c] = &suppress.Tally{}
 		}
 		verdict = s.tallies[c].Add(baseline, sighting)
 		s.matched[baselineKey{path, verdict.Key}] = true
@@ -174,7 +174,7 @@ func (s *Session) reasonInBaseline(c *suite.Case, placed *rules.Finding, f resul
 			return
 		}
 		if s.seen[path] == nil {
-			s.seen[path] = policy.Baseline{}
+			s.seen[path] = suppress.Baseline{}
 		}
 		s.seen[path][sighting.Known] = s.seen[path][sighting.Known].With(verdict.Needs)
 	})
@@ -189,30 +189,30 @@ func (s *Session) reasonInBaseline(c *suite.Case, placed *rules.Finding, f resul
 
 // movedInFormat1 returns the entry of format 1 that has a finding at another place or path, or the zero key.
 // Only a baseline with entries of such a rule costs a render.
-func (s *Session) movedInFormat1(c *suite.Case, placed *rules.Finding, baseline policy.Baseline) policy.Known {
+func (s *Session) movedInFormat1(c *suite.Case, placed *rules.Finding, baseline suppress.Baseline) suppress.Known {
 	formsOf := rules.Format1[placed.Rule]
-	mayBeIt := func(known policy.Known) bool {
+	mayBeIt := func(known suppress.Known) bool {
 		return known.Format1 && known.Chart == c.Folder && known.Rule == placed.Rule.ID
 	}
 	if formsOf == nil || !slices.ContainsFunc(slices.Collect(maps.Keys(baseline)), mayBeIt) {
-		return policy.Known{}
+		return suppress.Known{}
 	}
 	in, _, err := s.render(context.Background(), c) // a render has its own limits
 	if err != nil {
-		return policy.Known{}
+		return suppress.Known{}
 	}
 	for _, form := range formsOf(context.Background(), *placed, in.Rendered) {
-		key := policy.Format1Key(c.Folder, publish(c.Chart, form))
+		key := suppress.Format1Key(c.Folder, publish(c.Chart, form))
 		if _, listed := baseline[key]; listed {
 			return key
 		}
 	}
-	return policy.Known{}
+	return suppress.Known{}
 }
 
-func (s *Session) commentsIn(file *source.File) []*policy.Comment {
+func (s *Session) commentsIn(file *source.File) []*suppress.Comment {
 	if file == nil {
 		return nil
 	}
-	return s.comments.Get(file, func() []*policy.Comment { return policy.Comments(file) })
+	return s.comments.Get(file, func() []*suppress.Comment { return suppress.Comments(file) })
 }

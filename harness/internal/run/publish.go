@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/diff"
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
 	"github.com/chartrig/chartrig/harness/internal/source"
-	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
 // place names a file from the chart or, where there is no chart, as the user did.
@@ -73,7 +73,7 @@ func compareFindings(a, b result.Finding) int {
 }
 
 // publishSnap says what an update does to a file of matchSnapshot.
-func (s *Session) publishSnap(file unittest.Written) result.Snapshot {
+func (s *Session) publishSnap(file helmunittest.Written) result.Snapshot {
 	stored := result.Snapshot{Path: filepath.ToSlash(file.Path), State: file.State, Diffs: []result.Diff{}}
 	ofTests := s.maskOfSnap(file.Path)
 	for _, edit := range file.Edits {

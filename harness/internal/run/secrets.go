@@ -7,14 +7,14 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/unittest"
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/rules"
-	"github.com/chartrig/chartrig/harness/internal/secret"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/redact"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // learnSecrets must see a case's values and documents before anything is placed. A case knows only its own
@@ -29,7 +29,7 @@ func (s *Session) learnSecrets(ctx context.Context, o *outcome, in rules.Input) 
 	for _, fixture := range o.Fixtures {
 		o.secrets.AddObject(fixture.Data)
 	}
-	s.eachCredential(o.Case, in.Release, func(c secret.Credential) { o.secrets.AddCredential(c, false) })
+	s.eachCredential(o.Case, in.Release, func(c redact.Credential) { o.secrets.AddCredential(c, false) })
 	// The supplied values also show in the conditions of other cases' findings.
 	if in.Release != nil && o.secrets.Misses(in.Release.Supplied) {
 		o.traceSecrets(ctx, in)
@@ -39,26 +39,26 @@ func (s *Session) learnSecrets(ctx context.Context, o *outcome, in rules.Input) 
 // learnOldSecrets adds the credentials that a case had at the base of a diff, if it was there.
 func (s *Session) learnOldSecrets(o *outcome, earlier *suite.Case, before rules.Input) {
 	if o.secrets != nil && earlier != nil {
-		s.eachCredential(earlier, before.Release, func(c secret.Credential) { o.secrets.AddCredential(c, true) })
+		s.eachCredential(earlier, before.Release, func(c redact.Credential) { o.secrets.AddCredential(c, true) })
 	}
 }
 
 // eachCredential goes through a case's flags and value files and, unless the release is nil, its charts' defaults.
-func (s *Session) eachCredential(c *suite.Case, release *chart.Release, visit func(secret.Credential)) {
+func (s *Session) eachCredential(c *suite.Case, rel *release.Release, visit func(redact.Credential)) {
 	overrides := c.Overrides.ReadBy(c.Helm())
 	flagged, _ := values.Overrides{Flags: overrides.Flags}.Merge() // configure has checked them
-	for _, credential := range secret.Credentials(nil, flagged) {
+	for _, credential := range redact.Credentials(nil, flagged) {
 		visit(credential)
 	}
-	var layers []chart.Defaults
+	var layers []release.Defaults
 	for _, layer := range overrides.Layers {
-		layers = append(layers, chart.Defaults{Layer: layer})
+		layers = append(layers, release.Defaults{Layer: layer})
 	}
-	if release != nil {
-		layers = append(layers, release.Defaults()...)
+	if rel != nil {
+		layers = append(layers, rel.Defaults()...)
 	}
 	for _, each := range layers {
-		for _, credential := range s.caches().credentials.Get(each.Layer, func() []secret.Credential { return secret.Credentials(nil, each.Data) }) {
+		for _, credential := range s.caches().credentials.Get(each.Layer, func() []redact.Credential { return redact.Credentials(nil, each.Data) }) {
 			credential.Path = each.Prefix.Join(credential.Path...)
 			visit(credential)
 		}
@@ -71,9 +71,9 @@ func (o *outcome) traceSecrets(ctx context.Context, in rules.Input) {
 		return
 	}
 	o.secretsTraced = true
-	var secrets []chart.Document
+	var secrets []release.Document
 	for _, d := range in.Documents {
-		if secret.Holds(d.Document) {
+		if redact.Holds(d.Document) {
 			secrets = append(secrets, d)
 		}
 	}
@@ -83,7 +83,7 @@ func (o *outcome) traceSecrets(ctx context.Context, in rules.Input) {
 	}
 }
 
-func (o *outcome) usesIn(ctx context.Context, in rules.Input, d chart.Document) secret.DocumentUses {
+func (o *outcome) usesIn(ctx context.Context, in rules.Input, d release.Document) redact.DocumentUses {
 	if o.secrets == nil {
 		return nil
 	}
@@ -92,7 +92,7 @@ func (o *outcome) usesIn(ctx context.Context, in rules.Input, d chart.Document) 
 }
 
 // maskOf completes what an outcome knows of its secrets, and keeps that for the conditions of its case.
-func (s *Session) maskOf(o *outcome) *secret.Mask {
+func (s *Session) maskOf(o *outcome) *redact.Mask {
 	if o.secrets != nil {
 		for _, change := range o.changes {
 			o.secrets.AddChange(change.Change)
@@ -103,33 +103,33 @@ func (s *Session) maskOf(o *outcome) *secret.Mask {
 }
 
 // maskOfSnap knows the secrets of the tests that store their snapshots in a file.
-func (s *Session) maskOfSnap(path string) *secret.Mask {
+func (s *Session) maskOfSnap(path string) *redact.Mask {
 	mask := s.newMask()
 	for key, own := range s.masks.Range {
 		// The file's name may go on with the id of a suite.
-		if c := key.(*suite.Case); c.Test != nil && c.At.File != nil && strings.HasPrefix(path, strings.TrimSuffix(unittest.SnapshotPath(c.At.File.Path, ""), ".snap")) {
-			mask.AddMask(own.(*secret.Mask))
+		if c := key.(*suite.Case); c.Test != nil && c.At.File != nil && strings.HasPrefix(path, strings.TrimSuffix(helmunittest.SnapshotPath(c.At.File.Path, ""), ".snap")) {
+			mask.AddMask(own.(*redact.Mask))
 		}
 	}
 	return mask
 }
 
 // newMask is nil if secrets are to be shown.
-func (s *Session) newMask() *secret.Mask {
+func (s *Session) newMask() *redact.Mask {
 	if s.options.ShowSecrets {
 		return nil
 	}
-	return &secret.Mask{}
+	return &redact.Mask{}
 }
 
 // condition words one value of a case as "path=value".
 func (s *Session) condition(c *suite.Case, name string, path fieldpath.Path, value any) string {
 	mask := s.newMask()
 	if known, ran := s.masks.Load(c); ran {
-		mask = known.(*secret.Mask)
+		mask = known.(*redact.Mask)
 	}
 	if mask.Covers(path, value) {
-		return secret.Condition(name)
+		return redact.Condition(name)
 	}
 	return name + "=" + spell(value)
 }
@@ -159,9 +159,9 @@ func (s *Session) HideFlag(name, text string) string {
 			return part
 		}
 		if key, _, _ := strings.Cut(part, "="); !strings.HasPrefix(strings.TrimSpace(key), "{") {
-			return secret.Condition(key)
+			return redact.Condition(key)
 		}
-		return secret.Hidden
+		return redact.Hidden
 	}
 	if name == "set" || name == "set-string" {
 		return assignment.ReplaceAllStringFunc(text, hide)
@@ -175,7 +175,7 @@ func (s *Session) hideInUsageError(err error) error {
 	if !ok || s.options.ShowSecrets || refused.Name == "set-file" {
 		return err
 	}
-	if key := secret.CredentialKeyIn(refused.Text); key != "" {
+	if key := redact.CredentialKeyIn(refused.Text); key != "" {
 		return fmt.Errorf("the --%s that sets %s does not parse; --set-literal takes a value as it is, and --show-secrets shows the fault", refused.Name, key)
 	}
 	return err
@@ -183,7 +183,7 @@ func (s *Session) hideInUsageError(err error) error {
 
 func (s *Session) anyMaskCovers(given map[string]any) bool {
 	for _, mask := range s.masks.Range {
-		if mask.(*secret.Mask).Covers(nil, given) {
+		if mask.(*redact.Mask).Covers(nil, given) {
 			return true
 		}
 	}

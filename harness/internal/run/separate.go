@@ -11,7 +11,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/memo"
-	"github.com/chartrig/chartrig/harness/internal/secret"
+	"github.com/chartrig/chartrig/harness/internal/redact"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -49,7 +49,7 @@ func (sep *separator) when(cases []*suite.Case) []string {
 	}
 	return sep.answers.Get(key.String(), func() []string {
 		if sep.facts[chart] == nil {
-			sep.facts[chart] = secret.HideAlike(sep.factsOf(sep.cases[chart]))
+			sep.facts[chart] = redact.HideAlike(sep.factsOf(sep.cases[chart]))
 		}
 		facts := sep.facts[chart]
 		table := sep.tables.Get(chart, func() *factTable { return newFactTable(facts) })

@@ -13,7 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -36,17 +37,17 @@ type Session struct {
 	suites
 	masks sync.Map // the *secret.Mask of each concluded case
 	// crdPaths is no cache, since the standard input can be read only once.
-	crdPaths memo.Map[string, []chart.Document]
+	crdPaths memo.Map[string, []release.Document]
 	shared   caches
 
 	mu sync.Mutex
 	// ran holds one finished case of each subject, and unwanted the cases that turned out to have no snapshot.
-	ran      map[*suite.Subject]*suite.Case
+	ran      map[*suite.ChartUnderTest]*suite.Case
 	unwanted map[*suite.Case]bool
 }
 
 func newSession(options Options) (*Session, error) {
-	s := &Session{options: options, ran: map[*suite.Subject]*suite.Case{}, unwanted: map[*suite.Case]bool{}}
+	s := &Session{options: options, ran: map[*suite.ChartUnderTest]*suite.Case{}, unwanted: map[*suite.Case]bool{}}
 	s.snaps.Update = options.Update
 	var err error
 	if s.flags, err = s.configure(); err != nil {
@@ -154,6 +155,14 @@ func (s *Session) verifies() bool { return s.options.Verify || s.options.Update 
 
 // chart loads a case's chart, once for each way of reading it.
 func (s *Session) chart(c *suite.Case) (*chart.Chart, error) {
+	b, err := s.builder(c)
+	if err != nil {
+		return nil, err
+	}
+	return b.Chart, nil
+}
+
+func (s *Session) builder(c *suite.Case) (*release.Builder, error) {
 	options := chart.Options{Dependencies: c.Dependencies, UnixLineEndings: s.plan != nil, PinVersion: c.PinVersion}
 	if _, inside := source.Within(c.Chart, c.Store.Folder); inside && s.plan != nil {
 		options.Exclude = c.Store.Folder
@@ -161,8 +170,14 @@ func (s *Session) chart(c *suite.Case) (*chart.Chart, error) {
 	if c.Test != nil {
 		options = chart.Options{Dependencies: c.Dependencies, Lenient: true}
 	}
-	options.Helm, options.SchemaRefs, options.NoCache = c.Helm(), c.SchemaRefs, s.options.NoCache
-	return s.caches().charts.Try(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*chart.Chart, error) { return chart.Load(c.Chart, options) })
+	options.Helm, options.SchemaRefs = c.Helm(), c.SchemaRefs
+	return s.caches().charts.Try(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*release.Builder, error) {
+		loaded, err := chart.Load(c.Chart, options)
+		if err != nil {
+			return nil, err
+		}
+		return release.NewBuilder(loaded, release.Options{NoCache: s.options.NoCache}), nil
+	})
 }
 
 func sortedKeys(set map[string]bool) []string {

@@ -51,7 +51,7 @@ func (s *Session) describeShard(shard *result.Shard, all, own []*suite.Case) {
 		group := peerGroup{c.Chart, c.Test != nil}
 		positions[c], peers[group] = i, append(peers[group], c)
 		if _, ran := s.unwanted[c]; !ran {
-			s.ran[c.Subject], s.unwanted[c] = c, false
+			s.ran[c.ChartUnderTest], s.unwanted[c] = c, false
 		}
 	}
 	facts := map[*suite.Case]map[string]bool{}

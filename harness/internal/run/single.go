@@ -4,9 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -31,7 +32,7 @@ func Check(ctx context.Context, chartPath string, options Options) (*result.Resu
 // A Rendering is a chart's output or, if its result has failed, why there is none.
 type Rendering struct {
 	*result.Result
-	*chart.Rendered
+	*release.Rendered
 	CRDs []chart.CRDFile
 }
 
@@ -70,7 +71,7 @@ func Validate(ctx context.Context, options Options) (*result.Result, error) {
 		for _, file := range files {
 			o := s.newOutcome(suite.Plain(s.flags))
 			o.Name, outcomes = file.Path, append(outcomes, o)
-			documents := chart.Plain(file.Path, file)
+			documents := release.Plain(file.Path, file)
 			s.learnSecrets(ctx, o, rules.Input{Documents: documents})
 			for _, d := range documents {
 				in.Documents, owners = append(in.Documents, d), append(owners, o)
@@ -81,7 +82,7 @@ func Validate(ctx context.Context, options Options) (*result.Result, error) {
 	if in.Cluster, err = s.cluster(settings); err != nil {
 		return nil, err
 	}
-	in.Cluster, in.Namespace = in.Cluster.With(chart.Objects(in.Documents)), settings.Namespace
+	in.Cluster, in.Namespace = in.Cluster.With(release.Objects(in.Documents)), settings.Namespace
 	in.Applied = settings.Helm() == 4
 	findings, notValidated := s.judge(ctx, in)
 	byFile := map[*outcome][]rules.Finding{}
@@ -98,7 +99,7 @@ func Validate(ctx context.Context, options Options) (*result.Result, error) {
 		outcomes[0].notValidated = notValidated
 	}
 	r, err := s.conclude(ctx, outcomes)
-	if err == nil && len(chart.Objects(in.Documents)) == 0 && r.Status != result.Failed {
+	if err == nil && len(release.Objects(in.Documents)) == 0 && r.Status != result.Failed {
 		// A generator that failed upstream in a pipe must not look like a pass.
 		r.Errors, r.Status = append(r.Errors, "there is no object to validate"), result.Failed
 	}

@@ -8,16 +8,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/diff"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
-func (s *Session) snapshotOf(owner string, documents []chart.Document) *snapshot.Snapshot {
+func (s *Session) snapshotOf(owner string, documents []release.Document) *snapshot.Snapshot {
 	entries := make([]snapshot.Entry, len(documents))
 	for i, d := range documents {
 		entries[i] = snapshot.Entry{Source: d.Output.Template.Name, Document: d.Document}
@@ -27,7 +28,7 @@ func (s *Session) snapshotOf(owner string, documents []chart.Document) *snapshot
 
 // compare holds a case's documents against its snapshot.
 func (s *Session) compare(ctx context.Context, o *outcome, in rules.Input) {
-	state, changes, err := s.reconcile(o.Subject, o.SnapshotName(), s.snapshotOf(o.Owner, in.Rendered.Documents))
+	state, changes, err := s.reconcile(o.ChartUnderTest, o.SnapshotName(), s.snapshotOf(o.Owner, in.Rendered.Documents))
 	if o.state = state; err != nil {
 		o.findings = append(o.findings, placed{Finding: rules.Failure(rules.SnapshotError, err)})
 	}
@@ -35,7 +36,7 @@ func (s *Session) compare(ctx context.Context, o *outcome, in rules.Input) {
 }
 
 // reconcile compares a stored file with what it should hold and, in an update, makes it so.
-func (s *Session) reconcile(subject *suite.Subject, name string, current *snapshot.Snapshot) (result.SnapshotState, []diff.Change, error) {
+func (s *Session) reconcile(subject *suite.ChartUnderTest, name string, current *snapshot.Snapshot) (result.SnapshotState, []diff.Change, error) {
 	text, update := current.Text(), s.mayChange(subject, name)
 	file, err := subject.Store.Read(name)
 	switch {
@@ -67,7 +68,7 @@ func (s *Session) reconcile(subject *suite.Subject, name string, current *snapsh
 	return result.SnapshotMatches, nil, nil
 }
 
-func (s *Session) mayChange(subject *suite.Subject, name string) bool {
+func (s *Session) mayChange(subject *suite.ChartUnderTest, name string) bool {
 	if s.accepted == nil {
 		return s.options.Update
 	}
@@ -75,7 +76,7 @@ func (s *Session) mayChange(subject *suite.Subject, name string) bool {
 	return accepted
 }
 
-func (s *Session) write(subject *suite.Subject, name, text string) error {
+func (s *Session) write(subject *suite.ChartUnderTest, name, text string) error {
 	if s.steering.DryRun {
 		return nil
 	}
@@ -99,7 +100,7 @@ func written(state result.SnapshotState, changes []diff.Change, err error) (resu
 	return state, changes, nil
 }
 
-func mayOverwrite(subject *suite.Subject, file *source.File) error {
+func mayOverwrite(subject *suite.ChartUnderTest, file *source.File) error {
 	header := snapshot.ReadHeader(file.Text)
 	if err := header.Check(file); err != nil {
 		return err
@@ -146,7 +147,7 @@ func (s *Session) Finish(r *result.Result, orphans bool) {
 	for _, c := range s.plan.Cases {
 		wanted[source.Absolute(c.Store.Path(c.SnapshotName()))] = c.Snapshot && !s.unwanted[c]
 		crds := source.Absolute(c.Store.Path(c.CRDSnapshot()))
-		if s.ran[c.Subject] == nil || !c.Snapshot || !s.leads() {
+		if s.ran[c.ChartUnderTest] == nil || !c.Snapshot || !s.leads() {
 			wanted[crds] = wanted[crds] || !checked[crds]
 		} else if !checked[crds] {
 			checked[crds], wanted[crds] = true, s.finishChart(r, c)
@@ -197,7 +198,7 @@ func failRun(r *result.Result, c *suite.Case, f rules.Finding) {
 // finishChart checks a chart's CRDs, and that its snapshots are not packaged. It reports whether a
 // snapshot of CRDs should stay.
 func (s *Session) finishChart(r *result.Result, c *suite.Case) bool {
-	if name, inside := source.Within(c.Chart, c.Store.Path(c.SnapshotName())); inside && chart.Ships(c.Chart, name) {
+	if name, inside := source.Within(c.Chart, c.Store.Path(c.SnapshotName())); inside && chart.IsPackaged(c.Chart, name) {
 		folder := source.Relative(c.Chart, c.Store.Folder)
 		failRun(r, c, rules.Finding{
 			Rule: rules.SnapshotError, At: (&source.File{Path: filepath.Join(c.Chart, ".helmignore")}).Whole(),
@@ -214,18 +215,18 @@ func (s *Session) finishChart(r *result.Result, c *suite.Case) bool {
 		return false
 	}
 	documents := s.installedCRDs(c, shipped)
-	if slices.ContainsFunc(documents, chart.Document.Broken) {
+	if slices.ContainsFunc(documents, release.Document.Broken) {
 		return true // the cases report it
 	}
 	reconcile := s.reconcile
 	if len(documents) == 0 {
 		reconcile = s.reconcileEmpty
 	}
-	state, changes, err := reconcile(c.Subject, c.CRDSnapshot(), s.snapshotOf(c.ChartOwner, documents))
+	state, changes, err := reconcile(c.ChartUnderTest, c.CRDSnapshot(), s.snapshotOf(c.ChartOwner, documents))
 	if err != nil {
 		failRun(r, c, rules.Failure(rules.SnapshotError, err))
 	} else if state != result.SnapshotMatches {
-		stored := storedFile(c.Subject, c.CRDSnapshot(), state)
+		stored := storedFile(c.ChartUnderTest, c.CRDSnapshot(), state)
 		for i, site := range sitesOf(changes, documents) {
 			at := rules.Place(context.Background(), site, rules.Input{Documents: documents})[0] // plain files need no render
 			stored.Diffs = append(stored.Diffs, publishChange(c.Chart, s.newMask().Change(changes[i], nil), at))
@@ -236,7 +237,7 @@ func (s *Session) finishChart(r *result.Result, c *suite.Case) bool {
 }
 
 // reconcileEmpty is reconcile for a file that has nothing to hold, and so should not exist.
-func (s *Session) reconcileEmpty(subject *suite.Subject, name string, empty *snapshot.Snapshot) (result.SnapshotState, []diff.Change, error) {
+func (s *Session) reconcileEmpty(subject *suite.ChartUnderTest, name string, empty *snapshot.Snapshot) (result.SnapshotState, []diff.Change, error) {
 	file, err := subject.Store.Read(name)
 	if file == nil {
 		return result.SnapshotMatches, nil, err
@@ -255,10 +256,10 @@ func (s *Session) reconcileEmpty(subject *suite.Subject, name string, empty *sna
 	if err := mayOverwrite(subject, file); err != nil {
 		return "", nil, err
 	}
-	return written(result.SnapshotRemoved, changes, s.remove(suite.Orphan{Subject: subject, Name: name}))
+	return written(result.SnapshotRemoved, changes, s.remove(suite.Orphan{ChartUnderTest: subject, Name: name}))
 }
 
-func storedFile(subject *suite.Subject, name string, state result.SnapshotState) result.Snapshot {
+func storedFile(subject *suite.ChartUnderTest, name string, state result.SnapshotState) result.Snapshot {
 	return result.Snapshot{
 		Path: filepath.ToSlash(subject.Store.Path(name)), State: state,
 		Chart: filepath.ToSlash(subject.Chart), Config: filepath.ToSlash(subject.Config), Diffs: []result.Diff{},
@@ -269,7 +270,7 @@ func (s *Session) finishOrphans(r *result.Result, wanted map[string]bool) {
 	// A chart that does not load says nothing reliable about its cases.
 	for _, c := range slices.Collect(maps.Values(s.ran)) {
 		if _, err := s.chart(c); err != nil {
-			s.plan.Disclaim(c.Subject)
+			s.plan.SkipPruning(c.ChartUnderTest)
 		}
 	}
 	if s.options.Update && !s.steering.DryRun {
@@ -289,13 +290,13 @@ func (s *Session) finishOrphans(r *result.Result, wanted map[string]bool) {
 			continue
 		}
 		state := result.SnapshotOrphaned
-		if s.mayChange(orphan.Subject, orphan.Name) && !s.steering.OnlyNew {
+		if s.mayChange(orphan.ChartUnderTest, orphan.Name) && !s.steering.OnlyNew {
 			if err := s.remove(orphan); err != nil {
 				r.Errors = append(r.Errors, err.Error())
 				continue
 			}
 			state = result.SnapshotRemoved
 		}
-		r.Snapshots = append(r.Snapshots, storedFile(orphan.Subject, orphan.Name, state))
+		r.Snapshots = append(r.Snapshots, storedFile(orphan.ChartUnderTest, orphan.Name, state))
 	}
 }

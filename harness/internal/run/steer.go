@@ -5,9 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
 // Steering holds the choices that only the command line offers, which keeps them out of the Go API.
@@ -91,6 +91,6 @@ func (s *Session) Review(ctx context.Context, cases []*suite.Case, choose func(*
 		return r, err
 	}
 	s.accepted = append(s.accepted, slices.Sorted(slices.Values(chosen))...)
-	s.snaps = unittest.Snapshots{Update: true, Only: s.accepted}
+	s.snaps = helmunittest.Snapshots{Update: true, Only: s.accepted}
 	return s.Complete(ctx, cases)
 }

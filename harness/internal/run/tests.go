@@ -8,18 +8,19 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/chartrig/chartrig/harness/internal/render"
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
 // suites holds what the assertions and the helm-unittest tests of a session share.
 type suites struct {
 	unit  UnittestOptions
-	snaps unittest.Snapshots
+	snaps helmunittest.Snapshots
 }
 
 // A tested is the outcome of a test, and what only a test has.
@@ -131,12 +132,16 @@ func (s *Session) runTest(ctx context.Context, c *suite.Case) (t tested) {
 }
 
 func (s *Session) checkTest(ctx context.Context, t *tested) {
-	loaded, err := s.chart(t.Case)
+	loaded, err := s.builder(t.Case)
 	if err != nil {
 		t.add(rules.FromError(err, nil)...)
 		return
 	}
-	o := s.caches().runner.Run(ctx, t.Test, loaded, &s.snaps)
+	runner := &s.caches().runner
+	if sink, ok := ctx.Value(sinkKey{}).(release.CoverageSink); ok {
+		runner = &helmunittest.Runner{SkipSchema: runner.SkipSchema, Coverage: sink}
+	}
+	o := runner.Run(ctx, t.Test, loaded, &s.snaps)
 	s.learnSecrets(ctx, t.outcome, rules.Input{Release: o.Release})
 	if t.skip = o.Skip; o.Err != nil {
 		t.add(renderFindings(o, t.Test)...)
@@ -164,15 +169,15 @@ func (s *Session) checkTest(ctx context.Context, t *tested) {
 	}
 }
 
-func renderFindings(o *unittest.Outcome, test *unittest.Test) []rules.Finding {
-	if _, broken := errors.AsType[*unittest.SyntaxError](o.Err); broken {
+func renderFindings(o *helmunittest.Outcome, test *helmunittest.Test) []rules.Finding {
+	if _, broken := errors.AsType[*helmunittest.SyntaxError](o.Err); broken {
 		return []rules.Finding{rules.Failure(rules.YAMLSyntax, o.Err)}
 	}
 	if placed, ok := errors.AsType[*source.Error](o.Err); ok && placed.At == test.At {
 		return []rules.Finding{rules.Failure(rules.SuiteError, o.Err)}
 	}
 	findings := rules.FromError(o.Err, o.Release)
-	if fault, ok := errors.AsType[*render.Error](o.Err); ok && strings.HasPrefix(fault.Message, "no template named") {
+	if fault, ok := errors.AsType[*engine.Error](o.Err); ok && strings.HasPrefix(fault.Message, "no template named") {
 		findings[0].Hint = "A test sees only partials and its suite's templates, so list there each file that they include.\n" +
 			"If a dependency defines it, run `helm dependency build` or pass --dependency NAME=PATH."
 	}

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
 // UnittestOptions mirror the flags of `chartrig unittest`. The zero value is how `chartrig test` runs suites.
@@ -44,7 +44,7 @@ func Unittest(ctx context.Context, options Options, own UnittestOptions) (*resul
 	s.unit, s.snaps.Create, s.shared.runner.SkipSchema = own, own.Create, own.SkipSchema
 	var valueFiles []string
 	for _, glob := range own.Values {
-		found, err := unittest.Glob(".", []string{glob})
+		found, err := helmunittest.Glob(".", []string{glob})
 		if len(found) == 0 {
 			return nil, cmp.Or(err, fmt.Errorf("--values: no file matches %s", glob))
 		}
@@ -75,26 +75,26 @@ func (s *Session) testsOf(ctx context.Context, chartPath string, valueFiles []st
 	if err != nil {
 		return nil, err
 	}
-	whole.Test = &unittest.Test{At: (&source.File{Path: filepath.Join(chartPath, "Chart.yaml")}).Whole()}
+	whole.Test = &helmunittest.Test{At: (&source.File{Path: filepath.Join(chartPath, "Chart.yaml")}).Whole()}
 	folders := []chart.Subchart{{Folder: chartPath}}
 	if loaded, err := s.chart(whole); err != nil {
 		whole.Test.Err = err
-		return suite.TestCases(whole.Subject, s.flags, []*unittest.Test{whole.Test}), nil
+		return suite.TestCases(whole.ChartUnderTest, s.flags, []*helmunittest.Test{whole.Test}), nil
 	} else if s.unit.Subcharts {
 		folders = append(folders, loaded.Subcharts()...)
 	}
-	var tests []*unittest.Test
+	var tests []*helmunittest.Test
 	for _, each := range folders {
-		reader := &unittest.Reader{Route: each.Route, Values: valueFiles, Checkout: suite.Checkout(chartPath)}
+		reader := &helmunittest.Reader{Route: each.Route, Values: valueFiles, Checkout: suite.Checkout(chartPath)}
 		globs := s.unit.Files
 		if each.Route != nil { // a glob that leaves the chart would find the same suites for every subchart
 			globs = slices.DeleteFunc(slices.Clone(globs), func(glob string) bool { return !filepath.IsLocal(glob) })
 		}
-		files, err := unittest.Glob(each.Folder, globs)
+		files, err := helmunittest.Glob(each.Folder, globs)
 		if err != nil {
 			return nil, err
 		}
-		byFile := make([][]*unittest.Test, len(files))
+		byFile := make([][]*helmunittest.Test, len(files))
 		if err := s.each(ctx, len(files), func(i int) { byFile[i] = reader.ReadFile(files[i]) }); err != nil {
 			return nil, err
 		}
@@ -108,5 +108,5 @@ func (s *Session) testsOf(ctx context.Context, chartPath string, valueFiles []st
 			tests = append(tests, generated...)
 		}
 	}
-	return suite.TestCases(whole.Subject, s.flags, tests), nil
+	return suite.TestCases(whole.ChartUnderTest, s.flags, tests), nil
 }

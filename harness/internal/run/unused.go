@@ -5,9 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/policy"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
@@ -63,7 +63,7 @@ func (s *Session) finishIgnores(r *result.Result, e *extent, cases []*suite.Case
 }
 
 func (s *Session) finishComments(r *result.Result, e *extent, cases []*suite.Case) {
-	i := slices.IndexFunc(cases, func(c *suite.Case) bool { return s.ran[c.Subject] != nil })
+	i := slices.IndexFunc(cases, func(c *suite.Case) bool { return s.ran[c.ChartUnderTest] != nil })
 	if i < 0 {
 		return
 	}
@@ -78,7 +78,7 @@ func (s *Session) finishComments(r *result.Result, e *extent, cases []*suite.Cas
 			switch {
 			case comment.Problem != "":
 				s.reportUnused(r, c, rules.Finding{At: comment.At, Message: "this ignore has no effect: " + comment.Problem})
-			case !s.used[placeID(comment.At)] && e.plain && e.isUnused(comment, cases) && e.isUnusedByParents(comment, c.Subject):
+			case !s.used[placeID(comment.At)] && e.plain && e.isUnused(comment, cases) && e.isUnusedByParents(comment, c.ChartUnderTest):
 				s.reportUnused(r, c, rules.Finding{At: comment.At, Message: matchesNothing})
 			}
 		}
@@ -86,7 +86,7 @@ func (s *Session) finishComments(r *result.Result, e *extent, cases []*suite.Cas
 }
 
 // isUnused reports whether the cases of one chart are all that it has, and none needs a comment or a copy of it.
-func (e *extent) isUnused(comment *policy.Comment, cases []*suite.Case) bool {
+func (e *extent) isUnused(comment *suppress.Comment, cases []*suite.Case) bool {
 	c := cases[0]
 	uses := func(other *suite.Case) bool { return e.usedBy[commentUse{other.Chart, keyOfComment(comment)}] }
 	sameChart := func(other *suite.Case) bool { return suite.SameTarget(other.Chart, c.Chart) }
@@ -96,7 +96,7 @@ func (e *extent) isUnused(comment *policy.Comment, cases []*suite.Case) bool {
 }
 
 // isUnusedByParents is isUnused for each chart that renders a subject as a subchart, with values of its own.
-func (e *extent) isUnusedByParents(comment *policy.Comment, subject *suite.Subject) bool {
+func (e *extent) isUnusedByParents(comment *suppress.Comment, subject *suite.ChartUnderTest) bool {
 	return !slices.ContainsFunc(e.plan.Parents(subject), func(parent string) bool {
 		cases := e.casesWhere(func(c *suite.Case) bool { return suite.SameTarget(c.Chart, parent) })
 		return len(cases) == 0 || !e.isUnused(comment, cases)
@@ -152,7 +152,7 @@ func (s *Session) finishBaseline(r *result.Result, e *extent, cases []*suite.Cas
 }
 
 // couldFind reports whether the run would have had an entry's findings, if its chart's cases still had them.
-func (e *extent) couldFind(known policy.Known, entry policy.Entry, found bool, cases []*suite.Case) bool {
+func (e *extent) couldFind(known suppress.Known, entry suppress.Entry, found bool, cases []*suite.Case) bool {
 	if entry.Flags != e.flags || !e.ranRule(known.Rule, cases) {
 		return false
 	}

@@ -15,12 +15,12 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/git"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
-	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 //go:embed *.tmpl
@@ -56,7 +56,7 @@ type Setup struct {
 // Write sets a folder up. Charts that a config already names keep it.
 func Write(r Request) (Setup, error) {
 	setup := Setup{Path: r.Folder}
-	version, err := validate.ParseVersion(cmp.Or(r.KubeVersion, validate.MinorVersion(validate.NewestMinor).String()))
+	version, err := schema.ParseVersion(cmp.Or(r.KubeVersion, schema.MinorVersion(schema.NewestMinor).String()))
 	if err != nil {
 		return setup, fmt.Errorf("--kube-version: %w", err)
 	}
@@ -135,7 +135,7 @@ func (r Request) patterns(bare, all []*suite.Case) (patterns []string) {
 
 // root is that of the repository or, with none, the folder itself.
 func (r Request) root() string {
-	if repository, found := history.Find(r.Folder); found {
+	if repository, found := git.Find(r.Folder); found {
 		if filepath.IsAbs(r.Folder) {
 			return repository.Root
 		}
@@ -216,15 +216,15 @@ func (r Request) ignore(cases []*suite.Case) error {
 		own = append(own, filepath.Join(r.root(), workflowName))
 	}
 	for i, c := range cases {
-		if i > 0 && cases[i-1].Subject == c.Subject || !chart.IsChart(c.Chart) {
+		if i > 0 && cases[i-1].ChartUnderTest == c.ChartUnderTest || !chart.IsChart(c.Chart) {
 			continue
 		}
 		var lines string
-		if folder, inside := source.Within(c.Chart, c.Store.Folder); inside && chart.Ships(c.Chart, path.Join(folder, c.CRDSnapshot())) {
+		if folder, inside := source.Within(c.Chart, c.Store.Folder); inside && chart.IsPackaged(c.Chart, path.Join(folder, c.CRDSnapshot())) {
 			lines = "/" + folder + "/\n"
 		}
 		for _, file := range own {
-			if name, inside := source.Within(c.Chart, file); inside && chart.Ships(c.Chart, name) {
+			if name, inside := source.Within(c.Chart, file); inside && chart.IsPackaged(c.Chart, name) {
 				lines += "/" + name + "\n"
 			}
 		}

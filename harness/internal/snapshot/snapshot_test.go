@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chartrig/chartrig/harness/internal/diff"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 

@@ -11,13 +11,14 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/decode"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/policy"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
 	"github.com/chartrig/chartrig/harness/internal/source"
-	"github.com/chartrig/chartrig/harness/internal/validate"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // ConfigVersion is the newest format of chartrig.yaml. A config that names none has format 1.
@@ -34,7 +35,7 @@ type config struct {
 	discover   bool
 	pinVersion bool
 	settings   Settings
-	policy     policy.Policy
+	policy     suppress.Policy
 	cases      []*definition
 	cellsRead  int
 	// asserts apply to every case, and suites is nil unless the config names its helm-unittest suites.
@@ -83,7 +84,7 @@ func (c *config) readCharts(node decode.Node) {
 				found[i] = filepath.Join(base, found[i])
 			}
 			found = slices.DeleteFunc(found, func(path string) bool {
-				return requireChart(path) != nil || vendored(path) || chart.Peek(path).Library
+				return requireChart(path) != nil || vendored(path) || chart.ReadMetadata(path).Library
 			})
 			for _, path := range found {
 				c.globbed = append(c.globbed, filepath.Dir(path))
@@ -162,8 +163,8 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 		"release": func(n decode.Node) {
 			n.Fields(decode.Fields{
 				"name": func(n decode.Node) {
-					if s.ReleaseName = n.Text(); chart.CheckReleaseName(s.ReleaseName) != nil {
-						n.Failf("%v", chart.CheckReleaseName(s.ReleaseName))
+					if s.ReleaseName = n.Text(); release.CheckReleaseName(s.ReleaseName) != nil {
+						n.Failf("%v", release.CheckReleaseName(s.ReleaseName))
 					}
 				},
 				"namespace": decode.Into(&s.Namespace, decode.Node.Text),
@@ -172,7 +173,7 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 		},
 		"kubeVersions": func(n decode.Node) {
 			for _, item := range n.OneOrMore() {
-				version, err := validate.ParseVersion(item.Text())
+				version, err := schema.ParseVersion(item.Text())
 				if err != nil {
 					item.Failf("%v", err)
 				}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/decode"
-	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/spelling"
 )

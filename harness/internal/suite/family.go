@@ -14,7 +14,7 @@ import (
 // Family lists the cases of every chart that has a subject's folder name, from all configs, whether they are
 // in the plan or not. It has the versions that the configs name, so it is the same in the jobs for each
 // version. The tests of suites are not among them.
-func (p *Plan) Family(subject *Subject) ([]*Case, error) {
+func (p *Plan) Family(subject *ChartUnderTest) ([]*Case, error) {
 	configs, err := p.configsNear(subject)
 	if err != nil {
 		return nil, err
@@ -80,7 +80,7 @@ func (p *Plan) familyCases(family []*selection) ([]*Case, error) {
 }
 
 // Includes reports whether the plan has a subject's chart under that subject's config.
-func (p *Plan) Includes(subject *Subject) bool {
+func (p *Plan) Includes(subject *ChartUnderTest) bool {
 	return slices.ContainsFunc(p.claims, func(c claim) bool {
 		return c.Folder == subject.Folder && SameTarget(c.Chart, subject.Chart) && SameTarget(cmp.Or(c.Config, c.Chart), cmp.Or(subject.Config, subject.Chart))
 	})
@@ -89,7 +89,7 @@ func (p *Plan) Includes(subject *Subject) bool {
 // treeAround is the tree in which other configs and charts may have to do with a subject: its Git repository or,
 // with none, the nearest folder that holds the chart's neighbours and its config. That is the working folder if
 // it lies further up.
-func treeAround(subject *Subject) (root string, inRepository bool) {
+func treeAround(subject *ChartUnderTest) (root string, inRepository bool) {
 	if repository, found := source.RepositoryOf(subject.Chart); found {
 		return repository, true
 	}
@@ -115,7 +115,7 @@ func isUnreadable(folder string) bool {
 }
 
 // configsNear lists the configs that a search could find for a chart.
-func (p *Plan) configsNear(subject *Subject) ([]string, error) {
+func (p *Plan) configsNear(subject *ChartUnderTest) ([]string, error) {
 	root, inRepository := treeAround(subject)
 	configs, err := p.configsIn.Try(source.Absolute(root), func() ([]string, error) {
 		if inRepository {

@@ -3,15 +3,15 @@ package suite
 import (
 	"encoding/json"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/decode"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // readFixtures reads one item of lookup: a file of manifests, or an object written in place.
-func (c *config) readFixtures(node decode.Node) []chart.Fixture {
-	var fixtures []chart.Fixture
+func (c *config) readFixtures(node decode.Node) []release.Fixture {
+	var fixtures []release.Fixture
 	add := func(d *manifest.Document, at source.Place) {
 		if d.Data != nil && len(d.Objects) == 0 && manifest.Text(d.Data, "kind") == "" {
 			node.Failf("%v", source.Errorf(at, "a fixture must be an object"))
@@ -20,7 +20,7 @@ func (c *config) readFixtures(node decode.Node) []chart.Fixture {
 			if o.APIVersion == "" || o.Kind == "" || o.Name == "" {
 				node.Failf("%v", source.Errorf(at, "a fixture needs an apiVersion, a kind and a metadata.name"))
 			}
-			fixtures = append(fixtures, chart.Fixture{Data: chart.AsServed(o.Data), Everywhere: o.Namespace == ""})
+			fixtures = append(fixtures, release.Fixture{Data: release.AsServed(o.Data), Everywhere: o.Namespace == ""})
 		}
 	}
 	if node.IsMap() {
@@ -34,7 +34,7 @@ func (c *config) readFixtures(node decode.Node) []chart.Fixture {
 		return nil
 	}
 	c.settings.FixtureFiles = append(c.settings.FixtureFiles, file.Path)
-	for _, d := range chart.Plain(file.Path, file) {
+	for _, d := range release.Plain(file.Path, file) {
 		if d.Err != nil {
 			node.Failf("%v", source.Errorf(d.Origin(d.Err.At.Offset).At, "%s", d.Err.Message))
 		}

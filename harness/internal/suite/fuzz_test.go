@@ -15,9 +15,9 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/policy"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
 	"github.com/chartrig/chartrig/harness/internal/source"
-	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 // FuzzSmallSyntaxes gives one text to each of the short parsers.
@@ -49,11 +49,11 @@ func checkFieldPath(t *testing.T, text string) {
 }
 
 func checkVersion(t *testing.T, text string) {
-	version, err := validate.ParseVersion(text)
+	version, err := schema.ParseVersion(text)
 	if err != nil {
 		return
 	}
-	back, err := validate.ParseVersion(version.Full)
+	back, err := schema.ParseVersion(version.Full)
 	if err != nil || back.Full != version.Full || back.Minor != version.Minor || !strings.Contains(text, strconv.Itoa(version.Minor)) {
 		t.Errorf("%q is read as %+v, and that as %+v (%v)", text, version, back, err)
 	}
@@ -98,7 +98,7 @@ func checkCaseName(t *testing.T, text string) {
 
 func checkComments(t *testing.T, text string) {
 	read := func(text string) (found []string) {
-		for _, c := range policy.Comments(&source.File{Text: text}) {
+		for _, c := range suppress.Comments(&source.File{Text: text}) {
 			if below := c.Line - c.At.Line(); below < 0 || below > 1 || c.Problem == "" && (len(c.Rules) == 0 || c.Reason == "") {
 				t.Errorf("%q has the ignore %+v", text, c)
 			}
@@ -112,16 +112,16 @@ func checkComments(t *testing.T, text string) {
 }
 
 func checkBaseline(t *testing.T, text string) {
-	var baselines []policy.Baseline
+	var baselines []suppress.Baseline
 	if utf8.ValidString(text) {
-		baselines = append(baselines, policy.Baseline{{Rule: "indent", Source: text, Detail: text}: {Count: 2}})
+		baselines = append(baselines, suppress.Baseline{{Rule: "indent", Source: text, Detail: text}: {Count: 2}})
 	}
-	if parsed, err := policy.ParseBaseline(&source.File{Text: text}); err == nil {
+	if parsed, err := suppress.ParseBaseline(&source.File{Text: text}); err == nil {
 		baselines = append(baselines, parsed)
 	}
 	for _, baseline := range baselines {
-		back, err := policy.ParseBaseline(&source.File{Text: baseline.Text()})
-		if err != nil || !maps.EqualFunc(back, baseline, func(a, b policy.Entry) bool {
+		back, err := suppress.ParseBaseline(&source.File{Text: baseline.Text()})
+		if err != nil || !maps.EqualFunc(back, baseline, func(a, b suppress.Entry) bool {
 			return a.Count == b.Count && a.Flags == b.Flags
 		}) {
 			t.Errorf("%q reads back as %q (%v)", baseline.Text(), back.Text(), err)

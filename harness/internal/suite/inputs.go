@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/source"
-	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
 // A Role says what a case takes from an input. Its text is for messages.
@@ -102,7 +102,7 @@ func (l *Lister) Inputs(c *Case) []Input {
 	if c.Test != nil {
 		add(SuiteRole, c.At.File.Path)
 		add(SuiteRole, commandFiles(c.Test.PostRenderer, c.Chart)...)
-		add(SnapshotRole, filepath.Dir(unittest.SnapshotPath(c.At.File.Path, "")))
+		add(SnapshotRole, filepath.Dir(helmunittest.SnapshotPath(c.At.File.Path, "")))
 	} else if c.Snapshot {
 		add(SnapshotRole, c.Store.Path(c.SnapshotName()), c.Store.Path(c.CRDSnapshot()))
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
 	"github.com/chartrig/chartrig/harness/internal/decode"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )

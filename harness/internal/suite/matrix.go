@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/decode"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/spelling"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // The limits of a config. Cases are counted for each chart, before exclusions, and before any is made.

@@ -13,7 +13,7 @@ import (
 
 // A claim says which stored files one subject of the run answers for.
 type claim struct {
-	*Subject
+	*ChartUnderTest
 	// inherits says that the files which the chart wrote with no config are now this config's.
 	inherits bool
 	versions map[string]bool // the suffixes of the names that ran
@@ -25,7 +25,7 @@ type claimedFolder struct {
 	store, folder string
 }
 
-func (p *Plan) addClaim(s *selection, subject *Subject, cases []*Case) {
+func (p *Plan) addClaim(s *selection, subject *ChartUnderTest, cases []*Case) {
 	c := claim{subject, s.discover || !s.named, map[string]bool{}, s.config}
 	for _, each := range cases {
 		c.versions[versionSuffix(each.Name)] = true
@@ -78,7 +78,7 @@ func Exists(path string) bool {
 
 // An Orphan is a snapshot that no case of its owner makes any more.
 type Orphan struct {
-	*Subject
+	*ChartUnderTest
 	Name string
 	// ID is what --run is held against.
 	ID string
@@ -117,7 +117,7 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(owners)) {
 			ownerPath := filepath.Join(first.Anchor, owners[name])
-			if slices.ContainsFunc(p.disclaimed, func(s *Subject) bool { return strings.HasPrefix(name, s.Folder+"/") }) {
+			if slices.ContainsFunc(p.disclaimed, func(s *ChartUnderTest) bool { return strings.HasPrefix(name, s.Folder+"/") }) {
 				continue
 			}
 			answers := func(c claim) bool { return samePath(c.Store.Folder, folder) && p.answersFor(c, name, owners[name]) }
@@ -128,7 +128,7 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 			}
 			orphan, found := p.vanished(first.Store, name, ownerPath)
 			if i >= 0 {
-				orphan, found = Orphan{Subject: p.claims[i].Subject, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
+				orphan, found = Orphan{ChartUnderTest: p.claims[i].ChartUnderTest, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
 			}
 			if found {
 				orphan.Twin = twinOf(first.Store, name, folded)
@@ -158,7 +158,7 @@ func withCRDs(orphans []Orphan, wanted map[string]bool) []Orphan {
 		chartStore := snapshot.Store{Folder: filepath.Dir(file)}
 		left, err := chartStore.List(func(name string) bool { return isOrphan[chartStore.Path(name)] })
 		if _, isOurs := left[filepath.Base(file)]; err == nil && isOurs && len(left) == 1 {
-			orphans = append(orphans, Orphan{Subject: orphan.Subject, Name: name, ID: strings.TrimSuffix(name, ".yaml")})
+			orphans = append(orphans, Orphan{ChartUnderTest: orphan.ChartUnderTest, Name: name, ID: strings.TrimSuffix(name, ".yaml")})
 		}
 	}
 	return orphans
@@ -175,5 +175,5 @@ func (p *Plan) Tidy() {
 	}
 }
 
-// Disclaim makes the run leave a subject's stored files alone.
-func (p *Plan) Disclaim(subject *Subject) { p.disclaimed = append(p.disclaimed, subject) }
+// SkipPruning makes the run leave a subject's stored files alone.
+func (p *Plan) SkipPruning(subject *ChartUnderTest) { p.disclaimed = append(p.disclaimed, subject) }

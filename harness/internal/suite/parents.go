@@ -4,13 +4,13 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // Parents lists the charts that render a chart as a subchart, at any depth, from its folder or from a copy.
 // They are those that a search could find and those of the plan.
-func (p *Plan) Parents(subject *Subject) []string {
+func (p *Plan) Parents(subject *ChartUnderTest) []string {
 	root, _ := treeAround(subject)
 	sources := p.sourcesIn.Get(source.Absolute(root), func() map[string][]string {
 		found, _ := search(root, isUnreadable) // with that, only an unreadable root fails

@@ -8,13 +8,13 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/memo"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
-	"github.com/chartrig/chartrig/harness/internal/validate"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // A Plan is the cases of a run, and the snapshots that the run answers for.
@@ -28,7 +28,7 @@ type Plan struct {
 	selections []*selection
 	// searched holds the folders among the paths, and outside what lies behind the links that leave them.
 	searched, outside []string
-	disclaimed        []*Subject
+	disclaimed        []*ChartUnderTest
 	abandoned         []Orphan
 	// suiteFiles holds each chart and suite file that is in the plan, since several configs may name one.
 	suiteFiles map[[2]string]bool
@@ -236,15 +236,15 @@ func (r reach) selections() ([]*selection, error) {
 // describeChart names a chart's snapshot folder after its own. An archive's name holds its version, and a
 // checkout's differs between machines, so those go by the name in Chart.yaml.
 func describeChart(chartPath string) (string, chart.Info) {
-	info, name := chart.Peek(chartPath), filepath.Base(source.Absolute(chartPath))
+	info, name := chart.ReadMetadata(chartPath), filepath.Base(source.Absolute(chartPath))
 	if repository, ok := source.RepositoryOf(chartPath); info.IsArchive || ok && samePath(repository, chartPath) {
 		name = info.Name
 	}
 	return segment(escape(name)), info
 }
 
-func (p *Plan) newSubject(s *selection, chartPath string) (*Subject, chart.Info) {
-	subject := &Subject{Chart: chartPath, Config: s.path, PinVersion: s.pinVersion, Policy: s.policy}
+func (p *Plan) newSubject(s *selection, chartPath string) (*ChartUnderTest, chart.Info) {
+	subject := &ChartUnderTest{Chart: chartPath, Config: s.path, PinVersion: s.pinVersion, Policy: s.policy}
 	subject.Ways = p.waysTo(s.path, chartPath)
 	subject.Whole = len(s.chosen) == len(s.charts)
 	var info chart.Info
@@ -319,7 +319,7 @@ func (p *Plan) addChart(s *selection, chartPath string) error {
 }
 
 // casesOf lists the cases of one of the selection's charts, without the tests of its suites.
-func (s *selection) casesOf(subject *Subject, info chart.Info, flags Settings, hasSuites bool) ([]*Case, error) {
+func (s *selection) casesOf(subject *ChartUnderTest, info chart.Info, flags Settings, hasSuites bool) ([]*Case, error) {
 	definitions, chartPath := s.cases, subject.Chart
 	if s.discover {
 		discovered, err := discover(info)
@@ -337,8 +337,8 @@ func (s *selection) casesOf(subject *Subject, info chart.Info, flags Settings, h
 		for _, c := range d.cells() {
 			settings := defaultSettings.with(s.settings).with(d.settings).with(Settings{Overrides: values.Overrides{Layers: d.layersOf(c)}}).with(flags)
 			base := Case{
-				Subject: subject, Settings: settings, Name: d.nameOf(c), Snapshot: d.snapshot, At: d.at,
-				KubeVersion: validate.MinorVersion(snapshot.DefaultKubeMinor),
+				ChartUnderTest: subject, Settings: settings, Name: d.nameOf(c), Snapshot: d.snapshot, At: d.at,
+				KubeVersion: schema.MinorVersion(snapshot.DefaultKubeMinor),
 				Optional:    d.name == defaultsName && d.at.File == nil && (len(definitions) > 1 || hasSuites),
 				Asserts:     applicable(d.asserts, c, chartPath), Expect: applicable(d.expect, c, chartPath),
 			}

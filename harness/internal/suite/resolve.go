@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -45,7 +45,7 @@ func Checkout(chartPath string) string {
 
 func samePath(a, b string) bool { return source.Absolute(a) == source.Absolute(b) }
 
-func isLibrary(path string) bool { return chart.IsChart(path) && chart.Peek(path).Library }
+func isLibrary(path string) bool { return chart.IsChart(path) && chart.ReadMetadata(path).Library }
 
 func withoutLibraries(charts []string) []string { return slices.DeleteFunc(charts, isLibrary) }
 

@@ -19,7 +19,7 @@ func TestShardsPartitionTheCases(t *testing.T) {
 			var cases, joined []*Case
 			for i, count := range row.charts {
 				for range count {
-					cases = append(cases, &Case{Subject: &Subject{Chart: strconv.Itoa(i)}})
+					cases = append(cases, &Case{ChartUnderTest: &ChartUnderTest{Chart: strconv.Itoa(i)}})
 				}
 			}
 			var sizes []int

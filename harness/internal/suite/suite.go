@@ -9,13 +9,13 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/policy"
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
-	"github.com/chartrig/chartrig/harness/internal/unittest"
-	"github.com/chartrig/chartrig/harness/internal/validate"
-	"github.com/chartrig/chartrig/harness/internal/values"
 )
 
 // Settings say how a chart is installed. A config, a case and the flags each hold some, and the later wins.
@@ -23,7 +23,7 @@ type Settings struct {
 	Overrides              values.Overrides
 	ReleaseName, Namespace string
 	Upgrade                *bool
-	KubeVersions           []validate.Version
+	KubeVersions           []schema.Version
 	// HelmVersions are major versions. A case holds at most its own.
 	HelmVersions []int
 	APIVersions  []string
@@ -32,7 +32,7 @@ type Settings struct {
 	// SchemaRefs gives the local copies of the URLs that values schemas refer to.
 	SchemaRefs map[string]string
 	// Fixtures are the objects that lookup finds.
-	Fixtures []chart.Fixture
+	Fixtures []release.Fixture
 	// FixtureFiles are all files that the config takes fixtures from, for any of its cases.
 	FixtureFiles []string
 }
@@ -65,15 +65,15 @@ func joined(earlier, later map[string]string) map[string]string {
 	return all
 }
 
-// A Subject is one chart, as one config tests it or as it is tested with none.
-type Subject struct {
+// A ChartUnderTest is one chart, as one config tests it or as it is tested with none.
+type ChartUnderTest struct {
 	Chart  string
 	Folder string // starts each case's id, and holds its snapshots in the store
 	// Config is the path of the chartrig.yaml, or "".
 	Config     string
 	Store      snapshot.Store
 	PinVersion bool
-	Policy     policy.Policy
+	Policy     suppress.Policy
 	// Ways are the paths through symbolic links by which a search has found the config or the chart.
 	Ways []string
 	// Whole says that every chart of the config is in the run.
@@ -84,17 +84,17 @@ type Subject struct {
 }
 
 // CRDSnapshot is the name in the store of the chart's crds folders. No case's name can start with "_".
-func (s *Subject) CRDSnapshot() string { return s.Folder + crdSuffix }
+func (s *ChartUnderTest) CRDSnapshot() string { return s.Folder + crdSuffix }
 
 const crdSuffix = "/_crds.yaml"
 
 // A Case is one render and what is expected of it.
 type Case struct {
-	*Subject
+	*ChartUnderTest
 	Settings
 	// Name is unique within the subject, and safe as a path on every file system.
 	Name        string
-	KubeVersion validate.Version
+	KubeVersion schema.Version
 	// BothHelms says that the config wants the case to work under both major versions, whichever of them run.
 	BothHelms bool
 	Snapshot  bool
@@ -106,7 +106,7 @@ type Case struct {
 	At     source.Place // where the case is defined
 	// Test is set for a test of a helm-unittest suite, which has its own assertions and its own way to render.
 	// The settings then describe an installation of the whole chart with the test's values.
-	Test *unittest.Test
+	Test *helmunittest.Test
 }
 
 // ID is "redis/ci/tls".
@@ -161,7 +161,7 @@ func Single(chartPath string, flags Settings) (*Case, error) {
 
 // Plain is a case with no chart, for manifests that something else has generated.
 func Plain(flags Settings) *Case {
-	c := &Case{Subject: &Subject{}, Settings: defaultSettings.with(flags), KubeVersion: validate.MinorVersion(validate.NewestMinor)}
+	c := &Case{ChartUnderTest: &ChartUnderTest{}, Settings: defaultSettings.with(flags), KubeVersion: schema.MinorVersion(schema.NewestMinor)}
 	if len(flags.KubeVersions) > 0 {
 		c.KubeVersion = flags.KubeVersions[0]
 	}

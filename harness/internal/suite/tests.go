@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
-	"github.com/chartrig/chartrig/harness/internal/unittest"
-	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 // defaultSuites is where a chart keeps its helm-unittest suites unless a config says otherwise.
@@ -33,7 +33,7 @@ func (c *config) suiteFiles(chartPath string) []string {
 }
 
 func suitesOf(chartPath string) []string {
-	files, _ := unittest.Glob(chartPath, defaultSuites) // the pattern is valid
+	files, _ := helmunittest.Glob(chartPath, defaultSuites) // the pattern is valid
 	// A chart that lies among the tests, as that of a library does, runs its own suites.
 	return slices.DeleteFunc(files, func(file string) bool { return inOtherChart(file, chartPath) })
 }
@@ -45,8 +45,8 @@ func inOtherChart(file, chartPath string) bool {
 
 // globSuites looks from the config's folder, as its other paths do, and from the chart's, as -f does.
 func (c *config) globSuites(glob, chartPath string) ([]string, error) {
-	beside, err := unittest.Glob(filepath.Dir(c.path), []string{glob})
-	inside, _ := unittest.Glob(chartPath, []string{glob})
+	beside, err := helmunittest.Glob(filepath.Dir(c.path), []string{glob})
+	inside, _ := helmunittest.Glob(chartPath, []string{glob})
 	return slices.DeleteFunc(append(beside, inside...), func(file string) bool { return inOtherChart(file, chartPath) }), err
 }
 
@@ -70,27 +70,27 @@ func (c *config) checkSuiteGlobs() error {
 }
 
 // addAbandoned makes an orphan of each .snap file whose suite is gone.
-func (p *Plan) addAbandoned(c *config, subject *Subject) {
+func (p *Plan) addAbandoned(c *config, subject *ChartUnderTest) {
 	var files []string
 	if c.discoversSuites() {
-		files = unittest.Abandoned(subject.Chart, defaultSuites)
+		files = helmunittest.Abandoned(subject.Chart, defaultSuites)
 	}
 	for _, glob := range c.suites {
 		patterns := []string{glob.Text()}
-		files = slices.Concat(files, unittest.Abandoned(filepath.Dir(c.path), patterns), unittest.Abandoned(subject.Chart, patterns))
+		files = slices.Concat(files, helmunittest.Abandoned(filepath.Dir(c.path), patterns), helmunittest.Abandoned(subject.Chart, patterns))
 	}
 	for _, file := range files {
 		if key := [2]string{"", source.Absolute(file)}; !p.suiteFiles[key] && !inOtherChart(file, subject.Chart) {
 			own := *subject
 			own.Store, p.suiteFiles[key] = snapshot.Store{Folder: filepath.Dir(file), Checkout: Checkout(subject.Chart)}, true
-			p.abandoned = append(p.abandoned, Orphan{Subject: &own, Name: filepath.Base(file), ID: subject.Folder + "/" + source.Relative(subject.Chart, file)})
+			p.abandoned = append(p.abandoned, Orphan{ChartUnderTest: &own, Name: filepath.Base(file), ID: subject.Folder + "/" + source.Relative(subject.Chart, file)})
 		}
 	}
 }
 
-func (p *Plan) addSuites(c *config, subject *Subject, settings Settings, files []string) {
-	var tests []*unittest.Test
-	reader := unittest.Reader{Checkout: Checkout(subject.Chart)}
+func (p *Plan) addSuites(c *config, subject *ChartUnderTest, settings Settings, files []string) {
+	var tests []*helmunittest.Test
+	reader := helmunittest.Reader{Checkout: Checkout(subject.Chart)}
 	for _, file := range files {
 		if key := [2]string{source.Absolute(subject.Chart), source.Absolute(file)}; !p.suiteFiles[key] {
 			p.suiteFiles[key], tests = true, append(tests, reader.ReadFile(file)...)
@@ -102,7 +102,7 @@ func (p *Plan) addSuites(c *config, subject *Subject, settings Settings, files [
 }
 
 // TestCases makes a case of each test. Of the settings, only those that suites cannot give apply.
-func TestCases(subject *Subject, settings Settings, tests []*unittest.Test) []*Case {
+func TestCases(subject *ChartUnderTest, settings Settings, tests []*helmunittest.Test) []*Case {
 	cases, seen := make([]*Case, len(tests)), map[string]int{}
 	for i, t := range tests {
 		name := source.Relative(subject.Chart, t.At.File.Path)
@@ -122,11 +122,11 @@ func TestCases(subject *Subject, settings Settings, tests []*unittest.Test) []*C
 			own.ReleaseName = t.ReleaseName
 		}
 		own.Namespace = strings.ToLower(t.Namespace)
-		if version, err := validate.ParseVersion(cmp.Or(t.KubeMajor, "1") + "." + t.KubeMinor); err == nil {
-			own.KubeVersions = []validate.Version{version}
+		if version, err := schema.ParseVersion(cmp.Or(t.KubeMajor, "1") + "." + t.KubeMinor); err == nil {
+			own.KubeVersions = []schema.Version{version}
 		}
 		cases[i] = Plain(own)
-		cases[i].Subject, cases[i].Name, cases[i].At, cases[i].Test = subject, name, t.At, t
+		cases[i].ChartUnderTest, cases[i].Name, cases[i].At, cases[i].Test = subject, name, t.At, t
 	}
 	return cases
 }

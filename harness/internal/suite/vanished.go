@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/history"
+	"github.com/chartrig/chartrig/harness/internal/git"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -43,7 +43,7 @@ func isNamedAfter(folder, name string) bool {
 func (p *Plan) isUnbuilt(path string) bool {
 	return p.unbuilt.Get(path, func() bool {
 		target := source.RealPath(path)
-		return !Exists(target) && history.IsIgnored(context.Background(), target)
+		return !Exists(target) && git.IsIgnored(context.Background(), target)
 	})
 }
 
@@ -74,7 +74,7 @@ func (p *Plan) vanished(store snapshot.Store, name, ownerPath string) (Orphan, b
 	if !searched || !IsGone(ownerPath, name) || p.mayReturn(ownerPath, name) {
 		return Orphan{}, false
 	}
-	return Orphan{Subject: &Subject{Chart: folder, Store: store}, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
+	return Orphan{ChartUnderTest: &ChartUnderTest{Chart: folder, Store: store}, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
 }
 
 // strays lists the orphans in the default snapshots folders that no chart of the run uses, as when the last has
@@ -143,5 +143,5 @@ func (p *Plan) stray(store snapshot.Store, name, ownerPath string) (Orphan, bool
 	if i < 0 {
 		return p.vanished(store, name, ownerPath)
 	}
-	return Orphan{Subject: &Subject{Chart: p.claims[i].Chart, Config: p.claims[i].Config, Store: store}, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
+	return Orphan{ChartUnderTest: &ChartUnderTest{Chart: p.claims[i].Chart, Config: p.claims[i].Config, Store: store}, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 )
 
 const crdKind = "CustomResourceDefinition"

@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/rules"
-	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 // fixed lists, by "group/Kind", the fields that never change once an object exists. "=" gives a default.
@@ -57,7 +57,7 @@ func (p *pair) checkImmutable() {
 }
 
 // checkTransitions runs the rules of a custom resource that compare it with oldSelf.
-func (p *pair) checkTransitions(cluster validate.Cluster) {
+func (p *pair) checkTransitions(cluster schema.Cluster) {
 	if p.before.APIVersion != p.after.APIVersion || reflect.DeepEqual(p.before.Data, p.after.Data) {
 		return
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
-	"github.com/chartrig/chartrig/harness/internal/rules"
 )
 
 // An identity is what makes two manifests one live object.

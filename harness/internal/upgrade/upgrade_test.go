@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chartrig/chartrig/harness/internal/chart"
-	"github.com/chartrig/chartrig/harness/internal/rules"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/upgrade"
-	"github.com/chartrig/chartrig/harness/internal/validate"
 )
 
 func object(apiVersion, kind, rest string) string {
@@ -16,13 +16,13 @@ func object(apiVersion, kind, rest string) string {
 }
 
 func TestCheck(t *testing.T) {
-	api, err := new(validate.Library).API(validate.MinorVersion(validate.NewestMinor))
+	api, err := new(schema.Library).API(schema.MinorVersion(schema.NewestMinor))
 	if err != nil {
 		t.Fatal(err)
 	}
 	input := func(text string) rules.Input {
-		documents := chart.Plain("all.yaml", &source.File{Text: text})
-		return rules.Input{Documents: documents, Cluster: validate.Cluster{API: api}.With(chart.Objects(documents))}
+		documents := release.Plain("all.yaml", &source.File{Text: text})
+		return rules.Input{Documents: documents, Cluster: schema.Cluster{API: api}.With(release.Objects(documents))}
 	}
 	service := object("v1", "Service", "spec: {@}")
 	claim := object("v1", "PersistentVolumeClaim", "spec: {@}")

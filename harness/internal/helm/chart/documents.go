@@ -1,0 +1,246 @@
+package chart
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"helm.sh/helm/v3/pkg/release"
+	"helm.sh/helm/v3/pkg/releaseutil"
+	"sigs.k8s.io/yaml"
+
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// Rendered is the output of one render.
+type Rendered struct {
+	// Documents are in Helm's order of installation, with hooks last.
+	Documents []Document
+	// Dropped are the documents that Helm leaves out because it does not know their hook.
+	Dropped []Document
+	Target  Target
+	helm4   bool
+	*engine.Result
+
+	// These are for executing some of the files again.
+	release  *Release
+	variant  int
+	traceErr error
+}
+
+// A Document is one YAML document of a template's output.
+type Document struct {
+	*manifest.Document
+	Head
+	Output *engine.Output
+	Start  int // within the output
+}
+
+// A Head is what Helm reads of a document.
+type Head struct {
+	Kind string
+	// Hooks holds the names in the hook annotation, and is nil for an ordinary document.
+	Hooks []string
+	// Refusal names the part whose shape makes Helm stop, although the document is YAML.
+	Refusal string
+}
+
+type parsedDocument struct {
+	*manifest.Document
+	Head
+}
+
+// Broken reports whether Helm would stop at this document.
+func (d Document) Broken() bool { return d.Err != nil || d.Refusal != "" }
+
+// Broken reports whether Helm would stop at any document.
+func (r *Rendered) Broken() bool { return slices.ContainsFunc(r.Documents, Document.Broken) }
+
+// Render executes the templates.
+func (r *Release) Render(ctx context.Context, target Target) (*Rendered, error) {
+	result, err := r.surveyed(ctx, target, engine.Job{Watch: r.Supplied})
+	if err != nil {
+		return nil, err
+	}
+	rendered := r.Chart.arrange(result)
+	rendered.Target, rendered.release = target, r
+	return rendered, nil
+}
+
+func isNotes(name string) bool { return strings.HasSuffix(name, "NOTES.txt") }
+
+// A largeDocument, such as a CRD or a dashboard, is worth a core of its own.
+const largeDocument = 16 << 10
+
+// arrange does what the SDK's SortManifests does, but keeps each document's place in its file and
+// parses each distinct text once. Verify holds it to the SDK's result.
+func (c *Chart) arrange(result *engine.Result) *Rendered {
+	rendered := &Rendered{Result: result, helm4: c.Helm4()}
+	parse := func(text string) *parsedDocument {
+		return c.documents.Get(text, func() *parsedDocument {
+			document := manifest.Parse(text + "\n")
+			return &parsedDocument{document, readHead(document)}
+		})
+	}
+	parts := make([][]manifest.Part, len(result.Outputs))
+	var large []string
+	for i, output := range result.Outputs {
+		if !isNotes(output.Template.Name) {
+			parts[i] = splitLikeHelm(output.Text, c.Helm4())
+		}
+		for _, part := range parts[i] {
+			if len(part.Text) > largeDocument && !c.documents.Has(part.Text) {
+				large = append(large, part.Text)
+			}
+		}
+	}
+	memo.Warm(large, func(text string) { parse(text) })
+	for i, output := range result.Outputs {
+		for _, part := range parts[i] {
+			parsed := parse(part.Text)
+			document := Document{parsed.Document, parsed.Head, output, part.Offset}
+			if slices.ContainsFunc(document.Hooks, UnknownHook) {
+				rendered.Dropped = append(rendered.Dropped, document)
+			} else {
+				rendered.Documents = append(rendered.Documents, document)
+			}
+		}
+	}
+	slices.SortStableFunc(rendered.Documents, func(a, b Document) int {
+		return cmp.Or(min(len(a.Hooks), 1)-min(len(b.Hooks), 1), c.installRank(a.Kind)-c.installRank(b.Kind), strings.Compare(a.Kind, b.Kind))
+	})
+	return rendered
+}
+
+func (c *Chart) installRank(kind string) int {
+	order := c.sdk.installOrder()
+	if rank := slices.Index(order, kind); rank >= 0 {
+		return rank
+	}
+	return len(order)
+}
+
+// splitLikeHelm cuts at every line that starts with "---", whatever follows, and trims each part.
+// A separator swallows the white space after it, so a second one right behind it is not seen.
+// Helm 4 leaves the end of each part as it is. Its releases disagree about the second separator, so there it
+// stays only where it cannot change how the document reads.
+func splitLikeHelm(text string, helm4 bool) []manifest.Part {
+	const blank = " \t\r\n\f"
+	var parts []manifest.Part
+	end := len(strings.TrimRightFunc(text, unicode.IsSpace))
+	start := min(len(text)-len(strings.TrimLeftFunc(text, unicode.IsSpace)), end)
+	skipSeparator := func(at int) int { return end - len(strings.TrimLeft(text[at+len("---"):end], blank)) }
+	if strings.HasPrefix(text[start:end], "---") {
+		start = skipSeparator(start)
+	}
+	for start < end {
+		part, _, more := strings.Cut(text[start:end], "\n---")
+		lead := len(part) - len(strings.TrimLeftFunc(part, unicode.IsSpace))
+		kept := strings.TrimSpace(part)
+		if rest := strings.TrimLeft(strings.TrimPrefix(part, "---"), blank); helm4 && strings.HasPrefix(part, "---") && text[start-1] == '\n' {
+			if at := len(part) - len(rest); rest != "" && part[at-1] != '\n' {
+				lead = at
+			}
+		}
+		if helm4 && more {
+			kept = text[start+lead : start+len(part)+len("\n")]
+		} else if helm4 {
+			kept = text[start+lead:]
+		}
+		parts = append(parts, manifest.Part{Offset: start + lead, Text: kept})
+		if !more {
+			break
+		}
+		start = skipSeparator(start + len(part) + len("\n"))
+	}
+	return parts
+}
+
+// HookNames are the events that Helm knows.
+var HookNames = []string{
+	"pre-install", "post-install", "pre-delete", "post-delete", "pre-upgrade", "post-upgrade",
+	"pre-rollback", "post-rollback", "test", "test-success",
+}
+
+// UnknownHook reports whether a hook's name makes Helm drop the document.
+func UnknownHook(name string) bool { return !slices.Contains(HookNames, name) }
+
+var jsonComplaint = regexp.MustCompile(`cannot unmarshal (\w+) into Go (?:struct field \w*\.?(\S+)|value)`)
+
+func readHead(document *manifest.Document) Head {
+	if document.Err != nil {
+		return Head{}
+	}
+	kind, hooks, plain := plainHead(document.Data)
+	if !plain {
+		var simple releaseutil.SimpleHead
+		if err := yaml.Unmarshal([]byte(document.File.Text), &simple); err != nil {
+			if match := jsonComplaint.FindStringSubmatch(err.Error()); match != nil {
+				return Head{Refusal: cmp.Or(match[2], wholeDocument)}
+			}
+			return Head{Refusal: err.Error()}
+		}
+		kind, hooks = simple.Kind, nil
+		if simple.Metadata != nil {
+			if text, ok := simple.Metadata.Annotations[release.HookAnnotation]; ok {
+				hooks = text
+			}
+		}
+	}
+	head := Head{Kind: kind}
+	if text, ok := hooks.(string); ok {
+		for name := range strings.SplitSeq(text, ",") {
+			head.Hooks = append(head.Hooks, strings.ToLower(strings.TrimSpace(name)))
+		}
+	}
+	return head
+}
+
+// plainHead spares a second parse of a document whose head holds only strings.
+func plainHead(data any) (kind string, hooks any, plain bool) {
+	kind, annotations := manifest.Text(data, "kind"), manifest.Map(data, "metadata", "annotations")
+	plain = kind != "" && manifest.Text(data, "apiVersion") != "" && manifest.Text(data, "metadata", "name") != "" &&
+		(annotations != nil || manifest.Get(data, "metadata", "annotations") == nil)
+	for _, annotation := range annotations {
+		_, isText := annotation.(string)
+		plain = plain && isText
+	}
+	return kind, annotations[release.HookAnnotation], plain
+}
+
+// Plain returns the documents of a file that is no template, such as a CRD or a generated manifest.
+func Plain(name string, file *source.File) []Document {
+	var documents []Document
+	output := engine.Verbatim(name, file)
+	for _, part := range manifest.Split(file.Text) {
+		document := manifest.ParseWhole(part.Text)
+		head := Head{Kind: manifest.Text(document.Data, "kind")}
+		if _, isMap := document.Data.(map[string]any); !isMap && document.Data != nil {
+			head.Refusal = wholeDocument
+		}
+		documents = append(documents, Document{document, head, output, part.Offset})
+	}
+	return documents
+}
+
+const wholeDocument = "the document"
+
+// Origin looks an offset in the document's text up in the source map.
+func (d Document) Origin(offset int) engine.Origin {
+	return d.Output.Origin(min(d.Start+max(offset, 0), max(len(d.Output.Text)-1, 0)))
+}
+
+// Objects lists the objects of some documents.
+func Objects(documents []Document) []*manifest.Object {
+	var objects []*manifest.Object
+	for _, d := range documents {
+		objects = append(objects, d.Objects...)
+	}
+	return objects
+}

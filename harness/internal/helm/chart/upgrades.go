@@ -1,0 +1,128 @@
+package chart
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+)
+
+// Upgrades are two renders of the upgrade of an installed release, with lookup finding what is installed.
+// They differ only where chance or the clock has a say.
+type Upgrades struct {
+	// Second is nil if neither has.
+	First, Second *Rendered
+	// Failures are those of the files that both renders leave out. A template may count on a field that only a
+	// cluster fills in, and the other files can be judged all the same.
+	Failures []*engine.Error
+}
+
+// Upgrades renders them. Its error is the chart's refusal, a limit, or the end of the context.
+func (r *Rendered) Upgrades(ctx context.Context) (u Upgrades, err error) {
+	target := r.upgradeTarget()
+	only := map[string]bool{}
+	for _, output := range r.Outputs {
+		only[output.Template.Name] = true
+	}
+	for {
+		u.First, err = r.release.renderVariant(ctx, target, 0, only)
+		failure, inTemplate := errors.AsType[*engine.Error](err)
+		if !inTemplate || failure.Limit || !only[failure.Template] || failure.Deliberate && r.refusesUpgrade(ctx) {
+			break
+		}
+		only[failure.Template], u.Failures = false, append(u.Failures, failure)
+	}
+	if err == nil && len(u.First.Volatile) > 0 {
+		u.Second, err = r.release.renderVariant(ctx, target, 2, only) // an odd one would also move the time zone
+	}
+	return u, err
+}
+
+// refusesUpgrade reports whether the chart fails an upgrade even where lookup finds none of its objects, so
+// that what those lack here cannot be the reason.
+func (r *Rendered) refusesUpgrade(ctx context.Context) bool {
+	target := r.Target
+	target.Upgrade = true
+	_, err := r.release.execute(ctx, target, engine.Job{})
+	return err != nil
+}
+
+// KeepsDrawnValues reports whether the files that draw or look at the clock in the installation do neither in
+// its upgrade, as when lookup guards each call. That is the usual case, and far cheaper to see than Upgrades.
+func (r *Rendered) KeepsDrawnValues(ctx context.Context) bool {
+	only := map[string]bool{}
+	for _, output := range r.Outputs {
+		only[output.Template.Name] = output.Mutates
+	}
+	for _, event := range r.Events {
+		only[event.Output] = only[event.Output] || event.Kind == engine.Unrepeatable
+	}
+	result, err := r.release.execute(ctx, r.upgradeTarget(), engine.Job{Only: only})
+	return err == nil && len(result.Volatile) == 0
+}
+
+func (r *Rendered) upgradeTarget() Target {
+	target := r.Target
+	target.Upgrade = true
+	target.Fixtures = slices.Concat(standingNamespaces(r.Target), target.Fixtures)
+	for _, o := range Objects(r.Documents) {
+		served := sync.OnceValue(func() map[string]any { return asInstalled(o.Data, r.Target) })
+		target.Fixtures = append(target.Fixtures, Fixture{Data: o.Data, installedIn: target.Namespace, served: served})
+	}
+	return target
+}
+
+func (r *Release) renderVariant(ctx context.Context, target Target, variant int, only map[string]bool) (*Rendered, error) {
+	result, err := r.execute(ctx, target, engine.Job{Watch: r.Supplied, Variant: variant, Only: only})
+	if err != nil {
+		return nil, err
+	}
+	rendered := r.Chart.arrange(result)
+	rendered.Target, rendered.release, rendered.variant = target, r, variant
+	return rendered, nil
+}
+
+// standingNamespaces exist wherever a release is installed.
+func standingNamespaces(target Target) (fixtures []Fixture) {
+	for _, name := range []string{"default", "kube-system", "kube-public", "kube-node-lease", target.Namespace} {
+		namespace := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
+		fillIn(namespace, assignedByServer())
+		fixtures = append(fixtures, Fixture{Data: namespace, Everywhere: true})
+	}
+	return fixtures
+}
+
+func assignedByServer() map[string]any {
+	return map[string]any{"metadata": map[string]any{
+		"uid": "00000000-0000-4000-8000-000000000000", "resourceVersion": "1", "creationTimestamp": "2020-01-02T03:04:05Z",
+	}}
+}
+
+// asInstalled gives an object what Helm and the server add to every one.
+func asInstalled(written map[string]any, installer Target) map[string]any {
+	object := AsServed(written)
+	fillIn(object, assignedByServer())
+	fillIn(object, map[string]any{"metadata": map[string]any{
+		"namespace":   installer.Namespace,
+		"labels":      map[string]any{"app.kubernetes.io/managed-by": "Helm"},
+		"annotations": map[string]any{"meta.helm.sh/release-name": installer.Name, "meta.helm.sh/release-namespace": installer.Namespace},
+	}})
+	if object["kind"] == "Secret" {
+		fillIn(object, map[string]any{"type": "Opaque"})
+	}
+	return object
+}
+
+// fillIn adds the entries that a map lacks, at any depth.
+func fillIn(table, additions map[string]any) {
+	for key, added := range additions {
+		inner, isTable := table[key].(map[string]any)
+		if addedInner, addsTable := added.(map[string]any); isTable && addsTable {
+			fillIn(inner, addedInner)
+		} else if table[key] == nil {
+			table[key] = added
+		}
+	}
+}

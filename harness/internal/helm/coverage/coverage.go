@@ -1,0 +1,169 @@
+// Package coverage adds up which parts of a chart its renders reached.
+package coverage
+
+import (
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// A Tally is the coverage of one chart so far. It is safe for concurrent use.
+type Tally struct {
+	chart  *chart.Chart
+	withCR memo.Cache[*chart.Chart, map[string]string]
+
+	mu                  sync.Mutex
+	ran                 map[engine.Block]bool
+	conditions          map[engine.Block]map[string]bool
+	read, whole, varied map[string]bool
+}
+
+// New starts a tally for a chart.
+func New(loaded *chart.Chart) *Tally {
+	return &Tally{
+		chart: loaded, ran: map[engine.Block]bool{}, conditions: map[engine.Block]map[string]bool{},
+		read: map[string]bool{}, whole: map[string]bool{}, varied: map[string]bool{},
+	}
+}
+
+// Add counts one render, and the values that it was given.
+func (t *Tally) Add(rel *release.Release, survey *engine.Coverage) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// Cases read CRLF as LF and suites do not, so offsets are counted as if there were no CR.
+	withCR := t.withCR.Get(rel.Chart, func() map[string]string {
+		texts := map[string]string{}
+		for _, file := range rel.Chart.Templates() {
+			if strings.Contains(file.Text, "\r\n") {
+				texts[file.Path] = file.Text
+			}
+		}
+		return texts
+	})
+	plain := func(block engine.Block) engine.Block {
+		if text := withCR[block.Path]; text != "" {
+			block.Offset -= strings.Count(text[:block.Offset], "\r\n")
+		}
+		return block
+	}
+	for block := range survey.Ran {
+		t.ran[plain(block)] = true
+	}
+	maps.Copy(t.whole, survey.Whole)
+	for _, read := range survey.Reads {
+		t.read[read.Path.String()] = true
+	}
+	for block, reads := range survey.Conditions {
+		if block = plain(block); t.conditions[block] == nil {
+			t.conditions[block] = map[string]bool{}
+		}
+		for _, read := range reads {
+			t.conditions[block][read.Path.String()] = true
+		}
+	}
+	fieldpath.Walk(rel.Supplied, func(path fieldpath.Path, value any) bool {
+		if standard, _ := path.Get(t.chart.Defaults()); !reflect.DeepEqual(standard, value) {
+			t.varied[path.String()] = true
+		}
+		_, isTable := value.(map[string]any)
+		return isTable
+	})
+}
+
+// Report describes the coverage.
+func (t *Tally) Report() result.Coverage {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c := result.Coverage{Chart: filepath.ToSlash(t.chart.Path), Files: []result.FileCoverage{}, NeverRead: []string{}, NeverVaried: []string{}}
+	for _, file := range t.chart.Templates() {
+		f := t.file(&source.File{Path: file.Path, Text: strings.ReplaceAll(file.Text, "\r\n", "\n")})
+		if len(f.Ran)+len(f.NotRun) == 0 {
+			continue
+		}
+		lines, branches := Shares(f)
+		c.Lines, c.Branches, c.Files = Sum(c.Lines, lines), Sum(c.Branches, branches), append(c.Files, f)
+	}
+	conditions, subcharts := t.chart.SwitchPaths()
+	fieldpath.Walk(t.chart.Defaults(), func(path fieldpath.Path, value any) bool {
+		name := path.String()
+		switch table, _ := value.(map[string]any); {
+		case len(table) > 0 || len(path) == 0:
+			return true
+		case !t.read[name] && !t.whole[path.Parent().String()] && !slices.ContainsFunc(conditions, path.Equal):
+			// A subchart reads its own copy of the globals, and its values are its own business.
+			if path[0].Key != "global" && !slices.ContainsFunc(subcharts, path.HasPrefix) {
+				c.NeverRead = append(c.NeverRead, name)
+			}
+		case !t.varied[name]:
+			c.NeverVaried = append(c.NeverVaried, name)
+		}
+		return false
+	})
+	slices.Sort(c.NeverRead)
+	slices.Sort(c.NeverVaried)
+	return c
+}
+
+func (t *Tally) file(file *source.File) result.FileCoverage {
+	f := result.FileCoverage{File: source.Relative(t.chart.Path, file.Path), Source: file.Text, Ran: []int{}, NotRun: []int{}, Branches: []result.Branch{}}
+	lines := map[int]bool{}
+	for _, b := range engine.Outline(file) {
+		for _, line := range b.Lines {
+			lines[line] = lines[line] || t.ran[b.Block]
+		}
+		if b.Arm == engine.Body {
+			continue
+		}
+		branch := result.Branch{Line: b.At.Line(), Condition: b.Condition, Holds: b.Arm == engine.Then, Taken: t.ran[b.Block], Values: []string{}}
+		if !branch.Taken {
+			read := t.conditions[engine.Block{Path: b.Path, Offset: b.Offset, Arm: engine.Then}]
+			branch.Values = slices.AppendSeq(append(branch.Values, b.Named...), maps.Keys(read))
+			slices.Sort(branch.Values)
+			branch.Values = slices.Compact(branch.Values)
+		}
+		f.Branches = append(f.Branches, branch)
+	}
+	for _, line := range slices.Sorted(maps.Keys(lines)) {
+		if lines[line] {
+			f.Ran = append(f.Ran, line)
+		} else {
+			f.NotRun = append(f.NotRun, line)
+		}
+	}
+	return f
+}
+
+// Shares counts a file's lines and branches.
+func Shares(f result.FileCoverage) (lines, branches result.Share) {
+	lines, branches = result.Share{Covered: len(f.Ran), Total: len(f.Ran) + len(f.NotRun)}, result.Share{Total: len(f.Branches)}
+	for _, b := range f.Branches {
+		if b.Taken {
+			branches.Covered++
+		}
+	}
+	return lines, branches
+}
+
+// Sum adds two shares.
+func Sum(a, b result.Share) result.Share {
+	return result.Share{Covered: a.Covered + b.Covered, Total: a.Total + b.Total}
+}
+
+// Percent is 100 where there is nothing to cover.
+func Percent(s result.Share) float64 {
+	if s.Total == 0 {
+		return 100
+	}
+	return 100 * float64(s.Covered) / float64(s.Total)
+}

@@ -1,0 +1,205 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// helmTable and chartInfo stand in for Helm's types.
+type helmTable map[string]any
+
+type chartInfo struct {
+	Name     string
+	Keywords []string
+}
+
+func newSet(t testing.TB, files map[string]string) *Set {
+	t.Helper()
+	var templates []*Template
+	for name, text := range files {
+		templates = append(templates, &Template{
+			Name: "c/templates/" + name, Chart: "c", File: &source.File{Path: name, Text: text}, Library: strings.HasPrefix(name, "_lib"),
+		})
+	}
+	set, err := NewSet(templates, &Cache{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+func execute(ctx context.Context, set *Set, supplied map[string]any, trace bool) (*Result, error) {
+	own, _ := values.Copy(supplied).(map[string]any)
+	if supplied["alias"] == true { // as Helm shares the maps of globals
+		own["b"] = own["a"]
+	}
+	info := chartInfo{fmt.Sprint(supplied["alias"]), []string{"z", "a"}}
+	return Run(ctx, Job{
+		Set: set, Watch: supplied, Trace: trace,
+		Scopes: map[string]*Scope{"c": {Objects: map[string]any{"Values": helmTable(own), "Chart": info}}},
+		Table:  func(table map[string]any) any { return helmTable(table) },
+		AsTable: func(data any) (map[string]any, bool) {
+			table, ok := data.(helmTable)
+			return table, ok
+		},
+	})
+}
+
+// everything lists all that rules can see of a render.
+func everything(result *Result, err error) string {
+	if err != nil {
+		return err.Error()
+	}
+	place := func(at source.Place) string { return fmt.Sprint(at.File.Path, ":", at.Offset) }
+	lines := []string{fmt.Sprint(result.Volatile)}
+	for _, output := range result.Outputs {
+		lines = append(lines, output.Template.Name+": "+output.Text)
+	}
+	for path, reads := range result.Reads {
+		lines = append(lines, fmt.Sprint("whole ", path, " ", reads.Whole))
+		for _, key := range slices.Sorted(maps.Keys(reads.Keys)) {
+			if !reads.Whole {
+				lines = append(lines, fmt.Sprint("read ", path, " ", key, " ", place(reads.Keys[key])))
+			}
+		}
+	}
+	for _, miss := range result.NearMisses {
+		lines = append(lines, fmt.Sprint("miss ", miss.Key, " ", miss.Similar, " ", place(miss.At)))
+	}
+	for _, event := range result.Events {
+		lines = append(lines, fmt.Sprint("event ", event.Kind, " ", event.Text, " ", event.Output, " ", place(event.At)))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
+type generator struct{ *rand.Rand }
+
+func (g generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
+
+// table is an expression for a map, where $c is the root context and $d any map.
+func (g generator) table() string {
+	if g.IntN(4) > 0 {
+		return g.pick("$d", "$d", "$d", "$own", "$c.Values.a", "$c.Values.b", "$c.Values.a.m", "(first $c.Values.list)")
+	}
+	return fmt.Sprintf(g.pick(`(dict "m" %s)`, `(deepCopy %s)`, `(omit %s "x")`, `(first (list %s))`, `(default $d %s)`, `(toYaml %s | fromYaml)`,
+		`(merge (dict) %s (dict "x" 5 "m" (dict "z" 6)))`, `(get (dict "k" %s) "k")`, `(first (pluck "k" (dict "k" %s)))`), g.table())
+}
+
+func (g generator) statement(helpers int) string {
+	switch n := g.IntN(20); {
+	case n < 7 && helpers > 0:
+		return fmt.Sprintf(`{{ %s "h%d" (list $c %s) }}`, g.pick("include", "include", "template"), g.IntN(helpers), g.table())
+	case n == 7:
+		return fmt.Sprintf(g.pick(`{{ $_ := set %s "x" 9 }}`, `{{ $_ := unset %s "x" }}`, `{{ $_ := mergeOverwrite %s (dict "m" (dict "y" 8)) }}`,
+			`{{ $_ := mergeOverwrite (dict) %s (dict "m" (dict "x" 7)) }}`, `{{ $_ := set $own "m" (deepCopy %s) }}`), g.table())
+	case n == 8:
+		return g.pick(`{{ $c.Template.Name }}`, `{{ $c.Chart.Name }}`, `{{ first $c.Chart.Keywords }}`, `{{ $_ := sortAlpha $c.Chart.Keywords }}`,
+			`{{ randAlpha 2 }}`, `{{ date "2006" 0 }}`, `{{ tpl "{{ .x }}" $d }}`, `{{ index $c.Values.list (int64 0) "x" }}`, `{{ $_ := set $own "m" $d }}`,
+			`{{ tpl "{{ define \"h0\" }}other{{ end }}{{ include \"h1\" . }}" (list $c $d) }}`)
+	case n == 9:
+		return fmt.Sprintf(`{{ if %s.%s }}%s{{ else }}%s{{ end }}`, g.table(), g.pick("x", "m"), g.statement(helpers), g.statement(helpers))
+	}
+	return fmt.Sprintf(g.pick(`{{ %s.x }}`, `{{ %s.y }}`, `{{ %s.X }}`, `{{ (%s.m).x }}`, `{{ toJson %s }}`, `{{ len %s }}`, `{{ empty %s.m }}`, `{{ hasKey %s "x" }}`,
+		`{{ range $k, $_ := %s }}{{ $k }}{{ end }}`, `{{ dig "x" 0 %s }}`, `{{ typeOf %s.x }}`, `{{ toJson (list %s) }}`, `{{ eq %s.x nil }}`), g.table())
+}
+
+func (g generator) body(helpers int) string {
+	text := `{{ $own := dict "x" 0 }}`
+	for range 1 + g.IntN(3) {
+		text += g.statement(helpers)
+	}
+	return text
+}
+
+func (g generator) chart() map[string]string {
+	const helpers = 5
+	files := map[string]string{}
+	for i := range helpers {
+		body := strings.ReplaceAll(g.body(i), `include \"h1\"`, `include \"h0\"`)
+		files[g.pick("_lib.tpl", "_own.tpl")] += fmt.Sprintf(`{{ define "h%d" }}{{ $c := first . }}{{ $d := last . }}%s{{ end }}`, i, body)
+	}
+	for i := range 3 {
+		files[fmt.Sprint(i, ".yaml")] = "{{ $c := . }}{{ $d := .Values.a }}" + g.body(helpers) + g.body(helpers)
+	}
+	return files
+}
+
+// values differ in little, so that most questions get an answer that they have had before.
+func (g generator) values() map[string]any {
+	table := func() map[string]any {
+		t := map[string]any{"x": 1.0, "y": "a"}
+		if g.IntN(4) == 0 {
+			t[g.pick("x", "y", "z", "a", "b", "")] = []any{nil, 1, "1", true, 2.0, "a", "b", ""}[g.IntN(8)]
+		}
+		if g.IntN(8) == 0 {
+			delete(t, g.pick("x", "y"))
+		}
+		return t
+	}
+	a, b := table(), table()
+	a["m"], b["m"] = table(), table()
+	return map[string]any{"a": a, "b": b, "list": []any{table()}, "alias": g.IntN(4) == 0}
+}
+
+// A traced render uses no cache, and tests of package chart hold it to the SDK's engine.
+func TestCacheChangesNoResult(t *testing.T) {
+	g, rendered := generator{rand.New(rand.NewPCG(3, 4))}, 0
+	const charts, cases = 400, 24
+	for range charts {
+		files := g.chart()
+		set := newSet(t, files)
+		var group sync.WaitGroup
+		workers := make(chan struct{}, 1+g.IntN(4))
+		for range cases {
+			supplied := g.values()
+			result, err := execute(t.Context(), set, supplied, true)
+			if err == nil {
+				rendered++
+			}
+			workers <- struct{}{}
+			group.Go(func() {
+				defer func() { <-workers }()
+				if got, want := everything(execute(t.Context(), set, supplied, false)), everything(result, err); got != want {
+					t.Errorf("%v\nwith %v gives\n%s\nbut with no cache\n%s", files, supplied, got, want)
+				}
+			})
+		}
+		if group.Wait(); t.Failed() {
+			return
+		}
+	}
+	if rendered < charts*cases/2 {
+		t.Errorf("only %d cases render, which tests too little", rendered)
+	}
+}
+
+func TestAFileRunsAgainOnlyForWhatItReads(t *testing.T) {
+	set := newSet(t, map[string]string{"a.yaml": `{{ if .Values.on }}{{ toJson .Values.a }}{{ end }}`})
+	for _, row := range []struct {
+		name     string
+		supplied map[string]any
+		runs     bool
+	}{
+		{"first", map[string]any{"on": false, "a": map[string]any{"x": 1}}, true},
+		{"a value that it does not reach", map[string]any{"on": false, "a": map[string]any{"x": 2}}, false},
+		{"its condition", map[string]any{"on": true, "a": map[string]any{"x": 2}}, true},
+		{"a value that it now prints", map[string]any{"on": true, "a": map[string]any{"x": 1}}, true},
+		{"values seen before", map[string]any{"on": true, "a": map[string]any{"x": 2}}, false},
+	} {
+		size := &set.cache.callsFor(Job{}).bytes
+		before := size.Load()
+		if _, err := execute(t.Context(), set, row.supplied, false); err != nil || (size.Load() > before) != row.runs {
+			t.Errorf("%s: error %v, and ran is not %v", row.name, err, row.runs)
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package engine
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	yamlv3 "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+)
+
+// helmFunctions are those that Helm adds to Sprig's, or changes. None of the converters fails: an
+// encoder gives an empty string, and a decoder hands its error back as data.
+var helmFunctions = map[string]any{
+	"toYaml":        (*executor).toYAML,
+	"toYamlPretty":  toPrettyYAML,
+	"toJson":        toJSON,
+	"toToml":        toTOML,
+	"fromYaml":      (*executor).fromYAML,
+	"fromJson":      mapDecoder(json.Unmarshal),
+	"fromToml":      mapDecoder(toml.Unmarshal),
+	"fromYamlArray": listDecoder(decodeYAML),
+	"fromJsonArray": listDecoder(json.Unmarshal),
+	"fail":          func(reason string) (string, error) { return "", refusal(reason) },
+	"required": func(reason string, data any) (any, error) {
+		if data == nil || data == "" {
+			return nil, refusal(reason)
+		}
+		return data, nil
+	},
+	"lookup": func(x *executor, apiVersion, kind, namespace, name string) (map[string]any, error) {
+		x.mutations.markUncacheable()
+		if x.Lookup == nil {
+			return map[string]any{}, nil
+		}
+		return x.Lookup(apiVersion, kind, namespace, name)
+	},
+	"deepCopy": deepCopy, "mustDeepCopy": deepCopy,
+	// Sprig compiles the first argument of these on every call.
+	"semverCompare": func(x *executor, constraint, version string) (bool, error) {
+		return x.cache().comparisons.Try([2]string{constraint, version}, func() (bool, error) {
+			return fromSprig[func(string, string) (bool, error)]("semverCompare")(constraint, version)
+		})
+	},
+	"regexMatch": func(x *executor, pattern, text string) bool {
+		compiled, err := x.pattern(pattern)
+		return err == nil && compiled.MatchString(text)
+	},
+	"regexFind": func(x *executor, pattern, text string) (string, error) {
+		compiled, err := x.pattern(pattern)
+		if err != nil {
+			return "", err
+		}
+		return compiled.FindString(text), nil
+	},
+	"regexReplaceAll": func(x *executor, pattern, text, replacement string) (string, error) {
+		compiled, err := x.pattern(pattern)
+		if err != nil {
+			return "", err
+		}
+		return compiled.ReplaceAllString(text, replacement), nil
+	},
+	// There is no network.
+	"getHostByName": func(string) string { return "" },
+}
+
+// toYAML goes through JSON, as Helm's does. The costly second half depends only on that JSON.
+func (x *executor) toYAML(data any) string {
+	asJSON := toJSON(data)
+	if asJSON == "" {
+		return ""
+	}
+	text := x.cache().yaml.Get(asJSON, func() string {
+		text, _ := yaml.JSONToYAML([]byte(asJSON))
+		return strings.TrimSuffix(string(text), "\n")
+	})
+	if len(asJSON) > len("{}") && (asJSON[0] == '{' || asJSON[0] == '[') {
+		x.lastBlock = text
+	}
+	return text
+}
+
+// fromYAML parses each distinct text once. Templates change what they get, so each gets a copy.
+func (x *executor) fromYAML(text string) map[string]any {
+	decoded, err := x.cache().decoded.Try(text, func() (map[string]any, error) {
+		table := map[string]any{}
+		err := decodeYAML([]byte(text), &table)
+		return table, err
+	})
+	if err != nil {
+		return mapDecoder(decodeYAML)(x, text)
+	}
+	table, _ := values.Copy(decoded).(map[string]any)
+	return table
+}
+
+// deepCopy spares plain data Sprig's reflection.
+func deepCopy(data any) (any, error) {
+	plain := data != nil
+	fieldpath.Walk(data, func(path fieldpath.Path, part any) bool {
+		const deepest = 100 // a map may hold itself
+		switch part.(type) {
+		case nil, string, bool, int, int64, float64, []any, map[string]any:
+			plain = plain && len(path) < deepest
+		default:
+			plain = false
+		}
+		return plain
+	})
+	if plain {
+		return values.Copy(data), nil
+	}
+	return fromSprig[func(any) (any, error)]("mustDeepCopy")(data)
+}
+
+func (x *executor) pattern(text string) (*regexp.Regexp, error) {
+	return x.cache().patterns.Try(text, func() (*regexp.Regexp, error) { return regexp.Compile(text) })
+}
+
+func toPrettyYAML(data any) string {
+	var text strings.Builder
+	encoder := yamlv3.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if encoder.Encode(data) != nil {
+		return ""
+	}
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func toJSON(data any) string {
+	text, _ := json.Marshal(data)
+	return string(text)
+}
+
+func toTOML(data any) string {
+	text, err := toml.Marshal(data)
+	if err != nil {
+		return err.Error()
+	}
+	return string(text)
+}
+
+func decodeYAML(text []byte, into any) error { return yaml.Unmarshal(text, into) }
+
+func mapDecoder(decode func([]byte, any) error) func(*executor, string) map[string]any {
+	return func(x *executor, text string) map[string]any {
+		table := map[string]any{}
+		if err := decode([]byte(text), &table); err != nil {
+			table["Error"] = err.Error()
+			x.swallow(err, table)
+		}
+		return table
+	}
+}
+
+func listDecoder(decode func([]byte, any) error) func(*executor, string) []any {
+	return func(x *executor, text string) []any {
+		list := []any{}
+		if err := decode([]byte(text), &list); err != nil {
+			x.swallow(err, nil)
+			return []any{err.Error()}
+		}
+		return list
+	}
+}

@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// builtInObjects give the cache an encoding of .Chart, .Capabilities and .Files, which are no plain data.
+// Templates ask for them all the time, so each is encoded once.
+type builtInObjects []builtInObject
+
+type builtInObject struct {
+	data reflect.Value
+	// standIn is what is encoded. A chart's files are large, and the same in every render of a Set, so
+	// they go by its name.
+	standIn any
+	digest  []byte
+}
+
+func builtInsOf(scopes map[string]*Scope) (objects builtInObjects) {
+	for name, scope := range scopes {
+		for key, standIn := range map[string]any{"Chart": scope.Objects["Chart"], "Capabilities": scope.Objects["Capabilities"], "Files": name} {
+			if data := scope.Objects[key]; data != nil {
+				objects = append(objects, builtInObject{data: reflect.ValueOf(data), standIn: standIn})
+			}
+		}
+	}
+	return objects
+}
+
+func (objects builtInObjects) digestOf(data any) ([]byte, bool) {
+	v := reflect.ValueOf(data)
+	for i := range objects {
+		if object := &objects[i]; object.is(v) {
+			if object.digest == nil {
+				sum := sha256.Sum256(appendTyped([]byte{tagTyped, tagTyped}, reflect.ValueOf(object.standIn)))
+				object.digest = sum[:]
+			}
+			return object.digest, true
+		}
+	}
+	return nil, false
+}
+
+func (o *builtInObject) is(v reflect.Value) bool {
+	switch {
+	case v.Type() != o.data.Type():
+		return false
+	case v.Kind() == reflect.Map || v.Kind() == reflect.Pointer:
+		return v.UnsafePointer() == o.data.UnsafePointer()
+	}
+	return reflect.DeepEqual(v.Interface(), o.data.Interface())
+}
+
+// forget is called when a template changes data that may lie in one of the objects.
+func (objects builtInObjects) forget() {
+	for i := range objects {
+		objects[i].digest = nil
+	}
+}
+
+// appendTyped encodes a Go value with its type, and with all that it holds or points to.
+func appendTyped(to []byte, v reflect.Value) []byte {
+	return appendContent(appendString(to, v.Type().String()), v)
+}
+
+func appendContent(to []byte, v reflect.Value) []byte {
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface, reflect.Slice, reflect.Map:
+		if v.IsNil() {
+			return append(to, tagNil)
+		}
+		to = append(to, tagTyped)
+	default:
+	}
+	switch v.Kind() {
+	case reflect.String:
+		return appendString(to, v.String())
+	case reflect.Pointer, reflect.Interface:
+		return appendTyped(to, v.Elem())
+	case reflect.Struct:
+		for i := range v.NumField() {
+			to = appendContent(to, v.Field(i))
+		}
+	case reflect.Slice:
+		to = appendLength(to, v.Len())
+		for i := range v.Len() {
+			to = appendContent(to, v.Index(i))
+		}
+	case reflect.Map:
+		to = appendLength(to, v.Len())
+		for _, key := range slices.SortedFunc(v.Seq(), func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) }) {
+			to = appendContent(appendContent(to, key), v.MapIndex(key))
+		}
+	default: // a number or a boolean
+		return appendString(to, fmt.Sprint(v))
+	}
+	return to
+}

@@ -1,0 +1,127 @@
+// Package engine executes a chart's templates as Helm does, but repeatably and with a source map.
+//
+// Each file is parsed once by text/template's own parser. The trees are then evaluated here, because
+// that package offers no way to learn which action wrote a byte or which value it came from.
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/deadline"
+)
+
+// A Job is one render.
+type Job struct {
+	Set *Set
+	// Scopes holds the built-in objects of each chart, by the name in Template.Chart.
+	Scopes map[string]*Scope
+	// Table and AsTable convert between plain maps and Helm's own map type, which templates can observe.
+	Table   func(map[string]any) any
+	AsTable func(any) (map[string]any, bool)
+	// Lookup answers the function of that name, with a map that templates may change. Without it nothing is found.
+	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
+	// Watch holds the values that the user supplied. Unless it is nil, reads and events are recorded.
+	Watch map[string]any
+	// Coverage, if set, is filled in as the render goes, so it also tells how far a failed one came.
+	Coverage *Coverage
+	// Variant picks another random stream, clock and key order. Snapshots hold variant 0.
+	Variant int
+	// Trace builds the source map, at about three times the cost.
+	Trace bool
+	// Only, unless it is nil, names the files to execute. Their output is that of a whole render if
+	// it includes every file that Mutates.
+	Only map[string]bool
+	// OwnFiles says that no other render has these .Files. Without it, one that may change them ends in ErrSharedFiles.
+	OwnFiles bool
+	// NoCache runs every call of a template or a function.
+	NoCache bool
+}
+
+// A Scope is the dot that the templates of one chart start with.
+type Scope struct {
+	Objects    map[string]any // Values, Release, Chart and the rest
+	ValuesPath []string       // where the chart's values lie among those of the root chart
+	Subcharts  map[string]*Scope
+	Files      FileFinder
+}
+
+// An Output is what one template file wrote.
+type Output struct {
+	Template *Template
+	Text     string
+	// Mutates says that the file changed data that later files can see.
+	Mutates bool
+	// Traced says that the output has its source map.
+	Traced bool
+	marks  []mark
+}
+
+// TakeSourceMap gives the output the source map of a traced render of the same file.
+func (o *Output) TakeSourceMap(traced *Output) {
+	o.Traced = true
+	if traced.Text == o.Text { // which it is unless the template prints an address
+		o.marks = traced.marks
+	}
+}
+
+// A Result holds the output of every file that is not a partial, in the order of their names.
+type Result struct {
+	Outputs []*Output
+	// Volatile names the functions that ran whose result Helm would not repeat.
+	Volatile []string
+	// Reads has an entry for each map in Job.Watch, by its path.
+	Reads      map[string]*Reads
+	NearMisses []NearMiss
+	Events     []Event
+	// Templates are all the files of the render, partials too.
+	Templates []*Template
+}
+
+// Run executes every template. A template's failure is an *Error.
+func Run(ctx context.Context, job Job) (*Result, error) {
+	x := &executor{Job: job, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, observations: newObservations()}
+	result, err := deadline.Run(ctx, tooSlow, func(ctx context.Context) (*Result, error) {
+		x.ctx = ctx
+		defer context.AfterFunc(ctx, func() { x.stopped.Store(true) })()
+		return x.all()
+	})
+	// One call of a library's function, such as uniq on a huge list, cannot be stopped. Only its file is known.
+	if t := x.current.Load(); t != nil && errors.Is(err, tooSlow) {
+		err = &Error{At: t.File.At(1, 1), Template: t.Name, Message: err.Error(), Limit: true}
+	}
+	return result, err
+}
+
+func (x *executor) all() (result *Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result, err = nil, x.recovered(cause)
+		}
+	}()
+	result = &Result{Templates: x.Set.templates}
+	x.calls = x.Set.cache.callsFor(x.Job)
+	x.key = keyBuilder{asTable: x.AsTable, builtIns: builtInsOf(x.Scopes), survey: x.Coverage, numbers: map[identity]int{}}
+	x.mutations.order = map[identity]int{}
+	x.watch(result)
+	if x.Coverage != nil {
+		x.Coverage.start(x.values)
+	}
+	for _, t := range x.Set.templates {
+		if strings.HasPrefix(path.Base(t.Name), "_") {
+			continue
+		}
+		scope := x.Scopes[t.Chart]
+		scope.Objects["Template"] = x.Table(map[string]any{"Name": t.Name, "BasePath": t.basePath()})
+		if x.Only == nil || x.Only[t.Name] {
+			result.Outputs = append(result.Outputs, x.file(t, scope))
+		}
+	}
+	slices.SortFunc(result.Outputs, func(a, b *Output) int { return strings.Compare(a.Template.Name, b.Template.Name) })
+	result.Volatile, result.NearMisses, result.Events = slices.Sorted(maps.Keys(x.volatile)), x.nearMisses(), x.finishEvents()
+	return result, nil
+}

@@ -1,0 +1,161 @@
+package suppress
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// Everything here that shapes a key or a digest belongs to the format of a baseline.
+
+// Digest stands for a text that may hold a secret. Its 16 bits tell neighbours apart, and are too few to
+// recover the text from. Where two texts share one, an entry's count still holds.
+func Digest(text string) string {
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.2x", sha256.Sum256([]byte(text)))
+}
+
+// A Sighting is one finding of one case, as a baseline sees it.
+type Sighting struct {
+	// Known is its key, and Format1 the key that it had in that format.
+	Known, Format1 Known
+
+	finding result.Finding
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// Format1Key gives the key of format 1 for a finding in the chart of a folder name.
+func Format1Key(folder string, f result.Finding) Known {
+	key := Known{Chart: folder, Rule: f.Rule, File: f.File, Object: f.Object, Path: listIndex.ReplaceAllString(f.Path, "[]"), Format1: true}
+	if f.Path == "" || key.Path != f.Path {
+		key.Source = Digest(strings.TrimSpace(f.Source))
+	}
+	return key
+}
+
+// Sight describes a finding, as published and as its rule gave it, in the chart of a folder name, which is
+// installed in a namespace.
+func Sight(folder, namespace string, f result.Finding, placed *rules.Finding) Sighting {
+	s := Sighting{finding: f, Format1: Format1Key(folder, f)}
+	s.Known = Known{Chart: folder, Rule: f.Rule, File: f.File, Object: f.Object}
+	if f.Namespace != namespace {
+		s.Known.Namespace = f.Namespace
+	}
+	var data any
+	if placed.Object != nil {
+		data = placed.Object.Data
+	}
+	path, identity := placed.Path, placed.Identity
+	for i, step := range path {
+		data, _ = step.Into(data)
+		switch name := nameOf(data); {
+		case !step.IsIndex && i == 0:
+			s.Known.Path = path[:1].String()
+		case !step.IsIndex:
+			s.Known.Path += strings.TrimPrefix(fieldpath.Keys("_", step.Key).String(), "_")
+		case name != "":
+			s.Known.Path += "[" + name + "]"
+		default:
+			s.Known.Path += "[]"
+			identity += identityOf(data, path[i+1:])
+		}
+	}
+	if len(path) == 0 || identity != "" {
+		s.Known.Source = Digest(strings.TrimSpace(f.Source))
+	}
+	s.Known.Detail = Digest(identity)
+	return s
+}
+
+func scalarAt(item any, keys ...string) string {
+	switch value := manifest.Get(item, keys...).(type) {
+	case nil, map[string]any, []any:
+		return ""
+	default:
+		return fmt.Sprint(value)
+	}
+}
+
+func nameOf(item any) string {
+	return cmp.Or(scalarAt(item, "name"), scalarAt(item, "metadata", "name"))
+}
+
+// identifyingFields tell nameless items apart, in order of preference.
+var identifyingFields = []string{"mountPath", "containerPort", "port", "key", "host", "path", "topologyKey", "alert", "record", "ip", "type"}
+
+// identityOf takes a nameless item, and the path of the fault within it.
+func identityOf(item any, fault fieldpath.Path) string {
+	for _, field := range identifyingFields {
+		if value := scalarAt(item, field); value != "" {
+			return fmt.Sprintf("%s=%q\n", field, value)
+		}
+	}
+	// The item's other values are left out, since one such as a version changes all the time.
+	table, _ := item.(map[string]any)
+	faulty, _ := fault.Get(item)
+	return fmt.Sprintf("%q %q\n", slices.Sorted(maps.Keys(table)), scalarAt(faulty))
+}
+
+// A Tally counts the findings of one case against a baseline. Its zero value is ready.
+type Tally struct {
+	verdicts map[findingID]Verdict
+	// found counts the findings of each key, and covered those that an entry took.
+	found, covered map[Known]int
+}
+
+type findingID struct {
+	known         Known
+	place         result.Place
+	path, message string
+}
+
+// A Verdict is what a baseline says of one finding.
+type Verdict struct {
+	// Key is that of the entry which the finding belongs to, whether the baseline has it or not.
+	Key     Known
+	Covered bool
+	// Shared says that an entry of format 1 has already covered another finding of the case.
+	Shared bool
+	// Needs is the entry that would cover this finding, and the case's earlier ones with its key.
+	Needs Entry
+}
+
+// Add counts a finding. One that is added again gets the same verdict.
+func (t *Tally) Add(b Baseline, s Sighting) Verdict {
+	if t.verdicts == nil {
+		*t = Tally{map[findingID]Verdict{}, map[Known]int{}, map[Known]int{}}
+	}
+	id := findingID{s.Known, s.finding.Place, s.finding.Path, s.finding.Message}
+	if earlier, repeated := t.verdicts[id]; repeated {
+		return earlier
+	}
+	t.found[s.Known]++
+	v := Verdict{Key: s.Known, Needs: Entry{Count: t.found[s.Known]}}
+	// A release may be moved into the namespace that an object has always named.
+	inNamespace := s.Known
+	inNamespace.Namespace = s.finding.Namespace
+	if _, listed := b[inNamespace]; listed {
+		v.Key = inNamespace
+	}
+	v.Covered = t.covered[v.Key] < b[v.Key].Count
+	if _, listed := b[s.Format1]; listed && !v.Covered {
+		v.Key, v.Covered, v.Shared = s.Format1, true, t.covered[s.Format1] > 0
+	}
+	if v.Covered {
+		t.covered[v.Key]++
+	}
+	t.verdicts[id] = v
+	return v
+}
