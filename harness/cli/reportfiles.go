@@ -15,7 +15,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/reportfile"
-	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/safefile"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -24,7 +24,7 @@ func writeReport(path, text string) error {
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, []byte(text), 0o666)
 	}
-	return snapshot.Store{Folder: filepath.Dir(path)}.Write(filepath.Base(path), text)
+	return safefile.Write(path, text)
 }
 
 // A reportFile is a file that a flag asks for.

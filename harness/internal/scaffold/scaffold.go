@@ -18,7 +18,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/git"
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
-	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/safefile"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -199,7 +199,7 @@ func (r Request) create(file, layout string, data any) error {
 }
 
 func (r Request) store(verb, file, text string) error {
-	if err := (snapshot.Store{Folder: filepath.Dir(file)}).Write(filepath.Base(file), text); err != nil {
+	if err := safefile.Write(file, text); err != nil {
 		return err
 	}
 	r.Tell(verb, file)
