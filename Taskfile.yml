@@ -36,7 +36,7 @@ tasks:
   generate:
     desc: Rewrite the rule reference
     cmds:
-      - go test ./harness/internal/lint/rules -run TestReferenceIsCurrent -write
+      - go test ./harness/cli -run TestReferenceIsCurrent -write
 
   schemas:
     desc: Rewrite the Kubernetes schemas from the API modules

@@ -10,10 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/run"
-
+	"github.com/chartrig/chartrig/harness/internal/git"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 func formatNames() string { return strings.Join(slices.Sorted(maps.Keys(report.Formats)), ", ") }
@@ -34,6 +35,7 @@ func (in *invocation) withReportFlags() *invocation {
 // notForRender are the flags of the commands that judge which would do nothing in render.
 var notForRender = strings.Fields("report fail-on notes server kube-context schema-location")
 
+// checkReportFlags refuses the flags that no report can follow, and completes the options of the reports.
 func (in *invocation) checkReportFlags() error {
 	if report.Formats[in.format] == nil {
 		return fmt.Errorf("--format takes one of %s, not %q", formatNames(), in.format)
@@ -52,7 +54,15 @@ func (in *invocation) checkReportFlags() error {
 	if !in.Flags().Changed("color") {
 		in.text.Color = isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""
 	}
+	in.text.Rules = builtInRules()
+	in.text.Root = projectRoot()
 	return nil
+}
+
+// projectRoot is the root of the repository or, with none, the working folder.
+func projectRoot() string {
+	repository, _ := git.Find(".")
+	return cmp.Or(repository.Root, source.Absolute("."))
 }
 
 // noteUpdateFlags completes a result that has something to accept.

@@ -16,6 +16,18 @@ import (
 // referenceCommands are those that describe chartrig and judge nothing.
 func referenceCommands() []*cobra.Command { return []*cobra.Command{rulesCommand(), explainCommand()} }
 
+// builtInRules lists the documentation of every rule, ordered by id.
+func builtInRules() []report.Rule {
+	var list []report.Rule
+	for _, rule := range rules.All() {
+		list = append(list, report.Rule{
+			ID: rule.ID, Summary: rule.Summary, Doc: rule.Doc, Severity: rule.Severity, Fatal: rule.Fatal,
+			Example: func() report.Example { return report.Example(rule.Example()) },
+		})
+	}
+	return list
+}
+
 type ruleList struct {
 	Version int         `json:"version"`
 	Rules   []ruleEntry `json:"rules"`
@@ -33,7 +45,7 @@ func rulesCommand() *cobra.Command {
 	command.RunE = func(*cobra.Command, []string) error {
 		list := ruleList{Version: result.Version}
 		var table strings.Builder
-		for _, rule := range rules.All() {
+		for _, rule := range builtInRules() {
 			list.Rules = append(list.Rules, ruleEntry{rule.ID, rule.Severity, rule.Summary})
 			fmt.Fprintf(&table, "%s\t%s\t%s\n", rule.ID, rule.Severity, rule.Summary)
 		}

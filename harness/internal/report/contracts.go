@@ -7,7 +7,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
@@ -68,7 +67,7 @@ func (t *text) contract(config string, charts [][]result.Case, clauses []string)
 // stopped reports whether a case failed before its assertions could be checked.
 func (t *text) stopped(c result.Case) bool {
 	return c.Status == result.Failed && slices.ContainsFunc(t.Findings, func(f result.Finding) bool {
-		rule, err := rules.Find(f.Rule)
-		return err == nil && rule.Fatal && slices.Contains(f.Cases, c.ID)
+		rule, _ := FindRule(t.Rules, f.Rule)
+		return rule.Fatal && slices.Contains(f.Cases, c.ID)
 	})
 }

@@ -11,13 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/coverage"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
 // share rounds down, so that 100% means all.
 func share(s result.Share) string {
-	return fmt.Sprintf("%5.1f%% %9s", math.Floor(coverage.Percent(s)*10)/10, fmt.Sprintf("%d/%d", s.Covered, s.Total))
+	return fmt.Sprintf("%5.1f%% %9s", math.Floor(s.Percent()*10)/10, fmt.Sprintf("%d/%d", s.Covered, s.Total))
 }
 
 func reached(c result.Coverage) string {
@@ -46,7 +45,7 @@ func (t *text) coverage() {
 		}
 		t.line("%-*s  %16s  %16s", width, "Coverage of "+c.Chart, "lines", "branches")
 		for _, f := range c.Files {
-			lines, branches := coverage.Shares(f)
+			lines, branches := f.Shares()
 			if !t.Exploring || t.Verbose {
 				t.line("%-*s  %s  %s", width, "  "+f.File, share(lines), share(branches))
 			}
@@ -92,7 +91,7 @@ func lcov(charts []result.Coverage) (string, error) {
 	var out strings.Builder
 	for _, c := range charts {
 		for _, f := range c.Files {
-			lines, branches := coverage.Shares(f)
+			lines, branches := f.Shares()
 			fmt.Fprintf(&out, "SF:%s\n", Line(path.Join(c.Chart, f.File)))
 			for i, b := range f.Branches {
 				fmt.Fprintf(&out, "BRDA:%d,%d,%d,%d\n", b.Line, i/2, bit(!b.Holds), bit(b.Taken))
@@ -126,7 +125,7 @@ func annotate(f result.FileCoverage) []annotatedLine {
 	}
 	for _, b := range f.Branches {
 		line := &lines[min(max(b.Line, 1), len(lines))-1] // a report that is merged may be damaged
-		if line.Branches = coverage.Sum(line.Branches, result.Share{Covered: bit(b.Taken), Total: 1}); !b.Taken && line.Ran {
+		if line.Branches = line.Branches.Plus(result.Share{Covered: bit(b.Taken), Total: 1}); !b.Taken && line.Ran {
 			line.Missed = append(line.Missed, missed(b))
 		}
 	}
@@ -140,7 +139,7 @@ type coberturaRates struct {
 }
 
 func rates(lines, branches result.Share) coberturaRates {
-	return coberturaRates{Lines: coverage.Percent(lines) / 100, Branches: coverage.Percent(branches) / 100}
+	return coberturaRates{Lines: lines.Percent() / 100, Branches: branches.Percent() / 100}
 }
 
 type coberturaLine struct {
@@ -168,14 +167,14 @@ func cobertura(charts []result.Coverage) (string, error) {
 	var lines, branches result.Share
 	var packages []coberturaPackage
 	for _, c := range charts {
-		lines, branches = coverage.Sum(lines, c.Lines), coverage.Sum(branches, c.Branches)
+		lines, branches = lines.Plus(c.Lines), branches.Plus(c.Branches)
 		p := coberturaPackage{Name: c.Chart, coberturaRates: rates(c.Lines, c.Branches)}
 		for _, f := range c.Files {
-			class := coberturaClass{Name: f.File, File: path.Join(c.Chart, f.File), coberturaRates: rates(coverage.Shares(f))}
+			class := coberturaClass{Name: f.File, File: path.Join(c.Chart, f.File), coberturaRates: rates(f.Shares())}
 			for _, line := range slices.DeleteFunc(annotate(f), func(line annotatedLine) bool { return !line.Counts }) {
 				listed := coberturaLine{Number: line.Number, Hits: bit(line.Ran), Branch: line.Branches.Total > 0}
 				if listed.Branch {
-					listed.Condition = fmt.Sprintf("%.0f%% (%d/%d)", coverage.Percent(line.Branches), line.Branches.Covered, line.Branches.Total)
+					listed.Condition = fmt.Sprintf("%.0f%% (%d/%d)", line.Branches.Percent(), line.Branches.Covered, line.Branches.Total)
 				}
 				class.Listed = append(class.Listed, listed)
 			}
@@ -206,7 +205,7 @@ var coverageTemplate string
 
 func coveragePage(charts []result.Coverage) (string, error) {
 	page, err := template.New("").Funcs(template.FuncMap{"share": share, "annotate": annotate, "reached": reached, "line": Line, "shares": func(f result.FileCoverage) []result.Share {
-		lines, branches := coverage.Shares(f)
+		lines, branches := f.Shares()
 		return []result.Share{lines, branches}
 	}}).Parse(coverageTemplate)
 	if err != nil {

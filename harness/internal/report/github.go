@@ -14,11 +14,10 @@ func annotations(r *result.Result, options TextOptions) (string, error) {
 	property := strings.NewReplacer("%", "%25", "\n", "%0A", ":", "%3A", ",", "%2C")
 	commands := map[result.Severity]string{result.Error: "error", result.Warning: "warning", result.Note: "notice"}
 	var out strings.Builder
-	root := projectRoot()
 	for _, p := range problems(r, options) {
 		fmt.Fprintf(&out, "::%s title=%s", commands[p.severity], property.Replace(Plain(p.rule)))
 		if p.file() != "" {
-			fmt.Fprintf(&out, ",file=%s,line=%d,col=%d", property.Replace(Plain(fromRoot(root, p.file()))), max(p.at.Line, 1), max(p.at.Column, 1))
+			fmt.Fprintf(&out, ",file=%s,line=%d,col=%d", property.Replace(Plain(fromRoot(options.Root, p.file()))), max(p.at.Line, 1), max(p.at.Column, 1))
 		}
 		fmt.Fprintf(&out, "::%s\n", data.Replace(Plain(p.message)))
 	}

@@ -1,15 +1,12 @@
 package report
 
 import (
-	"cmp"
 	"net/url"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/git"
-	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -71,12 +68,6 @@ var sarifEscapes = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
 
 func sarifMessage(message string) sarifText { return sarifText{sarifEscapes.Replace(Plain(message))} }
 
-// projectRoot is the root of the repository or, with none, the working folder.
-func projectRoot() string {
-	repository, _ := git.Find(".")
-	return cmp.Or(repository.Root, source.Absolute("."))
-}
-
 // fromRoot spells a file as CI systems know it.
 func fromRoot(root, file string) string {
 	if name, inside := source.Within(root, filepath.FromSlash(file)); inside {
@@ -96,14 +87,16 @@ func sarifPlace(root string, p problem) (location sarifLocation) {
 }
 
 // otherRules are the problems that no rule reports.
-var otherRules = map[string]*rules.Rule{
-	"snapshot":  {Summary: "The output differs from its snapshot", Doc: "If the change is meant, `chartrig update` accepts it."},
-	"assertion": {Summary: "An assertion does not hold", Doc: "The assertion itself is among the related places."},
+var otherRules = []Rule{
+	{ID: "snapshot", Summary: "The output differs from its snapshot", Doc: "If the change is meant, `chartrig update` accepts it."},
+	{ID: "assertion", Summary: "An assertion does not hold", Doc: "The assertion itself is among the related places."},
 }
 
-func describeRule(id string) sarifRule {
-	builtIn, _ := rules.Find(id) // a team's own rule has only its id
-	rule := cmp.Or(builtIn, otherRules[id], &rules.Rule{Summary: id, Doc: id})
+func describeRule(builtIn []Rule, id string) sarifRule {
+	rule, found := FindRule(slices.Concat(builtIn, otherRules), id)
+	if !found {
+		rule = Rule{Summary: id, Doc: id} // a team's own rule has only its id
+	}
 	return sarifRule{id, sarifMessage(rule.Summary), sarifMessage(rule.Doc), sarifMessage(rule.Doc)}
 }
 
@@ -115,20 +108,19 @@ func sarif(r *result.Result, options TextOptions) (string, error) {
 	run := sarifRun{Invocations: []sarifInvocation{invocation}, ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name = "chartrig"
-	root := projectRoot()
 	for _, p := range problems(r, options) {
 		entry := sarifResult{Rule: p.rule, Level: p.severity, Message: sarifMessage(p.message)}
 		if p.file() != "" {
-			entry.Locations = []sarifLocation{sarifPlace(root, p)}
+			entry.Locations = []sarifLocation{sarifPlace(options.Root, p)}
 		}
 		for i, other := range p.related {
-			location := sarifPlace(root, problem{chart: p.chart, at: other.Place})
+			location := sarifPlace(options.Root, problem{chart: p.chart, at: other.Place})
 			location.ID, location.Message = i+1, sarifMessage(other.Message)
 			entry.Related = append(entry.Related, location)
 		}
 		run.Results = append(run.Results, entry)
 		if !slices.ContainsFunc(driver.Rules, func(known sarifRule) bool { return known.ID == p.rule }) {
-			driver.Rules = append(driver.Rules, describeRule(p.rule))
+			driver.Rules = append(driver.Rules, describeRule(options.Rules, p.rule))
 		}
 	}
 	return jsonText(struct {

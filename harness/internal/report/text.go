@@ -13,7 +13,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
-// TextOptions choose what the text report shows.
+// TextOptions choose what a report shows, and hold what it needs to know beside the result.
 type TextOptions struct {
 	// Notes shows the harmless findings too, and Verbose every case and every line of a diff.
 	Notes, Verbose bool
@@ -23,6 +23,10 @@ type TextOptions struct {
 	Color bool
 	// Accept words how to accept the changes of a config or a chart. Without it there is no such line.
 	Accept func(path string) string
+	// Rules describes the built-in rules.
+	Rules []Rule
+	// Root is the folder from which CI systems expect a file's path: the root of the repository.
+	Root string
 }
 
 type text struct {

@@ -2,13 +2,12 @@ package result
 
 // Coverage says how much of one chart's own templates and values the cases reached. Subcharts do not count.
 type Coverage struct {
-	Chart    string         `json:"chart"`
-	Lines    Share          `json:"lines"`
-	Branches Share          `json:"branches"`
-	Files    []FileCoverage `json:"files"`
-	// NeverRead and NeverVaried are paths in values.yaml. The second leaves out those in the first.
-	NeverRead   []string `json:"neverRead"`
-	NeverVaried []string `json:"neverVaried"`
+	Chart       string         `json:"chart"`
+	Lines       Share          `json:"lines"`
+	Branches    Share          `json:"branches"`
+	Files       []FileCoverage `json:"files"`
+	NeverRead   []string       `json:"neverRead"`
+	NeverVaried []string       `json:"neverVaried"`
 }
 
 // A Share is a count of what ran, out of all.
@@ -17,23 +16,45 @@ type Share struct {
 	Total   int `json:"total"`
 }
 
-// FileCoverage is that of one template.
+// Plus adds two shares.
+func (s Share) Plus(other Share) Share {
+	return Share{s.Covered + other.Covered, s.Total + other.Total}
+}
+
+// Percent is 100 where there is nothing to cover.
+func (s Share) Percent() float64 {
+	if s.Total == 0 {
+		return 100
+	}
+	return 100 * float64(s.Covered) / float64(s.Total)
+}
+
+// FileCoverage is the coverage of one template.
 type FileCoverage struct {
-	File   string `json:"file"`
-	Source string `json:"source"`
-	// Ran and NotRun are line numbers. A line with no text and no action is in neither.
+	File     string   `json:"file"`
+	Source   string   `json:"source"`
 	Ran      []int    `json:"ran"`
 	NotRun   []int    `json:"notRun"`
 	Branches []Branch `json:"branches"`
 }
 
+// Shares counts the file's lines and branches.
+func (f FileCoverage) Shares() (lines, branches Share) {
+	lines = Share{Covered: len(f.Ran), Total: len(f.Ran) + len(f.NotRun)}
+	branches.Total = len(f.Branches)
+	for _, b := range f.Branches {
+		if b.Taken {
+			branches.Covered++
+		}
+	}
+	return lines, branches
+}
+
 // A Branch is one of the two ways through an if, a with or a range.
 type Branch struct {
-	Line      int    `json:"line"`
-	Condition string `json:"condition"`
-	// Holds says which way: the one where the condition is true or the list has items, or the other.
-	Holds bool `json:"holds"`
-	Taken bool `json:"taken"`
-	// Values are those that the condition reads. They are listed for a branch that was not taken.
-	Values []string `json:"values"`
+	Line      int      `json:"line"`
+	Condition string   `json:"condition"`
+	Holds     bool     `json:"holds"`
+	Taken     bool     `json:"taken"`
+	Values    []string `json:"values"`
 }

@@ -1,7 +1,6 @@
 package rules_test
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
-	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 )
@@ -106,19 +104,5 @@ func TestEveryRuleHasAnExample(t *testing.T) {
 		if example := rule.Example(); (len(example.Faulty) == 0 || len(example.Fixed) == 0) && !rule.NoExample {
 			t.Errorf("%s has no example", rule.ID)
 		}
-	}
-}
-
-var write = flag.Bool("write", false, "rewrite the rule reference in the docs")
-
-func TestReferenceIsCurrent(t *testing.T) {
-	const path = "../../../../docs/rules.md"
-	if *write {
-		if err := os.WriteFile(path, []byte(report.Reference()), 0o666); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if stored, err := os.ReadFile(path); err != nil || string(stored) != report.Reference() {
-		t.Errorf("docs/rules.md is out of date (%v); run `task generate`", err)
 	}
 }
