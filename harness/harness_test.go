@@ -1,9 +1,7 @@
 package harness_test
 
 import (
-	"context"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -16,42 +14,6 @@ import (
 	"github.com/chartrig/chartrig/harness"
 	"github.com/chartrig/chartrig/harness/internal/run"
 )
-
-func ExampleRun() {
-	result, err := harness.Run(context.Background(), harness.Options{Paths: []string{"../cases/traefik"}})
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, f := range result.Findings {
-		fmt.Println(f.Cases, f.Rule, f.File, f.Line, f.Expected)
-	}
-	fmt.Println(result.Status, result.Summary.Passed)
-	// Output:
-	// [traefik-faulty/annotations] indent templates/pvc.yaml 8 true
-	// passed 4
-}
-
-func ExampleRule() {
-	owner := harness.Rule{
-		ID: "acme/owner-label",
-		Check: func(pass *harness.Pass) {
-			for _, object := range pass.Objects {
-				if object.Get("metadata.labels.owner") == nil {
-					pass.Reportf(object, "metadata.labels", "there is no owner label")
-				}
-			}
-		},
-	}
-	result, err := harness.Run(context.Background(), harness.Options{Paths: []string{"../charts-under-test/redis-fixed"}, Rules: []harness.Rule{owner}})
-	if err != nil {
-		log.Fatal(err)
-	}
-	f := result.Findings[0]
-	fmt.Printf("%s:%d: %s: %s\n%s", f.File, f.Line, f.Severity, f.Message, result.Status)
-	// Output:
-	// templates/statefulset.yaml:3: warning: there is no owner label in StatefulSet release-name-redis
-	// failed
-}
 
 func TestResultIsTheSameWithAnyNumberOfWorkers(t *testing.T) {
 	var results []*harness.Result
@@ -73,7 +35,7 @@ func TestResultIsTheSameWithAnyNumberOfWorkers(t *testing.T) {
 }
 
 func TestNodePortInPlainManifests(t *testing.T) {
-	result, err := run.Validate(t.Context(), harness.Options{Paths: []string{"../cases/ingress-nginx/manifests"}})
+	result, err := run.Validate(t.Context(), run.Options{Paths: []string{"../cases/ingress-nginx/manifests"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -110,5 +72,12 @@ func TestPublishedSchemaAcceptsOurConfigs(t *testing.T) {
 	}
 	if len(paths) != 5 || valid([]byte("cases: [{name: a, matrx: {}}]")) {
 		t.Error("the five configs are not all there, or a misspelt key passes")
+	}
+}
+
+func TestARuleWithoutACheckIsRefused(t *testing.T) {
+	r, err := harness.Run(t.Context(), harness.Options{Paths: []string{"../cases/traefik"}, Rules: []harness.Rule{{ID: "acme/empty"}}})
+	if r != nil || err == nil || !strings.Contains(err.Error(), "acme/empty has no Check function") {
+		t.Errorf("got %v, %v", r, err)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chartrig/chartrig/harness"
+	"github.com/chartrig/chartrig/harness/internal/hook"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
@@ -36,7 +37,7 @@ func RunWith(t *testing.T, options harness.Options) {
 	t.Helper()
 	disableCache(t)
 	options.Update = options.Update || flagValue("update") == "true"
-	session, err := run.Open(options)
+	session, err := run.Open(hook.RunOptions(options))
 	if err == nil {
 		err = session.CheckOptions()
 	}

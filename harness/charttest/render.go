@@ -7,6 +7,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/hook"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
@@ -33,10 +34,11 @@ type Objects struct {
 func Render(t testing.TB, chart string, options harness.Options) Objects {
 	t.Helper()
 	disableCache(t)
-	if err := run.CheckDependencies(options, []string{chart}); err != nil {
+	runOptions := hook.RunOptions(options)
+	if err := run.CheckDependencies(runOptions, []string{chart}); err != nil {
 		t.Fatal(err)
 	}
-	rendering, err := run.Render(t.Context(), chart, options)
+	rendering, err := run.Render(t.Context(), chart, runOptions)
 	if err != nil {
 		t.Fatal(err)
 	}

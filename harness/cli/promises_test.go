@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"go/ast"
@@ -18,7 +19,6 @@ import (
 	"testing"
 
 	"github.com/chartrig/chartrig/harness"
-	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 )
 
 const promisesFile = "testdata/promises.txt"
@@ -26,6 +26,26 @@ const promisesFile = "testdata/promises.txt"
 type promises map[string]bool
 
 func (p promises) add(format string, args ...any) { p[fmt.Sprintf(format, args...)] = true }
+
+// recordedNames gives the names under which the list knows some types of package harness, since a line of
+// the list never changes. Any other type is listed under its own name.
+var recordedNames = func() map[string]string {
+	names := map[string]string{
+		"harness.Options": "run.Options", "harness.Rule": "rules.Custom", "harness.Pass": "rules.Pass", "harness.Object": "rules.Object",
+	}
+	for name := range strings.FieldsSeq(`Assertion Branch Case Coverage Diff FileCoverage Finding Place Related Result Severity
+		Shard Share Snapshot SnapshotState Status Summary Test`) {
+		names["harness."+name] = "result." + name
+	}
+	return names
+}()
+
+var publicName = regexp.MustCompile(`harness\.\w+`)
+
+// recorded spells a type as the list does.
+func recorded(t reflect.Type) string {
+	return publicName.ReplaceAllStringFunc(t.String(), func(name string) string { return cmp.Or(recordedNames[name], name) })
+}
 
 // TestPromises holds all that programs and scripts may rely on against a list. A line may join the list,
 // and none may leave it.
@@ -38,13 +58,17 @@ func TestPromises(t *testing.T) {
 		"Options": harness.Options{}, "Result": harness.Result{}, "Case": harness.Case{}, "Finding": harness.Finding{},
 		"Rule": harness.Rule{}, "Pass": harness.Pass{}, "Object": harness.Object{},
 	} {
-		now.add("go harness.%s is %T", name, value)
+		now.add("go harness.%s is %s", name, recorded(reflect.TypeOf(value)))
 		now.addType(reflect.TypeOf(value))
 	}
 	now.add("go harness constants %q", []any{harness.Passed, harness.Failed, harness.Skipped, harness.Error, harness.Warning, harness.Note})
+	now.add("go harness snapshot states %q", []harness.SnapshotState{
+		harness.SnapshotMissing, harness.SnapshotDiffers, harness.SnapshotOrphaned, harness.SnapshotMatches,
+		harness.SnapshotCreated, harness.SnapshotUpdated, harness.SnapshotRemoved,
+	})
 	now.addCommands(t)
-	for _, id := range rules.IDs() {
-		now.add("rule %s", id)
+	for line := range strings.Lines(string(output(t, "rules"))) {
+		now.add("rule %s", strings.Fields(line)[0])
 	}
 	for _, command := range []string{"list --format json", "list --format github", "render --format json"} {
 		var printed any
@@ -115,7 +139,8 @@ func (p promises) addKeys(command, path string, data any) {
 	}
 }
 
-// addType follows an alias into the internal packages. The fields that it finds give the JSON report its names.
+// addType adds the fields and methods of a type, and of each type that its fields lead to. The fields give
+// the JSON report its names.
 func (p promises) addType(t reflect.Type) {
 	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
 		p.addType(t.Elem())
@@ -124,12 +149,12 @@ func (p promises) addType(t reflect.Type) {
 		return
 	}
 	for method := range reflect.PointerTo(t).Methods() {
-		p.add("go %s.%s %s", t, method.Name, method.Type)
+		p.add("go %s.%s %s", recorded(t), method.Name, recorded(method.Type))
 	}
 	for field := range t.Fields() {
 		if private := t.Name() == "Shard" && field.Name != "Index" && field.Name != "Count"; field.IsExported() && !private {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			p.add("go %s.%s %s%s", t, field.Name, field.Type, map[bool]string{true: " json:" + name}[name != ""])
+			p.add("go %s.%s %s%s", recorded(t), field.Name, recorded(field.Type), map[bool]string{true: " json:" + name}[name != ""])
 			p.addType(field.Type)
 		}
 	}
@@ -152,7 +177,8 @@ func (p promises) addDeclarations(t *testing.T, folder string) {
 				return false
 			case *ast.TypeSpec:
 				p.add("go %s type %s", file.Name, node.Name)
-				if structure, ok := node.Type.(*ast.StructType); ok {
+				// addType lists the fields of package harness, with their JSON names.
+				if structure, ok := node.Type.(*ast.StructType); ok && file.Name.Name != "harness" {
 					for _, field := range structure.Fields.List {
 						for _, name := range field.Names {
 							p.add("go %s.%s.%s %s", file.Name, node.Name, name, types.ExprString(field.Type))

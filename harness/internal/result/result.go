@@ -1,5 +1,5 @@
-// Package result is the report of a run. Package harness exports these types and `--format json` prints
-// them, so every name here is a promise.
+// Package result is the report of a run, which `--format json` prints. Package harness has a public copy of
+// each type, with a comment on each field, and a test keeps the two alike.
 package result
 
 // Version is the format of the report.
@@ -7,29 +7,19 @@ const Version = 1
 
 // A Result holds all that any report shows.
 type Result struct {
-	Version int `json:"version"`
-	// Status is Failed if any case failed or any stored snapshot is out of place.
-	Status  Status  `json:"status"`
-	Summary Summary `json:"summary"`
-	Cases   []Case  `json:"cases"`
-	// Snapshots lists the files that belong to no case and need attention or were changed: orphans,
-	// a chart's CRDs, and the files of matchSnapshot.
-	Snapshots []Snapshot `json:"snapshots"`
-	// NotValidated lists each "apiVersion/Kind" that had no schema.
-	NotValidated []string  `json:"notValidated"`
-	Findings     []Finding `json:"findings"`
-	// Errors lists what failed the run as a whole, such as having no case.
-	Errors []string `json:"errors"`
-	// Coverage has an entry for each chart, when it was measured.
-	Coverage []Coverage `json:"coverage,omitempty"`
-	// Base is the Git ref that the diffs are from. Without one they are from the snapshots.
-	Base string `json:"base,omitempty"`
-	// DryRun says that the snapshots which are reported as written or removed were left alone.
-	DryRun bool `json:"dryRun,omitempty"`
-	// UpdateFlags are the words that `chartrig update` needs, beside a path, to accept the run's differences.
-	UpdateFlags []string `json:"updateFlags,omitempty"`
-	// Shard is set in the report of one part of a run.
-	Shard *Shard `json:"shard,omitempty"`
+	Version      int        `json:"version"`
+	Status       Status     `json:"status"`
+	Summary      Summary    `json:"summary"`
+	Cases        []Case     `json:"cases"`
+	Snapshots    []Snapshot `json:"snapshots"`
+	NotValidated []string   `json:"notValidated"`
+	Findings     []Finding  `json:"findings"`
+	Errors       []string   `json:"errors"`
+	Coverage     []Coverage `json:"coverage,omitempty"`
+	Base         string     `json:"base,omitempty"`
+	DryRun       bool       `json:"dryRun,omitempty"`
+	UpdateFlags  []string   `json:"updateFlags,omitempty"`
+	Shard        *Shard     `json:"shard,omitempty"`
 }
 
 // New returns the result of a run that has done nothing yet.
@@ -59,25 +49,20 @@ type Summary struct {
 
 // A Case is the outcome of one render.
 type Case struct {
-	ID     string `json:"id"`
-	Status Status `json:"status"`
-	Chart  string `json:"chart,omitempty"`
-	// Config is the chartrig.yaml that the case comes from.
-	Config      string `json:"config,omitempty"`
-	KubeVersion string `json:"kubeVersion,omitempty"`
-	// HelmVersion is Helm's major version.
-	HelmVersion int `json:"helmVersion,omitempty"`
-	// Snapshot is the path of the case's snapshot, and SnapshotState what became of it.
+	ID            string        `json:"id"`
+	Status        Status        `json:"status"`
+	Chart         string        `json:"chart,omitempty"`
+	Config        string        `json:"config,omitempty"`
+	KubeVersion   string        `json:"kubeVersion,omitempty"`
+	HelmVersion   int           `json:"helmVersion,omitempty"`
 	Snapshot      string        `json:"snapshot,omitempty"`
 	SnapshotState SnapshotState `json:"snapshotState,omitempty"`
 	Diffs         []Diff        `json:"diffs"`
-	// Assertions lists the assertions and expectations that did not hold.
-	Assertions []Assertion `json:"assertions"`
-	// Test is set for a case that is a test of a helm-unittest suite.
-	Test *Test `json:"test,omitempty"`
+	Assertions    []Assertion   `json:"assertions"`
+	Test          *Test         `json:"test,omitempty"`
 }
 
-// A Test says where a case stands in its suite.
+// A Test identifies a test of a helm-unittest suite.
 type Test struct {
 	Suite string `json:"suite"`
 	Name  string `json:"name"`
@@ -85,7 +70,7 @@ type Test struct {
 	SkipReason string `json:"skipReason,omitempty"`
 }
 
-// A SnapshotState says how a stored file stands to the render.
+// A SnapshotState says how a stored file compares with the render.
 type SnapshotState string
 
 // The states. The first three fail a run.
@@ -121,39 +106,30 @@ type Related struct {
 	Message string `json:"message"`
 }
 
-// A Diff is one difference from a snapshot. Its place is what wrote the new value.
+// A Diff is one difference from a snapshot.
 type Diff struct {
-	// Action is "added", "removed", "changed" or "reordered".
 	Action    string `json:"action"`
 	Object    string `json:"object"`
 	Namespace string `json:"namespace,omitempty"`
-	// Test is set in a file of matchSnapshot, and names the test whose snapshot this is.
-	Test string `json:"test,omitempty"`
-	// Path names list items by their names. It is empty when the whole object came or went.
-	Path string `json:"path,omitempty"`
-	// Before and After are YAML.
-	Before string `json:"before,omitempty"`
-	After  string `json:"after,omitempty"`
+	Test      string `json:"test,omitempty"`
+	Path      string `json:"path,omitempty"`
+	Before    string `json:"before,omitempty"`
+	After     string `json:"after,omitempty"`
 	Place
 	Related []Related `json:"related"`
-	// When is the fewest "path=value" that tell the cases with this difference from the chart's others.
-	When []string `json:"when"`
+	When    []string  `json:"when"`
 }
 
-// An Assertion is a claim that did not hold. Its place is what wrote the value, and the claim itself is
-// among the related places.
+// An Assertion reports an assertion that did not hold.
 type Assertion struct {
-	// Type is the assertion's type, or "expect".
-	Type string `json:"type"`
-	// Clause is the name of a config's assertion or, if it has none, its type and path.
+	Type    string `json:"type"`
 	Clause  string `json:"clause,omitempty"`
 	Message string `json:"message"`
 	Object  string `json:"object,omitempty"`
 	Path    string `json:"path,omitempty"`
 	Place
-	Related []Related `json:"related"`
-	// Expected says that the case lists this failure, so it does not count.
-	Expected bool `json:"expected,omitempty"`
+	Related  []Related `json:"related"`
+	Expected bool      `json:"expected,omitempty"`
 }
 
 // A Severity says how much a finding matters.
@@ -161,37 +137,28 @@ type Severity string
 
 // The severities.
 const (
-	// Error means that Helm or the API server refuses the chart, or that something written is lost.
-	Error Severity = "error"
-	// Warning means that the chart installs and misbehaves.
+	Error   Severity = "error"
 	Warning Severity = "warning"
-	// Note is harmless.
-	Note Severity = "note"
+	Note    Severity = "note"
 )
 
 // A Finding is one fault, with every case that has it.
 type Finding struct {
 	Rule     string   `json:"rule"`
 	Severity Severity `json:"severity"`
-	// Rejected says that the API server refuses the object under strict field validation.
 	Rejected bool     `json:"rejected"`
 	Message  string   `json:"message"`
 	Hint     string   `json:"hint,omitempty"`
 	Chart    string   `json:"chart,omitempty"`
 	Cases    []string `json:"cases"`
-	// When is the fewest "path=value" that tell these cases from the chart's others.
-	When []string `json:"when"`
+	When     []string `json:"when"`
 	Place
-	// Source is the text of the line.
 	Source    string    `json:"source,omitempty"`
 	Object    string    `json:"object,omitempty"`
 	Namespace string    `json:"namespace,omitempty"`
 	Path      string    `json:"path,omitempty"`
 	Related   []Related `json:"related"`
-	// Stack is set for a panic of chartrig or of a custom rule.
-	Stack string `json:"stack,omitempty"`
-	// Expected says that these cases list the finding under "expect", so it does not count.
-	Expected bool `json:"expected,omitempty"`
-	// Ignored is the reason of the ignore or the baseline that keeps the finding from counting.
-	Ignored string `json:"ignored,omitempty"`
+	Stack     string    `json:"stack,omitempty"`
+	Expected  bool      `json:"expected,omitempty"`
+	Ignored   string    `json:"ignored,omitempty"`
 }
