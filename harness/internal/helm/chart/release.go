@@ -197,7 +197,7 @@ func (r *Release) execute(ctx context.Context, target Target, job engine.Job) (*
 	if parseErr != nil {
 		return nil, parseErr
 	}
-	job.Set, job.Table, job.AsTable = set, r.Chart.sdk.table, r.Chart.sdk.asTable
+	job.Set, job.ToValues, job.FromValues = set, r.Chart.sdk.table, r.Chart.sdk.asTable
 	job.NoCache = r.Chart.options.NoCache
 	result, err := engine.Run(ctx, job)
 	if errors.Is(err, engine.ErrSharedFiles) {

@@ -43,9 +43,9 @@ func hiddenBuiltin(name string) *function {
 			}
 			for _, argument := range args {
 				if name == "index" { // whose reads go unseen there
-					x.consume(argument.data)
+					x.reads.consume(argument.data)
 				} else { // an error would print it
-					x.weigh(node, name, argument.data)
+					x.budget.sizeOf(node, name, argument.data)
 				}
 			}
 			return x.cache().askTextTemplate(name, all[any](args))
@@ -151,11 +151,11 @@ func index(x *executor, args []value) (value, bool) {
 	for _, at := range args[1:] {
 		switch at := at.data.(type) {
 		case string:
-			table, ok := x.table(item.data)
+			mapping, ok := x.asMap(item.data)
 			if !ok {
 				return value{}, false
 			}
-			item = value{data: x.read(x.calling, table, at), from: item.from.key(at)}
+			item = value{data: x.reads.read(x.stack.calling, mapping, at), from: item.from.key(at)}
 		case int:
 			list, _ := item.data.([]any)
 			if at < 0 || at >= len(list) {

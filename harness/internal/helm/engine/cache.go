@@ -1,27 +1,31 @@
 package engine
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"text/template/parse"
-
-	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// A callCache spares renders the files, defines and tpl texts that have already run on the same data. Charts
-// ask for the same labels hundreds of times, and most files read nothing that differs between two cases.
+// A callCache holds the text that calls have written. A call is one run of a file, of a define or of a text given
+// to tpl. Charts ask for the same labels hundreds of times, and most files read nothing that differs between two cases.
 //
-// A call sees the world only through its dot. So what it reads next follows from what it has read so far, and
-// the runs of one unit form a tree: each node is a question about the dot, each edge an answer, and each leaf
-// the text that was written. A lookup puts the tree's questions to the present dot.
+// How it works. A call gets all its data from its dot, so its cache key is what it has read there. Each read is a
+// question, such as "what does this map hold under the key image?", and the data found is the answer. The next
+// question follows from the answers so far, so the stored calls of one unit form a tree: each node is a question,
+// each edge an answer, and each leaf a text. A lookup puts the tree's questions to the present dot. If the answers
+// lead to a leaf, the call would have read the same data and written the same text, so it is not run. Its reads
+// and its cost are recorded as if it had run.
 //
-// A hit is safe for three reasons:
-//   - Every way to look into a map is logged, by read or by consume, and becomes a question.
-//   - An answer spells out the data, so two answers are equal only if the data is. See keyBuilder.
-//   - A call that does more than read and write text is never stored. See mutations.
+// Why a hit is safe:
+//   - Every way to look into a map goes through readTracker.read or readTracker.consume, and becomes a question.
+//   - An answer spells out the data, or is the SHA-256 of that, so equal answers mean equal data. See keyBuilder.
+//   - A call that does more than read and write text is never stored: one that changes a map which it has not made
+//     itself, calls lookup, uses chance or the clock, or records an event. See mutations.
+//   - Each Set has trees of its own, so the name of a define means the same in every call of a tree. The cache
+//     is not used while a tpl text with defines runs.
+//
+// TestCacheChangesNoResult compares cached renders of generated charts with renders that run every call.
 type callCache struct {
 	trees sync.Map // treeKey to *tree
 	bytes atomic.Int64
@@ -56,14 +60,13 @@ func (n *treeNode) after(answer []byte) *treeNode {
 
 type cachedCall struct {
 	text  string
-	spent expense
-	reads []*ValueRead // for a survey
+	used  cost
+	reads []*ValueRead // for Job.Coverage
 }
 
 const (
 	// Deep calls are left alone, so that recursion limits apply as if nothing were cached.
 	deepestCachedCall = 100
-	longestLog        = 1 << 15
 	largestCache      = 32 << 20
 	bytesOfNode       = 112
 )
@@ -84,94 +87,53 @@ func (c *Cache) callsFor(job Job) *callCache {
 	return calls
 }
 
-// An access is a question as it was asked of a real map.
-type access struct {
-	table map[string]any
-	key   string
-	whole bool
-	at    source.Place
-	frame int // the one in which at lies
-}
-
-func (x *executor) logAccess(a access) {
-	if len(x.accesses) >= longestLog {
-		x.mutations.markUncacheable()
-	}
-	if !x.mutations.uncacheable() && a.table != nil {
-		x.accesses = append(x.accesses, a)
-	}
-}
-
-// logWhole logs an access to all that some data holds. A map that the render has made may be unknown to the
-// calls around this one, so the maps in it are logged too.
-func (x *executor) logWhole(data any) {
-	if x.mutations.uncacheable() {
-		return
-	}
-	if list, ok := data.([]any); ok {
-		for _, item := range list {
-			x.logWhole(item)
-		}
-	}
-	table, ok := x.table(data)
-	if !ok {
-		return
-	}
-	if table["Capabilities"] != nil { // a whole context, too large to be worth it
-		x.mutations.markUncacheable()
-	}
-	x.logAccess(access{table: table, whole: true})
-	if x.mutations.isNew(table) {
-		for _, key := range slices.Sorted(maps.Keys(table)) {
-			x.logWhole(table[key])
-		}
-	}
-}
-
 // run returns what a unit writes, from the cache if it can. The caller is nil for a file.
 func (x *executor) run(f frame, dot value) value {
-	m, start := &x.mutations, len(x.out)
-	defer func() { x.lastBlock = "" }()
+	m, start := &x.mutations, len(x.out.text)
+	defer func() { x.events.lastBlock = "" }()
 	calls := x.calls
-	if calls == nil || len(x.frames) > deepestCachedCall || x.hidesDefines() {
+	if calls == nil || m.mergedIntoBuiltIn || len(x.stack.frames) > deepestCachedCall || x.tplHasDefines() {
 		m.markUncacheable()
 		x.enter(f, dot)
-		return x.written(x.take(start))
+		return x.out.value(x.out.take(start))
 	}
 	t := calls.tree(treeKey{x.Set, f.unit})
-	if known := x.findCall(t, dot.data); known != nil {
-		x.spend(f.caller, known.spent)
-		x.replay(f.caller, true)
+	if known := t.find(&x.key, dot.data); known != nil {
+		x.budget.charge(f.caller, known.used)
+		x.reads.replay(&x.key, f.caller, true)
 		for _, read := range known.reads {
 			x.Coverage.note(read)
 		}
 		return value{data: known.text}
 	}
 
-	outer, made, spent, logged, surveyed := m.oldestChange, m.made, x.spent, len(x.accesses), x.logLength()
+	outer, made := m.oldestChange, m.made
+	used := x.budget.used
+	logged := len(x.reads.accesses)
+	covered := x.Coverage.logLength()
 	m.oldestChange = math.MaxInt
 	x.enter(f, dot)
-	text, _ := x.take(start)
+	text, _ := x.out.take(start)
 	pure := m.oldestChange > made
 	m.oldestChange = min(outer, m.oldestChange)
-	if pure && x.buildKey(dot.data, x.accesses[logged:]) {
-		call := &cachedCall{text: text, spent: expense{x.spent.steps - spent.steps, x.spent.bytes - spent.bytes}}
+	if pure && x.key.build(dot.data, x.reads.accesses[logged:], len(x.stack.frames)) {
+		call := &cachedCall{text: text, used: cost{x.budget.used.steps - used.steps, x.budget.used.bytes - used.bytes}}
 		if x.Coverage != nil {
-			call.reads = x.Coverage.log[surveyed:]
+			call.reads = x.Coverage.log[covered:]
 		}
 		calls.store(t, &x.key, call)
 		// The calls around this one need only what it asked of its own dot.
-		x.accesses = x.accesses[:logged]
-		x.replay(f.caller, false)
+		x.reads.accesses = x.reads.accesses[:logged]
+		x.reads.replay(&x.key, f.caller, false)
 	}
 	if m.uncacheable() {
-		x.accesses = x.accesses[:logged]
+		x.reads.accesses = x.reads.accesses[:logged]
 	}
 	return value{data: text}
 }
 
-// hidesDefines reports whether the text of a tpl call under way gives a name another meaning.
-func (x *executor) hidesDefines() bool {
+// tplHasDefines reports whether the text of a tpl call under way has defines, which can hide those of the chart.
+func (x *executor) tplHasDefines() bool {
 	return slices.ContainsFunc(x.defines, func(units map[string]*unit) bool { return len(units) > 1 })
 }
 
@@ -184,38 +146,21 @@ func (c *callCache) tree(key treeKey) *tree {
 	return t
 }
 
-// findCall answers a tree's questions from a dot, and returns the leaf that they lead to, if any.
-func (x *executor) findCall(t *tree, dot any) *cachedCall {
+// find answers a tree's questions from a dot, and returns the leaf that they lead to, if any.
+func (t *tree) find(key *keyBuilder, dot any) *cachedCall {
 	t.RLock()
 	defer t.RUnlock()
 	if t.root.next == nil {
 		return nil
 	}
-	answer := x.key.begin(dot)
-	for node := t.root.after(answer); x.key.usable() && node != nil; node = node.after(answer) {
+	answer := key.begin(dot)
+	for node := t.root.after(answer); key.usable() && node != nil; node = node.after(answer) {
 		if node.leaf != nil {
 			return node.leaf
 		}
-		answer = x.key.ask(node.question)
+		answer = key.ask(node.question)
 	}
 	return nil
-}
-
-// buildKey turns a finished call's accesses into questions and answers. Those to maps that the dot does not
-// lead to are left out: the call has made such a map itself, or has taken it from a built-in object.
-func (x *executor) buildKey(dot any, accesses []access) bool {
-	x.key.begin(dot)
-	for _, a := range accesses {
-		number, reachable := x.key.numberOf(a.table)
-		q := question{table: number, key: a.key, whole: a.whole}
-		if a.frame >= len(x.frames) {
-			q.at = a.at
-		}
-		if x.key.usable() && reachable && !x.key.repeats(q) {
-			x.key.ask(q)
-		}
-	}
-	return x.key.usable()
 }
 
 // store adds a finished key to a tree.
@@ -249,28 +194,4 @@ func (c *callCache) store(t *tree, key *keyBuilder, call *cachedCall) {
 		node.others[text(asked[0])] = &nodes[0]
 	}
 	c.bytes.Add(int64(len(nodes)*bytesOfNode + len(answers) + len(call.text)))
-}
-
-// replay logs the finished key's questions for the calls around this one. For a call that did not run, it
-// also records the reads.
-func (x *executor) replay(caller parse.Node, record bool) {
-	outside, frame := x.placeAndFrame(caller)
-	for _, q := range x.key.asked[1:] {
-		a := access{x.key.tables[q.table].table, q.key, q.whole, q.at, len(x.frames)}
-		if q.at.File == nil {
-			a.at, a.frame = outside, frame
-		}
-		if q.whole {
-			x.logWhole(a.table)
-		} else {
-			x.logAccess(a)
-		}
-		switch {
-		case record && q.whole:
-			x.markConsumed(a.table)
-		case record:
-			_, present := a.table[a.key]
-			x.markRead(a.table, a.key, present, a.at)
-		}
-	}
 }

@@ -10,12 +10,12 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
-// helmTable and chartInfo stand in for Helm's types.
-type helmTable map[string]any
+// helmValues and chartInfo stand in for Helm's types.
+type helmValues map[string]any
 
 type chartInfo struct {
 	Name     string
@@ -38,18 +38,18 @@ func newSet(t testing.TB, files map[string]string) *Set {
 }
 
 func execute(ctx context.Context, set *Set, supplied map[string]any, trace bool) (*Result, error) {
-	own, _ := values.Copy(supplied).(map[string]any)
+	own, _ := yamldata.Copy(supplied).(map[string]any)
 	if supplied["alias"] == true { // as Helm shares the maps of globals
 		own["b"] = own["a"]
 	}
 	info := chartInfo{fmt.Sprint(supplied["alias"]), []string{"z", "a"}}
 	return Run(ctx, Job{
 		Set: set, Watch: supplied, Trace: trace,
-		Scopes: map[string]*Scope{"c": {Objects: map[string]any{"Values": helmTable(own), "Chart": info}}},
-		Table:  func(table map[string]any) any { return helmTable(table) },
-		AsTable: func(data any) (map[string]any, bool) {
-			table, ok := data.(helmTable)
-			return table, ok
+		Scopes:   map[string]*Scope{"c": {Objects: map[string]any{"Values": helmValues(own), "Chart": info}}},
+		ToValues: func(mapping map[string]any) any { return helmValues(mapping) },
+		FromValues: func(data any) (map[string]any, bool) {
+			mapping, ok := data.(helmValues)
+			return mapping, ok
 		},
 	})
 }
@@ -86,31 +86,31 @@ type generator struct{ *rand.Rand }
 
 func (g generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
 
-// table is an expression for a map, where $c is the root context and $d any map.
-func (g generator) table() string {
+// mapping is an expression for a map, where $c is the root context and $d any map.
+func (g generator) mapping() string {
 	if g.IntN(4) > 0 {
 		return g.pick("$d", "$d", "$d", "$own", "$c.Values.a", "$c.Values.b", "$c.Values.a.m", "(first $c.Values.list)")
 	}
 	return fmt.Sprintf(g.pick(`(dict "m" %s)`, `(deepCopy %s)`, `(omit %s "x")`, `(first (list %s))`, `(default $d %s)`, `(toYaml %s | fromYaml)`,
-		`(merge (dict) %s (dict "x" 5 "m" (dict "z" 6)))`, `(get (dict "k" %s) "k")`, `(first (pluck "k" (dict "k" %s)))`), g.table())
+		`(merge (dict) %s (dict "x" 5 "m" (dict "z" 6)))`, `(get (dict "k" %s) "k")`, `(first (pluck "k" (dict "k" %s)))`), g.mapping())
 }
 
 func (g generator) statement(helpers int) string {
 	switch n := g.IntN(20); {
 	case n < 7 && helpers > 0:
-		return fmt.Sprintf(`{{ %s "h%d" (list $c %s) }}`, g.pick("include", "include", "template"), g.IntN(helpers), g.table())
+		return fmt.Sprintf(`{{ %s "h%d" (list $c %s) }}`, g.pick("include", "include", "template"), g.IntN(helpers), g.mapping())
 	case n == 7:
 		return fmt.Sprintf(g.pick(`{{ $_ := set %s "x" 9 }}`, `{{ $_ := unset %s "x" }}`, `{{ $_ := mergeOverwrite %s (dict "m" (dict "y" 8)) }}`,
-			`{{ $_ := mergeOverwrite (dict) %s (dict "m" (dict "x" 7)) }}`, `{{ $_ := set $own "m" (deepCopy %s) }}`), g.table())
+			`{{ $_ := mergeOverwrite (dict) %s (dict "m" (dict "x" 7)) }}`, `{{ $_ := set $own "m" (deepCopy %s) }}`), g.mapping())
 	case n == 8:
 		return g.pick(`{{ $c.Template.Name }}`, `{{ $c.Chart.Name }}`, `{{ first $c.Chart.Keywords }}`, `{{ $_ := sortAlpha $c.Chart.Keywords }}`,
 			`{{ randAlpha 2 }}`, `{{ date "2006" 0 }}`, `{{ tpl "{{ .x }}" $d }}`, `{{ index $c.Values.list (int64 0) "x" }}`, `{{ $_ := set $own "m" $d }}`,
 			`{{ tpl "{{ define \"h0\" }}other{{ end }}{{ include \"h1\" . }}" (list $c $d) }}`)
 	case n == 9:
-		return fmt.Sprintf(`{{ if %s.%s }}%s{{ else }}%s{{ end }}`, g.table(), g.pick("x", "m"), g.statement(helpers), g.statement(helpers))
+		return fmt.Sprintf(`{{ if %s.%s }}%s{{ else }}%s{{ end }}`, g.mapping(), g.pick("x", "m"), g.statement(helpers), g.statement(helpers))
 	}
 	return fmt.Sprintf(g.pick(`{{ %s.x }}`, `{{ %s.y }}`, `{{ %s.X }}`, `{{ (%s.m).x }}`, `{{ toJson %s }}`, `{{ len %s }}`, `{{ empty %s.m }}`, `{{ hasKey %s "x" }}`,
-		`{{ range $k, $_ := %s }}{{ $k }}{{ end }}`, `{{ dig "x" 0 %s }}`, `{{ typeOf %s.x }}`, `{{ toJson (list %s) }}`, `{{ eq %s.x nil }}`), g.table())
+		`{{ range $k, $_ := %s }}{{ $k }}{{ end }}`, `{{ dig "x" 0 %s }}`, `{{ typeOf %s.x }}`, `{{ toJson (list %s) }}`, `{{ eq %s.x nil }}`), g.mapping())
 }
 
 func (g generator) body(helpers int) string {
@@ -136,7 +136,7 @@ func (g generator) chart() map[string]string {
 
 // values differ in little, so that most questions get an answer that they have had before.
 func (g generator) values() map[string]any {
-	table := func() map[string]any {
+	mapping := func() map[string]any {
 		t := map[string]any{"x": 1.0, "y": "a"}
 		if g.IntN(4) == 0 {
 			t[g.pick("x", "y", "z", "a", "b", "")] = []any{nil, 1, "1", true, 2.0, "a", "b", ""}[g.IntN(8)]
@@ -146,9 +146,9 @@ func (g generator) values() map[string]any {
 		}
 		return t
 	}
-	a, b := table(), table()
-	a["m"], b["m"] = table(), table()
-	return map[string]any{"a": a, "b": b, "list": []any{table()}, "alias": g.IntN(4) == 0}
+	a, b := mapping(), mapping()
+	a["m"], b["m"] = mapping(), mapping()
+	return map[string]any{"a": a, "b": b, "list": []any{mapping()}, "alias": g.IntN(4) == 0}
 }
 
 // A traced render uses no cache, and tests of package chart hold it to the SDK's engine.

@@ -10,32 +10,33 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// A keyBuilder answers a series of questions about one dot. Maps are numbered as the answers reveal them, so
+// A keyBuilder makes the key of a callCache: the answers to a series of questions about one dot.
+// Maps are numbered as the answers reveal them, so
 // the same questions can be put to the data of another render.
 //
 // An answer encodes all that a template can learn of a value without a further question. Of a map that is its
 // type, its number and its length; of a list, the same of each item. Each part starts with a tag and has a fixed
 // or a stated length, so different data never has the same encoding. A long answer is replaced by its SHA-256.
 type keyBuilder struct {
-	asTable  func(any) (map[string]any, bool)
-	builtIns builtInObjects
-	// survey, if set, tells equal maps of the values apart by their addresses. Its cache serves only one render.
-	survey *Coverage
+	fromValues func(any) (map[string]any, bool)
+	builtIns   builtInObjects
+	// coverage, if set, tells equal maps of the values apart by their addresses. Its cache serves only one render.
+	coverage *Coverage
 
-	tables  []numberedTable
-	numbers map[identity]int // may hold those of earlier keys
-	asked   []answered
-	answers []byte
-	// budget counts down the values that are encoded. Data that has no encoding uses it up.
-	budget int
-	keys   []string // of the maps that are being encoded
+	mappings []numberedMap
+	numbers  map[identity]int // may hold those of earlier keys
+	asked    []answered
+	answers  []byte
+	// remaining counts down the values that are encoded. Data that has no encoding uses it up.
+	remaining int
+	keys      []string // of the maps that are being encoded
 }
 
 // A question asks for one key of a map, or for all that the map holds.
 type question struct {
-	table int
-	key   string
-	whole bool
+	mapNumber int
+	key       string
+	whole     bool
 	// at is where it was asked, unless that is the caller's place.
 	at source.Place
 }
@@ -47,10 +48,10 @@ type answered struct {
 	before int
 }
 
-type numberedTable struct {
-	id    identity
-	table map[string]any
-	last  int // the latest question about it, or 0
+type numberedMap struct {
+	id      identity
+	mapping map[string]any
+	last    int // the latest question about it, or 0
 	// whole says that an answer already holds all of its content.
 	whole bool
 }
@@ -82,19 +83,38 @@ const (
 
 // begin starts a key, whose first answer is the dot itself.
 func (k *keyBuilder) begin(dot any) []byte {
-	k.tables, k.asked, k.answers = k.tables[:0], k.asked[:0], k.answers[:0]
-	k.budget = mostEncoded
+	k.mappings, k.asked, k.answers = k.mappings[:0], k.asked[:0], k.answers[:0]
+	k.remaining = mostEncoded
 	k.encode(dot, false)
 	return k.finishAnswer(answered{})
 }
 
+// build turns a finished call's accesses into questions and answers. Those to maps that the dot does not
+// lead to are left out: the call has made such a map itself, or has taken it from a built-in object.
+// Depth counts the frames below the call. It reports whether the key can be stored.
+func (k *keyBuilder) build(dot any, accesses []access, depth int) bool {
+	k.begin(dot)
+	for _, a := range accesses {
+		number, reachable := k.numberOf(a.mapping)
+		q := question{mapNumber: number, key: a.key, whole: a.whole}
+		if a.frame >= depth {
+			q.at = a.at
+		}
+		if k.usable() && reachable && !k.repeats(q) {
+			k.ask(q)
+		}
+	}
+	return k.usable()
+}
+
+// ask answers one more question, and returns the answer.
 func (k *keyBuilder) ask(q question) []byte {
-	a := answered{question: q, start: len(k.answers), before: k.tables[q.table].last}
-	k.tables[q.table].last = len(k.asked)
+	a := answered{question: q, start: len(k.answers), before: k.mappings[q.mapNumber].last}
+	k.mappings[q.mapNumber].last = len(k.asked)
 	if q.whole {
 		k.answers = append(k.answers, tagWhole)
-		k.encodeEntries(q.table)
-	} else if data, present := k.tables[q.table].table[q.key]; present {
+		k.encodeEntries(q.mapNumber)
+	} else if data, present := k.mappings[q.mapNumber].mapping[q.key]; present {
 		k.encode(data, false)
 	} else {
 		k.answers = append(k.answers, tagAbsent)
@@ -116,17 +136,17 @@ func (k *keyBuilder) finishAnswer(a answered) []byte {
 func (k *keyBuilder) answerTo(a answered) []byte { return k.answers[a.start:a.end] }
 
 // usable reports whether the answers so far are complete.
-func (k *keyBuilder) usable() bool { return k.budget >= 0 && len(k.asked) < mostQuestions }
+func (k *keyBuilder) usable() bool { return k.remaining >= 0 && len(k.asked) < mostQuestions }
 
-func (k *keyBuilder) numberOf(table map[string]any) (number int, numbered bool) {
-	id := identify(table)
+func (k *keyBuilder) numberOf(mapping map[string]any) (number int, numbered bool) {
+	id := identify(mapping)
 	number = k.numbers[id]
-	return number, number < len(k.tables) && k.tables[number].id == id
+	return number, number < len(k.mappings) && k.mappings[number].id == id
 }
 
 // repeats reports whether a question has been asked. Each place that misses a key counts on its own.
 func (k *keyBuilder) repeats(q question) bool {
-	for i := k.tables[q.table].last; i > 0; i = k.asked[i].before {
+	for i := k.mappings[q.mapNumber].last; i > 0; i = k.asked[i].before {
 		earlier := &k.asked[i]
 		if earlier.key == q.key && earlier.whole == q.whole && (k.answers[earlier.start] != tagAbsent || earlier.at == q.at) {
 			return true
@@ -141,7 +161,7 @@ func appendLength(to []byte, length int) []byte { return binary.AppendUvarint(to
 
 // encode goes into maps only if whole is set.
 func (k *keyBuilder) encode(data any, whole bool) {
-	if k.budget--; k.budget < 0 {
+	if k.remaining--; k.remaining < 0 {
 		return
 	}
 	switch data := data.(type) {
@@ -175,32 +195,32 @@ func (k *keyBuilder) encode(data any, whole bool) {
 	case []string, map[string]string:
 		k.answers = appendTyped(append(k.answers, tagTyped), reflect.ValueOf(data))
 	default:
-		if table, ok := k.asTable(data); ok {
-			k.encodeMap(tagHelmMap, table, whole)
+		if mapping, ok := k.fromValues(data); ok {
+			k.encodeMap(tagHelmMap, mapping, whole)
 		} else if digest, ok := k.builtIns.digestOf(data); ok {
 			k.answers = append(append(k.answers, tagHashed), digest...)
 		} else {
-			k.budget = -1
+			k.remaining = -1
 		}
 	}
 }
 
-func (k *keyBuilder) encodeMap(tag byte, table map[string]any, whole bool) {
-	if table == nil {
+func (k *keyBuilder) encodeMap(tag byte, mapping map[string]any, whole bool) {
+	if mapping == nil {
 		k.answers = appendLength(append(k.answers, tag), 0)
 		return
 	}
-	id := identify(table)
-	number, numbered := k.numberOf(table)
+	id := identify(mapping)
+	number, numbered := k.numberOf(mapping)
 	if !numbered {
-		number = len(k.tables)
+		number = len(k.mappings)
 		k.numbers[id] = number
-		k.tables = append(k.tables, numberedTable{id: id, table: table})
+		k.mappings = append(k.mappings, numberedMap{id: id, mapping: mapping})
 	}
-	k.answers = appendLength(appendLength(append(k.answers, tag), 1+number), len(table))
-	if k.survey != nil {
+	k.answers = appendLength(appendLength(append(k.answers, tag), 1+number), len(mapping))
+	if k.coverage != nil {
 		address := uintptr(0)
-		if _, inValues := k.survey.paths[id]; inValues {
+		if _, inValues := k.coverage.paths[id]; inValues {
 			address = uintptr(id)
 		}
 		k.answers = binary.AppendUvarint(k.answers, uint64(address))
@@ -211,19 +231,19 @@ func (k *keyBuilder) encodeMap(tag byte, table map[string]any, whole bool) {
 }
 
 func (k *keyBuilder) encodeEntries(number int) {
-	if k.tables[number].whole {
+	if k.mappings[number].whole {
 		return
 	}
-	k.tables[number].whole = true
-	table, outer := k.tables[number].table, len(k.keys)
-	for key := range table {
+	k.mappings[number].whole = true
+	mapping, outer := k.mappings[number].mapping, len(k.keys)
+	for key := range mapping {
 		k.keys = append(k.keys, key)
 	}
 	own := k.keys[outer:]
 	slices.Sort(own)
 	for _, key := range own {
 		k.answers = appendString(k.answers, key)
-		k.encode(table[key], true)
+		k.encode(mapping[key], true)
 	}
 	k.keys = k.keys[:outer]
 }

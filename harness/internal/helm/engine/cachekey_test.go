@@ -20,14 +20,14 @@ func (g generator) data(depth int) any {
 		}
 		return list
 	case n < 5 && depth > 0:
-		table := map[string]any{}
+		mapping := map[string]any{}
 		for range g.IntN(3) {
-			table[text()] = g.data(depth - 1)
+			mapping[text()] = g.data(depth - 1)
 		}
 		if n == 4 {
-			return helmTable(table)
+			return helmValues(mapping)
 		}
-		return table
+		return mapping
 	}
 	choices := []any{
 		nil, true, false, 0, 1, int64(0), int64(1), 0.0, 1.0, text(), text(), text(),
@@ -38,9 +38,9 @@ func (g generator) data(depth int) any {
 
 func TestOnlyEqualDataHasEqualAnswers(t *testing.T) {
 	g, seen := generator{rand.New(rand.NewPCG(5, 6))}, map[string]any{}
-	key := keyBuilder{numbers: map[identity]int{}, asTable: func(data any) (map[string]any, bool) {
-		table, ok := data.(helmTable)
-		return table, ok
+	key := keyBuilder{numbers: map[identity]int{}, fromValues: func(data any) (map[string]any, bool) {
+		mapping, ok := data.(helmValues)
+		return mapping, ok
 	}}
 	answerFor := func(data any) string {
 		key.begin(map[string]any{"data": data})

@@ -18,22 +18,10 @@ type function struct {
 	direct   func(x *executor, node parse.Node, args []value) (value, error)
 	receiver *lineage // of a method
 	traits
+	estimate sizeEstimate // nil for most
 	// parameters are those that a template supplies. The last repeats if variadic is set.
 	parameters []reflect.Type
 	variadic   bool
-}
-
-// traits say which of this package's lists a function is in.
-type traits struct {
-	passive, picks, shallow, formats, makes, makesAll, decodes, changes bool
-
-	forecast forecast
-}
-
-func traitsOf(name string) traits {
-	in := func(list []string) bool { return slices.Contains(list, name) }
-	_, formats := formatters[name]
-	return traits{in(passive), in(pickers), in(shallow), formats, in(makers), in(deepMakers), in(decoders), in(changers), forecastFor(name)}
 }
 
 var anyType = reflect.TypeFor[any]()
@@ -56,7 +44,7 @@ func (x *executor) function(node *parse.IdentifierNode, dot value, with operands
 		return x.call(node, functions()[node.Ident], dot, with)
 	}
 	if with.count() == 0 {
-		x.failf(node, "wrong number of args for %s: want at least 1 got 0", node.Ident)
+		x.stack.failf(node, "wrong number of args for %s: want at least 1 got 0", node.Ident)
 	}
 	var result value
 	for _, operand := range with.nodes {
@@ -75,12 +63,12 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	switch {
 	case f.variadic:
 		if fixed--; given < fixed {
-			x.failf(node, "wrong number of args for %s: want at least %d got %d", f.name, fixed, given)
+			x.stack.failf(node, "wrong number of args for %s: want at least %d got %d", f.name, fixed, given)
 		}
 	case given != fixed:
-		x.failf(node, "wrong number of args for %s: want %d got %d", f.name, fixed, given)
+		x.stack.failf(node, "wrong number of args for %s: want %d got %d", f.name, fixed, given)
 	}
-	base := len(x.stack)
+	base := len(x.arguments)
 	for i := range given {
 		parameter := f.parameters[min(i, fixed)]
 		var argument value
@@ -89,17 +77,17 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 		} else {
 			argument = x.fit(node, with.piped, parameter)
 		}
-		x.stack = append(x.stack, argument)
+		x.arguments = append(x.arguments, argument)
 	}
-	args := x.stack[base:len(x.stack):len(x.stack)]
-	x.calling, x.callingName = node, f.name
-	x.admit(node, f, args)
-	x.noteReads(node, f, args)
-	if f.changes {
-		x.noteChange(f, args)
+	args := x.arguments[base:len(x.arguments):len(x.arguments)]
+	x.stack.calling, x.stack.callingName = node, f.name
+	x.budget.checkCall(node, f, args)
+	x.reads.noteArguments(node, f, args)
+	if f.mutates {
+		x.mutations.noteChange(f, args)
 	}
 	if x.Trace {
-		x.beforeCall(f, args)
+		traceMutation(f, args)
 	}
 	if x.Coverage != nil && (f.name == "eq" || f.name == "ne" || f.name == "has") {
 		x.Coverage.compared(with.nodes, args)
@@ -111,30 +99,31 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	} else {
 		result, err = x.reflectCall(f, args)
 	}
-	x.calling = nil
+	x.stack.calling = nil
 	if reason, ok := errors.AsType[refusal](err); ok {
-		failure := x.failure(node, string(reason))
+		failure := x.stack.failure(node, string(reason))
 		failure.Deliberate = true
 		panic(failure)
 	} else if err != nil {
-		x.failf(node, "error calling %s: %v", f.name, err)
+		x.stack.failf(node, "error calling %s: %v", f.name, err)
 	}
-	spent := expense{steps: 1}
-	if !f.picks && !f.changes {
-		spent.bytes = bytesOf(result.data)
+	used := cost{steps: 1}
+	if !f.reusesResult {
+		used.bytes = bytesOf(result.data)
 	}
-	x.spend(node, spent)
-	if f.makes {
-		x.mutations.noteNew(result.data, f.makesAll)
+	x.budget.charge(node, used)
+	if f.createsMap {
+		x.mutations.noteNew(result.data, f.createsNestedMaps)
 	}
 	if f.formats {
-		x.noteResult(node, f, args, result.data)
+		x.events.noteResult(node, f, args, result.data)
 	}
 	if x.Trace && result.from == nil {
-		result.from = x.derive(node, f, args, result.data)
-		x.spend(node, expense{bytes: len(result.marks()) * bytesOfMark})
+		result.from = derive(f, args, result.data, x.stack.top().markAt(int(node.Position())), x.events.unrepeatable)
+		x.events.unrepeatable = nil
+		x.budget.charge(node, cost{bytes: len(result.marks()) * bytesOfMark})
 	}
-	x.stack = x.stack[:base]
+	x.arguments = x.arguments[:base]
 	return result
 }
 
@@ -186,9 +175,9 @@ func (x *executor) fit(node parse.Node, v value, parameter reflect.Type) value {
 	switch kind := parameter.Kind(); {
 	case actual == parameter:
 	case actual == nil && v.boxed:
-		x.failf(node, "wrong type for value; expected %s; got interface {}", parameter)
+		x.stack.failf(node, "wrong type for value; expected %s; got interface {}", parameter)
 	case actual == nil && kind != reflect.Map && kind != reflect.Slice && kind != reflect.Pointer && kind != reflect.Interface:
-		x.failf(node, "invalid value; expected %s", parameter)
+		x.stack.failf(node, "invalid value; expected %s", parameter)
 	case actual == nil:
 		v.data = reflect.Zero(parameter).Interface()
 	case actual.AssignableTo(parameter):
@@ -196,7 +185,7 @@ func (x *executor) fit(node parse.Node, v value, parameter reflect.Type) value {
 	case actual.Kind() == reflect.Pointer && actual.Elem().AssignableTo(parameter):
 		v.data = reflect.ValueOf(v.data).Elem().Interface()
 	default:
-		x.failf(node, "wrong type for value; expected %s; got %s", parameter, actual)
+		x.stack.failf(node, "wrong type for value; expected %s; got %s", parameter, actual)
 	}
 	return v
 }

@@ -36,25 +36,25 @@ var certificateFunctions = map[string]any{
 		if keyBlockTypes[algorithm] == "" {
 			return "Unknown type " + algorithm
 		}
-		return newKey(x.stream("genPrivateKey"), algorithm)
+		return newKey(x.random.stream("genPrivateKey"), algorithm)
 	},
 	"genCA": func(x *executor, name string, days int) (certificate, error) {
-		return x.issue("genCA", certificateRequest{name: name, days: days, isCA: true})
+		return x.random.certificate("genCA", certificateRequest{name: name, days: days, isCA: true})
 	},
 	"genCAWithKey": func(x *executor, name string, days int, key string) (certificate, error) {
-		return x.issue("genCAWithKey", certificateRequest{name: name, days: days, isCA: true, key: &key})
+		return x.random.certificate("genCAWithKey", certificateRequest{name: name, days: days, isCA: true, key: &key})
 	},
 	"genSelfSignedCert": func(x *executor, name string, ips, hosts []any, days int) (certificate, error) {
-		return x.issue("genSelfSignedCert", certificateRequest{name: name, ips: ips, hosts: hosts, days: days})
+		return x.random.certificate("genSelfSignedCert", certificateRequest{name: name, ips: ips, hosts: hosts, days: days})
 	},
 	"genSelfSignedCertWithKey": func(x *executor, name string, ips, hosts []any, days int, key string) (certificate, error) {
-		return x.issue("genSelfSignedCertWithKey", certificateRequest{name: name, ips: ips, hosts: hosts, days: days, key: &key})
+		return x.random.certificate("genSelfSignedCertWithKey", certificateRequest{name: name, ips: ips, hosts: hosts, days: days, key: &key})
 	},
 	"genSignedCert": func(x *executor, name string, ips, hosts []any, days int, ca certificate) (certificate, error) {
-		return x.issue("genSignedCert", certificateRequest{name: name, ips: ips, hosts: hosts, days: days, ca: &ca})
+		return x.random.certificate("genSignedCert", certificateRequest{name: name, ips: ips, hosts: hosts, days: days, ca: &ca})
 	},
 	"genSignedCertWithKey": func(x *executor, name string, ips, hosts []any, days int, ca certificate, key string) (certificate, error) {
-		return x.issue("genSignedCertWithKey", certificateRequest{name: name, ips: ips, hosts: hosts, days: days, ca: &ca, key: &key})
+		return x.random.certificate("genSignedCertWithKey", certificateRequest{name: name, ips: ips, hosts: hosts, days: days, ca: &ca, key: &key})
 	},
 	"buildCustomCert": buildCustomCert,
 }
@@ -73,8 +73,8 @@ func newKey(s *stream, algorithm string) string {
 	return string(pem.EncodeToMemory(&pem.Block{Type: keyBlockTypes[algorithm], Bytes: []byte(body)}))
 }
 
-func (x *executor) issue(function string, request certificateRequest) (certificate, error) {
-	s := x.stream(function)
+func (r *randomness) certificate(function string, request certificateRequest) (certificate, error) {
+	s := r.stream(function)
 	subject := &x509.Certificate{
 		SerialNumber: new(big.Int).SetBytes(s.bytes(16)), SubjectKeyId: s.bytes(20),
 		Subject:   pkix.Name{CommonName: request.name},

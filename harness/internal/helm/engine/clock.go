@@ -8,28 +8,35 @@ import (
 // frozenTime is the present, in every snapshot.
 var frozenTime = time.Date(2020, time.January, 2, 3, 4, 5, 0, time.UTC)
 
+// A clock gives the date functions of one render their time and their zone.
+type clock struct {
+	job       *Job
+	events    *eventLog
+	mutations *mutations
+}
+
 // zone stands in for the machine's time zone.
-func (x *executor) zone(function string) *time.Location {
-	x.volatile[function] = true
-	x.mutations.markUncacheable()
-	if x.Variant%2 == 0 {
+func (c *clock) zone(function string) *time.Location {
+	c.events.volatile[function] = true
+	c.mutations.markUncacheable()
+	if c.job.Variant%2 == 0 {
 		return time.UTC
 	}
 	return time.Local
 }
 
-func (x *executor) now(function string) time.Time {
-	x.noteUnrepeatable(function)
+func (c *clock) now(function string) time.Time {
+	c.events.noteUnrepeatable(function)
 	now := frozenTime
-	if x.Variant != 0 {
+	if c.job.Variant != 0 {
 		// Each variant moves every part of the date, some way from the real one.
-		now = time.Now().Add(time.Duration(x.Variant-1) * (400*24*time.Hour + 7*time.Hour + 11*time.Minute + 13*time.Second))
+		now = time.Now().Add(time.Duration(c.job.Variant-1) * (400*24*time.Hour + 7*time.Hour + 11*time.Minute + 13*time.Second))
 	}
-	return now.In(x.zone(function))
+	return now.In(c.zone(function))
 }
 
 // moment reads a time or Unix seconds. Sprig takes anything else to mean the present.
-func (x *executor) moment(function string, date any) time.Time {
+func (c *clock) moment(function string, date any) time.Time {
 	switch date := date.(type) {
 	case time.Time:
 		return date
@@ -42,41 +49,45 @@ func (x *executor) moment(function string, date any) time.Time {
 	case int64:
 		return time.Unix(date, 0)
 	}
-	return x.now(function)
+	return c.now(function)
 }
 
-func (x *executor) formatDate(layout string, date any, zoneName string) string {
+func (c *clock) formatDate(layout string, date any, zoneName string) string {
 	zone, err := time.LoadLocation(zoneName)
 	if err != nil {
 		zone = time.UTC
 	} else if zone == time.Local {
-		zone = x.zone("date")
+		zone = c.zone("date")
 	}
-	return x.moment("date", date).In(zone).Format(layout)
+	return c.moment("date", date).In(zone).Format(layout)
 }
 
-func (x *executor) parseDate(layout, text string) (time.Time, error) {
-	return time.ParseInLocation(layout, text, x.zone("toDate"))
+func (c *clock) parseDate(layout, text string) (time.Time, error) {
+	return time.ParseInLocation(layout, text, c.zone("toDate"))
+}
+
+func dateInZone(x *executor, layout string, date any, zone string) string {
+	return x.clock.formatDate(layout, date, zone)
 }
 
 var clockFunctions = map[string]any{
-	"now":            func(x *executor) time.Time { return x.now("now") },
-	"date":           func(x *executor, layout string, date any) string { return x.formatDate(layout, date, "Local") },
-	"dateInZone":     (*executor).formatDate,
-	"date_in_zone":   (*executor).formatDate,
-	"htmlDate":       func(x *executor, date any) string { return x.formatDate(time.DateOnly, date, "Local") },
-	"htmlDateInZone": func(x *executor, date any, zone string) string { return x.formatDate(time.DateOnly, date, zone) },
-	"mustToDate":     (*executor).parseDate,
+	"now":            func(x *executor) time.Time { return x.clock.now("now") },
+	"date":           func(x *executor, layout string, date any) string { return x.clock.formatDate(layout, date, "Local") },
+	"dateInZone":     dateInZone,
+	"date_in_zone":   dateInZone,
+	"htmlDate":       func(x *executor, date any) string { return x.clock.formatDate(time.DateOnly, date, "Local") },
+	"htmlDateInZone": func(x *executor, date any, zone string) string { return x.clock.formatDate(time.DateOnly, date, zone) },
+	"mustToDate":     func(x *executor, layout, text string) (time.Time, error) { return x.clock.parseDate(layout, text) },
 	"toDate": func(x *executor, layout, text string) time.Time {
-		date, _ := x.parseDate(layout, text)
+		date, _ := x.clock.parseDate(layout, text)
 		return date
 	},
 	"ago": func(x *executor, date any) string {
-		return x.now("ago").Sub(x.moment("ago", date)).Round(time.Second).String()
+		return x.clock.now("ago").Sub(x.clock.moment("ago", date)).Round(time.Second).String()
 	},
 	"durationRound": func(x *executor, duration any) string {
 		if date, ok := duration.(time.Time); ok {
-			duration = int64(x.now("durationRound").Sub(date))
+			duration = int64(x.clock.now("durationRound").Sub(date))
 		}
 		return fromSprig[func(any) string]("durationRound")(duration)
 	},

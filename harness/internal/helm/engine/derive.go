@@ -6,14 +6,13 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"text/template/parse"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// beforeCall records the changes that a function is about to make to its first argument.
-func (x *executor) beforeCall(f *function, args []value) {
+// traceMutation records in the lineages the changes that a function is about to make to its first argument.
+func traceMutation(f *function, args []value) {
 	switch f.name {
 	case "set":
 		args[0].from.set(as[string](args[1]), args[2].from)
@@ -31,8 +30,8 @@ func mergeLineage(into map[string]any, from *lineage, other value, overwrite boo
 		into = map[string]any{}
 	}
 	for key, added := range as[map[string]any](other) {
-		existing, isTable := into[key].(map[string]any)
-		if _, addsTable := added.(map[string]any); isTable && addsTable && len(existing) > 0 {
+		existing, isMap := into[key].(map[string]any)
+		if _, addsMap := added.(map[string]any); isMap && addsMap && len(existing) > 0 {
 			into[key] = mergeLineage(maps.Clone(existing), from.key(key), value{data: added, from: other.from.key(key)}, overwrite)
 		} else if overwrite || !truth(into[key]) {
 			into[key] = added
@@ -42,15 +41,13 @@ func mergeLineage(into map[string]any, from *lineage, other value, overwrite boo
 	return into
 }
 
-// derive works out the lineage of a function's result from that of its arguments.
-func (x *executor) derive(node parse.Node, f *function, args []value, result any) *lineage {
-	own := x.frame().markAt(int(node.Position()))
-	unrepeatable := x.unrepeatable
-	x.unrepeatable = nil
+// derive works out the lineage of a function's result from that of its arguments. Own marks the call
+// itself, and unrepeatable is set if Helm would not repeat the result.
+func derive(f *function, args []value, result any, own mark, unrepeatable *Event) *lineage {
 	if found := deriveStructure(f, args, result, own); found != nil {
 		return found
 	}
-	// Such as default, ternary and required return an argument as it is; the last one is the piped one.
+	// Functions such as default, ternary and required return an argument as it is; the last one is the piped one.
 	if f.body.Type().NumOut() > 0 && f.body.Type().Out(0) == anyType || f.name == "toString" {
 		for _, argument := range slices.Backward(args) {
 			if reflect.DeepEqual(argument.data, result) && argument.from != nil {
@@ -65,7 +62,7 @@ func (x *executor) derive(node parse.Node, f *function, args []value, result any
 		}
 	}
 	text, isText := result.(string)
-	own.derived = &derivation{args: slices.Clone(args), result: text, oneWay: slices.Contains(hashes, f.name), unrepeatable: unrepeatable}
+	own.derived = &derivation{args: slices.Clone(args), result: text, oneWay: f.hashes, unrepeatable: unrepeatable}
 	derived := &lineage{whole: own}
 	if isText && len(args) > 0 && unrepeatable == nil {
 		derived.marks = deriveText(f.name, args, text, own)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"text/template/parse"
@@ -41,32 +40,32 @@ type refusal string
 func (r refusal) Error() string { return string(r) }
 
 // failf ends the render. Templates cannot catch a failure, so it unwinds straight to executor.all.
-func (x *executor) failf(node parse.Node, format string, args ...any) {
-	panic(x.failure(node, fmt.Sprintf(format, args...)))
+func (s *callStack) failf(node parse.Node, format string, args ...any) {
+	panic(s.failure(node, fmt.Sprintf(format, args...)))
 }
 
 // exceeded ends the render at a limit. Where the node is not known it is nil.
-func (x *executor) exceeded(node parse.Node, format string, args ...any) {
+func (s *callStack) exceeded(node parse.Node, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
-	failure := &Error{Message: message, Template: x.outputName}
+	failure := &Error{Message: message, Template: s.outputName}
 	if node != nil {
-		failure = x.failure(node, message)
+		failure = s.failure(node, message)
 	}
 	if failure.Limit = true; failure.At.File == nil {
-		failure.At = x.current.Load().File.At(1, 1)
+		failure.At = s.current.Load().File.At(1, 1)
 	}
 	panic(failure)
 }
 
-func (x *executor) failure(node parse.Node, message string) *Error {
-	failure := &Error{Message: message, Template: x.outputName, Expression: node.String()}
-	for _, f := range x.frames[min(1, len(x.frames)):] {
+func (s *callStack) failure(node parse.Node, message string) *Error {
+	failure := &Error{Message: message, Template: s.outputName, Expression: node.String()}
+	for _, f := range s.frames[min(1, len(s.frames)):] {
 		if _, direct := f.caller.(*parse.TemplateNode); !direct {
 			break
 		}
-		failure.InPartial = f.unit.template != nil && f.unit.template.Name != x.outputName
+		failure.InPartial = f.unit.template != nil && f.unit.template.Name != s.outputName
 	}
-	for _, f := range slices.Backward(x.frames) {
+	for _, f := range slices.Backward(s.frames) {
 		place := f.markAt(int(node.Position()))
 		node = f.caller
 		switch {
@@ -84,25 +83,18 @@ func (x *executor) failure(node parse.Node, message string) *Error {
 
 // recovered turns a panic during a render into its error. One that is not ours comes from a function
 // such as div or first, and Helm reports those as errors too.
-func (x *executor) recovered(cause any) error {
+func (s *callStack) recovered(cause any) error {
 	switch cause := cause.(type) {
 	case *Error:
 		return cause
 	case interruption:
 		return cause.error
 	}
-	if x.calling == nil {
+	if s.calling == nil {
 		return deadline.Recovered(cause)
 	}
-	return x.failure(x.calling, fmt.Sprintf("error calling %s: %v", x.callingName, cause))
+	return s.failure(s.calling, fmt.Sprintf("error calling %s: %v", s.callingName, cause))
 }
 
+// An interruption ends a render with an error that is no fault of a template.
 type interruption struct{ error }
-
-// stop ends a render whose context has ended.
-func (x *executor) stop(node parse.Node) {
-	if errors.Is(deadline.Err(x.ctx), tooSlow) {
-		x.exceeded(node, "%v", tooSlow)
-	}
-	panic(interruption{x.ctx.Err()})
-}

@@ -46,27 +46,20 @@ func (v value) printable() any {
 	return v.data
 }
 
-func (x *executor) table(data any) (map[string]any, bool) {
-	if table, ok := data.(map[string]any); ok {
-		return table, true
-	}
-	return x.AsTable(data)
-}
-
 func (x *executor) pipeline(pipe *parse.PipeNode, dot value) value {
 	var result value
 	if pipe == nil {
 		return result
 	}
-	x.descend(pipe)
+	x.budget.nest(pipe)
 	for i, command := range pipe.Cmds {
 		result = x.term(command.Args[0], dot, operands{nodes: command.Args[1:], piped: result, isPiped: i > 0})
 		result.boxed = false
 	}
-	x.nesting--
+	x.budget.nesting--
 	for _, name := range pipe.Decl {
 		if pipe.IsAssign {
-			x.assign(name, result)
+			*x.variable(name) = result
 		} else {
 			x.variables = append(x.variables, variable{name.Ident[0], result})
 		}
@@ -75,16 +68,14 @@ func (x *executor) pipeline(pipe *parse.PipeNode, dot value) value {
 }
 
 func (x *executor) variable(node *parse.VariableNode) *value {
-	for i := len(x.variables) - 1; i >= x.frames[len(x.frames)-1].variables; i-- {
+	for i := len(x.variables) - 1; i >= x.stack.frames[len(x.stack.frames)-1].variables; i-- {
 		if x.variables[i].name == node.Ident[0] {
 			return &x.variables[i].value
 		}
 	}
-	x.failf(node, "undefined variable: %s", node.Ident[0])
+	x.stack.failf(node, "undefined variable: %s", node.Ident[0])
 	return nil
 }
-
-func (x *executor) assign(node *parse.VariableNode, v value) { *x.variable(node) = v }
 
 // operands are what follows the first word of a command, and what the command before it produced.
 type operands struct {
@@ -114,7 +105,7 @@ func (x *executor) term(node parse.Node, dot value, with operands) value {
 		}
 	}
 	if with.count() > 0 {
-		x.failf(node, "can't give argument to non-function %s", node)
+		x.stack.failf(node, "can't give argument to non-function %s", node)
 	}
 	switch node := node.(type) {
 	case *parse.StringNode:
@@ -130,7 +121,7 @@ func (x *executor) term(node parse.Node, dot value, with operands) value {
 	case *parse.NumberNode:
 		return value{data: x.number(node)}
 	}
-	x.failf(node, "%s is not a command", node)
+	x.stack.failf(node, "%s is not a command", node)
 	return value{}
 }
 
@@ -148,13 +139,13 @@ func (x *executor) number(node *parse.NumberNode) any {
 	case node.IsFloat && !whole:
 		return node.Float64
 	case !node.IsInt:
-		x.failf(node, "%s overflows int", node.Text)
+		x.stack.failf(node, "%s overflows int", node.Text)
 	}
 	return int(node.Int64)
 }
 
-// tableMethods are the methods of Helm's map type. They hide keys of the same name.
-var tableMethods = []string{"AsMap", "Encode", "PathValue", "Table", "YAML"}
+// valuesMethods are the methods of Helm's map type. They hide keys of the same name.
+var valuesMethods = []string{"AsMap", "Encode", "PathValue", "Table", "YAML"}
 
 func (x *executor) fields(node parse.Node, receiver value, names []string, dot value, with operands) value {
 	for i, name := range names {
@@ -162,20 +153,20 @@ func (x *executor) fields(node parse.Node, receiver value, names []string, dot v
 		if i == len(names)-1 {
 			arguments = with
 		}
-		table, ok := receiver.data.(map[string]any)
+		mapping, ok := receiver.data.(map[string]any)
 		if !ok {
-			table, ok = x.AsTable(receiver.data)
-			ok = ok && !slices.Contains(tableMethods, name)
+			mapping, ok = x.FromValues(receiver.data)
+			ok = ok && !slices.Contains(valuesMethods, name)
 		}
 		switch {
 		case ok && arguments.count() > 0:
-			x.failf(node, "%s is not a method but has arguments", name)
+			x.stack.failf(node, "%s is not a method but has arguments", name)
 		case ok:
-			receiver = value{data: x.read(node, table, name), boxed: true, from: receiver.from.key(name)}
+			receiver = value{data: x.reads.read(node, mapping, name), boxed: true, from: receiver.from.key(name)}
 		case receiver.data != nil:
-			receiver = x.member(node, receiver, name, dot, arguments)
+			receiver = x.fieldOrMethod(node, receiver, name, dot, arguments)
 		case receiver.boxed:
-			failure := x.failure(node, "nil pointer evaluating interface {}."+name)
+			failure := x.stack.failure(node, "nil pointer evaluating interface {}."+name)
 			failure.OutOfScope = i <= 1
 			panic(failure)
 		}
@@ -183,20 +174,20 @@ func (x *executor) fields(node parse.Node, receiver value, names []string, dot v
 	return receiver
 }
 
-// member reads a method, a struct's field or a key of a typed map.
-func (x *executor) member(node parse.Node, receiver value, name string, dot value, with operands) value {
+// fieldOrMethod reads a method, a struct's field or a key of a typed map.
+func (x *executor) fieldOrMethod(node parse.Node, receiver value, name string, dot value, with operands) value {
 	v := reflect.ValueOf(receiver.data)
 	if method := v.MethodByName(name); method.IsValid() {
 		if name == "YAML" || name == "Encode" {
-			x.weigh(node, name, receiver.data)
+			x.budget.sizeOf(node, name, receiver.data)
 		}
-		x.consume(receiver.data)
+		x.reads.consume(receiver.data)
 		return x.call(node, (&function{name: name, body: method, receiver: receiver.from}).describe(), dot, with)
 	}
 	var found reflect.Value
 	switch target := reflect.Indirect(v); target.Kind() {
 	case reflect.Invalid:
-		x.failf(node, "nil pointer evaluating %s.%s", v.Type(), name)
+		x.stack.failf(node, "nil pointer evaluating %s.%s", v.Type(), name)
 	case reflect.Struct:
 		if field, ok := target.Type().FieldByName(name); ok && field.IsExported() {
 			found = target.FieldByIndex(field.Index)
@@ -214,10 +205,10 @@ func (x *executor) member(node parse.Node, receiver value, name string, dot valu
 		if receiver.boxed {
 			typeName = "interface {}"
 		}
-		x.failf(node, "can't evaluate field %s in type %s", name, typeName)
+		x.stack.failf(node, "can't evaluate field %s in type %s", name, typeName)
 	}
 	if with.count() > 0 {
-		x.failf(node, "%s is not a method but has arguments", name)
+		x.stack.failf(node, "%s is not a method but has arguments", name)
 	}
 	return fromReflect(found, receiver.from.key(name))
 }

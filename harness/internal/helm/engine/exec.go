@@ -2,13 +2,11 @@ package engine
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"text/template"
 	"text/template/parse"
 )
@@ -16,53 +14,45 @@ import (
 // noValue is what Go prints for nil, and what Helm then removes.
 const noValue = "<no value>"
 
-// An executor holds the state of one render.
+// An executor evaluates the templates of one render. Whatever else a render keeps track of is a part of its own.
 type executor struct {
 	Job
-	ctx context.Context
 
-	out     []byte
-	marks   []mark // of out, when tracing
-	printed int    // actions so far, when tracing
-
-	frames    []frame
 	variables []variable
-	stack     []value            // arguments of the calls under way
+	arguments []value            // of the function calls under way
 	defines   []map[string]*unit // of the tpl calls under way, innermost last
 	includes  map[string]int     // calls under way, by name
-	lineages  map[*Scope]*lineage
+	lineages  scopeLineages
 
-	calling     parse.Node // the function that is running, should it panic
-	callingName string
-
-	outputName string
-	draws      map[string]int // calls of each random function in this file
-	observations
-	// calls is nil when every call is run. The rest is what it takes to find a call there, or to store one.
-	calls     *callCache
-	key       keyBuilder
-	accesses  []access // of the calls under way
+	stack     callStack
+	out       outputBuffer
+	budget    budget
 	mutations mutations
+	reads     readTracker
+	events    eventLog
+	clock     clock
+	random    randomness
 
-	spent   expense
-	nesting int
-	// These count the bytes, documents and lines in the files before this one.
-	finished, documents, lines int
-
-	// Run reads and writes these two while the templates execute.
-	stopped atomic.Bool
-	current atomic.Pointer[Template]
+	// calls is nil when every call is run.
+	calls *callCache
+	key   keyBuilder
 }
 
-// A frame is one unit being executed.
-type frame struct {
-	unit   *unit
-	caller parse.Node // in the frame below
-	text   []mark     // where the text of a tpl call came from
-	// variables is the index of the frame's own first variable.
-	variables int
-	// start is where the frame's output begins.
-	start int
+func newExecutor(job Job) *executor {
+	x := &executor{Job: job, includes: map[string]int{}, lineages: scopeLineages{}, calls: job.Set.cache.callsFor(job)}
+	builtIns := builtInsOf(job.Scopes)
+	x.key = keyBuilder{fromValues: job.FromValues, builtIns: builtIns, coverage: job.Coverage, numbers: map[identity]int{}}
+	x.out = outputBuffer{job: &x.Job, stack: &x.stack}
+	x.budget = budget{job: &x.Job, stack: &x.stack, out: &x.out}
+	x.mutations = mutations{job: &x.Job, stack: &x.stack, budget: &x.budget, builtIns: builtIns, order: map[identity]int{}}
+	x.reads = readTracker{
+		job: &x.Job, stack: &x.stack, budget: &x.budget, mutations: &x.mutations,
+		watched: map[identity]*Reads{}, consumed: map[identity]bool{}, missed: map[miss]bool{},
+	}
+	x.events = eventLog{job: &x.Job, stack: &x.stack, out: &x.out, mutations: &x.mutations, reads: &x.reads, volatile: map[string]bool{}}
+	x.clock = clock{job: &x.Job, events: &x.events, mutations: &x.mutations}
+	x.random = randomness{job: &x.Job, stack: &x.stack, events: &x.events}
+	return x
 }
 
 type variable struct {
@@ -74,56 +64,52 @@ type variable struct {
 type flow int
 
 const (
-	carryOn flow = iota
+	proceed flow = iota
 	breakLoop
 	continueLoop
 )
 
-// cache returns the results of pure functions. Under NoCache each call gets an empty one.
-func (x *executor) cache() *Cache {
-	if x.NoCache {
-		return &Cache{}
-	}
-	return x.Set.cache
-}
-
 func (x *executor) file(t *Template, scope *Scope) *Output {
-	x.current.Store(t)
-	x.outputName, x.draws = t.Name, nil
-	x.mutations.beforeFile, x.mutations.outlastFile = x.mutations.made, false
-	written := x.run(frame{unit: x.Set.units[t.Name]}, value{data: x.Table(scope.Objects), from: x.scopeLineage(scope)})
+	x.stack.current.Store(t)
+	x.stack.outputName, x.random.draws = t.Name, nil
+	x.mutations.beforeFile, x.mutations.changedShared = x.mutations.made, false
+	dot := value{data: x.ToValues(scope.Objects)}
+	if x.Trace {
+		dot.from = x.lineages.of(scope)
+	}
+	written := x.run(frame{unit: x.Set.units[t.Name]}, dot)
 	text, marks := removeAll(as[string](written), written.marks(), noValue)
-	x.admitOutput(text)
-	return &Output{Template: t, Text: text, Mutates: x.mutations.outlastFile, Traced: x.Trace, marks: marks}
+	x.budget.checkOutput(text)
+	return &Output{Template: t, Text: text, Mutates: x.mutations.changedShared, Traced: x.Trace, marks: marks}
 }
 
 func (x *executor) enter(f frame, dot value) {
-	if len(x.frames) >= maxCallDepth {
-		x.exceeded(f.caller, "templates call each other more than %d deep", maxCallDepth)
+	if len(x.stack.frames) >= maxCallDepth {
+		x.stack.exceeded(f.caller, "templates call each other more than %d deep", maxCallDepth)
 	}
-	f.variables, f.start = len(x.variables), len(x.out)
-	x.frames, x.variables = append(x.frames, f), append(x.variables, variable{"$", dot})
+	f.variables, f.start = len(x.variables), len(x.out.text)
+	x.stack.frames, x.variables = append(x.stack.frames, f), append(x.variables, variable{"$", dot})
 	if x.Coverage != nil {
-		x.ran(f.unit.tree.Root, Body, 0)
+		x.Coverage.ran(x.stack.top(), f.unit.tree.Root, Body, 0)
 	}
 	x.list(f.unit.tree.Root, dot)
-	x.frames, x.variables = x.frames[:len(x.frames)-1], x.variables[:f.variables]
-	x.spend(f.caller, expense{steps: 1, bytes: len(x.out) - f.start})
+	x.stack.frames, x.variables = x.stack.frames[:len(x.stack.frames)-1], x.variables[:f.variables]
+	x.budget.charge(f.caller, cost{steps: 1, bytes: len(x.out.text) - f.start})
 }
 
 func (x *executor) list(list *parse.ListNode, dot value) flow {
 	if list == nil {
-		return carryOn
+		return proceed
 	}
-	x.descend(list)
-	ending := carryOn
+	x.budget.nest(list)
+	ending := proceed
 	for _, node := range list.Nodes {
 		switch node := node.(type) {
 		case *parse.TextNode:
 			if x.Trace {
-				x.markText(node)
+				x.out.markText(node)
 			}
-			x.out = append(x.out, node.Text...)
+			x.out.text = append(x.out.text, node.Text...)
 		case *parse.ActionNode:
 			x.action(node, dot)
 		case *parse.IfNode:
@@ -133,34 +119,34 @@ func (x *executor) list(list *parse.ListNode, dot value) flow {
 		case *parse.RangeNode:
 			ending = x.loop(node, dot)
 		case *parse.TemplateNode:
-			x.print(node, x.run(x.frameFor(x.lookup(node, node.Name), node), x.pipeline(node.Pipe, dot)))
+			x.print(node, x.run(x.stack.frameFor(x.unitNamed(node, node.Name), node), x.pipeline(node.Pipe, dot)))
 		case *parse.BreakNode:
 			ending = breakLoop
 		case *parse.ContinueNode:
 			ending = continueLoop
 		}
-		if ending != carryOn {
+		if ending != proceed {
 			break
 		}
 	}
-	x.nesting--
+	x.budget.nesting--
 	return ending
 }
 
 func (x *executor) action(node *parse.ActionNode, dot value) {
-	x.lastBlock = ""
+	x.events.lastBlock = ""
 	result := x.pipeline(node.Pipe, dot)
 	if len(node.Pipe.Decl) == 0 {
-		if x.lastBlock != "" {
-			x.noteBlock(node, as[string](result))
+		if x.events.lastBlock != "" {
+			x.events.noteBlock(node, as[string](result))
 		}
 		x.print(node, result)
 	}
-	x.lastBlock = ""
+	x.events.lastBlock = ""
 }
 
 func (x *executor) branch(node *parse.BranchNode, dot value) flow {
-	outer, since := len(x.variables), x.logLength()
+	outer, since := len(x.variables), x.Coverage.logLength()
 	condition, body, arm := x.pipeline(node.Pipe, dot), node.ElseList, Else
 	if truth(condition.data) {
 		body, arm = node.List, Then
@@ -169,7 +155,7 @@ func (x *executor) branch(node *parse.BranchNode, dot value) flow {
 		}
 	}
 	if x.Coverage != nil {
-		x.ran(node, arm, since)
+		x.Coverage.ran(x.stack.top(), node, arm, since)
 	}
 	ending := x.list(body, dot)
 	x.variables = x.variables[:outer]
@@ -192,28 +178,28 @@ func truth(data any) bool {
 }
 
 func (x *executor) loop(node *parse.RangeNode, dot value) flow {
-	outer, since := len(x.variables), x.logLength()
+	outer, since := len(x.variables), x.Coverage.logLength()
 	over := x.pipeline(node.Pipe, dot)
 	if x.Coverage != nil && truth(over.data) {
-		x.ran(node, Then, since)
+		x.Coverage.ran(x.stack.top(), node, Then, since)
 	} else if x.Coverage != nil {
-		x.ran(node, Else, since)
+		x.Coverage.ran(x.stack.top(), node, Else, since)
 	}
 	inner, names, ran := len(x.variables), node.Pipe.Decl, false
 	x.iterate(node, over, func(key any, item value) bool {
-		x.spend(node.Pipe, expense{steps: 1 + len(nodesOf(node.List))/8})
+		x.budget.charge(node.Pipe, cost{steps: 1 + len(nodesOf(node.List))/8})
 		ran = true
 		if len(names) > 0 {
-			x.assign(names[len(names)-1], item)
+			*x.variable(names[len(names)-1]) = item
 		}
 		if len(names) > 1 {
-			x.assign(names[0], value{data: key})
+			*x.variable(names[0]) = value{data: key}
 		}
 		ending := x.list(node.List, item)
 		x.variables = x.variables[:inner]
 		return ending != breakLoop
 	})
-	ending := carryOn
+	ending := proceed
 	// Go lets a continue in the else part reach an outer loop, but not a break.
 	if !ran && x.list(node.ElseList, dot) == continueLoop {
 		ending = continueLoop
@@ -223,12 +209,12 @@ func (x *executor) loop(node *parse.RangeNode, dot value) flow {
 }
 
 func (x *executor) iterate(node *parse.RangeNode, over value, visit func(key any, item value) bool) {
-	if table, ok := x.table(over.data); ok {
-		// The entries are fixed before the first turn, which may change the map.
-		keys := slices.Sorted(maps.Keys(table))
+	if mapping, ok := x.asMap(over.data); ok {
+		// The entries are fixed before the first iteration, which may change the map.
+		keys := slices.Sorted(maps.Keys(mapping))
 		items := make([]value, len(keys))
 		for i, key := range keys {
-			items[i] = value{data: x.read(node.Pipe, table, key), boxed: true, from: over.from.key(key)}
+			items[i] = value{data: x.reads.read(node.Pipe, mapping, key), boxed: true, from: over.from.key(key)}
 		}
 		for i, key := range keys {
 			if !visit(key, items[i]) {
@@ -260,43 +246,27 @@ func (x *executor) iterate(node *parse.RangeNode, over value, visit func(key any
 			}
 		}
 	default:
-		x.failf(node.Pipe, "range can't iterate over %v", over.plain())
+		x.stack.failf(node.Pipe, "range can't iterate over %v", over.plain())
 	}
 }
 
 func (x *executor) print(node parse.Node, v value) {
-	start, marked := len(x.out), len(x.marks)
+	start, marked := len(x.out.text), len(x.out.marks)
 	switch data := v.data.(type) {
 	case string:
-		x.out = append(x.out, data...)
+		x.out.text = append(x.out.text, data...)
 	case nil:
-		x.out = append(x.out, noValue...)
+		x.out.text = append(x.out.text, noValue...)
 	default:
-		x.weigh(node, "an action", data)
-		x.consume(data)
-		x.noteFormatted(node, data)
-		x.out = fmt.Append(x.out, v.printable())
+		x.budget.sizeOf(node, "an action", data)
+		x.reads.consume(data)
+		x.events.noteFormatted(node, data)
+		x.out.text = fmt.Append(x.out.text, v.printable())
 	}
 	if x.Trace {
-		x.markPrinted(node, v, start)
+		x.out.markPrinted(node, v, start)
 	}
-	x.spend(node, expense{bytes: (len(x.marks) - marked) * bytesOfMark})
-}
-
-// take removes and returns what was written since start.
-func (x *executor) take(start int) (string, []mark) {
-	text := string(x.out[start:])
-	x.out = x.out[:start]
-	if !x.Trace {
-		return text, nil
-	}
-	first := len(x.marks)
-	for first > 0 && x.marks[first-1].start >= start {
-		first--
-	}
-	marks := appendShifted(nil, x.marks[first:], -start)
-	x.marks = x.marks[:first]
-	return text, marks
+	x.budget.charge(node, cost{bytes: (len(x.out.marks) - marked) * bytesOfMark})
 }
 
 func (x *executor) find(name string) *unit {
@@ -315,23 +285,12 @@ func (x *executor) find(name string) *unit {
 	return found
 }
 
-func (x *executor) lookup(node parse.Node, name string) *unit {
+func (x *executor) unitNamed(node parse.Node, name string) *unit {
 	u := x.find(name)
 	if u == nil {
-		x.failf(node, "no template named %q is defined", name)
+		x.stack.failf(node, "no template named %q is defined", name)
 	}
 	return u
-}
-
-// frameFor gives a define that stands in the text of a tpl call the source map of that text.
-func (x *executor) frameFor(u *unit, caller parse.Node) frame {
-	f := frame{unit: u, caller: caller}
-	if u.template == nil && x.Trace {
-		if i := slices.IndexFunc(x.frames, func(f frame) bool { return f.unit.text == u.text }); i >= 0 {
-			f.text = x.frames[i].text
-		}
-	}
-	return f
 }
 
 // argument is a value as Helm's include and tpl hand it on, through an interface.
@@ -339,10 +298,10 @@ func argument(v value) value { return value{data: v.plain(), from: v.from} }
 
 func (x *executor) include(node parse.Node, name string, dot value) value {
 	if x.includes[name] >= maxIncludesOfOneName {
-		x.failf(node, "%q includes itself more than %d deep", name, maxIncludesOfOneName)
+		x.stack.failf(node, "%q includes itself more than %d deep", name, maxIncludesOfOneName)
 	}
 	x.includes[name]++
-	written := x.run(x.frameFor(x.lookup(node, name), node), argument(dot))
+	written := x.run(x.stack.frameFor(x.unitNamed(node, name), node), argument(dot))
 	x.includes[name]--
 	return written
 }
@@ -359,7 +318,7 @@ func (x *executor) tpl(node parse.Node, text string, from *lineage, dot value) v
 		units, err := x.cache().tpl.Try(text, func() (map[string]*unit, error) { return parseUnits(tplName, text, nil, x.Set.templates[0].Helm4) })
 		if err != nil {
 			_, message := splitParseError(err)
-			failure := x.failure(node, "the text given to tpl does not parse: "+message)
+			failure := x.stack.failure(node, "the text given to tpl does not parse: "+message)
 			failure.Value = markAt(marks, 0).value
 			panic(failure)
 		}
@@ -368,7 +327,7 @@ func (x *executor) tpl(node parse.Node, text string, from *lineage, dot value) v
 		x.defines = x.defines[:len(x.defines)-1]
 		text, marks = as[string](written), written.marks()
 	}
-	return x.written(removeAll(text, marks, noValue))
+	return x.out.value(removeAll(text, marks, noValue))
 }
 
 // marks is the source map of a string, if it has one.
@@ -377,11 +336,4 @@ func (v value) marks() []mark {
 		return nil
 	}
 	return v.from.marks
-}
-
-func (x *executor) written(text string, marks []mark) value {
-	if !x.Trace {
-		return value{data: text}
-	}
-	return value{data: text, from: &lineage{marks: marks}}
 }

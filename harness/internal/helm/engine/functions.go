@@ -10,12 +10,12 @@ import (
 )
 
 // functions returns everything that a template can call, by name.
-func functions() map[string]*function { return functionTable() }
+func functions() map[string]*function { return allFunctions() }
 
-// functionTable is assigned in init, because include and tpl lead back to it.
-var functionTable func() map[string]*function
+// allFunctions is assigned in init, because include and tpl lead back to it.
+var allFunctions func() map[string]*function
 
-func init() { functionTable = sync.OnceValue(makeFunctions) }
+func init() { allFunctions = sync.OnceValue(makeFunctions) }
 
 func makeFunctions() map[string]*function {
 	bodies := maps.Clone(builtins)
@@ -25,7 +25,7 @@ func makeFunctions() map[string]*function {
 	delete(bodies, "env")
 	delete(bodies, "expandenv")
 
-	table := map[string]*function{
+	byName := map[string]*function{
 		"and": nil, "or": nil, // evaluated in place, since they stop early
 		"include": {name: "include", body: reflect.ValueOf((func(string, any))(nil)),
 			direct: func(x *executor, node parse.Node, args []value) (value, error) {
@@ -37,31 +37,32 @@ func makeFunctions() map[string]*function {
 			}},
 	}
 	for name := range hiddenBuiltins {
-		table[name] = hiddenBuiltin(name)
+		byName[name] = hiddenBuiltin(name)
 	}
 	for name, body := range bodies {
-		table[name] = &function{name: name, body: reflect.ValueOf(body), direct: direct(body)}
+		byName[name] = &function{name: name, body: reflect.ValueOf(body), direct: direct(body)}
 	}
-	for name, f := range table {
+	for name, f := range byName {
 		if f != nil {
 			f.describe()
-			f.traits = traitsOf(name)
+			f.estimate = sizeEstimateFor(name)
 		}
 	}
-	return table
+	assignTraits(byName)
+	return byName
 }
 
 // functionNames is the form in which the parser wants to know the functions.
-func functionNames(helm4 bool) map[string]any { return nameTables()[helm4] }
+func functionNames(helm4 bool) map[string]any { return namesByHelm4()[helm4] }
 
-var nameTables = sync.OnceValue(func() map[bool]map[string]any {
-	tables := map[bool]map[string]any{false: {}, true: {}}
+var namesByHelm4 = sync.OnceValue(func() map[bool]map[string]any {
+	byHelm4 := map[bool]map[string]any{false: {}, true: {}}
 	for name := range functions() {
-		if tables[true][name] = true; helm4Functions[name] == nil {
-			tables[false][name] = true
+		if byHelm4[true][name] = true; helm4Functions[name] == nil {
+			byHelm4[false][name] = true
 		}
 	}
-	return tables
+	return byHelm4
 })
 
 // fromSprig returns Sprig's own version of a function that is wrapped here.

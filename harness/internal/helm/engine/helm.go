@@ -10,17 +10,17 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
 // helmFunctions are those that Helm adds to Sprig's, or changes. None of the converters fails: an
 // encoder gives an empty string, and a decoder hands its error back as data.
 var helmFunctions = map[string]any{
-	"toYaml":        (*executor).toYAML,
+	"toYaml":        toYAML,
 	"toYamlPretty":  toPrettyYAML,
 	"toJson":        toJSON,
 	"toToml":        toTOML,
-	"fromYaml":      (*executor).fromYAML,
+	"fromYaml":      fromYAML,
 	"fromJson":      mapDecoder(json.Unmarshal),
 	"fromToml":      mapDecoder(toml.Unmarshal),
 	"fromYamlArray": listDecoder(decodeYAML),
@@ -47,18 +47,18 @@ var helmFunctions = map[string]any{
 		})
 	},
 	"regexMatch": func(x *executor, pattern, text string) bool {
-		compiled, err := x.pattern(pattern)
+		compiled, err := x.cache().pattern(pattern)
 		return err == nil && compiled.MatchString(text)
 	},
 	"regexFind": func(x *executor, pattern, text string) (string, error) {
-		compiled, err := x.pattern(pattern)
+		compiled, err := x.cache().pattern(pattern)
 		if err != nil {
 			return "", err
 		}
 		return compiled.FindString(text), nil
 	},
 	"regexReplaceAll": func(x *executor, pattern, text, replacement string) (string, error) {
-		compiled, err := x.pattern(pattern)
+		compiled, err := x.cache().pattern(pattern)
 		if err != nil {
 			return "", err
 		}
@@ -69,7 +69,7 @@ var helmFunctions = map[string]any{
 }
 
 // toYAML goes through JSON, as Helm's does. The costly second half depends only on that JSON.
-func (x *executor) toYAML(data any) string {
+func toYAML(x *executor, data any) string {
 	asJSON := toJSON(data)
 	if asJSON == "" {
 		return ""
@@ -79,23 +79,23 @@ func (x *executor) toYAML(data any) string {
 		return strings.TrimSuffix(string(text), "\n")
 	})
 	if len(asJSON) > len("{}") && (asJSON[0] == '{' || asJSON[0] == '[') {
-		x.lastBlock = text
+		x.events.lastBlock = text
 	}
 	return text
 }
 
 // fromYAML parses each distinct text once. Templates change what they get, so each gets a copy.
-func (x *executor) fromYAML(text string) map[string]any {
+func fromYAML(x *executor, text string) map[string]any {
 	decoded, err := x.cache().decoded.Try(text, func() (map[string]any, error) {
-		table := map[string]any{}
-		err := decodeYAML([]byte(text), &table)
-		return table, err
+		mapping := map[string]any{}
+		err := decodeYAML([]byte(text), &mapping)
+		return mapping, err
 	})
 	if err != nil {
 		return mapDecoder(decodeYAML)(x, text)
 	}
-	table, _ := values.Copy(decoded).(map[string]any)
-	return table
+	mapping, _ := yamldata.Copy(decoded).(map[string]any)
+	return mapping
 }
 
 // deepCopy spares plain data Sprig's reflection.
@@ -112,13 +112,13 @@ func deepCopy(data any) (any, error) {
 		return plain
 	})
 	if plain {
-		return values.Copy(data), nil
+		return yamldata.Copy(data), nil
 	}
 	return fromSprig[func(any) (any, error)]("mustDeepCopy")(data)
 }
 
-func (x *executor) pattern(text string) (*regexp.Regexp, error) {
-	return x.cache().patterns.Try(text, func() (*regexp.Regexp, error) { return regexp.Compile(text) })
+func (c *Cache) pattern(text string) (*regexp.Regexp, error) {
+	return c.patterns.Try(text, func() (*regexp.Regexp, error) { return regexp.Compile(text) })
 }
 
 func toPrettyYAML(data any) string {
@@ -148,12 +148,12 @@ func decodeYAML(text []byte, into any) error { return yaml.Unmarshal(text, into)
 
 func mapDecoder(decode func([]byte, any) error) func(*executor, string) map[string]any {
 	return func(x *executor, text string) map[string]any {
-		table := map[string]any{}
-		if err := decode([]byte(text), &table); err != nil {
-			table["Error"] = err.Error()
-			x.swallow(err, table)
+		mapping := map[string]any{}
+		if err := decode([]byte(text), &mapping); err != nil {
+			mapping["Error"] = err.Error()
+			x.events.noteDecodingError(err, mapping)
 		}
-		return table
+		return mapping
 	}
 }
 
@@ -161,7 +161,7 @@ func listDecoder(decode func([]byte, any) error) func(*executor, string) []any {
 	return func(x *executor, text string) []any {
 		list := []any{}
 		if err := decode([]byte(text), &list); err != nil {
-			x.swallow(err, nil)
+			x.events.noteDecodingError(err, nil)
 			return []any{err.Error()}
 		}
 		return list

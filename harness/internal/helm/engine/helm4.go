@@ -16,7 +16,7 @@ import (
 // helm4Functions are those that a template can name only under Helm 4.
 var helm4Functions = map[string]any{
 	"mustToYaml": func(x *executor, data any) (string, error) {
-		if text := x.toYAML(data); text != "" {
+		if text := toYAML(x, data); text != "" {
 			return text, nil
 		}
 		_, err := json.Marshal(data)

@@ -48,8 +48,6 @@ func derivedFrom(text string, marks []mark, start, end int, result string) *deri
 // constant is the derivation of text that comes from no argument, such as the spaces of indent.
 var constant = &derivation{resolved: true}
 
-var hashes = strings.Fields("sha1sum sha256sum sha512sum adler32sum")
-
 // Inputs lists what went into a stretch of output. Without a trace it knows of nothing.
 func (o *Output) Inputs(start, end int) []Input {
 	return distinct(inputsOfText(o.Text[start:end], appendRange(nil, o.marks, start, end, 0)))
@@ -118,14 +116,14 @@ func appendInputsOf(to []Input, v value, seen map[identity]bool) []Input {
 		return to
 	}
 	switch data := reflect.ValueOf(v.data); {
-	case data.Type().ConvertibleTo(tableType):
-		table, _ := data.Convert(tableType).Interface().(map[string]any)
-		if seen[identify(table)] {
+	case data.Type().ConvertibleTo(mapType):
+		mapping, _ := data.Convert(mapType).Interface().(map[string]any)
+		if seen[identify(mapping)] {
 			return to
 		}
-		seen[identify(table)] = true
-		for _, key := range slices.Sorted(maps.Keys(table)) {
-			to = appendInputsOf(to, value{data: table[key], from: v.from.key(key)}, seen)
+		seen[identify(mapping)] = true
+		for _, key := range slices.Sorted(maps.Keys(mapping)) {
+			to = appendInputsOf(to, value{data: mapping[key], from: v.from.key(key)}, seen)
 		}
 		return to
 	case data.Kind() == reflect.Slice:
@@ -138,7 +136,7 @@ func appendInputsOf(to []Input, v value, seen map[identity]bool) []Input {
 	return append(to, inputsOfText(text, v.from.marksOf(text))...)
 }
 
-var tableType = reflect.TypeFor[map[string]any]()
+var mapType = reflect.TypeFor[map[string]any]()
 
 func distinct(inputs []Input) []Input {
 	type key struct {

@@ -1,16 +1,19 @@
 package engine
 
 import (
+	"context"
+	"errors"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"text/template/parse"
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// Limits on one render, each far above what real charts need. A runaway meets a counted one within
-// seconds. The time is for what no count sees.
+// Limits on one render, each far above what real charts need. A template that never ends reaches one of
+// these counts within seconds. The limit on time is for what no count sees.
 const (
 	maxIncludesOfOneName = 1001 // Helm's own limit
 	maxCallDepth         = 5000
@@ -19,7 +22,7 @@ const (
 	maxDataDepth         = 1000
 	maxSteps             = 10_000_000
 	maxValueBytes        = 64 << 20 // also of all output
-	maxSpentBytes        = 1 << 30
+	maxAllocatedBytes    = 1 << 30
 	maxDocuments         = 20_000
 	maxLines             = 2_000_000
 )
@@ -28,85 +31,93 @@ var tooSlow = deadline.Exceeded{What: "the render", Limit: deadline.Stage}
 
 const tooDeep = "the data given to %s holds itself, or nests more than %d deep"
 
-// An expense is work done and memory asked for. A step is a call or a turn of a loop.
-type expense struct{ steps, bytes int }
+// A cost is work done and memory asked for. A step is a call or an iteration of a loop.
+type cost struct{ steps, bytes int }
 
-// spend is called wherever work can repeat, so that a runaway template can be stopped.
-func (x *executor) spend(node parse.Node, e expense) {
-	x.spent.steps += e.steps
-	x.spent.bytes += e.bytes
+// A budget holds a render to the limits.
+type budget struct {
+	ctx   context.Context
+	job   *Job
+	stack *callStack
+	out   *outputBuffer
+
+	used    cost
+	nesting int
+	// These count the bytes, documents and lines in the files before this one.
+	finished, documents, lines int
+	// stopped is set from another goroutine when the context ends, since asking the context is slow.
+	stopped atomic.Bool
+}
+
+// charge adds to the cost of the render. It is called wherever work can repeat, so that a runaway template can be stopped.
+func (b *budget) charge(node parse.Node, added cost) {
+	b.used.steps += added.steps
+	b.used.bytes += added.bytes
 	switch {
-	case x.stopped.Load():
-		x.stop(node)
-	case x.spent.steps > maxSteps:
-		x.exceeded(node, "the render took more than %d million steps", maxSteps/1_000_000)
-	case x.finished+len(x.out) > maxValueBytes:
-		x.exceeded(node, "the render wrote more than %d MiB", maxValueBytes>>20)
-	case x.spent.bytes > maxSpentBytes:
-		x.exceeded(node, "the render made more than %d GiB of text, lists and maps", maxSpentBytes>>30)
+	case b.stopped.Load():
+		b.stop(node)
+	case b.used.steps > maxSteps:
+		b.stack.exceeded(node, "the render took more than %d million steps", maxSteps/1_000_000)
+	case b.finished+len(b.out.text) > maxValueBytes:
+		b.stack.exceeded(node, "the render wrote more than %d MiB", maxValueBytes>>20)
+	case b.used.bytes > maxAllocatedBytes:
+		b.stack.exceeded(node, "the render made more than %d GiB of text, lists and maps", maxAllocatedBytes>>30)
 	}
 }
 
-// admitOutput bounds the work of whatever parses the render. A line, a comma, a bracket or an indicator can each start a value.
-func (x *executor) admitOutput(text string) {
-	x.finished += len(text)
-	x.documents += strings.Count(text, "\n---")
+// checkOutput bounds the work of whatever parses the render. A line, a comma, a bracket or an indicator can each start a value.
+func (b *budget) checkOutput(text string) {
+	b.finished += len(text)
+	b.documents += strings.Count(text, "\n---")
 	for _, start := range []string{"\n", ",", "[", "{", "- ", "? "} {
-		x.lines += strings.Count(text, start)
+		b.lines += strings.Count(text, start)
 	}
 	switch {
-	case x.documents > maxDocuments:
-		x.exceeded(nil, "the render wrote more than %d documents", maxDocuments)
-	case x.lines > maxLines:
-		x.exceeded(nil, "the render wrote more than %d million lines and items", maxLines/1_000_000)
+	case b.documents > maxDocuments:
+		b.stack.exceeded(nil, "the render wrote more than %d documents", maxDocuments)
+	case b.lines > maxLines:
+		b.stack.exceeded(nil, "the render wrote more than %d million lines and items", maxLines/1_000_000)
 	}
 }
 
-// descend guards the executor's own stack. Its caller lowers the nesting again.
-func (x *executor) descend(node parse.Node) {
-	if x.nesting++; x.nesting > maxNesting {
-		x.exceeded(node, "blocks, parentheses or data nest more than %d deep", maxNesting)
+// nest guards the executor's own stack. Its caller lowers the nesting again.
+func (b *budget) nest(node parse.Node) {
+	if b.nesting++; b.nesting > maxNesting {
+		b.stack.exceeded(node, "blocks, parentheses or data nest more than %d deep", maxNesting)
 	}
 }
 
-// shallow are the functions that take maps and lists without going through all that they hold.
-var shallow = append(strings.Fields(`hasKey get dig pick omit pluck keys values deepEqual eq ne has mustHas without mustWithout
-	uniq mustUniq rest mustRest initial mustInitial reverse mustReverse chunk mustChunk mustFirst mustLast mustCompact`), mergers...)
-
-// pickers return something that exists already.
-var pickers = strings.Fields("default coalesce ternary required index get dig first last mustFirst mustLast include tpl")
-
-// admit refuses a call that would run out of memory or stack before it returns.
-func (x *executor) admit(node parse.Node, f *function, args []value) {
+// checkCall refuses a call that would run out of memory or stack before it returns.
+func (b *budget) checkCall(node parse.Node, f *function, args []value) {
 	size := 0
 	for i, argument := range args {
 		switch {
 		case f.name == "dict" && i%2 == 0: // turns its keys into text
-			x.weigh(node, f.name, argument.data)
-		case f.passive || f.shallow || i == 0 && (f.name == "slice" || f.name == "mustSlice"):
+			b.sizeOf(node, f.name, argument.data)
+		case f.ignoresSize || i == 0 && (f.name == "slice" || f.name == "mustSlice"):
 		default:
-			size += x.weigh(node, f.name, argument.data)
+			size += b.sizeOf(node, f.name, argument.data)
 		}
 	}
 	if size > maxValueBytes {
-		x.exceeded(node, "%s is given more than %d MiB", f.name, maxValueBytes>>20)
+		b.stack.exceeded(node, "%s is given more than %d MiB", f.name, maxValueBytes>>20)
 	}
-	if f.forecast != nil && f.forecast(args, float64(size)) > maxValueBytes {
-		x.exceeded(node, "%s would make more than %d MiB", f.name, maxValueBytes>>20)
+	if f.estimate != nil && f.estimate(args, float64(size)) > maxValueBytes {
+		b.stack.exceeded(node, "%s would make more than %d MiB", f.name, maxValueBytes>>20)
 	}
 	if strings.HasPrefix(f.name, "fromYaml") && len(args) == 1 {
 		text, _ := args[0].data.(string)
 		if refusal := (&source.File{Text: text}).CheckAliases(); refusal != nil {
-			x.exceeded(node, "%s: %s", f.name, refusal.Message)
+			b.stack.exceeded(node, "%s: %s", f.name, refusal.Message)
 		}
 	}
-	e := expense{steps: size >> 10}
+	added := cost{steps: size >> 10}
 	if f.decodes {
-		e.bytes = size * bytesOfItem
-	} else if f.makesAll {
-		e.bytes = size
+		added.bytes = size * bytesOfItem
+	} else if f.createsNestedMaps {
+		added.bytes = size
 	}
-	x.spend(node, e)
+	b.charge(node, added)
 }
 
 // Rough sizes of what Go keeps for an item of a list, an entry of a map, and a mark.
@@ -116,8 +127,8 @@ const (
 	bytesOfEntry = 64
 )
 
-// weigh gives the size of data as text, roughly. One map can lie in it many times over, or in itself.
-func (x *executor) weigh(node parse.Node, taker string, data any) int {
+// sizeOf gives the size of data as text, roughly. One map can lie in it many times over, or in itself.
+func (b *budget) sizeOf(node parse.Node, recipient string, data any) int {
 	if text, ok := data.(string); ok || isScalar(data) {
 		return len(text)
 	}
@@ -126,14 +137,14 @@ func (x *executor) weigh(node parse.Node, taker string, data any) int {
 	add = func(data any, depth int) {
 		switch size += bytesOfItem + 2*depth; {
 		case depth > maxDataDepth:
-			x.exceeded(node, tooDeep, taker, maxDataDepth)
+			b.stack.exceeded(node, tooDeep, recipient, maxDataDepth)
 		case size > maxValueBytes:
-			x.exceeded(node, "%s is given more than %d MiB", taker, maxValueBytes>>20)
+			b.stack.exceeded(node, "%s is given more than %d MiB", recipient, maxValueBytes>>20)
 		}
 		if text, ok := data.(string); ok || isScalar(data) {
 			size += len(text)
-		} else if table, ok := x.table(data); ok {
-			for key, item := range table {
+		} else if mapping, ok := b.job.asMap(data); ok {
+			for key, item := range mapping {
 				size += len(key)
 				add(item, depth+1)
 			}
@@ -184,4 +195,12 @@ func bytesOf(data any) int {
 	default:
 		return 0
 	}
+}
+
+// stop ends a render whose context has ended.
+func (b *budget) stop(node parse.Node) {
+	if errors.Is(deadline.Err(b.ctx), tooSlow) {
+		b.stack.exceeded(node, "%v", tooSlow)
+	}
+	panic(interruption{b.ctx.Err()})
 }

@@ -119,10 +119,10 @@ func TestARenderEndsWithItsContext(t *testing.T) {
 	} {
 		ctx, cancel := context.WithCancelCause(t.Context())
 		_, err := Run(ctx, Job{
-			Set:     newSet(t, map[string]string{"a.yaml": "\n{{ lookup `` `` `` `` }}{{ range 100000 }}{{ range 100000 }}{{ end }}{{ end }}"}),
-			Scopes:  map[string]*Scope{"c": {Objects: map[string]any{}}},
-			Table:   func(table map[string]any) any { return table },
-			AsTable: func(any) (map[string]any, bool) { return nil, false },
+			Set:        newSet(t, map[string]string{"a.yaml": "\n{{ lookup `` `` `` `` }}{{ range 100000 }}{{ range 100000 }}{{ end }}{{ end }}"}),
+			Scopes:     map[string]*Scope{"c": {Objects: map[string]any{}}},
+			ToValues:   func(mapping map[string]any) any { return mapping },
+			FromValues: func(any) (map[string]any, bool) { return nil, false },
 			Lookup: func(_, _, _, _ string) (map[string]any, error) {
 				if cancel(row.cause); row.stuck {
 					<-release

@@ -24,28 +24,28 @@ type lineage struct {
 	files   FileFinder // of .Files
 }
 
-func (x *executor) scopeLineage(scope *Scope) *lineage {
-	if !x.Trace {
-		return nil
-	}
-	if x.lineages[scope] == nil {
+// scopeLineages holds the lineage of each chart's dot, which lasts from one file to the next.
+type scopeLineages map[*Scope]*lineage
+
+func (known scopeLineages) of(scope *Scope) *lineage {
+	if known[scope] == nil {
 		root, subcharts := &lineage{}, &lineage{}
 		root.set("Values", &lineage{whole: mark{value: fieldpath.Keys(scope.ValuesPath...)}, isValue: true})
 		root.set("Files", &lineage{files: scope.Files})
 		root.set("Subcharts", subcharts)
 		for name, subchart := range scope.Subcharts {
-			subcharts.set(name, x.scopeLineage(subchart))
+			subcharts.set(name, known.of(subchart))
 		}
-		x.lineages[scope] = root
+		known[scope] = root
 	}
-	return x.lineages[scope]
+	return known[scope]
 }
 
 func (x *executor) literal(node parse.Node) *lineage {
 	if !x.Trace {
 		return nil
 	}
-	return &lineage{whole: x.frame().markAt(int(node.Position()))}
+	return &lineage{whole: x.stack.top().markAt(int(node.Position()))}
 }
 
 func (l *lineage) key(name string) *lineage {

@@ -3,117 +3,115 @@ package engine
 import (
 	"errors"
 	"slices"
-	"strings"
 )
 
 // mutations tell the calls that change only their own maps from those whose changes someone else can see.
+// Only the first kind can be cached.
 type mutations struct {
+	job      *Job
+	stack    *callStack
+	budget   *budget
+	builtIns builtInObjects
+
 	// order numbers the maps that the render has made. All others count as 0, the oldest.
 	order map[identity]int
 	made  int
 	// oldestChange is the oldest map that the running call has changed.
 	oldestChange int
-	// beforeFile counts the maps that were made before the running file, and outlastFile says that the
+	// beforeFile counts the maps that were made before the running file, and changedShared says that the
 	// file has changed one of them.
-	beforeFile  int
-	outlastFile bool
+	beforeFile    int
+	changedShared bool
+	// mergedIntoBuiltIn says that an object such as .Files may have changed, which no cache key would show.
+	mergedIntoBuiltIn bool
 }
 
 // ErrSharedFiles asks for the render to be run again with Job.OwnFiles. Hardly any chart needs that copy.
 var ErrSharedFiles = errors.New("a template merges into a built-in object")
 
 // markUncacheable keeps the calls under way out of the cache. It is for anything that a second call would do
-// again, or might do differently: an event, a lookup, a draw, a look at the clock.
+// again, or might do differently: an event, a lookup, a random value, a look at the clock.
 func (m *mutations) markUncacheable() { m.oldestChange = 0 }
 
 func (m *mutations) uncacheable() bool { return m.oldestChange == 0 }
 
-func (m *mutations) isNew(table map[string]any) bool { return m.order[identify(table)] != 0 }
+// isNew reports whether the render has made a map, and was not given it.
+func (m *mutations) isNew(mapping map[string]any) bool { return m.order[identify(mapping)] != 0 }
 
-var (
-	// makers return a new map. That of a deep maker holds only new ones.
-	deepMakers = append(strings.Fields("deepCopy mustDeepCopy"), decoders...)
-	decoders   = strings.Fields("fromYaml fromJson mustFromJson fromToml fromYamlArray fromJsonArray")
-	makers     = append(strings.Fields("dict pick omit"), deepMakers...)
-	// changers change their first argument.
-	mergers  = strings.Fields("merge mustMerge mergeOverwrite mustMergeOverwrite")
-	changers = append(strings.Fields("set unset sortAlpha"), mergers...)
-)
-
+// noteNew numbers a map that a function has created.
 func (m *mutations) noteNew(data any, deep bool) {
-	table, _ := data.(map[string]any)
-	if table == nil {
+	mapping, _ := data.(map[string]any)
+	if mapping == nil {
 		return
 	}
 	m.made++
-	m.order[identify(table)] = m.made
+	m.order[identify(mapping)] = m.made
 	if deep {
-		for _, item := range table {
+		for _, item := range mapping {
 			m.noteNew(item, true)
 		}
 	}
 }
 
-// noteChange is called before a changer runs.
-func (x *executor) noteChange(f *function, args []value) {
+// noteChange is called before a function that mutates its first argument runs.
+func (m *mutations) noteChange(f *function, args []value) {
 	switch f.name {
 	case "sortAlpha": // sorts a list of strings in place, which may lie in .Chart
 		if list, ok := args[0].data.([]string); ok && !slices.IsSorted(list) {
-			x.noteChangeOf(nil)
+			m.noteChangeOf(nil)
 		}
 	case "set", "unset":
-		x.noteChangeOf(as[map[string]any](args[0]))
+		m.noteChangeOf(as[map[string]any](args[0]))
 	default:
-		tables := all[map[string]any](args)
-		if tables[0] == nil { // which the merge replaces
-			x.mutations.markUncacheable()
+		mappings := all[map[string]any](args)
+		if mappings[0] == nil { // which the merge replaces
+			m.markUncacheable()
 		}
-		x.noteMerge(tables, 0)
+		m.noteMerge(mappings, 0)
 	}
 }
 
 // noteChangeOf takes nil for data whose age is unknown.
-func (x *executor) noteChangeOf(table map[string]any) {
-	m := &x.mutations
-	age := m.order[identify(table)]
+func (m *mutations) noteChangeOf(mapping map[string]any) {
+	age := m.order[identify(mapping)]
 	m.oldestChange = min(m.oldestChange, age)
-	m.outlastFile = m.outlastFile || age <= m.beforeFile
+	m.changedShared = m.changedShared || age <= m.beforeFile
 	if age == 0 {
-		x.key.builtIns.forget()
+		m.builtIns.dropDigests()
 	}
 }
 
-// noteMerge follows a merge down. Where several maps meet, each but the last may be changed.
-func (x *executor) noteMerge(tables []map[string]any, depth int) {
+// noteMerge follows a merge down. Where several maps have a map under one key, each but the last may be changed.
+func (m *mutations) noteMerge(mappings []map[string]any, depth int) {
 	if depth > maxDataDepth {
-		x.exceeded(x.calling, tooDeep, x.callingName, maxDataDepth)
+		m.stack.exceeded(m.stack.calling, tooDeep, m.stack.callingName, maxDataDepth)
 	}
-	for i, table := range tables[:len(tables)-1] {
-		x.noteChangeOf(table)
-		x.spend(x.calling, expense{steps: len(table)})
-		for key, item := range table {
+	for i, mapping := range mappings[:len(mappings)-1] {
+		m.noteChangeOf(mapping)
+		m.budget.charge(m.stack.calling, cost{steps: len(mapping)})
+		for key, item := range mapping {
 			if isLeaf(item) {
 				continue
 			}
-			var meeting []map[string]any
+			var merged []map[string]any
 			typed := 0
-			for _, other := range tables[i:] {
-				if inner, ok := x.table(other[key]); ok {
-					meeting = append(meeting, inner)
+			for _, other := range mappings[i:] {
+				if inner, ok := m.job.asMap(other[key]); ok {
+					merged = append(merged, inner)
 				} else if !isLeaf(other[key]) {
 					typed++
 				}
 			}
-			if typed > 0 && typed+len(meeting) > 1 {
+			if typed > 0 && typed+len(merged) > 1 {
 				// The merge may change anything in such as .Files, so the rest of the render does without the cache.
-				if !x.OwnFiles {
+				if !m.job.OwnFiles {
 					panic(interruption{ErrSharedFiles})
 				}
-				x.noteChangeOf(nil)
-				x.calls = nil
+				m.noteChangeOf(nil)
+				m.mergedIntoBuiltIn = true
 			}
-			if len(meeting) > 1 {
-				x.noteMerge(meeting, depth+1)
+			if len(merged) > 1 {
+				m.noteMerge(merged, depth+1)
 			}
 		}
 	}

@@ -14,17 +14,17 @@ type builtInObjects []builtInObject
 
 type builtInObject struct {
 	data reflect.Value
-	// standIn is what is encoded. A chart's files are large, and the same in every render of a Set, so
+	// encoded is the data, or what stands for it. A chart's files are large, and the same in every render of a Set, so
 	// they go by its name.
-	standIn any
+	encoded any
 	digest  []byte
 }
 
 func builtInsOf(scopes map[string]*Scope) (objects builtInObjects) {
 	for name, scope := range scopes {
-		for key, standIn := range map[string]any{"Chart": scope.Objects["Chart"], "Capabilities": scope.Objects["Capabilities"], "Files": name} {
+		for key, encoded := range map[string]any{"Chart": scope.Objects["Chart"], "Capabilities": scope.Objects["Capabilities"], "Files": name} {
 			if data := scope.Objects[key]; data != nil {
-				objects = append(objects, builtInObject{data: reflect.ValueOf(data), standIn: standIn})
+				objects = append(objects, builtInObject{data: reflect.ValueOf(data), encoded: encoded})
 			}
 		}
 	}
@@ -36,7 +36,7 @@ func (objects builtInObjects) digestOf(data any) ([]byte, bool) {
 	for i := range objects {
 		if object := &objects[i]; object.is(v) {
 			if object.digest == nil {
-				sum := sha256.Sum256(appendTyped([]byte{tagTyped, tagTyped}, reflect.ValueOf(object.standIn)))
+				sum := sha256.Sum256(appendTyped([]byte{tagTyped, tagTyped}, reflect.ValueOf(object.encoded)))
 				object.digest = sum[:]
 			}
 			return object.digest, true
@@ -55,8 +55,8 @@ func (o *builtInObject) is(v reflect.Value) bool {
 	return reflect.DeepEqual(v.Interface(), o.data.Interface())
 }
 
-// forget is called when a template changes data that may lie in one of the objects.
-func (objects builtInObjects) forget() {
+// dropDigests is called when a template changes data that may lie in one of the objects.
+func (objects builtInObjects) dropDigests() {
 	for i := range objects {
 		objects[i].digest = nil
 	}

@@ -25,7 +25,8 @@ type Template struct {
 	Library bool // it belongs to a library chart, so its lines are seldom the ones to change
 	Helm4   bool // it may call the functions that Helm 4 adds
 
-	once  sync.Once
+	// mu is held while the file is parsed.
+	mu    sync.Mutex
 	units map[string]*unit
 	err   error
 }
@@ -70,7 +71,7 @@ func NewSet(templates []*Template, cache *Cache) (*Set, error) {
 		return cmp.Or(strings.Count(b.Name, "/")-strings.Count(a.Name, "/"), strings.Compare(b.Name, a.Name))
 	})
 	set := &Set{templates: templates, units: map[string]*unit{}, cache: cache}
-	memo.Warm(templates, (*Template).parse)
+	memo.Warm(templates, (*Template).Prewarm)
 	for _, t := range templates {
 		t.parse()
 		if t.err != nil {
@@ -89,7 +90,23 @@ func NewSet(templates []*Template, cache *Cache) (*Set, error) {
 }
 
 func (t *Template) parse() {
-	t.once.Do(func() { t.units, t.err = parseUnits(t.Name, t.File.Text, t, t.Helm4) })
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.parseLocked()
+}
+
+// Prewarm parses the file ahead of NewSet. It returns at once if another goroutine has begun that.
+func (t *Template) Prewarm() {
+	if t.mu.TryLock() {
+		defer t.mu.Unlock()
+		t.parseLocked()
+	}
+}
+
+func (t *Template) parseLocked() {
+	if t.units == nil && t.err == nil {
+		t.units, t.err = parseUnits(t.Name, t.File.Text, t, t.Helm4)
+	}
 }
 
 func (u *unit) empty() bool { return parse.IsEmptyTree(u.tree.Root) }

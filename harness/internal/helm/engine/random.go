@@ -22,15 +22,24 @@ type stream struct {
 	pending []byte
 }
 
+// randomness gives the random functions of one render their streams.
+type randomness struct {
+	job    *Job
+	stack  *callStack
+	events *eventLog
+	// draws counts the calls of each function in the file that is being rendered.
+	draws map[string]int
+}
+
 // stream starts the stream for one call. Its seed is the output file, the function and the number of
 // the call, so a call added to another file or of another function changes nothing.
-func (x *executor) stream(function string) *stream {
-	if x.draws == nil {
-		x.draws = map[string]int{}
+func (r *randomness) stream(function string) *stream {
+	if r.draws == nil {
+		r.draws = map[string]int{}
 	}
-	x.draws[function]++
-	x.noteUnrepeatable(function)
-	return &stream{seed: fmt.Sprintf("%s\x00%s\x00%d\x00%d", x.outputName, function, x.draws[function], x.Variant)}
+	r.draws[function]++
+	r.events.noteUnrepeatable(function)
+	return &stream{seed: fmt.Sprintf("%s\x00%s\x00%d\x00%d", r.stack.outputName, function, r.draws[function], r.job.Variant)}
 }
 
 func (s *stream) bytes(count int) []byte {
@@ -72,7 +81,7 @@ const (
 )
 
 func randomText(function, alphabet string) func(*executor, int) string {
-	return func(x *executor, length int) string { return x.stream(function).text(alphabet, length) }
+	return func(x *executor, length int) string { return x.random.stream(function).text(alphabet, length) }
 }
 
 var randomFunctions = map[string]any{
@@ -81,53 +90,53 @@ var randomFunctions = map[string]any{
 	"randNumeric":  randomText("randNumeric", digits),
 	"randAscii":    randomText("randAscii", letters+digits+symbols),
 	"randBytes": func(x *executor, count int) string {
-		return base64.StdEncoding.EncodeToString(x.stream("randBytes").bytes(count))
+		return base64.StdEncoding.EncodeToString(x.random.stream("randBytes").bytes(count))
 	},
 	"randInt": func(x *executor, low, high int) (int, error) {
 		if high <= low {
 			return 0, errors.New("the upper bound must be above the lower")
 		}
-		return low + x.stream("randInt").below(high-low), nil
+		return low + x.random.stream("randInt").below(high-low), nil
 	},
 	"uuidv4": func(x *executor) string {
-		id := x.stream("uuidv4").bytes(16)
+		id := x.random.stream("uuidv4").bytes(16)
 		id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
 		return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
 	},
 	"shuffle": func(x *executor, text string) string {
 		runes := []rune(text)
-		shuffle(x.stream("shuffle"), runes)
+		shuffle(x.random.stream("shuffle"), runes)
 		return string(runes)
 	},
-	"bcrypt": func(x *executor, password string) string { return x.passwordHash("bcrypt", password) },
+	"bcrypt": func(x *executor, password string) string { return x.random.passwordHash("bcrypt", password) },
 	"htpasswd": func(x *executor, user, password string) string {
 		if strings.Contains(user, ":") {
 			return fromSprig[func(string, string) string]("htpasswd")(user, password)
 		}
-		return user + ":" + x.passwordHash("htpasswd", password)
+		return user + ":" + x.random.passwordHash("htpasswd", password)
 	},
-	"encryptAES": (*executor).encryptAES,
-	"keys": func(x *executor, tables ...map[string]any) []string {
+	"encryptAES": encryptAES,
+	"keys": func(x *executor, mappings ...map[string]any) []string {
 		keys := []string{}
-		for _, table := range tables {
-			keys = append(keys, x.orderedKeys("keys", table)...)
+		for _, mapping := range mappings {
+			keys = append(keys, x.random.orderedKeys("keys", mapping)...)
 		}
 		return keys
 	},
-	"values": func(x *executor, table map[string]any) []any {
+	"values": func(x *executor, mapping map[string]any) []any {
 		values := []any{}
-		for _, key := range x.orderedKeys("values", table) {
-			values = append(values, table[key])
+		for _, key := range x.random.orderedKeys("values", mapping) {
+			values = append(values, mapping[key])
 		}
 		return values
 	},
 }
 
 // orderedKeys sorts what Helm leaves to chance.
-func (x *executor) orderedKeys(function string, table map[string]any) []string {
-	keys := slices.Sorted(maps.Keys(table))
+func (r *randomness) orderedKeys(function string, mapping map[string]any) []string {
+	keys := slices.Sorted(maps.Keys(mapping))
 	if len(keys) > 1 {
-		if s := x.stream(function); x.Variant != 0 {
+		if s := r.stream(function); r.job.Variant != 0 {
 			shuffle(s, keys)
 		}
 	}
@@ -135,18 +144,18 @@ func (x *executor) orderedKeys(function string, table map[string]any) []string {
 }
 
 // passwordHash looks like bcrypt's output and changes with the password, but matches no password.
-func (x *executor) passwordHash(function, password string) string {
+func (r *randomness) passwordHash(function, password string) string {
 	const longestPassword = 72
 	if len(password) > longestPassword {
 		return fromSprig[func(string) string]("bcrypt")(password) // its refusal, which it returns as text
 	}
-	s := x.stream(function)
+	s := r.stream(function)
 	s.seed += "\x00" + password
 	return "$2a$10$" + s.text("./"+letters+digits, 53)
 }
 
 // encryptAES is real AES-256-CBC, so that decryptAES undoes it. Only the IV is seeded.
-func (x *executor) encryptAES(password, plaintext string) (string, error) {
+func encryptAES(x *executor, password, plaintext string) (string, error) {
 	if plaintext == "" {
 		return "", nil
 	}
@@ -157,7 +166,7 @@ func (x *executor) encryptAES(password, plaintext string) (string, error) {
 		return "", err
 	}
 	padding := aes.BlockSize - len(plaintext)%aes.BlockSize
-	message := slices.Concat(x.stream("encryptAES").bytes(aes.BlockSize), []byte(plaintext), bytes.Repeat([]byte{byte(padding)}, padding))
+	message := slices.Concat(x.random.stream("encryptAES").bytes(aes.BlockSize), []byte(plaintext), bytes.Repeat([]byte{byte(padding)}, padding))
 	body := message[aes.BlockSize:]
 	cipher.NewCBCEncrypter(block, message[:aes.BlockSize]).CryptBlocks(body, body)
 	return base64.StdEncoding.EncodeToString(message), nil

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"text/template/parse"
 	"unsafe"
 
@@ -28,178 +27,192 @@ type NearMiss struct {
 	Key, Similar string
 	At           source.Place
 
-	table map[string]any
+	mapping map[string]any
 }
 
+// A readTracker follows what a render reads of its maps: for Result.Reads and Result.NearMisses, for the
+// coverage, and for the keys of the cache.
+type readTracker struct {
+	job       *Job
+	stack     *callStack
+	budget    *budget
+	mutations *mutations
+
+	values   map[string]any // of the root chart
+	watched  map[identity]*Reads
+	consumed map[identity]bool // the maps that were taken as a whole
+	missed   map[miss]bool
+	misses   []NearMiss // without Similar and Parent
+	accesses []access   // of the calls under way
+}
+
+// An identity is the address of a map.
 type identity = unsafe.Pointer
 
-func identify(table map[string]any) identity { return reflect.ValueOf(table).UnsafePointer() }
+func identify(mapping map[string]any) identity { return reflect.ValueOf(mapping).UnsafePointer() }
 
 // watch starts to record the reads of the maps that lie where the user supplied one. Each subchart has a
 // copy of the globals, whose reads count for the original.
-func (x *executor) watch(result *Result) {
+func (r *readTracker) watch(result *Result) {
 	result.Reads = map[string]*Reads{}
 	add := func(supplied, merged any, prefix fieldpath.Path) {
 		fieldpath.Walk(supplied, func(path fieldpath.Path, data any) bool {
 			found, _ := path.Get(merged)
-			table, _ := found.(map[string]any)
-			if _, isTable := data.(map[string]any); !isTable || table == nil {
+			mapping, _ := found.(map[string]any)
+			if _, isMap := data.(map[string]any); !isMap || mapping == nil {
 				return false
 			}
 			name := prefix.Join(path...).String()
-			if x.watched[identify(table)] == nil {
+			if r.watched[identify(mapping)] == nil {
 				if result.Reads[name] == nil {
 					result.Reads[name] = &Reads{Keys: map[string]source.Place{}}
 				}
-				x.watched[identify(table)] = result.Reads[name]
+				r.watched[identify(mapping)] = result.Reads[name]
 			}
-			result.Reads[name] = x.watched[identify(table)]
+			result.Reads[name] = r.watched[identify(mapping)]
 			return true
 		})
 	}
-	for _, name := range slices.Sorted(maps.Keys(x.Scopes)) { // a chart before its subcharts
-		scope := x.Scopes[name]
-		own, _ := x.table(scope.Objects["Values"])
+	for _, name := range slices.Sorted(maps.Keys(r.job.Scopes)) { // a chart before its subcharts
+		scope := r.job.Scopes[name]
+		own, _ := r.job.asMap(scope.Objects["Values"])
 		if len(scope.ValuesPath) == 0 {
-			x.values = own
-			add(x.Watch, own, nil)
+			r.values = own
+			add(r.job.Watch, own, nil)
 		}
 		for depth := range scope.ValuesPath {
 			globals := fieldpath.Keys(scope.ValuesPath[:depth]...).Key("global")
-			supplied, _ := globals.Get(x.Watch)
+			supplied, _ := globals.Get(r.job.Watch)
 			add(supplied, own["global"], globals)
 		}
 	}
 }
 
 // read returns a map's entry, and records that it was asked for.
-func (x *executor) read(node parse.Node, table map[string]any, key string) any {
-	data, present := table[key]
-	if x.Coverage != nil {
-		x.Coverage.read(table, key, data)
+func (r *readTracker) read(node parse.Node, mapping map[string]any, key string) any {
+	data, present := mapping[key]
+	if r.job.Coverage != nil {
+		r.job.Coverage.read(mapping, key, data)
 	}
-	at, frame := x.placeAndFrame(node)
-	x.logAccess(access{table: table, key: key, at: at, frame: frame})
-	x.markRead(table, key, present, at)
+	at, frame := r.stack.placeAndFrame(node)
+	r.logAccess(access{mapping: mapping, key: key, at: at, frame: frame})
+	r.markRead(mapping, key, present, at)
 	return data
 }
 
+// A miss is a read of a key that is absent.
 type miss struct {
-	table identity
-	key   string
-	at    source.Place
+	mapping identity
+	key     string
+	at      source.Place
 }
 
-func (x *executor) markRead(table map[string]any, key string, present bool, at source.Place) {
-	if reads := x.watched[identify(table)]; reads != nil {
+func (r *readTracker) markRead(mapping map[string]any, key string, present bool, at source.Place) {
+	if reads := r.watched[identify(mapping)]; reads != nil {
 		if _, known := reads.Keys[key]; !known {
 			reads.Keys[key] = at
 		}
 	}
-	if present || len(table) == 0 || x.Watch == nil || x.mutations.isNew(table) || len(x.misses) >= mostMisses {
+	if present || len(mapping) == 0 || r.job.Watch == nil || r.mutations.isNew(mapping) || len(r.misses) >= mostMisses {
 		return
 	}
-	if m := (miss{identify(table), key, at}); !x.missed[m] {
-		x.missed[m], x.misses = true, append(x.misses, NearMiss{Key: key, At: at, table: table})
+	if m := (miss{identify(mapping), key, at}); !r.missed[m] {
+		r.missed[m], r.misses = true, append(r.misses, NearMiss{Key: key, At: at, mapping: mapping})
 	}
 }
 
 const mostMisses = 100_000
 
 // consume records that everything in some data may have been used.
-func (x *executor) consume(data any) {
+func (r *readTracker) consume(data any) {
 	if !isScalar(data) {
-		x.markConsumed(data)
-		x.logWhole(data)
+		r.markConsumed(data)
+		r.logWhole(data)
 	}
 }
 
-func (x *executor) markConsumed(data any) {
+func (r *readTracker) markConsumed(data any) {
 	if isScalar(data) {
 		return
 	}
-	x.descend(x.calling)
-	defer func() { x.nesting-- }()
+	r.budget.nest(r.stack.calling)
+	defer func() { r.budget.nesting-- }()
 	if list, ok := data.([]any); ok {
-		x.spend(x.calling, expense{steps: 1 + len(list)/16}) // one list can lie in another many times over
+		r.budget.charge(r.stack.calling, cost{steps: 1 + len(list)/16}) // one list can lie in another many times over
 		for _, item := range list {
-			x.markConsumed(item)
+			r.markConsumed(item)
 		}
 		return
 	}
-	table, ok := x.table(data)
-	if !ok || len(table) == 0 || x.consumed[identify(table)] {
+	mapping, ok := r.job.asMap(data)
+	if !ok || len(mapping) == 0 || r.consumed[identify(mapping)] {
 		return
 	}
-	x.consumed[identify(table)] = true
-	if x.Coverage != nil {
-		if path, inValues := x.Coverage.paths[identify(table)]; inValues {
-			x.Coverage.Whole[path.String()] = true
+	r.consumed[identify(mapping)] = true
+	if r.job.Coverage != nil {
+		if path, inValues := r.job.Coverage.paths[identify(mapping)]; inValues {
+			r.job.Coverage.Whole[path.String()] = true
 		}
 	}
-	if reads := x.watched[identify(table)]; reads != nil {
+	if reads := r.watched[identify(mapping)]; reads != nil {
 		reads.Whole = true
 	}
-	for _, item := range table {
-		x.markConsumed(item)
+	for _, item := range mapping {
+		r.markConsumed(item)
 	}
 }
 
-// passive are the functions that hand maps on or ask about them as a whole, without looking inside.
-var passive = strings.Fields(`include tpl dict list tuple default coalesce ternary required empty not all any len index
-	kindIs kindOf typeIs typeIsLike typeOf set unset append mustAppend prepend mustPrepend concat first last compact`)
-
-// noteReads records what a function is about to read of its arguments.
-func (x *executor) noteReads(node parse.Node, f *function, args []value) {
+// noteArguments records what a function is about to read of its arguments.
+func (r *readTracker) noteArguments(node parse.Node, f *function, args []value) {
 	switch {
 	case f.name == "dict":
 		for i := 0; i < len(args); i += 2 {
-			x.consume(args[i].data)
+			r.consume(args[i].data)
 		}
-	case f.passive:
+	case f.readsNoEntries:
 	case (f.name == "hasKey" || f.name == "get") && len(args) == 2:
-		x.read(node, as[map[string]any](args[0]), as[string](args[1]))
+		r.read(node, as[map[string]any](args[0]), as[string](args[1]))
 	case f.name == "dig" && len(args) > 2:
 		data := args[len(args)-1].data
 		for _, key := range args[:len(args)-2] {
-			table, _ := x.table(data)
-			data = x.read(node, table, as[string](key))
+			mapping, _ := r.job.asMap(data)
+			data = r.read(node, mapping, as[string](key))
 		}
 	default:
 		for _, argument := range args {
-			x.consume(argument.data)
+			r.consume(argument.data)
 		}
 	}
 }
 
-// nearMisses keeps the misses that are slips, on maps that are part of the values.
-func (x *executor) nearMisses() []NearMiss {
-	var slips, found []NearMiss
-	for _, miss := range x.misses {
-		if _, setLater := miss.table[miss.Key]; setLater || x.consumed[identify(miss.table)] {
+// nearMisses keeps the misses that look like typos, on maps that are part of the values.
+func (r *readTracker) nearMisses() []NearMiss {
+	var typos, found []NearMiss
+	for _, miss := range r.misses {
+		if _, setLater := miss.mapping[miss.Key]; setLater || r.consumed[identify(miss.mapping)] {
 			continue
 		}
-		for miss.Similar = range miss.table {
+		for miss.Similar = range miss.mapping {
 			if spelling.IsSlip(miss.Key, miss.Similar) {
-				slips = append(slips, miss)
+				typos = append(typos, miss)
 			}
 		}
 	}
-	if len(slips) == 0 {
+	if len(typos) == 0 {
 		return nil
 	}
 	paths := map[identity]fieldpath.Path{}
-	fieldpath.Walk(x.values, func(path fieldpath.Path, data any) bool {
-		table, _ := data.(map[string]any)
-		known, seen := paths[identify(table)]
-		if table != nil && (!seen || len(path) < len(known)) {
-			paths[identify(table)] = slices.Clone(path)
+	fieldpath.Walk(r.values, func(path fieldpath.Path, data any) bool {
+		mapping, _ := data.(map[string]any)
+		known, seen := paths[identify(mapping)]
+		if mapping != nil && (!seen || len(path) < len(known)) {
+			paths[identify(mapping)] = slices.Clone(path)
 		}
-		return table != nil && !seen && len(path) < maxDataDepth // templates can tie the values into a loop
+		return mapping != nil && !seen && len(path) < maxDataDepth // templates can tie the values into a loop
 	})
-	for _, miss := range slips {
+	for _, miss := range typos {
 		var inValues bool
-		if miss.Parent, inValues = paths[identify(miss.table)]; inValues {
+		if miss.Parent, inValues = paths[identify(miss.mapping)]; inValues {
 			found = append(found, miss)
 		}
 	}

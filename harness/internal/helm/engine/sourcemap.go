@@ -2,8 +2,6 @@ package engine
 
 import (
 	"slices"
-	"strings"
-	"text/template/parse"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -66,64 +64,6 @@ func (f *frame) markAt(offset int) mark {
 		return m
 	}
 	return mark{at: source.Place{File: t.File, Offset: offset}, library: t.Library}
-}
-
-func (x *executor) frame() *frame { return &x.frames[len(x.frames)-1] }
-
-func (x *executor) markText(node *parse.TextNode) {
-	f, start := x.frame(), int(node.Pos)
-	if f.unit.template == nil {
-		x.marks = appendRange(x.marks, f.text, start, start+len(node.Text), len(x.out))
-	} else if len(node.Text) > 0 {
-		m := f.markAt(start)
-		m.start, m.literal = len(x.out), true
-		x.marks = append(x.marks, m)
-	}
-}
-
-func (x *executor) markPrinted(node parse.Node, v value, start int) {
-	if start == len(x.out) {
-		return
-	}
-	f := x.frame()
-	braces := max(strings.LastIndex(f.unit.text[:node.Position()], "{{"), 0)
-	own := f.markAt(braces)
-	action := describeAction(node)
-	x.printed++
-	action.At, action.library, action.Run = own.at, own.library, x.printed
-	action.Trims = strings.HasPrefix(f.unit.text[braces:], "{{-")
-
-	var outer *step // shared by neighbouring marks that came the same way
-	for _, m := range v.from.marksOf(string(x.out[start:])) {
-		if m.value == nil {
-			m.value, m.valueLine = own.value, own.valueLine
-		}
-		if action.At.File != nil {
-			if outer == nil || outer.inner != m.via {
-				outer = &step{action, m.via}
-			}
-			m.via = outer
-		}
-		m.start += start
-		x.marks = append(x.marks, m)
-	}
-}
-
-func describeAction(node parse.Node) Action {
-	action, ok := node.(*parse.ActionNode)
-	if !ok {
-		return Action{Text: strings.Trim(node.String(), "{}")}
-	}
-	described := Action{Text: action.Pipe.String()}
-	for _, command := range action.Pipe.Cmds {
-		if name, ok := command.Args[0].(*parse.IdentifierNode); ok && (name.Ident == "indent" || name.Ident == "nindent") {
-			described.Indenter, described.Spaces = name.Ident, -1
-			if number, ok := command.Args[min(1, len(command.Args)-1)].(*parse.NumberNode); ok {
-				described.Spaces = int(number.Int64)
-			}
-		}
-	}
-	return described
 }
 
 // Verbatim is the output of a file that is no template: every byte is its own origin.

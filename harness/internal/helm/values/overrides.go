@@ -14,6 +14,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
 // Flags are Helm's --set family.
@@ -149,7 +150,7 @@ func (o Overrides) Merge() (map[string]any, error) {
 		if layer.Err != nil {
 			return nil, layer.Err
 		}
-		overlay(merged, Copy(layer.Data))
+		overlay(merged, yamldata.Copy(layer.Data))
 	}
 	return merged, o.Flags.apply(merged)
 }

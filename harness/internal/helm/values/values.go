@@ -16,6 +16,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
 // A Layer is the values that one file, or one part of a config, supplies. Its data is never changed.
@@ -180,7 +181,7 @@ func Assigned(file *source.File, assignments []Assignment) *Layer {
 	var data any = map[string]any{}
 	var all []anchor
 	for _, a := range assignments {
-		data = put(data, a.Path, Copy(a.Value))
+		data = put(data, a.Path, yamldata.Copy(a.Value))
 		all = append(all, anchor{path: a.Path, entry: a.Entry})
 	}
 	table, _ := data.(map[string]any) // paths start with a key
@@ -218,27 +219,8 @@ func overlay(below, above any) any {
 	return lower
 }
 
-// Copy copies YAML data.
-func Copy(data any) any {
-	switch data := data.(type) {
-	case map[string]any:
-		if data == nil {
-			return data
-		}
-		copied := make(map[string]any, len(data))
-		for key, value := range data {
-			copied[key] = Copy(value)
-		}
-		return copied
-	case []any:
-		copied := slices.Clone(data)
-		for i, value := range copied {
-			copied[i] = Copy(value)
-		}
-		return copied
-	}
-	return data
-}
+// Copy is yamldata.Copy.
+func Copy(data any) any { return yamldata.Copy(data) }
 
 // Describe names the shape of YAML data, with its article.
 func Describe(data any) string {

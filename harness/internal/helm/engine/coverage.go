@@ -43,7 +43,7 @@ type Coverage struct {
 
 	paths map[identity]fieldpath.Path
 	known map[readKey]*ValueRead
-	log   []*ValueRead
+	log   []*ValueRead // every read, repeats too
 }
 
 // A ValueRead is one value that templates asked for.
@@ -55,45 +55,45 @@ type ValueRead struct {
 }
 
 type readKey struct {
-	table identity
-	key   string
+	mapping identity
+	key     string
 }
 
-func (s *Coverage) start(values map[string]any) {
-	*s = Coverage{
+func (c *Coverage) start(values map[string]any) {
+	*c = Coverage{
 		Ran: map[Block]bool{}, Conditions: map[Block][]*ValueRead{}, Whole: map[string]bool{},
 		paths: map[identity]fieldpath.Path{}, known: map[readKey]*ValueRead{},
 	}
 	fieldpath.Walk(values, func(path fieldpath.Path, data any) bool {
-		table, _ := data.(map[string]any)
-		if known, seen := s.paths[identify(table)]; table != nil && (!seen || len(path) < len(known)) {
-			s.paths[identify(table)] = slices.Clone(path)
+		mapping, _ := data.(map[string]any)
+		if known, seen := c.paths[identify(mapping)]; mapping != nil && (!seen || len(path) < len(known)) {
+			c.paths[identify(mapping)] = slices.Clone(path)
 		}
-		return table != nil
+		return mapping != nil
 	})
 }
 
-func (s *Coverage) read(table map[string]any, key string, data any) {
-	read := s.known[readKey{identify(table), key}]
+func (c *Coverage) read(mapping map[string]any, key string, data any) {
+	read := c.known[readKey{identify(mapping), key}]
 	if read == nil {
-		parent, inValues := s.paths[identify(table)]
+		parent, inValues := c.paths[identify(mapping)]
 		if !inValues {
 			return
 		}
 		read = &ValueRead{Path: parent.Key(key), Data: data}
-		s.known[readKey{identify(table), key}], s.Reads = read, append(s.Reads, read)
+		c.known[readKey{identify(mapping), key}], c.Reads = read, append(c.Reads, read)
 	}
-	s.note(read)
+	c.note(read)
 }
 
-func (s *Coverage) note(read *ValueRead) {
+func (c *Coverage) note(read *ValueRead) {
 	const recent = 32
-	s.log = append(s.log, read)
-	s.Last = s.log[max(len(s.log)-recent, 0):]
+	c.log = append(c.log, read)
+	c.Last = c.log[max(len(c.log)-recent, 0):]
 }
 
 // compared notes the constants that a value which was just read is being compared with.
-func (s *Coverage) compared(nodes []parse.Node, args []value) {
+func (c *Coverage) compared(nodes []parse.Node, args []value) {
 	var literals []string
 	var subject any
 	for i, argument := range args {
@@ -107,7 +107,7 @@ func (s *Coverage) compared(nodes []parse.Node, args []value) {
 			subject = text
 		}
 	}
-	for _, read := range slices.Backward(s.Last) {
+	for _, read := range slices.Backward(c.Last) {
 		if text, ok := read.Data.(string); ok && text == subject {
 			for _, literal := range literals {
 				if literal != "" && literal != "<nil>" && !slices.Contains(read.Literals, literal) {
@@ -119,29 +119,31 @@ func (s *Coverage) compared(nodes []parse.Node, args []value) {
 	}
 }
 
-// ran records a block of the current frame. Since is the length of the log before its condition ran.
-func (x *executor) ran(node parse.Node, arm Arm, since int) {
-	t := x.frame().unit.template
+// ran records a block of a frame. Since is the length of the log before its condition ran.
+func (c *Coverage) ran(f *frame, node parse.Node, arm Arm, since int) {
+	t := f.unit.template
 	if t == nil {
 		return
 	}
-	s, block := x.Coverage, Block{t.File.Path, int(node.Position()), arm}
-	if s.Ran[block] = true; arm == Body {
+	block := Block{t.File.Path, int(node.Position()), arm}
+	c.Ran[block] = true
+	if arm == Body {
 		return
 	}
 	block.Arm = Then
-	for _, read := range s.log[since:] {
-		if table, _ := read.Data.(map[string]any); (len(table) == 0 || read == s.log[len(s.log)-1]) && !slices.Contains(s.Conditions[block], read) {
-			s.Conditions[block] = append(s.Conditions[block], read)
+	for _, read := range c.log[since:] {
+		if mapping, _ := read.Data.(map[string]any); (len(mapping) == 0 || read == c.log[len(c.log)-1]) && !slices.Contains(c.Conditions[block], read) {
+			c.Conditions[block] = append(c.Conditions[block], read)
 		}
 	}
 }
 
-func (x *executor) logLength() int {
-	if x.Coverage == nil {
+// logLength is 0 for a render without coverage.
+func (c *Coverage) logLength() int {
+	if c == nil {
 		return 0
 	}
-	return len(x.Coverage.log)
+	return len(c.log)
 }
 
 // A BlockOutline describes a block without running it.

@@ -20,9 +20,9 @@ type Job struct {
 	Set *Set
 	// Scopes holds the built-in objects of each chart, by the name in Template.Chart.
 	Scopes map[string]*Scope
-	// Table and AsTable convert between plain maps and Helm's own map type, which templates can observe.
-	Table   func(map[string]any) any
-	AsTable func(any) (map[string]any, bool)
+	// ToValues and FromValues convert between plain maps and Helm's Values type, which templates can observe.
+	ToValues   func(map[string]any) any
+	FromValues func(any) (map[string]any, bool)
 	// Lookup answers the function of that name, with a map that templates may change. Without it nothing is found.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
 	// Watch holds the values that the user supplied. Unless it is nil, reads and events are recorded.
@@ -40,6 +40,22 @@ type Job struct {
 	OwnFiles bool
 	// NoCache runs every call of a template or a function.
 	NoCache bool
+}
+
+// cache returns the results of pure functions. Under NoCache each call gets an empty one.
+func (j *Job) cache() *Cache {
+	if j.NoCache {
+		return &Cache{}
+	}
+	return j.Set.cache
+}
+
+// asMap accepts a plain map and Helm's Values type.
+func (j *Job) asMap(data any) (map[string]any, bool) {
+	if mapping, ok := data.(map[string]any); ok {
+		return mapping, true
+	}
+	return j.FromValues(data)
 }
 
 // A Scope is the dot that the templates of one chart start with.
@@ -84,14 +100,14 @@ type Result struct {
 
 // Run executes every template. A template's failure is an *Error.
 func Run(ctx context.Context, job Job) (*Result, error) {
-	x := &executor{Job: job, includes: map[string]int{}, lineages: map[*Scope]*lineage{}, observations: newObservations()}
+	x := newExecutor(job)
 	result, err := deadline.Run(ctx, tooSlow, func(ctx context.Context) (*Result, error) {
-		x.ctx = ctx
-		defer context.AfterFunc(ctx, func() { x.stopped.Store(true) })()
+		x.budget.ctx = ctx
+		defer context.AfterFunc(ctx, func() { x.budget.stopped.Store(true) })()
 		return x.all()
 	})
 	// One call of a library's function, such as uniq on a huge list, cannot be stopped. Only its file is known.
-	if t := x.current.Load(); t != nil && errors.Is(err, tooSlow) {
+	if t := x.stack.current.Load(); t != nil && errors.Is(err, tooSlow) {
 		err = &Error{At: t.File.At(1, 1), Template: t.Name, Message: err.Error(), Limit: true}
 	}
 	return result, err
@@ -100,28 +116,27 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 func (x *executor) all() (result *Result, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			result, err = nil, x.recovered(cause)
+			result, err = nil, x.stack.recovered(cause)
 		}
 	}()
 	result = &Result{Templates: x.Set.templates}
-	x.calls = x.Set.cache.callsFor(x.Job)
-	x.key = keyBuilder{asTable: x.AsTable, builtIns: builtInsOf(x.Scopes), survey: x.Coverage, numbers: map[identity]int{}}
-	x.mutations.order = map[identity]int{}
-	x.watch(result)
+	x.reads.watch(result)
 	if x.Coverage != nil {
-		x.Coverage.start(x.values)
+		x.Coverage.start(x.reads.values)
 	}
 	for _, t := range x.Set.templates {
 		if strings.HasPrefix(path.Base(t.Name), "_") {
 			continue
 		}
 		scope := x.Scopes[t.Chart]
-		scope.Objects["Template"] = x.Table(map[string]any{"Name": t.Name, "BasePath": t.basePath()})
+		scope.Objects["Template"] = x.ToValues(map[string]any{"Name": t.Name, "BasePath": t.basePath()})
 		if x.Only == nil || x.Only[t.Name] {
 			result.Outputs = append(result.Outputs, x.file(t, scope))
 		}
 	}
 	slices.SortFunc(result.Outputs, func(a, b *Output) int { return strings.Compare(a.Template.Name, b.Template.Name) })
-	result.Volatile, result.NearMisses, result.Events = slices.Sorted(maps.Keys(x.volatile)), x.nearMisses(), x.finishEvents()
+	result.Volatile = slices.Sorted(maps.Keys(x.events.volatile))
+	result.NearMisses = x.reads.nearMisses()
+	result.Events = x.events.finish()
 	return result, nil
 }

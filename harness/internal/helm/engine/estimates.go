@@ -8,53 +8,53 @@ import (
 	"strings"
 )
 
-// A forecast bounds the memory that a call needs, given the size of its arguments. It counts in floats,
+// A sizeEstimate bounds the memory that a call needs, given the size of its arguments. It counts in floats,
 // which do not overflow.
-type forecast func(args []value, size float64) float64
+type sizeEstimate func(args []value, size float64) float64
 
-// forecasts has the functions whose results can be far larger than their arguments. A name that starts
-// with "must" goes by its plain twin.
-var forecasts = map[string]forecast{
+// sizeEstimates has the functions whose results can be far larger than their arguments. A name that starts
+// with "must" has the estimate of the name without it.
+var sizeEstimates = map[string]sizeEstimate{
 	"repeat": func(args []value, size float64) float64 { return number(args[0]) * size },
-	"until":  func(args []value, _ float64) float64 { return series(0, math.Abs(number(args[0])), 1) },
+	"until":  func(args []value, _ float64) float64 { return sizeOfSeries(0, math.Abs(number(args[0])), 1) },
 	"untilstep": func(args []value, _ float64) float64 {
-		return series(number(args[0]), number(args[1]), number(args[2]))
+		return sizeOfSeries(number(args[0]), number(args[1]), number(args[2]))
 	},
 	"seq": func(args []value, _ float64) float64 {
 		switch len(args) {
 		case 1:
-			return series(1, number(args[0]), math.Copysign(1, number(args[0])))
+			return sizeOfSeries(1, number(args[0]), math.Copysign(1, number(args[0])))
 		case 2:
-			return series(number(args[0]), number(args[1]), math.Copysign(1, number(args[1])-number(args[0])))
+			return sizeOfSeries(number(args[0]), number(args[1]), math.Copysign(1, number(args[1])-number(args[0])))
 		case 3:
-			return series(number(args[0]), number(args[2]), number(args[1]))
+			return sizeOfSeries(number(args[0]), number(args[2]), number(args[1]))
 		}
 		return 0
 	},
-	"indent": indenting, "nindent": indenting,
+	"indent": estimateIndent, "nindent": estimateIndent,
 	"replace": func(args []value, _ float64) float64 {
 		return float64(strings.Count(as[string](args[2]), as[string](args[0]))) * textLength(args[1])
 	},
-	"regexreplaceall": replacing, "regexreplaceallliteral": replacing,
+	"regexreplaceall": estimateRegexReplace, "regexreplaceallliteral": estimateRegexReplace,
 	"wrapwith": func(args []value, _ float64) float64 {
 		return textLength(args[2]) / max(number(args[0]), 1) * textLength(args[1])
 	},
 	"join": func(args []value, _ float64) float64 {
 		return textLength(args[0]) * float64(bytesOf(args[1].data)/bytesOfItem)
 	},
-	"regexfindall": finding, "regexsplit": finding,
-	"printf": formatting,
+	"regexfindall": estimateRegexFind, "regexsplit": estimateRegexFind,
+	"printf": estimatePrintf,
 	"concat": func(args []value, _ float64) (size float64) {
 		for _, list := range args {
 			size += float64(bytesOf(list.data))
 		}
 		return size
 	},
-	"split": splitting, "splitlist": splitting, "splitn": splitting,
+	"split": estimateSplit, "splitlist": estimateSplit, "splitn": estimateSplit,
 }
 
-func forecastFor(name string) forecast {
-	return forecasts[strings.ToLower(strings.TrimPrefix(name, "must"))]
+func sizeEstimateFor(name string) sizeEstimate {
+	return sizeEstimates[strings.ToLower(strings.TrimPrefix(name, "must"))]
 }
 
 func number(v value) float64 {
@@ -66,7 +66,7 @@ func number(v value) float64 {
 
 func textLength(v value) float64 { return float64(len(as[string](v))) }
 
-func series(start, stop, step float64) float64 {
+func sizeOfSeries(start, stop, step float64) float64 {
 	switch {
 	case step == 0:
 		return 0
@@ -76,19 +76,19 @@ func series(start, stop, step float64) float64 {
 	return (stop - start) / step * bytesOfItem
 }
 
-func indenting(args []value, _ float64) float64 {
+func estimateIndent(args []value, _ float64) float64 {
 	return number(args[0]) * float64(strings.Count(as[string](args[1]), "\n")+1)
 }
 
-// replacing allows for each $ to stand for a whole match.
-func replacing(args []value, _ float64) float64 {
-	return matches(args, textLength(args[2])) + textLength(args[1])*float64(strings.Count(as[string](args[2]), "$"))
+// estimateRegexReplace allows for each $ to stand for a whole match.
+func estimateRegexReplace(args []value, _ float64) float64 {
+	return sizeOfMatches(args, textLength(args[2])) + textLength(args[1])*float64(strings.Count(as[string](args[2]), "$"))
 }
 
-func finding(args []value, _ float64) float64 { return matches(args, bytesOfEntry) }
+func estimateRegexFind(args []value, _ float64) float64 { return sizeOfMatches(args, bytesOfEntry) }
 
-// matches gives each match of a pattern a size. It counts them only if one at every byte would be too many.
-func matches(args []value, each float64) float64 {
+// sizeOfMatches gives each match of a pattern a size. It counts them only if one at every byte would be too many.
+func sizeOfMatches(args []value, each float64) float64 {
 	size := (textLength(args[1]) + 1) * each
 	if size <= maxValueBytes/2 {
 		return size
@@ -103,8 +103,8 @@ func matches(args []value, each float64) float64 {
 	return size
 }
 
-// formatting allows for verbs that pad every item of an argument, and for those that name one again.
-func formatting(args []value, size float64) float64 {
+// estimatePrintf allows for verbs that pad every item of an argument, and for those that name one again.
+func estimatePrintf(args []value, size float64) float64 {
 	const widest = 1e6 // fmt's own limit
 	uses, width, items := 1.0, 0.0, size
 	for _, argument := range args {
@@ -129,6 +129,6 @@ func formatting(args []value, size float64) float64 {
 	return uses * (size - textLength(args[0]) + width*(float64(len(args))+items/bytesOfItem))
 }
 
-func splitting(args []value, _ float64) float64 {
+func estimateSplit(args []value, _ float64) float64 {
 	return float64(strings.Count(as[string](args[len(args)-1]), as[string](args[0]))) * bytesOfEntry
 }
