@@ -1,19 +1,34 @@
 package chart
 
 import (
+	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"strings"
 
-	"helm.sh/helm/v3/pkg/ignore"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 )
+
+// ignoreRules reads a folder's .helmignore. There are no rules if it is absent, and none beside an error.
+func ignoreRules(folder string) (*sdk.IgnoreRules, error) {
+	file, err := os.Open(filepath.Join(folder, sdk.IgnoreFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return sdk.NoIgnoreRules(), nil
+	} else if err != nil {
+		return sdk.NoIgnoreRules(), err
+	}
+	defer file.Close()
+	rules, err := sdk.ParseIgnore(file)
+	if err != nil {
+		return sdk.NoIgnoreRules(), err
+	}
+	return rules, nil
+}
 
 // IsPackaged reports whether Helm would package a file at this path within the chart's folder.
 func IsPackaged(folder, name string) bool {
-	rules, err := ignore.ParseFile(filepath.Join(folder, ignore.HelmIgnore))
-	if err != nil {
-		return true
-	}
+	rules, _ := ignoreRules(folder) // loading the chart reports it
 	parts := strings.Split(filepath.ToSlash(name), "/")
 	for i := range parts {
 		if rules.Ignore(strings.Join(parts[:i+1], "/"), fileInfo{isDir: i < len(parts)-1}) {

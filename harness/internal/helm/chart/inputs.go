@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/ignore"
-	"helm.sh/helm/v3/pkg/strvals"
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 )
 
@@ -84,17 +82,17 @@ func DependencyPaths(chartPath string, supplied map[string]string) []DependencyP
 
 // An outline is as much of a chart as it takes to follow its dependencies. That of a broken chart is empty.
 type outline struct {
-	// folder is where its file:// paths start, as in Chart.adopt.
+	// folder is where its file:// paths start, as in loader.register.
 	folder   string
-	metadata helmchart.Metadata
-	archived *helmchart.Chart
+	metadata sdk.Metadata
+	archived *sdk.Tree
 }
 
 func readOutline(chartPath string) outline {
 	o := outline{folder: chartPath}
 	if IsChart(chartPath) {
 		for _, name := range []string{"Chart.yaml", "requirements.yaml"} {
-			if file, err := (Info{path: chartPath}).Read(name); err == nil && values.Admit(file, false) == nil {
+			if file, err := (Info{path: chartPath}).Read(name); err == nil && values.CheckAliases(file, false) == nil {
 				_ = yaml.Unmarshal([]byte(file.Text), &o.metadata) // loading the chart reports it
 			}
 		}
@@ -108,7 +106,7 @@ func readOutline(chartPath string) outline {
 		if inspect(chartPath, major == 4) != nil {
 			continue
 		}
-		if loaded, err := sdkOf(major).load(chartPath); err == nil {
+		if loaded, err := sdk.Of(major).Load(chartPath); err == nil {
 			return outline{chartPath, *loaded.Metadata, loaded}
 		}
 	}
@@ -155,15 +153,13 @@ func (o outline) subcharts() []outline {
 // LoadFilter returns a test of whether loading a chart folder reads one of its entries. The entry's name
 // has forward slashes, and its info is that of a link's target.
 func LoadFilter(folder string) func(name string, info fs.FileInfo, isLink bool) bool {
-	rules := ignore.Empty()
-	if checkLinks(folder, ignore.HelmIgnore) == nil {
-		if parsed, err := ignore.ParseFile(filepath.Join(folder, ignore.HelmIgnore)); err == nil {
-			rules = parsed
-		}
+	rules := sdk.NoIgnoreRules()
+	if checkLinks(folder, sdk.IgnoreFile) == nil {
+		rules, _ = ignoreRules(folder) // loading the chart reports it
 	}
 	rules.AddDefaults()
 	return func(name string, info fs.FileInfo, isLink bool) bool {
-		ignored := name != ignore.HelmIgnore && rules.Ignore(name, info)
+		ignored := name != sdk.IgnoreFile && rules.Ignore(name, info)
 		return !ignored && (!isLink || checkLinks(folder, name) == nil)
 	}
 }
@@ -172,7 +168,7 @@ func LoadFilter(folder string) func(name string, info fs.FileInfo, isLink bool) 
 func SetFilePaths(flags values.Flags) []string {
 	var paths []string
 	for _, text := range flags.File {
-		_ = strvals.ParseIntoFile(text, map[string]any{}, func(path []rune) (any, error) { // Flags.Check reports it
+		_ = sdk.FlagParsersOf(false).File(text, map[string]any{}, func(path []rune) (any, error) { // Flags.Check reports it
 			paths = append(paths, string(path))
 			return "", nil
 		})

@@ -13,9 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/ignore"
-
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -40,14 +38,14 @@ var (
 type inspection struct {
 	root         string
 	helm4        bool
-	rules        *ignore.Rules
+	rules        *sdk.IgnoreRules
 	bytes, files int64
 	// headers bounds the bytes of archives that belong to no file.
 	headers int64
 }
 
 func inspect(chartPath string, helm4 bool) error {
-	in := &inspection{root: chartPath, helm4: helm4, rules: ignore.Empty()}
+	in := &inspection{root: chartPath, helm4: helm4}
 	info, err := os.Stat(chartPath)
 	if err != nil {
 		return &source.Error{Message: source.PathError(chartPath, err).Error()}
@@ -55,12 +53,10 @@ func inspect(chartPath string, helm4 bool) error {
 	if !info.IsDir() {
 		return in.open(chartPath, func(content io.Reader) error { return in.archive(chartPath, content, 0) })
 	}
-	if err := checkLinks(chartPath, ignore.HelmIgnore); err != nil {
+	if err := checkLinks(chartPath, sdk.IgnoreFile); err != nil {
 		return err
 	}
-	if rules, err := ignore.ParseFile(filepath.Join(chartPath, ignore.HelmIgnore)); err == nil {
-		in.rules = rules
-	}
+	in.rules, _ = ignoreRules(chartPath) // the SDK says what is wrong
 	in.rules.AddDefaults()
 	return in.folder("", []fs.FileInfo{info})
 }
@@ -149,7 +145,7 @@ func (in *inspection) content(at, name string, content io.Reader, depth int) err
 	if err != nil {
 		return err
 	}
-	return values.Admit(file, in.helm4 && path.Base(name) == "values.yaml")
+	return values.CheckAliases(file, in.helm4 && path.Base(name) == "values.yaml")
 }
 
 func (in *inspection) archive(at string, content io.Reader, depth int) error {
@@ -189,7 +185,7 @@ func nameInArchive(name string) string {
 }
 
 // instances counts a chart and its subcharts, each as often as aliases repeat it, until that is beyond the limit.
-func instances(tree *helmchart.Chart) int {
+func instances(tree *sdk.Tree) int {
 	repeats := map[string]int{}
 	for _, dependency := range tree.Metadata.Dependencies {
 		repeats[dependency.Name]++

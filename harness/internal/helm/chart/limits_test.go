@@ -7,44 +7,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-
-	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // archiveOf packs a chart from pairs of a name and a text.
 func archiveOf(name string, files ...string) string {
 	var packed bytes.Buffer
-	zipped := must(gzip.NewWriterLevel(&packed, gzip.BestSpeed))
+	zipped := testchart.Must(gzip.NewWriterLevel(&packed, gzip.BestSpeed))
 	entries := tar.NewWriter(zipped)
 	files = append([]string{"Chart.yaml", "{apiVersion: v2, name: " + name + ", version: 1.0.0}"}, files...)
 	for i := 0; i < len(files); i += 2 {
-		must(0, entries.WriteHeader(&tar.Header{Name: name + "/" + files[i], Size: int64(len(files[i+1]))}))
-		must(io.WriteString(entries, files[i+1]))
+		testchart.Must(0, entries.WriteHeader(&tar.Header{Name: name + "/" + files[i], Size: int64(len(files[i+1]))}))
+		testchart.Must(io.WriteString(entries, files[i+1]))
 	}
-	must(0, errors.Join(entries.Close(), zipped.Close()))
+	testchart.Must(0, errors.Join(entries.Close(), zipped.Close()))
 	return packed.String()
-}
-
-func refused(t *testing.T, err error, want string) {
-	t.Helper()
-	if (err == nil) != (want == "") || err != nil && !strings.Contains(filepath.ToSlash(err.Error()), want) {
-		t.Errorf("got %v, want %q", err, want)
-	}
 }
 
 func TestChartsBeyondALimitAreRefused(t *testing.T) {
@@ -102,11 +84,11 @@ func TestChartsBeyondALimitAreRefused(t *testing.T) {
 		{"a later document that is no map", files{"values.yaml": "a: 1\n---\n- b"}, "", "values.yaml:3: Helm 4 merges all documents"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			folder := writeChart(t, test.files)
+			folder := testchart.Write(t, test.files)
 			ReadMetadata(folder)
 			for helm, want := range map[int]string{3: test.three, 4: test.four} {
 				_, err := Load(folder, Options{Helm: helm})
-				refused(t, err, want)
+				testchart.WantError(t, err, want)
 			}
 		})
 	}
@@ -114,18 +96,18 @@ func TestChartsBeyondALimitAreRefused(t *testing.T) {
 
 func TestArchivesAreRefusedBeforeTheyAreUnpacked(t *testing.T) {
 	var claim, headers bytes.Buffer
-	must(0, tar.NewWriter(&claim).WriteHeader(&tar.Header{Name: "c/huge", Size: 1 << 40}))
+	testchart.Must(0, tar.NewWriter(&claim).WriteHeader(&tar.Header{Name: "c/huge", Size: 1 << 40}))
 	// Each of these blocks says how the next entry is named, and no entry ever comes.
-	must(0, tar.NewWriter(&headers).WriteHeader(&tar.Header{Name: strings.Repeat("n", 1<<19), Format: tar.FormatGNU}))
+	testchart.Must(0, tar.NewWriter(&headers).WriteHeader(&tar.Header{Name: strings.Repeat("n", 1<<19), Format: tar.FormatGNU}))
 	for name, content := range map[string][]byte{"a size": claim.Bytes(), "headers": bytes.Repeat(headers.Bytes()[:headers.Len()-512], 210)} {
 		var packed bytes.Buffer
-		zipped := must(gzip.NewWriterLevel(&packed, gzip.BestSpeed))
-		must(zipped.Write(content))
+		zipped := testchart.Must(gzip.NewWriterLevel(&packed, gzip.BestSpeed))
+		testchart.Must(zipped.Write(content))
 		path := filepath.Join(t.TempDir(), name+".tgz")
-		must(0, errors.Join(zipped.Close(), os.WriteFile(path, packed.Bytes(), 0o666)))
-		underBothHelms(t, func(t *testing.T, helm int) {
+		testchart.Must(0, errors.Join(zipped.Close(), os.WriteFile(path, packed.Bytes(), 0o666)))
+		testchart.UnderBothHelms(t, func(t *testing.T, helm int) {
 			_, err := Load(path, Options{Helm: helm})
-			refused(t, err, "larger than 100 MiB")
+			testchart.WantError(t, err, "larger than 100 MiB")
 		})
 	}
 }
@@ -145,7 +127,7 @@ func TestSymbolicLinks(t *testing.T) {
 		{"to nothing", "files/linked", "missing", "cannot follow the link"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			top := writeChart(t, map[string]string{
+			top := testchart.Write(t, map[string]string{
 				"outside/text": "", "repo/.git/config": "", "repo/shared/text": "", "repo/charts/c/.helmignore": "ignored", "repo/charts/c/values.yaml": "",
 				"repo/charts/c/files/a": "", "repo/charts/c/Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}",
 			})
@@ -153,83 +135,14 @@ func TestSymbolicLinks(t *testing.T) {
 			if err := errors.Join(os.Symlink("../outside", filepath.Join(top, "repo/exit")), os.Symlink(test.target, filepath.Join(folder, test.link))); err != nil {
 				t.Skip("there are no symbolic links here:", err)
 			}
-			underBothHelms(t, func(t *testing.T, helm int) {
+			testchart.UnderBothHelms(t, func(t *testing.T, helm int) {
 				_, err := Load(folder, Options{Helm: helm})
-				refused(t, err, test.want)
+				testchart.WantError(t, err, test.want)
 			})
 			if test.link == "ignored" { // a case's value file is read although Helm ignores it
 				_, err := ReadMetadata(folder).Read(test.link)
-				refused(t, err, "leads out of")
+				testchart.WantError(t, err, "leads out of")
 			}
 		})
 	}
-}
-
-func TestValuesSchemasReachNothing(t *testing.T) {
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was fetched", r.URL) }))
-	defer server.Close()
-	local := writeChart(t, map[string]string{"v1/text.json": `{"$ref": "number.json"}`, "v1/number.json": `{"type": "number"}`, "v1/loop.json": `{"$ref": "loop.json"}`})
-	remote := `{"properties": {"text": {"$ref": "` + server.URL + `/v1/text.json"}}}`
-	doubling := `{"$ref": "#/$defs/d0", "$defs": {"d60": {}`
-	for i := range 60 {
-		doubling += fmt.Sprintf(`, "d%d": {"allOf": [{"$ref": "#/$defs/d%d"}, {"$ref": "#/$defs/d%[2]d"}]}`, i, i+1)
-	}
-	const applies = "text: got string, want number"
-	for _, test := range []struct {
-		name, schema string
-		copies       map[string]string
-		want         string
-	}{
-		{"a remote reference", "\n" + remote, nil, "values.schema.json:2: the schema refers to " + server.URL + "/v1/text.json: chartrig uses no network; save a copy, and name it with --schema-ref"},
-		{"a remote metaschema", `{"$schema": "` + server.URL + `/meta"}`, nil, "--schema-ref"},
-		{"its copy", remote, map[string]string{server.URL + "/v1/text.json": filepath.Join(local, "v1/number.json")}, applies},
-		{"a folder of copies", remote, map[string]string{server.URL + "/": local}, applies},
-		{"a copy's own reference", remote, map[string]string{server.URL + "/v1/text.json": filepath.Join(local, "v1/text.json")}, "/v1/number.json=PATH"},
-		{"a copy under $defs", `{"$defs": {"a": {"$id": "` + server.URL + `/v1/text.json", "type": "number"}}, ` + remote[1:], nil, applies},
-		{"a file", `{"$ref": "file://` + filepath.ToSlash(local) + `/v1/number.json"}`, nil, "may read no other file"},
-		{"a file of the chart", `{"$ref": "values.yaml"}`, nil, "may read no other file"},
-		{"a cycle", `{"$ref": "#"}`, nil, "the $ref to # leads back to itself"},
-		{"a longer cycle", `{"items": {"$ref": "#/$defs/a"}, "$defs": {"a": {"$ref": "#/$defs/b"}, "b": {"anyOf": [{"$ref": "#/$defs/a"}]}}, "properties": {"list": {"$ref": "#/items"}}}`, nil, "leads back to itself"},
-		{"a cycle among copies", `{"$ref": "` + server.URL + `/v1/loop.json"}`, map[string]string{server.URL: local}, "leads back to itself"},
-		{"a tree", `{"additionalProperties": {"$ref": "#"}}`, nil, ""},
-		{"references that double", doubling + "}}", nil, "more than 100000 schemas"},
-		{"depth", strings.Repeat(`{"not":`, 5000) + "{}" + strings.Repeat("}", 5000), nil, "nested too deep"},
-	} {
-		t.Run(test.name, func(t *testing.T) {
-			folder := writeChart(t, map[string]string{schemaFile: test.schema, "templates/a.yaml": ""})
-			underBothHelms(t, func(t *testing.T, helm int) {
-				r := releaseOf(t, folder, Options{Helm: helm, SchemaRefs: test.copies}, "")
-				_, err := r.Render(t.Context(), target)
-				refused(t, err, test.want)
-				// What --verify runs must not look at the schema, whatever became of it above.
-				_, err = r.reference(target)
-				refused(t, err, "")
-			})
-		})
-	}
-}
-
-// A trippingSDK hands the real one a chart without metadata, on which it panics, whenever the subchart is on.
-type trippingSDK struct{ sdk }
-
-func (s trippingSDK) process(tree *helmchart.Chart, supplied map[string]any) (*helmchart.Chart, error) {
-	if supplied["on"] == true {
-		tree = &helmchart.Chart{}
-	}
-	return s.sdk.process(tree, supplied)
-}
-
-func TestAPanicInTheSDKFailsOnlyItsRelease(t *testing.T) {
-	folder := writeChart(t, map[string]string{
-		"Chart.yaml":            "{apiVersion: v2, name: c, version: 1.0.0, dependencies: [{name: sub, version: 1.0.0, condition: 'on'}]}",
-		"charts/sub/Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}",
-	})
-	underBothHelms(t, func(t *testing.T, helm int) {
-		loaded := must(Load(folder, Options{Helm: helm}))
-		loaded.sdk = trippingSDK{loaded.sdk}
-		for flag, want := range map[string]string{"on=true": "panics on this chart", "on=false": ""} {
-			_, err := loaded.Release(values.Overrides{Flags: values.Flags{Set: []string{flag}}})
-			refused(t, err, want)
-		}
-	})
 }

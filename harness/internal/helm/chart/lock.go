@@ -7,48 +7,47 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // A lock is a chart's Chart.lock or requirements.lock. Its file is nil if there is neither.
 type lock struct {
 	file    *source.File
-	entries []*helmchart.Dependency
+	entries []*sdk.Dependency
 }
 
 // lock prefers requirements.lock, which the SDK reads last.
-func (m *member) lock() lock {
-	file := cmp.Or(m.file("requirements.lock"), m.file("Chart.lock"))
-	var parsed helmchart.Lock
+func (c *loadedChart) lock() lock {
+	file := cmp.Or(c.file("requirements.lock"), c.file("Chart.lock"))
+	var parsed sdk.Lock
 	if file == nil || yaml.Unmarshal([]byte(file.Text), &parsed) != nil {
 		return lock{} // loading has refused one that does not parse
 	}
 	for i, entry := range parsed.Dependencies {
-		parsed.Dependencies[i] = cmp.Or(entry, &helmchart.Dependency{})
+		parsed.Dependencies[i] = cmp.Or(entry, &sdk.Dependency{})
 	}
 	return lock{file, parsed.Dependencies}
 }
 
-func (l lock) named(name string) []*helmchart.Dependency {
-	return slices.DeleteFunc(slices.Clone(l.entries), func(entry *helmchart.Dependency) bool { return entry.Name != name })
+func (l lock) named(name string) []*sdk.Dependency {
+	return slices.DeleteFunc(slices.Clone(l.entries), func(entry *sdk.Dependency) bool { return entry.Name != name })
 }
 
 // isRange is true of an entry that Helm has copied from a declaration, having no repository to ask.
-func isRange(entry *helmchart.Dependency) bool {
+func isRange(entry *sdk.Dependency) bool {
 	_, err := semver.StrictNewVersion(strings.TrimPrefix(entry.Version, "v"))
 	return err != nil
 }
 
 // locks reports whether an entry could have been written for a declaration. Entries have no alias.
-func locks(entry *helmchart.Dependency, d declaration) bool {
-	return isRange(entry) || d.Version == "" || chartutil.IsCompatibleRange(d.Version, entry.Version)
+func locks(entry *sdk.Dependency, d declaration) bool {
+	return isRange(entry) || d.Version == "" || sdk.InRange(d.Version, entry.Version)
 }
 
-func (l lock) mismatch(d declaration, entry *helmchart.Dependency, hint, format string, args ...any) *Mismatch {
+func (l lock) mismatch(d declaration, entry *sdk.Dependency, hint, format string, args ...any) *Mismatch {
 	found := d.mismatch(hint, format, args...)
 	found.Locked = entryPlace(l.file, slices.Index(l.entries, entry))
 	return found
@@ -60,16 +59,16 @@ func (l lock) outOfRange(d declaration) *Mismatch {
 	if l.file == nil || len(entries) == 0 && d.Repository == "" {
 		return nil
 	}
-	const hint = "`helm dependency build` refuses such a lock. " + update
+	const hint = "`helm dependency build` refuses such a lock. " + updateHint
 	name := filepath.Base(l.file.Path)
 	if len(entries) == 0 {
 		return d.mismatch(hint, "%s is declared, but %s does not list it", d, name)
 	}
-	if !slices.ContainsFunc(entries, func(entry *helmchart.Dependency) bool { return locks(entry, d) }) {
+	if !slices.ContainsFunc(entries, func(entry *sdk.Dependency) bool { return locks(entry, d) }) {
 		return l.mismatch(d, entries[0], hint, "%s is declared as %q, but %s has %s", d, d.Version, name, entries[0].Version)
 	}
 	// Helm locks a repository that is given by name under its address, which only the user's settings know.
-	if strings.Contains(d.Repository, "://") && !slices.ContainsFunc(entries, func(entry *helmchart.Dependency) bool {
+	if strings.Contains(d.Repository, "://") && !slices.ContainsFunc(entries, func(entry *sdk.Dependency) bool {
 		return strings.TrimSuffix(entry.Repository, "/") == strings.TrimSuffix(d.Repository, "/")
 	}) {
 		return l.mismatch(d, entries[0], hint, "%s has %s from another repository than the declared one", name, d)
@@ -77,14 +76,14 @@ func (l lock) outOfRange(d declaration) *Mismatch {
 	return nil
 }
 
-func (l lock) unmet(d declaration, subs []*helmchart.Chart) *Mismatch {
+func (l lock) unmet(d declaration, subs []*sdk.Tree) *Mismatch {
 	for _, entry := range l.named(d.Name) {
-		if !locks(entry, d) || slices.ContainsFunc(subs, func(sub *helmchart.Chart) bool { return meets(entry, sub) }) {
+		if !locks(entry, d) || slices.ContainsFunc(subs, func(sub *sdk.Tree) bool { return meets(entry, sub) }) {
 			continue
 		}
 		hint := "Run `helm dependency build` for the locked version, or `helm dependency update` for the newest."
 		if d.source != "" || d.Repository == "" {
-			hint = update
+			hint = updateHint
 		}
 		return l.mismatch(d, entry, hint, "%s is locked at %s, but %s is what renders", d, entry.Version, versionsOf(subs))
 	}

@@ -9,20 +9,20 @@ import (
 	"slices"
 	"strings"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // differences names the files in which a vendored chart differs from what `helm package` would make of its source.
-func (c *Chart) differences(vendored, original *helmchart.Chart) (files []string) {
+func (l *loader) differences(vendored, original *sdk.Tree) (files []string) {
 	copied, wanted := packagedFiles(vendored), packagedFiles(original)
 	copied["Chart.yaml"], _ = json.Marshal(vendored.Metadata) // it was decoded from JSON
 	metadata := *original.Metadata
 	// An archive of apiVersion v1 keeps dependencies only in requirements.yaml.
-	if metadata.APIVersion == helmchart.APIVersionV1 && rawFile(original, "requirements.yaml") == nil && vendored.Metadata.Dependencies == nil {
+	if metadata.APIVersion == sdk.APIVersionV1 && rawFile(original, "requirements.yaml") == nil && vendored.Metadata.Dependencies == nil {
 		metadata.Dependencies = nil
 	}
 	wanted["Chart.yaml"], _ = json.Marshal(metadata)
@@ -35,7 +35,7 @@ func (c *Chart) differences(vendored, original *helmchart.Chart) (files []string
 	}
 	for _, sub := range original.Dependencies() {
 		// Packaging leaves out a dependency that the source has not built.
-		if c.options.Dependencies[sub.Name()] != "" || c.member(sub).origin == fromElsewhere && !hasSubchart(vendored, sub.Name()) {
+		if l.options.Dependencies[sub.Name()] != "" || l.charts.of(sub).origin == fromElsewhere && !hasSubchart(vendored, sub.Name()) {
 			continue
 		}
 		counterpart := sameVersion(vendored, sub)
@@ -43,13 +43,13 @@ func (c *Chart) differences(vendored, original *helmchart.Chart) (files []string
 			files = append(files, path.Join("charts", sub.Name()))
 			continue
 		}
-		for _, file := range c.differences(counterpart, sub) {
+		for _, file := range l.differences(counterpart, sub) {
 			files = append(files, path.Join("charts", sub.Name(), file))
 		}
 	}
 	for _, sub := range vendored.Dependencies() {
 		// A checkout of the source seldom holds the dependencies that it declares.
-		declared := slices.ContainsFunc(original.Metadata.Dependencies, func(d *helmchart.Dependency) bool { return d.Name == sub.Name() })
+		declared := slices.ContainsFunc(original.Metadata.Dependencies, func(d *sdk.Dependency) bool { return d.Name == sub.Name() })
 		if sameVersion(original, sub) == nil && (!declared || hasSubchart(original, sub.Name())) {
 			files = append(files, path.Join("charts", sub.Name()))
 		}
@@ -58,7 +58,7 @@ func (c *Chart) differences(vendored, original *helmchart.Chart) (files []string
 }
 
 // sameVersion finds the subchart of a parent that has another chart's name and version, or nil.
-func sameVersion(parent, like *helmchart.Chart) *helmchart.Chart {
+func sameVersion(parent, like *sdk.Tree) *sdk.Tree {
 	for _, sub := range subchartsNamed(parent, like.Name()) {
 		if sub.Metadata.Version == like.Metadata.Version {
 			return sub
@@ -71,7 +71,7 @@ func sameVersion(parent, like *helmchart.Chart) *helmchart.Chart {
 var uncomparedFiles = []string{"Chart.yaml", "Chart.lock", "requirements.yaml", "requirements.lock", ".helmignore"}
 
 // packagedFiles returns a chart's own files, with Unix line endings. The loader has applied .helmignore.
-func packagedFiles(tree *helmchart.Chart) map[string][]byte {
+func packagedFiles(tree *sdk.Tree) map[string][]byte {
 	dependents := dependentsWithin(tree)
 	files := map[string][]byte{}
 	for _, file := range tree.Raw {
@@ -80,7 +80,7 @@ func packagedFiles(tree *helmchart.Chart) map[string][]byte {
 			continue
 		}
 		inDependent := slices.ContainsFunc(dependents, func(folder string) bool { return strings.HasPrefix(file.Name, folder) })
-		if top == "templates" || top == "crds" || !inDependent && !isChartrigs(file) {
+		if top == "templates" || top == "crds" || !inDependent && !writtenByChartrig(file) {
 			files[file.Name] = bytes.ReplaceAll(file.Data, []byte("\r\n"), []byte("\n"))
 		}
 	}
@@ -89,15 +89,15 @@ func packagedFiles(tree *helmchart.Chart) map[string][]byte {
 
 // dependentsWithin lists the folders of a chart that hold charts with a file:// dependency, as the examples of
 // a library do. Building one changes the folder that has just been packaged, so no copy could ever be fresh.
-func dependentsWithin(tree *helmchart.Chart) (folders []string) {
-	isLocal := func(d *helmchart.Dependency) bool { return d != nil && strings.HasPrefix(d.Repository, "file://") }
+func dependentsWithin(tree *sdk.Tree) (folders []string) {
+	isLocal := func(d *sdk.Dependency) bool { return d != nil && strings.HasPrefix(d.Repository, "file://") }
 	for _, file := range tree.Raw {
 		folder, name := path.Split(file.Name)
 		if folder == "" || strings.HasPrefix(folder, "charts/") || name != "Chart.yaml" && name != "requirements.yaml" {
 			continue
 		}
-		var metadata helmchart.Metadata
-		admitted := values.Admit(&source.File{Path: file.Name, Text: string(file.Data)}, false) == nil
+		var metadata sdk.Metadata
+		admitted := values.CheckAliases(&source.File{Path: file.Name, Text: string(file.Data)}, false) == nil
 		if admitted && yaml.Unmarshal(file.Data, &metadata) == nil && slices.ContainsFunc(metadata.Dependencies, isLocal) {
 			folders = append(folders, folder)
 		}
@@ -108,8 +108,8 @@ func dependentsWithin(tree *helmchart.Chart) (folders []string) {
 // writtenHeader starts a snapshot or a baseline, which can have any name. Other comments may come first.
 var writtenHeader = regexp.MustCompile(`^(?:(?:#.*|---)?\r?\n)*?(?:--- )?# (?:chartrig snapshot, format |Findings that chartrig knows of )`)
 
-// isChartrigs reports whether chartrig's own commands write a file, which must not outdate the copies of its chart.
-func isChartrigs(file *helmchart.File) bool {
+// writtenByChartrig reports whether chartrig's own commands write a file, which must not outdate the copies of its chart.
+func writtenByChartrig(file *sdk.File) bool {
 	folder, name := path.Split(file.Name)
 	return name == "chartrig.yaml" || name == "chartrig.yml" || path.Base(folder) == "__snapshot__" || writtenHeader.Match(file.Data)
 }

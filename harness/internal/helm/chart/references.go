@@ -14,16 +14,16 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// copies answers a values schema's references from the files and folders that the user has named for their
+// A schemaLoader answers a values schema's references from the files and folders that the user has named for their
 // URLs, and from nowhere else. Like Helm, it lets a URN match anything.
-type copies map[string]string
+type schemaLoader map[string]string
 
 // IsSchemaURL reports whether Helm would fetch a reference over the network.
 func IsSchemaURL(url string) bool {
 	return strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://")
 }
 
-func (c copies) Load(url string) (any, error) {
+func (c schemaLoader) Load(url string) (any, error) {
 	if strings.HasPrefix(url, "urn:") {
 		return true, nil
 	}

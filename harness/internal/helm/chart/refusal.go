@@ -2,11 +2,10 @@ package chart
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -24,26 +23,7 @@ func HelmRefusesChart(chartPath string, supplied map[string]string, helm int) bo
 			fault, placed := errors.AsType[*source.Error](err)
 			return placed && !fault.Limit && strings.HasPrefix(fault.Message, "invalid YAML")
 		}
-		_, err := sdkOf(helm).load(path)
+		_, err := sdk.Of(helm).Load(path)
 		return err != nil
 	})
-}
-
-// HelmRefusesRelease reports whether Helm would also stop where Chart.Release or Release.Render did. In doubt
-// it says no.
-func HelmRefusesRelease(err error) bool {
-	if failure, inTemplate := errors.AsType[*engine.Error](err); inTemplate {
-		return !failure.Limit
-	}
-	if _, invalid := errors.AsType[Violations](err); invalid {
-		return true
-	}
-	fault, placed := errors.AsType[*source.Error](err)
-	if !placed || fault.Limit {
-		return false
-	}
-	if fault.At.File != nil && filepath.Base(fault.At.File.Path) == schemaFile {
-		return strings.HasPrefix(fault.Message, "invalid JSON") // Helm can fetch references, and has no limits
-	}
-	return true
 }

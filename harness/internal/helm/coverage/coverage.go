@@ -38,7 +38,7 @@ func New(loaded *chart.Chart) *Tally {
 }
 
 // Add counts one render, and the values that it was given.
-func (t *Tally) Add(rel *release.Release, survey *engine.Coverage) {
+func (t *Tally) Add(rel *release.Release, reached *engine.Coverage) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// Cases read CRLF as LF and suites do not, so offsets are counted as if there were no CR.
@@ -57,14 +57,14 @@ func (t *Tally) Add(rel *release.Release, survey *engine.Coverage) {
 		}
 		return block
 	}
-	for block := range survey.Ran {
+	for block := range reached.Ran {
 		t.ran[plain(block)] = true
 	}
-	maps.Copy(t.whole, survey.Whole)
-	for _, read := range survey.Reads {
+	maps.Copy(t.whole, reached.Whole)
+	for _, read := range reached.Reads {
 		t.read[read.Path.String()] = true
 	}
-	for block, reads := range survey.Conditions {
+	for block, reads := range reached.Conditions {
 		if block = plain(block); t.conditions[block] == nil {
 			t.conditions[block] = map[string]bool{}
 		}
@@ -73,11 +73,11 @@ func (t *Tally) Add(rel *release.Release, survey *engine.Coverage) {
 		}
 	}
 	fieldpath.Walk(rel.Supplied, func(path fieldpath.Path, value any) bool {
-		if standard, _ := path.Get(t.chart.Defaults()); !reflect.DeepEqual(standard, value) {
+		if byDefault, _ := path.Get(t.chart.Defaults()); !reflect.DeepEqual(byDefault, value) {
 			t.varied[path.String()] = true
 		}
-		_, isTable := value.(map[string]any)
-		return isTable
+		_, isMap := value.(map[string]any)
+		return isMap
 	})
 }
 
@@ -97,11 +97,11 @@ func (t *Tally) Report() result.Coverage {
 	conditions, subcharts := t.chart.SwitchPaths()
 	fieldpath.Walk(t.chart.Defaults(), func(path fieldpath.Path, value any) bool {
 		name := path.String()
-		switch table, _ := value.(map[string]any); {
-		case len(table) > 0 || len(path) == 0:
+		switch mapping, _ := value.(map[string]any); {
+		case len(mapping) > 0 || len(path) == 0:
 			return true
 		case !t.read[name] && !t.whole[path.Parent().String()] && !slices.ContainsFunc(conditions, path.Equal):
-			// A subchart reads its own copy of the globals, and its values are its own business.
+			// A subchart reads its own copy of the globals, and its values are covered with that chart.
 			if path[0].Key != "global" && !slices.ContainsFunc(subcharts, path.HasPrefix) {
 				c.NeverRead = append(c.NeverRead, name)
 			}

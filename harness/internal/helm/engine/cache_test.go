@@ -151,7 +151,7 @@ func (g generator) values() map[string]any {
 	return map[string]any{"a": a, "b": b, "list": []any{mapping()}, "alias": g.IntN(4) == 0}
 }
 
-// A traced render uses no cache, and tests of package chart hold it to the SDK's engine.
+// A traced render uses no cache, and tests of package release hold it to the SDK's engine.
 func TestCacheChangesNoResult(t *testing.T) {
 	g, rendered := generator{rand.New(rand.NewPCG(3, 4))}, 0
 	const charts, cases = 400, 24

@@ -71,7 +71,6 @@ func NewSet(templates []*Template, cache *Cache) (*Set, error) {
 		return cmp.Or(strings.Count(b.Name, "/")-strings.Count(a.Name, "/"), strings.Compare(b.Name, a.Name))
 	})
 	set := &Set{templates: templates, units: map[string]*unit{}, cache: cache}
-	memo.Warm(templates, (*Template).Prewarm)
 	for _, t := range templates {
 		t.parse()
 		if t.err != nil {

@@ -8,9 +8,9 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// Admit refuses a file that the SDK must not be handed, since its aliases expand beyond the limits: those of
+// CheckAliases refuses a file that the SDK must not be handed, since its aliases expand beyond the limits: those of
 // its first document or, if Helm 4 reads it as values, of all.
-func Admit(file *source.File, asHelm4Values bool) error {
+func CheckAliases(file *source.File, asHelm4Values bool) error {
 	if asHelm4Values && file.UTF16 {
 		return source.Errorf(file.Whole(), "Helm 4 cannot read a values file in UTF-16; save it as UTF-8")
 	}

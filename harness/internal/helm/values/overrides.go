@@ -9,10 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"helm.sh/helm/v3/pkg/strvals"
-	strvals4 "helm.sh/helm/v4/pkg/strvals"
-
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
@@ -23,43 +21,19 @@ type Flags struct {
 	helm4                            bool
 }
 
-// parsers are one major version's readers of the flags.
-type parsers struct {
-	json, set, text, literal func(string, map[string]any) error
-	file                     func(string, map[string]any, func([]rune) (any, error)) error
+// parseJSON reads one --set-json, which under Helm 4 may also be a whole object.
+func (f Flags) parseJSON(text string, into map[string]any) error {
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return sdk.FlagParsersOf(f.helm4).JSON(text, into)
+	}
+	if !f.helm4 {
+		return errors.New("only Helm 4 takes a whole JSON object; write key=JSON, or pass --helm 4")
+	}
+	var object map[string]any
+	err := json.Unmarshal([]byte(text), &object)
+	mergeInto(into, object)
+	return err
 }
-
-var (
-	helm3Parsers = parsers{
-		json: func(text string, into map[string]any) error {
-			if isObject(text) {
-				return errors.New("only Helm 4 takes a whole JSON object; write key=JSON, or pass --helm 4")
-			}
-			return strvals.ParseJSON(text, into)
-		},
-		set: strvals.ParseInto, text: strvals.ParseIntoString, literal: strvals.ParseLiteralInto,
-		file: func(text string, into map[string]any, read func([]rune) (any, error)) error {
-			return strvals.ParseIntoFile(text, into, read)
-		},
-	}
-	helm4Parsers = parsers{
-		json: func(text string, into map[string]any) error {
-			if !isObject(text) {
-				return strvals4.ParseJSON(text, into)
-			}
-			var object map[string]any
-			err := json.Unmarshal([]byte(text), &object)
-			overlay(into, object)
-			return err
-		},
-		set: strvals4.ParseInto, text: strvals4.ParseIntoString, literal: strvals4.ParseLiteralInto,
-		file: func(text string, into map[string]any, read func([]rune) (any, error)) error {
-			return strvals4.ParseIntoFile(text, into, read)
-		},
-	}
-)
-
-func isObject(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "{") }
 
 // A FlagError is the refusal of one flag's text, which it quotes.
 type FlagError struct {
@@ -80,20 +54,17 @@ func (f Flags) apply(into map[string]any) error {
 		}
 		return string(data), nil
 	}
-	parse := helm3Parsers
-	if f.helm4 {
-		parse = helm4Parsers
-	}
+	parse := sdk.FlagParsersOf(f.helm4)
 	for _, family := range []struct {
 		name  string
 		texts []string
 		parse func(string, map[string]any) error
 	}{
-		{"set-json", f.JSON, parse.json},
-		{"set", f.Set, parse.set},
-		{"set-string", f.String, parse.text},
-		{"set-file", f.File, func(text string, into map[string]any) error { return parse.file(text, into, readFile) }},
-		{"set-literal", f.Literal, parse.literal},
+		{"set-json", f.JSON, f.parseJSON},
+		{"set", f.Set, parse.Set},
+		{"set-string", f.String, parse.String},
+		{"set-file", f.File, func(text string, into map[string]any) error { return parse.File(text, into, readFile) }},
+		{"set-literal", f.Literal, parse.Literal},
 	} {
 		for _, text := range family.texts {
 			if err := family.parse(text, into); err != nil {
@@ -131,7 +102,8 @@ type Overrides struct {
 
 // ReadBy returns the overrides as a major version of Helm reads them. Their flags must not be changed afterwards.
 func (o Overrides) ReadBy(helm int) Overrides {
-	if o.Flags.helm4 = helm == 4; o.Flags.helm4 {
+	o.Flags.helm4 = helm == 4
+	if o.Flags.helm4 {
 		o.Layers = slices.Clone(o.Layers)
 		for i, layer := range o.Layers {
 			if layer.forHelm4 != nil {
@@ -150,7 +122,7 @@ func (o Overrides) Merge() (map[string]any, error) {
 		if layer.Err != nil {
 			return nil, layer.Err
 		}
-		overlay(merged, yamldata.Copy(layer.Data))
+		mergeInto(merged, yamldata.Copy(layer.Data))
 	}
 	return merged, o.Flags.apply(merged)
 }
@@ -162,7 +134,7 @@ func (o Overrides) Locate(path fieldpath.Path, line int) (at source.Place, sets 
 	}
 	flagged, err := o.flagged()
 	if err == nil {
-		if value, sets := path.Get(flagged); sets && !isTable(value) {
+		if value, sets := path.Get(flagged); sets && !isMap(value) {
 			return source.Place{}, true
 		}
 	}
@@ -175,7 +147,7 @@ func (o Overrides) Locate(path fieldpath.Path, line int) (at source.Place, sets 
 	return source.Place{}, sets
 }
 
-func isTable(data any) bool {
+func isMap(data any) bool {
 	_, ok := data.(map[string]any)
 	return ok
 }

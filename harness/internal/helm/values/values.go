@@ -11,10 +11,10 @@ import (
 	"sync"
 
 	yamlv3 "go.yaml.in/yaml/v3"
-	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
@@ -24,31 +24,31 @@ type Layer struct {
 	File *source.File // nil for flags
 	Data map[string]any
 	// Err says why the file could not be parsed. It fails the cases that use the file, and no others.
-	Err     error
-	anchors func() anchors
-	finder  fieldpath.Finder
+	Err         error
+	syntaxRoots func() syntaxRoots
+	finder      fieldpath.Finder
 	// forHelm4 is set for a file, of which Helm 4 reads every document.
 	forHelm4 func() *Layer
 }
 
-// An anchor ties the values below a path to their syntax.
-type anchor struct {
+// A syntaxRoot ties the values below a path to their syntax.
+type syntaxRoot struct {
 	path  fieldpath.Path
 	entry fieldpath.Entry
-	// partial says that what is not written here comes from an earlier anchor.
+	// partial says that what is not written here comes from an earlier root.
 	partial bool
 }
 
-// anchors holds a layer's anchors in the order in which they were written.
-type anchors struct {
-	all []anchor
+// syntaxRoots holds a layer's roots in the order in which they were written.
+type syntaxRoots struct {
+	all []syntaxRoot
 	// at lists the indexes of those with each path, and lastBelow has the last one that lies below each path.
 	at        map[string][]int
 	lastBelow map[string]int
 }
 
-func indexAnchors(all []anchor) anchors {
-	indexed := anchors{all, map[string][]int{}, map[string]int{}}
+func indexSyntaxRoots(all []syntaxRoot) syntaxRoots {
+	indexed := syntaxRoots{all, map[string][]int{}, map[string]int{}}
 	for i, a := range all {
 		indexed.at[a.path.String()] = append(indexed.at[a.path.String()], i)
 		for depth := range a.path {
@@ -58,8 +58,8 @@ func indexAnchors(all []anchor) anchors {
 	return indexed
 }
 
-// touching lists the anchors at and above a path and the last one below it, the latest first.
-func (a anchors) touching(path fieldpath.Path) (found []anchor) {
+// touching lists the roots at and above a path and the last one below it, the latest first.
+func (a syntaxRoots) touching(path fieldpath.Path) (found []syntaxRoot) {
 	var indexes []int
 	for depth := range len(path) + 1 {
 		indexes = append(indexes, a.at[path[:depth].String()]...)
@@ -92,17 +92,17 @@ func Parse(file *source.File) *Layer {
 
 // parseAll merges the documents of a file as Helm 4 does.
 func parseAll(file *source.File, first *Layer) *Layer {
-	if err := Admit(file, true); err != nil {
+	if err := CheckAliases(file, true); err != nil {
 		return &Layer{File: file, Err: err}
 	}
-	table, err := loader.LoadValues(strings.NewReader(file.Text))
+	mapping, err := sdk.LoadHelm4Values(file.Text)
 	if err != nil {
 		return &Layer{File: file, Err: cmp.Or(first.Err, LaterDocumentError(file, err))}
 	}
-	if err := CheckDepth(file, table); err != nil {
+	if err := CheckDepth(file, mapping); err != nil {
 		return &Layer{File: file, Err: err}
 	}
-	return ParsedByHelm4(file, table)
+	return ParsedByHelm4(file, mapping)
 }
 
 // LaterDocumentError places Helm 4's complaint about a document after the first, whose lines it counts from there.
@@ -140,11 +140,11 @@ func parseFirst(file *source.File) *Layer {
 	if err != nil {
 		return &Layer{File: file, Err: err}
 	}
-	table, isTable := data.(map[string]any)
-	if !isTable && data != nil {
+	mapping, isMap := data.(map[string]any)
+	if !isMap && data != nil {
 		return &Layer{File: file, Err: source.Errorf(file.At(1, 1), "a values file must hold a map, not %s", Describe(data))}
 	}
-	return Parsed(file, table)
+	return Parsed(file, mapping)
 }
 
 // Parsed makes a layer from a file whose data is already known.
@@ -156,16 +156,16 @@ func ParsedByHelm4(file *source.File, data map[string]any) *Layer {
 }
 
 func parsed(file *source.File, data map[string]any, documentsRead int) *Layer {
-	return &Layer{File: file, Data: data, anchors: sync.OnceValue(func() anchors {
+	return &Layer{File: file, Data: data, syntaxRoots: sync.OnceValue(func() syntaxRoots {
 		if file == nil {
-			return anchors{}
+			return syntaxRoots{}
 		}
-		var all []anchor
-		roots, _ := documents(file) // a place is a courtesy
+		var all []syntaxRoot
+		roots, _ := documents(file) // a file that does not parse only has no places
 		for i, root := range roots[:min(len(roots), documentsRead)] {
-			all = append(all, anchor{entry: fieldpath.Entry{Value: root}, partial: i > 0})
+			all = append(all, syntaxRoot{entry: fieldpath.Entry{Value: root}, partial: i > 0})
 		}
-		return indexAnchors(all)
+		return indexSyntaxRoots(all)
 	})}
 }
 
@@ -179,18 +179,18 @@ type Assignment struct {
 // Assigned makes a layer that acts as a values file with these entries would.
 func Assigned(file *source.File, assignments []Assignment) *Layer {
 	var data any = map[string]any{}
-	var all []anchor
+	var all []syntaxRoot
 	for _, a := range assignments {
 		data = put(data, a.Path, yamldata.Copy(a.Value))
-		all = append(all, anchor{path: a.Path, entry: a.Entry})
+		all = append(all, syntaxRoot{path: a.Path, entry: a.Entry})
 	}
-	table, _ := data.(map[string]any) // paths start with a key
-	return &Layer{File: file, Data: table, anchors: sync.OnceValue(func() anchors { return indexAnchors(all) })}
+	mapping, _ := data.(map[string]any) // paths start with a key
+	return &Layer{File: file, Data: mapping, syntaxRoots: sync.OnceValue(func() syntaxRoots { return indexSyntaxRoots(all) })}
 }
 
 func put(into any, path fieldpath.Path, value any) any {
 	if len(path) == 0 {
-		return overlay(into, value)
+		return mergeInto(into, value)
 	}
 	if step := path[0]; step.IsIndex {
 		list, _ := into.([]any)
@@ -198,23 +198,23 @@ func put(into any, path fieldpath.Path, value any) any {
 		list[step.Index] = put(list[step.Index], path[1:], value)
 		return list
 	}
-	table, ok := into.(map[string]any)
+	mapping, ok := into.(map[string]any)
 	if !ok {
-		table = map[string]any{}
+		mapping = map[string]any{}
 	}
-	table[path[0].Key] = put(table[path[0].Key], path[1:], value)
-	return table
+	mapping[path[0].Key] = put(mapping[path[0].Key], path[1:], value)
+	return mapping
 }
 
-// overlay merges maps into the one below, which it changes. Anything else replaces what is below.
-func overlay(below, above any) any {
-	lower, lowerIsTable := below.(map[string]any)
-	upper, upperIsTable := above.(map[string]any)
-	if !lowerIsTable || !upperIsTable {
+// mergeInto merges a map into the one below, which it changes. Anything else replaces what is below.
+func mergeInto(below, above any) any {
+	lower, lowerIsMap := below.(map[string]any)
+	upper, upperIsMap := above.(map[string]any)
+	if !lowerIsMap || !upperIsMap {
 		return above
 	}
 	for key, value := range upper {
-		lower[key] = overlay(lower[key], value)
+		lower[key] = mergeInto(lower[key], value)
 	}
 	return lower
 }
@@ -241,7 +241,7 @@ func Describe(data any) string {
 
 // Node returns the syntax of the value at a path, or nil.
 func (l *Layer) Node(path fieldpath.Path) *yamlv3.Node {
-	for _, a := range l.anchors().touching(path) {
+	for _, a := range l.syntaxRoots().touching(path) {
 		if path.HasPrefix(a.path) {
 			if entry, depth := l.finder.Find(path[len(a.path):], a.entry.Value); depth == len(path)-len(a.path) {
 				return entry.Value
@@ -257,7 +257,7 @@ func (l *Layer) Locate(path fieldpath.Path, line int) (at source.Place, sets boo
 	if _, sets = path.Get(l.Data); !sets || l.File == nil {
 		return source.Place{}, sets
 	}
-	for _, a := range l.anchors().touching(path) {
+	for _, a := range l.syntaxRoots().touching(path) {
 		if a.path.HasPrefix(path) && len(a.path) > 0 {
 			return l.File.AtNode(a.entry.Start()), true
 		}

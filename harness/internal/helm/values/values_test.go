@@ -34,7 +34,7 @@ func TestFilesAreReadAsEachHelmReadsThem(t *testing.T) {
 		{"end marker.yaml", clean + "...\n", read, ""},
 		{"données à part.yml", clean, read, ""},
 		{"values.json", "{\n\t\"a\": {\"b\": 1.10, \"c\": \"x\\n\"}\n}", read, ""},
-		{"anchors.yaml", "x: &x {b: 1, c: on}\na: {<<: *x, b: 2}", `{"a":{"b":2,"c":true},"x":{"b":1,"c":true}}`, ""},
+		{"syntaxRoots.yaml", "x: &x {b: 1, c: on}\na: {<<: *x, b: 2}", `{"a":{"b":2,"c":true},"x":{"b":1,"c":true}}`, ""},
 		{"utf-16.yaml", "\xff\xfea\x00:\x00 \x001\x00\n\x00", `{"a":1}`, "save it as UTF-8"},
 		{"comments.yaml", "# nothing\n", "{}", ""},
 		{"empty.yaml", "", "{}", ""},

@@ -1,12 +1,8 @@
-package chart
+package release
 
 import (
-	"slices"
-
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
-
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -20,8 +16,8 @@ type Defaults struct {
 // Defaults lists those of the chart and of its enabled subcharts, the strongest first.
 func (r *Release) Defaults() []Defaults { return r.defaults(r.tree, nil) }
 
-func (r *Release) defaults(tree *helmchart.Chart, prefix fieldpath.Path) []Defaults {
-	list := []Defaults{{prefix, r.Chart.member(tree).defaults}}
+func (r *Release) defaults(tree *sdk.Tree, prefix fieldpath.Path) []Defaults {
+	list := []Defaults{{prefix, r.Chart.DefaultsOf(tree)}}
 	for _, sub := range tree.Dependencies() {
 		list = append(list, r.defaults(sub, prefix.Key(sub.Name()))...)
 	}
@@ -46,11 +42,29 @@ func (r *Release) Locate(path fieldpath.Path, line int) (at source.Place, sets b
 	return source.Place{}, false
 }
 
+// Value returns what the user or a values.yaml gives at a path, or nil.
+func (r *Release) Value(path fieldpath.Path) any {
+	for _, candidate := range r.Sources(path) {
+		if data, set := candidate.Get(r.Supplied); set {
+			return data
+		}
+		for _, defaults := range r.Defaults() {
+			if !candidate.HasPrefix(defaults.Prefix) {
+				continue
+			}
+			if data, set := candidate[len(defaults.Prefix):].Get(defaults.Data); set {
+				return data
+			}
+		}
+	}
+	return nil
+}
+
 // Sources lists the paths that can supply a value, the strongest first. There are several for a
 // subchart's global, which comes from each chart above it.
 func (r *Release) Sources(path fieldpath.Path) []fieldpath.Path {
 	for _, defaults := range r.Defaults()[1:] {
-		if depth := len(defaults.Prefix); path.HasPrefix(defaults.Prefix.Key(chartutil.GlobalKey)) {
+		if depth := len(defaults.Prefix); path.HasPrefix(defaults.Prefix.Key(sdk.GlobalKey)) {
 			var sources []fieldpath.Path
 			for above := range depth + 1 {
 				sources = append(sources, path[:above].Join(path[depth:]...))
@@ -61,43 +75,13 @@ func (r *Release) Sources(path fieldpath.Path) []fieldpath.Path {
 	return []fieldpath.Path{path}
 }
 
-// Defaults returns the chart's own values.yaml, which must not be changed.
-func (c *Chart) Defaults() map[string]any { return c.root.Values }
-
 // Versions returns the version and the appVersion that the templates of a chart see. The chart is named
-// as in render.Template.
+// as in engine.Template.
 func (r *Release) Versions(chartName string) (version, appVersion string) {
-	for _, tree := range flatten(r.tree) {
+	for _, tree := range sdk.Flatten(r.tree) {
 		if tree.ChartFullPath() == chartName {
 			return tree.Metadata.Version, tree.Metadata.AppVersion
 		}
 	}
 	return "", ""
-}
-
-// Sources lists the chart's own templates and values file, and those of its subcharts.
-func (c *Chart) Sources() (own, ofSubcharts []*source.File) {
-	for _, tree := range flatten(c.root) {
-		own, ofSubcharts = nil, append(ofSubcharts, own...) // the root comes last
-		m := c.member(tree)
-		for _, template := range tree.Templates {
-			own = append(own, m.file(template.Name))
-		}
-		if m.defaults.File != nil {
-			own = append(own, m.defaults.File)
-		}
-	}
-	return own, ofSubcharts
-}
-
-// DefaultsLayer is Defaults with the file that holds them.
-func (c *Chart) DefaultsLayer() *values.Layer { return c.member(c.root).defaults }
-
-// Schema returns the chart's own values.schema.json, or nil.
-func (c *Chart) Schema() []byte { return c.root.Schema }
-
-// Templates lists the chart's own template files.
-func (c *Chart) Templates() []*source.File {
-	own, _ := c.Sources()
-	return slices.DeleteFunc(own, func(file *source.File) bool { return file == c.DefaultsLayer().File })
 }

@@ -1,16 +1,15 @@
-package chart
+package release
 
 import (
-	"fmt"
 	"io"
 	"log"
 	"math/rand/v2"
-	"reflect"
 	"strings"
 	"testing"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
+	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -21,19 +20,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func underBothHelms(t *testing.T, test func(t *testing.T, helm int)) {
-	for _, helm := range []int{3, 4} {
-		t.Run(fmt.Sprint("helm", helm), func(t *testing.T) { test(t, helm) })
-	}
-}
-
-func releaseOf(t *testing.T, folder string, options Options, user string) *Release {
+func releaseOf(t *testing.T, folder string, options chart.Options, user string) *Release {
 	t.Helper()
-	loaded, err := Load(folder, options)
+	loaded, err := chart.Load(folder, options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := loaded.Release(values.Overrides{Layers: []*values.Layer{values.Parse(&source.File{Path: "user.yaml", Text: user})}})
+	r, err := NewBuilder(loaded, Options{}).Release(values.Overrides{Layers: []*values.Layer{values.Parse(&source.File{Path: "user.yaml", Text: user})}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +63,7 @@ func TestEachHelmRendersInItsOwnWay(t *testing.T) {
 		{"a new function that is not reached", `{{ if false }}{{ mustToToml . }}{{ end }}`, "", fails, ""},
 		{"a new function in tpl", `{{ tpl "{{ mustToYaml 1 }}" . }}`, "", fails, "1"},
 	} {
-		folder := writeChart(t, map[string]string{
+		folder := testchart.Write(t, map[string]string{
 			"Chart.yaml":             "{apiVersion: v2, name: c, version: 1.0.0, maintainers: [{name: team}], kubeVersion: '>=1.30.0'}",
 			"values.yaml":            "map: {a: 1, none: null}\nsub: {own: null}\n---\nlater: true\n",
 			"charts/sub/Chart.yaml":  "{apiVersion: v2, name: sub, version: 1.0.0}",
@@ -79,7 +72,7 @@ func TestEachHelmRendersInItsOwnWay(t *testing.T) {
 		})
 		for helm, want := range map[int]string{3: test.three, 4: test.four} {
 			got := fails
-			if rendered := verified(t, releaseOf(t, folder, Options{Helm: helm}, test.user), gke); rendered != nil {
+			if rendered := verified(t, releaseOf(t, folder, chart.Options{Helm: helm}, test.user), gke); rendered != nil {
 				got = rendered.Outputs[0].Text
 			}
 			if got != want {
@@ -109,8 +102,8 @@ func TestGeneratedTemplatesRenderAsInHelm4(t *testing.T) {
 			}
 			expression = strings.ReplaceAll(expression, `Duration"`, `Duration "`) + ` | printf "%[1]T %[1]v"`
 		}
-		folder := writeChart(t, map[string]string{"templates/NOTES.txt": "{{ " + expression + " }}"})
-		if verified(t, releaseOf(t, folder, Options{Helm: 4}, ""), target) != nil {
+		folder := testchart.Write(t, map[string]string{"templates/NOTES.txt": "{{ " + expression + " }}"})
+		if verified(t, releaseOf(t, folder, chart.Options{Helm: 4}, ""), target) != nil {
 			rendered++
 		}
 	}
@@ -120,12 +113,12 @@ func TestGeneratedTemplatesRenderAsInHelm4(t *testing.T) {
 }
 
 func TestDocumentsAreSplitAndOrderedAsInTheSDK(t *testing.T) {
-	underBothHelms(t, func(t *testing.T, helm int) {
+	testchart.UnderBothHelms(t, func(t *testing.T, helm int) {
 		pieces := []string{
 			"---\n", "---\n", "---\n", "--- # remark\n", "---", "\n", "  \n", "\r\n", "# remark\n", "  ",
 			"kind: Widget\n", "kind: APIService\n", "kind: ValidatingWebhookConfiguration\n", "text: |+\n  a \n\n", "metadata: {annotations: {helm.sh/hook: test}}\n",
 		}
-		r, random, sound := releaseOf(t, writeChart(t, map[string]string{"templates/a.yaml": "{{ .Values.text }}"}), Options{Helm: helm}, ""), rand.New(rand.NewPCG(11, 12)), 0
+		r, random, sound := releaseOf(t, testchart.Write(t, map[string]string{"templates/a.yaml": "{{ .Values.text }}"}), chart.Options{Helm: helm}, ""), rand.New(rand.NewPCG(11, 12)), 0
 		for range 2000 {
 			var text strings.Builder
 			for range random.IntN(9) {
@@ -133,7 +126,7 @@ func TestDocumentsAreSplitAndOrderedAsInTheSDK(t *testing.T) {
 			}
 			r.Supplied["text"] = text.String()
 			rendered, err := r.Render(t.Context(), target)
-			if err != nil || !rendered.orderedLike(r.Chart.sdk) {
+			if err != nil || !rendered.orderedLike(r.Chart.Helm) {
 				t.Fatalf("%q is split or ordered differently (%v)", text.String(), err)
 			}
 			if !rendered.Broken() {
@@ -146,28 +139,27 @@ func TestDocumentsAreSplitAndOrderedAsInTheSDK(t *testing.T) {
 	})
 }
 
-// A field that a later SDK adds must not be lost on the way.
-func TestMetadataSurvivesConversion(t *testing.T) {
-	var metadata helmchart.Metadata
-	for field, value := range reflect.ValueOf(&metadata).Elem().Fields() {
-		switch field.Type.Kind() {
-		case reflect.String:
-			value.SetString(field.Name)
-		case reflect.Bool:
-			value.SetBool(true)
-		case reflect.Map:
-			value.Set(reflect.MakeMap(field.Type))
-		default:
-			value.Set(reflect.MakeSlice(field.Type, 0, 0))
+// A panickingHelm hands the real one a chart without metadata, on which it panics, whenever the subchart is on.
+type panickingHelm struct{ sdk.Helm }
+
+func (s panickingHelm) Process(tree *sdk.Tree, supplied map[string]any) (*sdk.Tree, error) {
+	if supplied["on"] == true {
+		tree = &sdk.Tree{}
+	}
+	return s.Helm.Process(tree, supplied)
+}
+
+func TestAPanicInTheSDKFailsOnlyItsRelease(t *testing.T) {
+	folder := testchart.Write(t, map[string]string{
+		"Chart.yaml":            "{apiVersion: v2, name: c, version: 1.0.0, dependencies: [{name: sub, version: 1.0.0, condition: 'on'}]}",
+		"charts/sub/Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}",
+	})
+	testchart.UnderBothHelms(t, func(t *testing.T, helm int) {
+		loaded := testchart.Must(chart.Load(folder, chart.Options{Helm: helm}))
+		loaded.Helm = panickingHelm{loaded.Helm}
+		for flag, want := range map[string]string{"on=true": "panics on this chart", "on=false": ""} {
+			_, err := NewBuilder(loaded, Options{}).Release(values.Overrides{Flags: values.Flags{Set: []string{flag}}})
+			testchart.WantError(t, err, want)
 		}
-	}
-	converted := metadataToHelm4(&metadata)
-	for field, value := range reflect.ValueOf(converted).Elem().Fields() {
-		if value.IsZero() {
-			t.Errorf("%s is not converted", field.Name)
-		}
-	}
-	if back := metadataFromHelm4(converted); !reflect.DeepEqual(back, &metadata) {
-		t.Errorf("got %+v, want %+v", back, metadata)
-	}
+	})
 }

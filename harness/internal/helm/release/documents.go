@@ -1,4 +1,4 @@
-package chart
+package release
 
 import (
 	"cmp"
@@ -8,13 +8,13 @@ import (
 	"strings"
 	"unicode"
 
-	"helm.sh/helm/v3/pkg/release"
-	"helm.sh/helm/v3/pkg/releaseutil"
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
-	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/parallel"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -34,56 +34,43 @@ type Rendered struct {
 	traceErr error
 }
 
-// A Document is one YAML document of a template's output.
-type Document struct {
-	*manifest.Document
-	Head
-	Output *engine.Output
-	Start  int // within the output
-}
-
-// A Head is what Helm reads of a document.
-type Head struct {
-	Kind string
-	// Hooks holds the names in the hook annotation, and is nil for an ordinary document.
-	Hooks []string
-	// Refusal names the part whose shape makes Helm stop, although the document is YAML.
-	Refusal string
-}
+// The types of a document.
+type (
+	Document = chart.Document
+	Head     = chart.Head
+	Field    = chart.Field
+)
 
 type parsedDocument struct {
 	*manifest.Document
 	Head
 }
 
-// Broken reports whether Helm would stop at this document.
-func (d Document) Broken() bool { return d.Err != nil || d.Refusal != "" }
-
 // Broken reports whether Helm would stop at any document.
 func (r *Rendered) Broken() bool { return slices.ContainsFunc(r.Documents, Document.Broken) }
 
 // Render executes the templates.
 func (r *Release) Render(ctx context.Context, target Target) (*Rendered, error) {
-	result, err := r.surveyed(ctx, target, engine.Job{Watch: r.Supplied})
+	result, err := r.executeWithCoverage(ctx, target, engine.Job{Watch: r.Supplied})
 	if err != nil {
 		return nil, err
 	}
-	rendered := r.Chart.arrange(result)
+	rendered := r.builder.arrange(ctx, result)
 	rendered.Target, rendered.release = target, r
 	return rendered, nil
 }
 
 func isNotes(name string) bool { return strings.HasSuffix(name, "NOTES.txt") }
 
-// A largeDocument, such as a CRD or a dashboard, is worth a core of its own.
+// A largeDocument, such as a CRD or a dashboard, is worth a worker of its own.
 const largeDocument = 16 << 10
 
 // arrange does what the SDK's SortManifests does, but keeps each document's place in its file and
 // parses each distinct text once. Verify holds it to the SDK's result.
-func (c *Chart) arrange(result *engine.Result) *Rendered {
-	rendered := &Rendered{Result: result, helm4: c.Helm4()}
+func (b *Builder) arrange(ctx context.Context, result *engine.Result) *Rendered {
+	rendered := &Rendered{Result: result, helm4: b.Chart.Helm4()}
 	parse := func(text string) *parsedDocument {
-		return c.documents.Get(text, func() *parsedDocument {
+		return b.documents.Get(text, func() *parsedDocument {
 			document := manifest.Parse(text + "\n")
 			return &parsedDocument{document, readHead(document)}
 		})
@@ -92,19 +79,23 @@ func (c *Chart) arrange(result *engine.Result) *Rendered {
 	var large []string
 	for i, output := range result.Outputs {
 		if !isNotes(output.Template.Name) {
-			parts[i] = splitLikeHelm(output.Text, c.Helm4())
+			parts[i] = splitLikeHelm(output.Text, b.Chart.Helm4())
 		}
 		for _, part := range parts[i] {
-			if len(part.Text) > largeDocument && !c.documents.Has(part.Text) {
+			if len(part.Text) > largeDocument && !b.documents.Has(part.Text) {
 				large = append(large, part.Text)
 			}
 		}
 	}
-	memo.Warm(large, func(text string) { parse(text) })
+	parallel.Prewarm(ctx, b.options.Workers, large, func(text string) {
+		if !b.documents.Has(text) {
+			parse(text)
+		}
+	})
 	for i, output := range result.Outputs {
 		for _, part := range parts[i] {
 			parsed := parse(part.Text)
-			document := Document{parsed.Document, parsed.Head, output, part.Offset}
+			document := Document{Document: parsed.Document, Head: parsed.Head, Output: output, Start: part.Offset}
 			if slices.ContainsFunc(document.Hooks, UnknownHook) {
 				rendered.Dropped = append(rendered.Dropped, document)
 			} else {
@@ -112,14 +103,14 @@ func (c *Chart) arrange(result *engine.Result) *Rendered {
 			}
 		}
 	}
+	order := b.Chart.Helm.InstallOrder()
 	slices.SortStableFunc(rendered.Documents, func(a, b Document) int {
-		return cmp.Or(min(len(a.Hooks), 1)-min(len(b.Hooks), 1), c.installRank(a.Kind)-c.installRank(b.Kind), strings.Compare(a.Kind, b.Kind))
+		return cmp.Or(min(len(a.Hooks), 1)-min(len(b.Hooks), 1), installRank(order, a.Kind)-installRank(order, b.Kind), strings.Compare(a.Kind, b.Kind))
 	})
 	return rendered
 }
 
-func (c *Chart) installRank(kind string) int {
-	order := c.sdk.installOrder()
+func installRank(order []string, kind string) int {
 	if rank := slices.Index(order, kind); rank >= 0 {
 		return rank
 	}
@@ -179,7 +170,7 @@ func readHead(document *manifest.Document) Head {
 	}
 	kind, hooks, plain := plainHead(document.Data)
 	if !plain {
-		var simple releaseutil.SimpleHead
+		var simple sdk.Head
 		if err := yaml.Unmarshal([]byte(document.File.Text), &simple); err != nil {
 			if match := jsonComplaint.FindStringSubmatch(err.Error()); match != nil {
 				return Head{Refusal: cmp.Or(match[2], wholeDocument)}
@@ -188,7 +179,7 @@ func readHead(document *manifest.Document) Head {
 		}
 		kind, hooks = simple.Kind, nil
 		if simple.Metadata != nil {
-			if text, ok := simple.Metadata.Annotations[release.HookAnnotation]; ok {
+			if text, ok := simple.Metadata.Annotations[sdk.HookAnnotation]; ok {
 				hooks = text
 			}
 		}
@@ -211,7 +202,7 @@ func plainHead(data any) (kind string, hooks any, plain bool) {
 		_, isText := annotation.(string)
 		plain = plain && isText
 	}
-	return kind, annotations[release.HookAnnotation], plain
+	return kind, annotations[sdk.HookAnnotation], plain
 }
 
 // Plain returns the documents of a file that is no template, such as a CRD or a generated manifest.
@@ -224,17 +215,12 @@ func Plain(name string, file *source.File) []Document {
 		if _, isMap := document.Data.(map[string]any); !isMap && document.Data != nil {
 			head.Refusal = wholeDocument
 		}
-		documents = append(documents, Document{document, head, output, part.Offset})
+		documents = append(documents, Document{Document: document, Head: head, Output: output, Start: part.Offset})
 	}
 	return documents
 }
 
 const wholeDocument = "the document"
-
-// Origin looks an offset in the document's text up in the source map.
-func (d Document) Origin(offset int) engine.Origin {
-	return d.Output.Origin(min(d.Start+max(offset, 0), max(len(d.Output.Text)-1, 0)))
-}
 
 // Objects lists the objects of some documents.
 func Objects(documents []Document) []*manifest.Object {

@@ -1,4 +1,4 @@
-package chart
+package release
 
 import (
 	"context"
@@ -66,7 +66,7 @@ func (r *Rendered) KeepsDrawnValues(ctx context.Context) bool {
 func (r *Rendered) upgradeTarget() Target {
 	target := r.Target
 	target.Upgrade = true
-	target.Fixtures = slices.Concat(standingNamespaces(r.Target), target.Fixtures)
+	target.Fixtures = slices.Concat(existingNamespaces(r.Target), target.Fixtures)
 	for _, o := range Objects(r.Documents) {
 		served := sync.OnceValue(func() map[string]any { return asInstalled(o.Data, r.Target) })
 		target.Fixtures = append(target.Fixtures, Fixture{Data: o.Data, installedIn: target.Namespace, served: served})
@@ -79,13 +79,13 @@ func (r *Release) renderVariant(ctx context.Context, target Target, variant int,
 	if err != nil {
 		return nil, err
 	}
-	rendered := r.Chart.arrange(result)
+	rendered := r.builder.arrange(ctx, result)
 	rendered.Target, rendered.release, rendered.variant = target, r, variant
 	return rendered, nil
 }
 
-// standingNamespaces exist wherever a release is installed.
-func standingNamespaces(target Target) (fixtures []Fixture) {
+// existingNamespaces are those that exist wherever a release is installed.
+func existingNamespaces(target Target) (fixtures []Fixture) {
 	for _, name := range []string{"default", "kube-system", "kube-public", "kube-node-lease", target.Namespace} {
 		namespace := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
 		fillIn(namespace, assignedByServer())
@@ -116,13 +116,13 @@ func asInstalled(written map[string]any, installer Target) map[string]any {
 }
 
 // fillIn adds the entries that a map lacks, at any depth.
-func fillIn(table, additions map[string]any) {
+func fillIn(mapping, additions map[string]any) {
 	for key, added := range additions {
-		inner, isTable := table[key].(map[string]any)
-		if addedInner, addsTable := added.(map[string]any); isTable && addsTable {
+		inner, isMap := mapping[key].(map[string]any)
+		if addedInner, addsMap := added.(map[string]any); isMap && addsMap {
 			fillIn(inner, addedInner)
-		} else if table[key] == nil {
-			table[key] = added
+		} else if mapping[key] == nil {
+			mapping[key] = added
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package chart
+package release
 
 import (
 	"context"
@@ -8,12 +8,11 @@ import (
 	"slices"
 	"sort"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v4/pkg/chart/common"
-
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
 // A Cause is the reason why Helm 4 renders something differently from Helm 3.
@@ -25,8 +24,8 @@ type Cause struct {
 	Deliberate bool
 }
 
-// A loan is what a render under Helm 4 takes from Helm 3, as an experiment.
-type loan struct {
+// A helm3Override is what a render under Helm 4 takes from Helm 3, as an experiment.
+type helm3Override struct {
 	values                           []valueDifference
 	helmVersion, chart, capabilities bool
 }
@@ -39,31 +38,32 @@ type valueDifference struct {
 }
 
 // Explain finds out why a release under Helm 4 differs from the same one under Helm 3. It renders with one
-// thing after another as Helm 3 has it, until mended says that the difference is gone.
-func (r *Release) Explain(ctx context.Context, target Target, three *Release, mended func(*Rendered) bool) Cause {
-	works := func(l loan, arranger *Chart) bool {
-		borrower := *r
-		borrower.loan = l
-		result, err := borrower.execute(ctx, target, engine.Job{})
-		return err == nil && mended(arranger.arrange(result))
+// thing after another as Helm 3 has it, until resolved says that the difference is gone.
+func (r *Release) Explain(ctx context.Context, target Target, three *Release, resolved func(*Rendered) bool) Cause {
+	// The arranger decides which Helm splits and orders the documents.
+	resolves := func(override helm3Override, arranger *Builder) bool {
+		variant := *r
+		variant.fromHelm3 = override
+		result, err := variant.execute(ctx, target, engine.Job{})
+		return err == nil && resolved(arranger.arrange(ctx, result))
 	}
 	mergedThree, _ := three.layout.merge(three.Supplied) // values that do not merge differ everywhere
 	mergedFour, _ := r.layout.merge(r.Supplied)
 	differences := valueDifferences(nil, mergedThree, mergedFour)
-	if works(loan{}, three.Chart) {
+	if resolves(helm3Override{}, three.builder) {
 		return Cause{Message: "Helm 4 keeps the white space at the end of a document, which a final block scalar can take in. Trim it in the template with {{- and -}}."}
 	}
-	if len(differences) > 0 && works(loan{values: differences}, r.Chart) {
-		// The last of the fewest that mend it cannot be left out.
-		i := sort.Search(len(differences)-1, func(i int) bool { return works(loan{values: differences[:i+1]}, r.Chart) })
+	if len(differences) > 0 && resolves(helm3Override{values: differences}, r.builder) {
+		// The last value of the shortest list that resolves it is surely needed.
+		i := sort.Search(len(differences)-1, func(i int) bool { return resolves(helm3Override{values: differences[:i+1]}, r.builder) })
 		return r.valueCause(three, differences[i])
 	}
 	switch {
-	case works(loan{values: differences, helmVersion: true}, r.Chart):
+	case resolves(helm3Override{values: differences, helmVersion: true}, r.builder):
 		return Cause{Message: "The chart reads .Capabilities.HelmVersion.", Deliberate: true}
-	case works(loan{values: differences, helmVersion: true, chart: true}, r.Chart):
+	case resolves(helm3Override{values: differences, helmVersion: true, chart: true}, r.builder):
 		return Cause{Message: "In Helm 4 .Chart is a map and no struct, so it prints differently and its lists hold other types. Use its fields one by one."}
-	case works(loan{values: differences, helmVersion: true, chart: true, capabilities: true}, r.Chart):
+	case resolves(helm3Override{values: differences, helmVersion: true, chart: true, capabilities: true}, r.builder):
 		return Cause{Message: "In Helm 4 .Capabilities.KubeVersion.Version keeps a suffix such as -gke.1. Compare it with a range that ends in -0."}
 	}
 	conditions, _ := r.Chart.SwitchPaths()
@@ -84,8 +84,8 @@ func valueDifferences(at fieldpath.Path, three, four map[string]any) []valueDiff
 		d := valueDifference{path: at.Key(key)}
 		d.three, d.inThree = three[key]
 		d.four, d.inFour = four[key]
-		belowThree, threeIsTable := d.three.(map[string]any)
-		if belowFour, fourIsTable := d.four.(map[string]any); threeIsTable && fourIsTable {
+		belowThree, threeIsMap := d.three.(map[string]any)
+		if belowFour, fourIsMap := d.four.(map[string]any); threeIsMap && fourIsMap {
 			found = append(found, valueDifferences(d.path, belowThree, belowFour)...)
 		} else if d.inThree != d.inFour || !reflect.DeepEqual(d.three, d.four) {
 			found = append(found, d)
@@ -97,7 +97,7 @@ func valueDifferences(at fieldpath.Path, three, four map[string]any) []valueDiff
 func (r *Release) valueCause(three *Release, d valueDifference) Cause {
 	reason := "The two merge the values differently."
 	switch {
-	case r.readsOtherwise(three, d.path):
+	case r.readsDifferently(three, d.path):
 		reason = "Helm 4 merges all documents of a values file, and Helm 3 reads only the first. Join them into one."
 	case d.inThree && d.three == nil && !d.inFour:
 		reason = "Helm 4 drops a default that is null, so toYaml, range and hasKey no longer see its key. Leave it out of values.yaml, or give it a value."
@@ -118,8 +118,8 @@ func shape(value any, present bool) string {
 	return values.Describe(value)
 }
 
-// readsOtherwise reports whether the two already disagree about a value when they have read the files.
-func (r *Release) readsOtherwise(three *Release, path fieldpath.Path) bool {
+// readsDifferently reports whether the two already disagree about a value when they have read the files.
+func (r *Release) readsDifferently(three *Release, path fieldpath.Path) bool {
 	written := func(release *Release) (all []any) {
 		for _, candidate := range release.Sources(path) {
 			for _, layer := range append(release.Defaults(), Defaults{Layer: &values.Layer{Data: release.Supplied}}) {
@@ -136,32 +136,32 @@ func (r *Release) readsOtherwise(three *Release, path fieldpath.Path) bool {
 	return !reflect.DeepEqual(written(r), written(three))
 }
 
-// lendValues changes Helm 4's merged values.
-func (l loan) lendValues(merged map[string]any) {
-	for _, d := range l.values {
+// apply changes Helm 4's merged values.
+func (o helm3Override) apply(merged map[string]any) {
+	for _, d := range o.values {
 		parent, _ := d.path.Parent().Get(merged)
-		if table, _ := parent.(map[string]any); table != nil && d.inThree {
-			table[d.path.Last().Key] = values.Copy(d.three)
+		if mapping, _ := parent.(map[string]any); mapping != nil && d.inThree {
+			mapping[d.path.Last().Key] = yamldata.Copy(d.three)
 		} else {
-			delete(table, d.path.Last().Key)
+			delete(mapping, d.path.Last().Key)
 		}
 	}
 }
 
 func (r *Release) capabilities(target Target) (any, string, error) {
-	if r.loan.capabilities {
-		return helm3{}.capabilities(target)
+	if r.fromHelm3.capabilities {
+		return sdk.Of(3).Capabilities(target.cluster())
 	}
-	capabilities, version, err := r.Chart.sdk.capabilities(target)
-	if four, ok := capabilities.(*common.Capabilities); ok && r.loan.helmVersion {
-		four.HelmVersion.Version, four.HelmVersion.KubeClientVersion = helm3Version, ""
+	capabilities, version, err := r.Chart.Helm.Capabilities(target.cluster())
+	if r.fromHelm3.helmVersion {
+		sdk.ClaimHelm3(capabilities)
 	}
 	return capabilities, version, err
 }
 
-func (r *Release) chartObject(tree *helmchart.Chart) any {
-	if r.loan.chart {
-		return helm3{}.chartObject(tree)
+func (r *Release) chartObject(tree *sdk.Tree) any {
+	if r.fromHelm3.chart {
+		return sdk.Of(3).ChartObject(tree)
 	}
-	return r.Chart.sdk.chartObject(tree)
+	return r.Chart.Helm.ChartObject(tree)
 }

@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -31,35 +30,35 @@ func (c *Chart) Mismatches() []Mismatch { return c.audited() }
 
 type audit struct {
 	found []Mismatch
-	// sources knows the chart's own members, and those of the sources that only the audit loads.
-	sources *Chart
+	// loader knows the chart's own subcharts, and also the file:// sources that only the audit loads.
+	loader  *loader
 	loaded  map[string]loadedSource // by absolute path
-	visited map[*helmchart.Chart]bool
+	visited map[*sdk.Tree]bool
 }
 
 type loadedSource struct {
-	tree *helmchart.Chart
+	tree *sdk.Tree
 	err  error
 }
 
 func (c *Chart) auditDependencies() []Mismatch {
 	a := &audit{
-		sources: &Chart{options: c.options, sdk: c.sdk, members: maps.Clone(c.members)},
-		loaded:  map[string]loadedSource{}, visited: map[*helmchart.Chart]bool{},
+		loader: &loader{options: c.options, charts: maps.Clone(c.charts)},
+		loaded: map[string]loadedSource{}, visited: map[*sdk.Tree]bool{},
 	}
-	for _, tree := range flatten(c.root) {
-		if m := c.member(tree); m.origin == fromElsewhere {
-			a.loaded[source.Absolute(m.folder)] = loadedSource{tree: tree}
+	for _, tree := range sdk.Flatten(c.Tree) {
+		if loaded := c.charts.of(tree); loaded.origin == fromElsewhere {
+			a.loaded[source.Absolute(loaded.folder)] = loadedSource{tree: tree}
 		}
 	}
-	a.chart(c.root, IsChart(c.Path))
+	a.chart(c.Tree, IsChart(c.Path))
 	return a.found
 }
 
-func (a *audit) load(path string) (*helmchart.Chart, error) {
+func (a *audit) load(path string) (*sdk.Tree, error) {
 	key := source.Absolute(path)
 	if _, known := a.loaded[key]; !known {
-		tree, err := a.sources.load(path, nil)
+		tree, err := a.loader.load(path, nil)
 		a.loaded[key] = loadedSource{tree, err}
 	}
 	return a.loaded[key].tree, a.loaded[key].err
@@ -67,17 +66,17 @@ func (a *audit) load(path string) (*helmchart.Chart, error) {
 
 // chart audits one chart's declarations, and then the charts below it. Its file:// paths mean something only
 // where it was written, and not in an archive or a download.
-func (a *audit) chart(tree *helmchart.Chart, inPlace bool) {
+func (a *audit) chart(tree *sdk.Tree, inPlace bool) {
 	if a.visited[tree] {
 		return
 	}
 	a.visited[tree] = true
-	m := a.sources.member(tree)
-	lock := m.lock()
+	loaded := a.loader.charts.of(tree)
+	lock := loaded.lock()
 	byName := map[string][]declaration{}
 	for i, dependency := range tree.Metadata.Dependencies {
-		d := declaration{Dependency: dependency, parent: m, index: i}
-		if path, isLocal := sourceOf(dependency, m.folder); isLocal && inPlace {
+		d := declaration{Dependency: dependency, parent: loaded, index: i}
+		if path, isLocal := sourceOf(dependency, loaded.folder); isLocal && inPlace {
 			if info, err := os.Stat(path); err == nil && (info.Mode().IsRegular() || IsChart(path)) {
 				d.source = path
 			} else {
@@ -91,13 +90,13 @@ func (a *audit) chart(tree *helmchart.Chart, inPlace bool) {
 		names = append(names, sub.Name())
 	}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		if byName[name] != nil && a.sources.options.Dependencies[name] != "" {
+		if byName[name] != nil && a.loader.options.Dependencies[name] != "" {
 			continue
 		}
 		before := len(a.found)
 		a.dependency(byName[name], subchartsNamed(tree, name), lock)
 		if len(a.found) == before {
-			a.unlikeEachOther(m, byName[name], subchartsNamed(tree, name))
+			a.copiesDiffer(loaded, byName[name], subchartsNamed(tree, name))
 		}
 		if hasSubchart(tree, name) {
 			a.absentSource(byName[name])
@@ -119,10 +118,10 @@ func (a *audit) chart(tree *helmchart.Chart, inPlace bool) {
 }
 
 // below audits a subchart where it can be edited: in its sources or, with none, in its own folder.
-func (a *audit) below(sub *helmchart.Chart, declarations []declaration, inPlace bool) {
-	m := a.sources.member(sub)
-	if m.origin == fromElsewhere {
-		if IsChart(m.folder) {
+func (a *audit) below(sub *sdk.Tree, declarations []declaration, inPlace bool) {
+	loaded := a.loader.charts.of(sub)
+	if loaded.origin == fromElsewhere {
+		if IsChart(loaded.folder) {
 			a.chart(sub, true)
 		}
 		return
@@ -138,15 +137,15 @@ func (a *audit) below(sub *helmchart.Chart, declarations []declaration, inPlace 
 			a.chart(tree, true)
 		}
 	}
-	if !hasSource && m.origin == vendoredAsFolder && IsChart(m.folder) {
+	if !hasSource && loaded.origin == vendoredAsFolder && IsChart(loaded.folder) {
 		a.chart(sub, inPlace)
 	}
 }
 
 // A declaration is one entry of a chart's dependencies.
 type declaration struct {
-	*helmchart.Dependency
-	parent *member
+	*sdk.Dependency
+	parent *loadedChart
 	index  int
 	// source is the path that its file:// repository names, if a chart is there.
 	source         string
@@ -164,11 +163,11 @@ func (d declaration) mismatch(hint, format string, args ...any) *Mismatch {
 	return &Mismatch{At: d.parent.dependencyPlace(d.index), Message: fmt.Sprintf(format, args...), Hint: hint, Facts: args}
 }
 
-const update = "Run `helm dependency update`."
+const updateHint = "Run `helm dependency update`."
 
 // dependency audits all the declarations of one name. One cause gives one mismatch, so each step runs only
 // if those before it have found nothing.
-func (a *audit) dependency(declarations []declaration, subs []*helmchart.Chart, lock lock) {
+func (a *audit) dependency(declarations []declaration, subs []*sdk.Tree, lock lock) {
 	if len(subs) == 0 {
 		return // loading says so, where Helm minds
 	}
@@ -178,7 +177,7 @@ func (a *audit) dependency(declarations []declaration, subs []*helmchart.Chart, 
 		lock.outOfRange,
 		func(d declaration) *Mismatch { return lock.unmet(d, subs) },
 		func(d declaration) *Mismatch { return leftover(d, declarations, subs, lock) },
-		func(d declaration) *Mismatch { return a.unlikeSource(d, declarations, subs) },
+		func(d declaration) *Mismatch { return a.differsFromSource(d, declarations, subs) },
 	} {
 		before := len(a.found)
 		for _, d := range declarations {
@@ -193,15 +192,15 @@ func (a *audit) dependency(declarations []declaration, subs []*helmchart.Chart, 
 }
 
 // meets is Helm's test, except that a declaration without a version takes any. Helm loses only its alias.
-func meets(d *helmchart.Dependency, sub *helmchart.Chart) bool {
-	return chartutil.IsCompatibleRange(d.Version, sub.Metadata.Version) || d.Version == "" && d.Alias == ""
+func meets(d *sdk.Dependency, sub *sdk.Tree) bool {
+	return sdk.InRange(d.Version, sub.Metadata.Version) || d.Version == "" && d.Alias == ""
 }
 
-func subchartsNamed(tree *helmchart.Chart, name string) []*helmchart.Chart {
-	return slices.DeleteFunc(slices.Clone(tree.Dependencies()), func(sub *helmchart.Chart) bool { return sub.Name() != name })
+func subchartsNamed(tree *sdk.Tree, name string) []*sdk.Tree {
+	return slices.DeleteFunc(slices.Clone(tree.Dependencies()), func(sub *sdk.Tree) bool { return sub.Name() != name })
 }
 
-func versionsOf(subs []*helmchart.Chart) string {
+func versionsOf(subs []*sdk.Tree) string {
 	var versions []string
 	for _, sub := range subs {
 		versions = append(versions, sub.Metadata.Version)
@@ -224,8 +223,8 @@ func (a *audit) sourceOutOfRange(d declaration) *Mismatch {
 	return nil
 }
 
-func outOfRange(d declaration, subs []*helmchart.Chart) *Mismatch {
-	if slices.ContainsFunc(subs, func(sub *helmchart.Chart) bool { return meets(d.Dependency, sub) }) {
+func outOfRange(d declaration, subs []*sdk.Tree) *Mismatch {
+	if slices.ContainsFunc(subs, func(sub *sdk.Tree) bool { return meets(d.Dependency, sub) }) {
 		return nil
 	}
 	hint := "Helm renders it all the same. "
@@ -235,13 +234,13 @@ func outOfRange(d declaration, subs []*helmchart.Chart) *Mismatch {
 	if d.Repository == "" {
 		hint += "Change one of the two versions."
 	} else {
-		hint += update
+		hint += updateHint
 	}
 	return d.mismatch(rangeHint(d, subs[0], hint), "%s is declared as %q, but charts/ holds %s", d, d.Version, versionsOf(subs))
 }
 
 // rangeHint explains the two ways in which a range surprises, and otherwise gives the usual hint.
-func rangeHint(d declaration, sub *helmchart.Chart, usual string) string {
+func rangeHint(d declaration, sub *sdk.Tree, usual string) string {
 	constraint, err := semver.NewConstraint(d.Version)
 	if err != nil {
 		return "That is no range of versions, so nothing meets it. Write one such as 1.2.3, 1.x or *."
@@ -254,30 +253,30 @@ func rangeHint(d declaration, sub *helmchart.Chart, usual string) string {
 }
 
 // leftover reports, at the first declaration, the versions that no declaration would fetch.
-func leftover(d declaration, declarations []declaration, subs []*helmchart.Chart, lock lock) *Mismatch {
+func leftover(d declaration, declarations []declaration, subs []*sdk.Tree, lock lock) *Mismatch {
 	if d.index != declarations[0].index {
 		return nil
 	}
 	wanted := map[string]bool{}
 	for _, each := range declarations {
-		fitting := slices.DeleteFunc(slices.Clone(subs), func(sub *helmchart.Chart) bool { return !meets(each.Dependency, sub) })
+		fitting := slices.DeleteFunc(slices.Clone(subs), func(sub *sdk.Tree) bool { return !meets(each.Dependency, sub) })
 		wanted[slices.MaxFunc(fitting, compareVersions).Metadata.Version] = true
 	}
 	// A lock can hold a range back from the newest version.
 	if entries := lock.named(d.Name); len(entries) > 0 && !slices.ContainsFunc(entries, isRange) {
 		clear(wanted)
 		for _, sub := range subs {
-			wanted[sub.Metadata.Version] = slices.ContainsFunc(entries, func(entry *helmchart.Dependency) bool { return meets(entry, sub) })
+			wanted[sub.Metadata.Version] = slices.ContainsFunc(entries, func(entry *sdk.Dependency) bool { return meets(entry, sub) })
 		}
 	}
-	unwanted := slices.DeleteFunc(slices.Clone(subs), func(sub *helmchart.Chart) bool { return wanted[sub.Metadata.Version] })
+	unwanted := slices.DeleteFunc(slices.Clone(subs), func(sub *sdk.Tree) bool { return wanted[sub.Metadata.Version] })
 	if len(unwanted) == 0 {
 		return nil
 	}
 	return d.mismatch("Helm may render it beside the declared version, or in its place. Delete it.", "%s %s is left over in charts/", d.Name, versionsOf(unwanted))
 }
 
-func compareVersions(a, b *helmchart.Chart) int {
+func compareVersions(a, b *sdk.Tree) int {
 	first, firstErr := semver.NewVersion(a.Metadata.Version)
 	second, secondErr := semver.NewVersion(b.Metadata.Version)
 	if firstErr != nil || secondErr != nil {

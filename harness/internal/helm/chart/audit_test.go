@@ -8,11 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"helm.sh/helm/v3/pkg/chart/loader"
+	loader3 "helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 	loader4 "helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil4 "helm.sh/helm/v4/pkg/chart/v2/util"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -33,9 +34,9 @@ func metadataOf(name, version string, dependencies ...string) string {
 // pack does what `helm dependency build` does with a file:// source.
 func pack(helm int, from, into string) {
 	if helm == 4 {
-		must(chartutil4.Save(must(loader4.LoadDir(from)), into))
+		testchart.Must(chartutil4.Save(testchart.Must(loader4.LoadDir(from)), into))
 	} else {
-		must(chartutil.Save(must(loader.LoadDir(from)), into))
+		testchart.Must(chartutil.Save(testchart.Must(loader3.LoadDir(from)), into))
 	}
 }
 
@@ -128,10 +129,10 @@ func TestMismatches(t *testing.T) {
 		{name: "nested in a download", files: fileSet{"app/Chart.yaml": app(), "mid/Chart.yaml": metadataOf("mid", "1.0.0", remote+"2.x")}, packs: "db>mid mid>app"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			underBothHelms(t, func(t *testing.T, helm int) {
+			testchart.UnderBothHelms(t, func(t *testing.T, helm int) {
 				files := maps.Clone(shared)
 				maps.Copy(files, row.files)
-				folder := writeChart(t, files)
+				folder := testchart.Write(t, files)
 				for each := range strings.FieldsSeq(row.packs) {
 					from, into, _ := strings.Cut(each, ">")
 					pack(7-helm, filepath.Join(folder, from), filepath.Join(folder, into, "charts")) // with the other Helm
@@ -139,9 +140,9 @@ func TestMismatches(t *testing.T) {
 				for name, text := range row.edits {
 					path := filepath.Join(folder, name)
 					if text == "" {
-						refused(t, os.RemoveAll(path), "")
+						testchart.WantError(t, os.RemoveAll(path), "")
 					} else {
-						refused(t, os.WriteFile(path, []byte(text), 0o666), "")
+						testchart.WantError(t, os.WriteFile(path, []byte(text), 0o666), "")
 					}
 				}
 				options := Options{Helm: helm, PinVersion: true, UnixLineEndings: true}
@@ -149,7 +150,7 @@ func TestMismatches(t *testing.T) {
 					options.Dependencies = map[string]string{"db": filepath.Join(folder, row.supplied)}
 				}
 				var got []string
-				loaded := releaseOf(t, filepath.Join(folder, "app"), options, "").Chart
+				loaded := testchart.Must(Load(filepath.Join(folder, "app"), options))
 				for _, m := range loaded.Mismatches() {
 					if m.Unchecked != strings.Contains(row.want, "cannot be compared with") {
 						t.Errorf("%s: unchecked is %v", m.Message, m.Unchecked)
@@ -166,24 +167,24 @@ func TestMismatches(t *testing.T) {
 
 // The SDK lists subcharts in map order, and these all have the same Chart.yaml.
 func TestCopiesOfOneVersionKeepTheirOrder(t *testing.T) {
-	underBothHelms(t, func(t *testing.T, helm int) {
+	testchart.UnderBothHelms(t, func(t *testing.T, helm int) {
 		const db = "apiVersion: v2\nname: db\nversion: 1.0.0\n"
 		files := fileSet{"app/Chart.yaml": metadataOf("app", "1.0.0", "name: db, version: 1.x")}
 		for _, name := range []string{"app/charts/a", "app/charts/b", "c", "d"} {
 			files[name+"/Chart.yaml"] = db
 			files[name+"/values.yaml"] = "from: " + filepath.Base(name)
 		}
-		folder := writeChart(t, files)
+		folder := testchart.Write(t, files)
 		charts := filepath.Join(folder, "app", "charts")
 		for _, name := range []string{"c", "d"} {
 			pack(helm, filepath.Join(folder, name), charts)
-			refused(t, os.Rename(filepath.Join(charts, "db-1.0.0.tgz"), filepath.Join(charts, name+".tgz")), "")
+			testchart.WantError(t, os.Rename(filepath.Join(charts, "db-1.0.0.tgz"), filepath.Join(charts, name+".tgz")), "")
 		}
 		for range 20 {
-			loaded := must(Load(filepath.Join(folder, "app"), Options{Helm: helm}))
+			loaded := testchart.Must(Load(filepath.Join(folder, "app"), Options{Helm: helm}))
 			var got []string
-			for _, sub := range loaded.root.Dependencies() {
-				got = append(got, fmt.Sprint(sub.Values["from"], "@", filepath.Base(loaded.member(sub).folder)))
+			for _, sub := range loaded.Tree.Dependencies() {
+				got = append(got, fmt.Sprint(sub.Values["from"], "@", filepath.Base(loaded.charts.of(sub).folder)))
 			}
 			if want := "a@a b@b c@db d@db"; strings.Join(got, " ") != want {
 				t.Fatalf("got %q, want %q", got, want)

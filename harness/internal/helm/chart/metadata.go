@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -28,7 +27,7 @@ type Info struct {
 
 // IsChart reports whether a folder holds a chart.
 func IsChart(folder string) bool {
-	_, err := os.Stat(filepath.Join(folder, chartutil.ChartfileName))
+	_, err := os.Stat(filepath.Join(folder, "Chart.yaml"))
 	return err == nil
 }
 
@@ -36,9 +35,9 @@ func IsChart(folder string) bool {
 func ReadMetadata(chartPath string) Info {
 	info := Info{Name: filepath.Base(source.Absolute(chartPath)), path: chartPath}
 	if stat, err := os.Stat(chartPath); err == nil && stat.IsDir() {
-		var metadata helmchart.Metadata
-		file, err := info.Read(chartutil.ChartfileName)
-		if err == nil && values.Admit(file, false) == nil && yaml.Unmarshal([]byte(file.Text), &metadata) == nil && metadata.Name != "" {
+		var metadata sdk.Metadata
+		file, err := info.Read("Chart.yaml")
+		if err == nil && values.CheckAliases(file, false) == nil && yaml.Unmarshal([]byte(file.Text), &metadata) == nil && metadata.Name != "" {
 			info.Name, info.Library = metadata.Name, strings.EqualFold(metadata.Type, "library")
 		}
 		return info
@@ -48,9 +47,9 @@ func ReadMetadata(chartPath string) Info {
 		return info
 	}
 	// Each version loads some archives that the other does not.
-	loaded, err := helm3{}.load(chartPath)
+	loaded, err := sdk.Of(3).Load(chartPath)
 	if err != nil && inspect(chartPath, true) == nil {
-		loaded, err = helm4{}.load(chartPath)
+		loaded, err = sdk.Of(4).Load(chartPath)
 	}
 	if err == nil {
 		info.Name, info.Library = loaded.Name(), strings.EqualFold(loaded.Metadata.Type, "library")

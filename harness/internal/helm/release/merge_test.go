@@ -1,4 +1,4 @@
-package chart
+package release
 
 import (
 	"encoding/json"
@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
+	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 )
 
@@ -32,24 +33,24 @@ var (
 func pick[T any](g treeGenerator, from ...T) T { return from[g.IntN(len(from))] }
 
 func (g treeGenerator) values(depth int) map[string]any {
-	table := map[string]any{}
+	mapping := map[string]any{}
 	for range g.IntN(7) {
 		switch kind := g.IntN(100); {
 		case kind < 45 && depth > 0:
-			table[pick(g, mapKeys...)] = g.values(depth - 1)
+			mapping[pick(g, mapKeys...)] = g.values(depth - 1)
 		case kind < 55 && depth > 0:
-			table[pick(g, leafKeys...)] = g.values(depth - 1)
+			mapping[pick(g, leafKeys...)] = g.values(depth - 1)
 		case kind < 99:
-			table[pick(g, leafKeys...)] = pick[any](g, nil, true, false, false, "text", []any{map[string]any{}})
+			mapping[pick(g, leafKeys...)] = pick[any](g, nil, true, false, false, "text", []any{map[string]any{}})
 		default:
-			table[pick(g, mapKeys...)] = pick[any](g, nil, nil, false)
+			mapping[pick(g, mapKeys...)] = pick[any](g, nil, nil, false)
 		}
 	}
-	return table
+	return mapping
 }
 
-func (g treeGenerator) dependency(name string) *helmchart.Dependency {
-	d := &helmchart.Dependency{Name: name, Version: pick(g, "1.0.0", "1.0.0", "*", "2.x", "")}
+func (g treeGenerator) dependency(name string) *sdk.Dependency {
+	d := &sdk.Dependency{Name: name, Version: pick(g, "1.0.0", "1.0.0", "*", "2.x", "")}
 	for range g.IntN(3) {
 		d.Condition += pick(g, conditionTexts...) + ","
 	}
@@ -64,7 +65,7 @@ func (g treeGenerator) dependency(name string) *helmchart.Dependency {
 
 // chart adds a chart whose subcharts are undeclared, declared, aliased, of another version, or there twice.
 func (g treeGenerator) chart(folder, name, version string, depth int) {
-	metadata := helmchart.Metadata{APIVersion: "v2", Name: name, Version: version}
+	metadata := sdk.Metadata{APIVersion: "v2", Name: name, Version: version}
 	aliases := []string{"twin", "x", "y"}
 	for i, sub := range chartNames {
 		if depth == 0 || g.IntN(5) < 2 {
@@ -83,8 +84,8 @@ func (g treeGenerator) chart(folder, name, version string, depth int) {
 			metadata.Dependencies = append(metadata.Dependencies, aliased)
 		}
 	}
-	g.files[folder+"Chart.yaml"] = string(must(json.Marshal(metadata)))
-	g.files[folder+"values.yaml"] = string(must(json.Marshal(g.values(3))))
+	g.files[folder+"Chart.yaml"] = string(testchart.Must(json.Marshal(metadata)))
+	g.files[folder+"values.yaml"] = string(testchart.Must(json.Marshal(g.values(3))))
 }
 
 // supplied is noise, and some values at the paths that a chart's conditions and tags spell from any of its charts.
@@ -99,25 +100,26 @@ func (g treeGenerator) supplied() map[string]any {
 		assignments = append(assignments, values.Assignment{Path: path, Value: pick[any](g, true, false, false, nil)})
 	}
 	layers := []*values.Layer{values.Parsed(nil, g.values(4)), values.Assigned(nil, assignments)}
-	return must(values.Overrides{Layers: layers}.Merge())
+	return testchart.Must(values.Overrides{Layers: layers}.Merge())
 }
 
 // eachGeneratedTree loads each chart twice, so that what one load does to its data cannot show in the other.
-func eachGeneratedTree(t *testing.T, helm int, visit func(g treeGenerator, loaded, reference *Chart)) {
+func eachGeneratedTree(t *testing.T, helm int, visit func(g treeGenerator, builder *Builder, reference *chart.Chart)) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for i := range 60 {
 		g := treeGenerator{random, map[string]string{}}
 		g.chart("", "c", "1.0.0", 1+i%3)
-		folder := writeChart(t, g.files)
-		visit(g, must(Load(folder, Options{Helm: helm, NoCache: i%10 == 0})), must(Load(folder, Options{Helm: helm})))
+		folder := testchart.Write(t, g.files)
+		builder := NewBuilder(testchart.Must(chart.Load(folder, chart.Options{Helm: helm})), Options{NoCache: i%10 == 0})
+		visit(g, builder, testchart.Must(chart.Load(folder, chart.Options{Helm: helm})))
 	}
 }
 
 // spellTree spells all that processing decides about a tree.
-func spellTree(tree *helmchart.Chart) string {
+func spellTree(tree *sdk.Tree) string {
 	var text strings.Builder
-	for _, each := range flatten(tree) {
-		fmt.Fprintf(&text, "%s %s %s\n", each.ChartFullPath(), must(json.Marshal(each.Metadata)), must(json.Marshal(each.Values)))
+	for _, each := range sdk.Flatten(tree) {
+		fmt.Fprintf(&text, "%s %s %s\n", each.ChartFullPath(), testchart.Must(json.Marshal(each.Metadata)), testchart.Must(json.Marshal(each.Values)))
 	}
 	return text.String()
 }
@@ -139,17 +141,17 @@ func scribble(data any) {
 }
 
 func TestShortcutsMergeAsTheSDKDoes(t *testing.T) {
-	underBothHelms(t, func(t *testing.T, helm int) {
+	testchart.UnderBothHelms(t, func(t *testing.T, helm int) {
 		merged := 0
-		eachGeneratedTree(t, helm, func(g treeGenerator, loaded, reference *Chart) {
+		eachGeneratedTree(t, helm, func(g treeGenerator, builder *Builder, reference *chart.Chart) {
 			for range 12 {
 				supplied := g.supplied()
 				var got, want map[string]any
-				tree, wantErr := reference.process(supplied)
+				tree, wantErr := reference.Process(supplied)
 				if wantErr == nil {
-					want, wantErr = reference.sdk.coalesce(tree, supplied)
+					want, wantErr = reference.Helm.Coalesce(tree, supplied)
 				}
-				r, gotErr := loaded.Release(values.Overrides{Layers: []*values.Layer{values.Parsed(nil, supplied)}})
+				r, gotErr := builder.Release(values.Overrides{Layers: []*values.Layer{values.Parsed(nil, supplied)}})
 				if gotErr == nil {
 					got, gotErr = r.layout.merge(r.Supplied)
 				}
@@ -166,7 +168,7 @@ func TestShortcutsMergeAsTheSDKDoes(t *testing.T) {
 				}
 				merged++
 			}
-			if spellTree(loaded.root) != spellTree(reference.root) {
+			if spellTree(builder.Chart.Tree) != spellTree(reference.Tree) {
 				t.Fatalf("releases have changed the chart %v", g.files)
 			}
 		})
@@ -177,12 +179,12 @@ func TestShortcutsMergeAsTheSDKDoes(t *testing.T) {
 }
 
 // onPaths keeps only what lies on the way to some paths.
-func onPaths(table map[string]any, at fieldpath.Path, paths []fieldpath.Path) map[string]any {
-	kept := maps.Clone(table)
-	for key, value := range table {
+func onPaths(mapping map[string]any, at fieldpath.Path, paths []fieldpath.Path) map[string]any {
+	kept := maps.Clone(mapping)
+	for key, value := range mapping {
 		if !slices.ContainsFunc(paths, func(path fieldpath.Path) bool { return path.HasPrefix(at.Key(key)) }) {
 			delete(kept, key)
-		} else if inner, isTable := value.(map[string]any); isTable {
+		} else if inner, isMap := value.(map[string]any); isMap {
 			kept[key] = onPaths(inner, at.Key(key), paths)
 		}
 	}
@@ -190,12 +192,12 @@ func onPaths(table map[string]any, at fieldpath.Path, paths []fieldpath.Path) ma
 }
 
 func TestOnlySwitchesChooseSubcharts(t *testing.T) {
-	underBothHelms(t, func(t *testing.T, helm int) {
+	testchart.UnderBothHelms(t, func(t *testing.T, helm int) {
 		switched := 0
-		eachGeneratedTree(t, helm, func(g treeGenerator, loaded, _ *Chart) {
+		eachGeneratedTree(t, helm, func(g treeGenerator, _ *Builder, loaded *chart.Chart) {
 			enabled := func(supplied map[string]any) (names []string) {
-				if tree, err := loaded.process(supplied); err == nil {
-					for _, each := range flatten(tree) {
+				if tree, err := loaded.Process(supplied); err == nil {
+					for _, each := range sdk.Flatten(tree) {
 						names = append(names, each.ChartFullPath())
 					}
 				}
@@ -218,28 +220,4 @@ func TestOnlySwitchesChooseSubcharts(t *testing.T) {
 			t.Errorf("only %d sets of values switch a subchart, which tests too little", switched)
 		}
 	})
-}
-
-func TestSwitches(t *testing.T) {
-	for _, row := range []struct{ name, dependencies, conditions, subcharts string }{
-		{"a parent without dependencies has none looked at", `null`, ``, `mid mid.leaf`},
-		{"an undeclared subchart", `[]`, `mid.leaf.on mid.global.on global.on tags.db`, `mid mid.leaf`},
-		{"an alias", `[{name: mid, version: 1.x, alias: m, tags: [a.b]}]`, `tags["a.b"] m.leaf.on m.global.on global.on tags.db`, `m m.leaf`},
-		{"another version loses its alias", `[{name: mid, version: 2.x, alias: m}]`, `mid.leaf.on mid.global.on global.on tags.db`, `mid mid.leaf`},
-		{"a space is part of a key", `[{name: mid, version: 1.x, condition: "a, b"}]`, `a [" b"] mid.leaf.on mid.global.on global.on tags.db`, `mid mid.leaf`},
-	} {
-		t.Run(row.name, func(t *testing.T) {
-			folder := writeChart(t, map[string]string{
-				"Chart.yaml":                        "{apiVersion: v2, name: c, version: 1.0.0, dependencies: " + row.dependencies + "}",
-				"charts/mid/Chart.yaml":             `{apiVersion: v2, name: mid, version: 1.0.0, dependencies: [{name: leaf, version: 1.0.0, condition: "leaf.on,global.on", tags: [db]}]}`,
-				"charts/mid/charts/leaf/Chart.yaml": `{apiVersion: v2, name: leaf, version: 1.0.0}`,
-			})
-			underBothHelms(t, func(t *testing.T, helm int) {
-				conditions, subcharts := must(Load(folder, Options{Helm: helm})).SwitchPaths()
-				if fmt.Sprint(conditions) != "["+row.conditions+"]" || fmt.Sprint(subcharts) != "["+row.subcharts+"]" {
-					t.Errorf("got %q and %q", conditions, subcharts)
-				}
-			})
-		})
-	}
 }

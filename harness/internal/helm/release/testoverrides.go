@@ -1,20 +1,18 @@
-package chart
+package release
 
 import (
 	"cmp"
 	"context"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	helmchart "helm.sh/helm/v3/pkg/chart"
-
 	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 )
 
-// A TestOverrides is a unit test's view of a chart: some of its templates, with built-in objects that no
+// TestOverrides are a unit test's view of a chart: some of its templates, with built-in objects that no
 // installation would give them. The chart's kubeVersion does not apply.
 type TestOverrides struct {
 	Selection
@@ -28,11 +26,11 @@ type Selection struct {
 	Include, Exclude []string
 }
 
-func (b *TestOverrides) selection() Selection {
-	if b == nil {
+func (o *TestOverrides) selection() Selection {
+	if o == nil {
 		return Selection{}
 	}
-	return b.Selection
+	return o.Selection
 }
 
 // Has reports whether a file is picked. It takes the name that Helm gives it, which starts with the root chart's.
@@ -63,53 +61,26 @@ func Matches(pattern, name string) bool {
 	return strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
-func isPartial(name string) bool { return strings.HasPrefix(path.Base(name), "_") }
-
 // SetVersions replaces the version and the appVersion of the chart and of every subchart, unless they are empty.
 func (r *Release) SetVersions(version, appVersion string) {
 	if version == "" && appVersion == "" {
 		return
 	}
-	r.tree = copyTree(r.tree) // releases share their layout
-	for _, tree := range flatten(r.tree) {
+	r.tree = sdk.CopyTree(r.tree) // releases share their layout
+	for _, tree := range sdk.Flatten(r.tree) {
 		tree.Metadata.Version, tree.Metadata.AppVersion = cmp.Or(version, tree.Metadata.Version), cmp.Or(appVersion, tree.Metadata.AppVersion)
 	}
 }
 
 // Execute is Render without the parsing and the ordering of documents.
 func (r *Release) Execute(ctx context.Context, target Target, trace bool) (*engine.Result, error) {
-	return r.surveyed(ctx, target, engine.Job{Trace: trace})
-}
-
-// A Subchart is a dependency whose files lie in a folder.
-type Subchart struct {
-	Folder string
-	// Route leads to it from the root chart, by names or aliases.
-	Route []string
-}
-
-// Subcharts lists the vendored subcharts at every depth, enabled or not. One with several aliases goes by the first.
-func (c *Chart) Subcharts() []Subchart { return c.subcharts(c.root, nil) }
-
-func (c *Chart) subcharts(parent *helmchart.Chart, route []string) []Subchart {
-	var found []Subchart
-	for _, sub := range parent.Dependencies() {
-		name, folder := sub.Name(), c.member(sub).folder
-		if i := slices.IndexFunc(parent.Metadata.Dependencies, func(d *helmchart.Dependency) bool { return d.Name == name }); i >= 0 {
-			name = cmp.Or(parent.Metadata.Dependencies[i].Alias, name)
-		}
-		if IsChart(folder) && filepath.Dir(folder) == filepath.Join(c.member(parent).folder, "charts") {
-			own := append(slices.Clip(route), name)
-			found = append(append(found, Subchart{folder, own}), c.subcharts(sub, own)...)
-		}
-	}
-	return found
+	return r.executeWithCoverage(ctx, target, engine.Job{Trace: trace})
 }
 
 // Enables reports whether the subchart at the end of a route is part of the release.
 func (r *Release) Enables(route []string) bool {
 	wanted := strings.Join(append([]string{r.tree.Name()}, route...), "/charts/")
-	return slices.ContainsFunc(flatten(r.tree), func(tree *helmchart.Chart) bool { return tree.ChartFullPath() == wanted })
+	return slices.ContainsFunc(sdk.Flatten(r.tree), func(tree *sdk.Tree) bool { return tree.ChartFullPath() == wanted })
 }
 
 // HelmMessage words a template's failure as Helm does, since that is the text which tests of failures quote.
@@ -118,13 +89,13 @@ func (r *Release) HelmMessage(ctx context.Context, target Target, failure *engin
 	if err != nil || failure.Limit || len(target.Fixtures) > 0 {
 		return failure.Message // the engine would not stop, or would take another way
 	}
-	selected, selection := copyTree(r.tree), target.TestOverrides.selection()
-	for _, tree := range flatten(selected) {
-		tree.Templates = slices.DeleteFunc(slices.Clone(tree.Templates), func(file *helmchart.File) bool {
+	selected, selection := sdk.CopyTree(r.tree), target.TestOverrides.selection()
+	for _, tree := range sdk.Flatten(selected) {
+		tree.Templates = slices.DeleteFunc(slices.Clone(tree.Templates), func(file *sdk.File) bool {
 			return !isPartial(file.Name) && !selection.Has(path.Join(tree.ChartFullPath(), file.Name))
 		})
 	}
-	if _, err := deadline.Run(ctx, engineTooSlow, func(context.Context) (map[string]string, error) { return r.Chart.sdk.render(selected, top) }); err != nil {
+	if _, err := deadline.Run(ctx, engineTooSlow, func(ctx context.Context) (map[string]string, error) { return r.Chart.Helm.Render(ctx, selected, top) }); err != nil {
 		return err.Error()
 	}
 	return failure.Message

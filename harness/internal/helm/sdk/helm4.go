@@ -1,8 +1,9 @@
-package chart
+package sdk
 
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	helmchart "helm.sh/helm/v3/pkg/chart"
 	accessors "helm.sh/helm/v4/pkg/chart"
@@ -23,8 +24,10 @@ const (
 
 type helm4 struct{}
 
-func (helm4) load(path string) (_ *helmchart.Chart, err error) {
-	defer survive(&err)
+func (helm4) Major() int { return 4 }
+
+func (helm4) Load(path string) (_ *Tree, err error) {
+	defer RecoverPanic(&err)
 	loaded, err := loader.Load(path)
 	if err != nil {
 		return nil, err
@@ -32,16 +35,16 @@ func (helm4) load(path string) (_ *helmchart.Chart, err error) {
 	if version := loaded.Metadata.APIVersion; version != chart4.APIVersionV1 && version != chart4.APIVersionV2 {
 		return nil, fmt.Errorf("validation: chart.metadata.apiVersion is %q, and Helm 4 installs only v1 and v2", version)
 	}
-	return fromHelm4(loaded, func(c *chart4.Chart) helmchart.Chart {
-		return helmchart.Chart{Raw: convertAll(c.Raw, fileFromHelm4), Templates: convertAll(c.Templates, fileFromHelm4), Files: convertAll(c.Files, fileFromHelm4), Schema: c.Schema}
+	return fromHelm4(loaded, func(c *chart4.Chart) Tree {
+		return Tree{Raw: convertAll(c.Raw, fileFromHelm4), Templates: convertAll(c.Templates, fileFromHelm4), Files: convertAll(c.Files, fileFromHelm4), Schema: c.Schema}
 	}), nil
 }
 
-func (helm4) process(tree *helmchart.Chart, supplied map[string]any) (_ *helmchart.Chart, err error) {
-	defer survive(&err)
+func (helm4) Process(tree *Tree, supplied map[string]any) (_ *Tree, err error) {
+	defer RecoverPanic(&err)
 	// The SDK copies charts, so each carries a token that leads back to its files.
-	originals := map[*common.File]*helmchart.Chart{}
-	processed := toHelm4(tree, func(c *helmchart.Chart) chart4.Chart {
+	originals := map[*common.File]*Tree{}
+	processed := toHelm4(tree, func(c *Tree) chart4.Chart {
 		token := &common.File{}
 		originals[token] = c
 		return chart4.Chart{Raw: []*common.File{token}}
@@ -49,44 +52,44 @@ func (helm4) process(tree *helmchart.Chart, supplied map[string]any) (_ *helmcha
 	if err := chartutil.ProcessDependencies(processed, supplied); err != nil {
 		return nil, err
 	}
-	return fromHelm4(processed, func(c *chart4.Chart) helmchart.Chart {
+	return fromHelm4(processed, func(c *chart4.Chart) Tree {
 		original := originals[c.Raw[0]]
-		return helmchart.Chart{Raw: original.Raw, Templates: original.Templates, Files: original.Files, Schema: original.Schema}
+		return Tree{Raw: original.Raw, Templates: original.Templates, Files: original.Files, Schema: original.Schema}
 	}), nil
 }
 
-func (helm4) coalesce(tree *helmchart.Chart, supplied map[string]any) (_ map[string]any, err error) {
-	defer survive(&err)
-	return commonutil.CoalesceValues(toHelm4(tree, func(*helmchart.Chart) chart4.Chart { return chart4.Chart{} }), supplied)
+func (helm4) Coalesce(tree *Tree, supplied map[string]any) (_ map[string]any, err error) {
+	defer RecoverPanic(&err)
+	return commonutil.CoalesceValues(toHelm4(tree, func(*Tree) chart4.Chart { return chart4.Chart{} }), supplied)
 }
 
-func (helm4) render(tree *helmchart.Chart, top map[string]any) (map[string]string, error) {
-	whole := toHelm4(tree, func(c *helmchart.Chart) chart4.Chart {
+func (helm4) Render(ctx context.Context, tree *Tree, top map[string]any) (map[string]string, error) {
+	whole := toHelm4(tree, func(c *Tree) chart4.Chart {
 		return chart4.Chart{Templates: convertAll(c.Templates, fileToHelm4), Files: convertAll(c.Files, fileToHelm4)}
 	})
-	return helmengine.Engine{}.RenderWithContext(context.Background(), whole, top) // only lookup heeds the context
+	return helmengine.Engine{}.RenderWithContext(ctx, whole, top) // only lookup heeds the context
 }
 
-func (helm4) sort(files map[string]string) (documents []printed, err error) {
+func (helm4) Sort(files map[string]string) (documents []Manifest, err error) {
 	hooks, manifests, err := releaseutil.SortManifests(files, nil, releaseutil.InstallOrder)
 	for _, m := range manifests {
-		documents = append(documents, printed{m.Name, m.Content + "\n"})
+		documents = append(documents, Manifest{m.Name, m.Content + "\n"})
 	}
 	for _, hook := range hooks {
-		documents = append(documents, printed{hook.Path, hook.Manifest + "\n"})
+		documents = append(documents, Manifest{hook.Path, hook.Manifest + "\n"})
 	}
 	return documents, err
 }
 
-func (helm4) installOrder() []string { return releaseutil.InstallOrder }
+func (helm4) InstallOrder() []string { return releaseutil.InstallOrder }
 
-func (helm4) capabilities(target Target) (any, string, error) {
-	capabilities := &common.Capabilities{APIVersions: target.APIVersions}
+func (helm4) Capabilities(cluster Cluster) (any, string, error) {
+	capabilities := &common.Capabilities{APIVersions: cluster.APIVersions}
 	capabilities.HelmVersion.Version, capabilities.HelmVersion.KubeClientVersion = helm4Version, helm4KubeClient
-	if target.TestOverrides != nil {
-		version := target.TestOverrides.kubeVersion()
+	if cluster.Unparsed != nil {
+		version := cluster.Unparsed
 		capabilities.KubeVersion = common.KubeVersion{Version: version.Version, Major: version.Major, Minor: version.Minor}
-	} else if version, err := common.ParseKubeVersion(target.KubeVersion); err == nil {
+	} else if version, err := common.ParseKubeVersion(cluster.KubeVersion); err == nil {
 		capabilities.KubeVersion = *version
 	} else {
 		return nil, "", err
@@ -94,22 +97,34 @@ func (helm4) capabilities(target Target) (any, string, error) {
 	return capabilities, capabilities.KubeVersion.String(), nil
 }
 
-func (helm4) chartObject(tree *helmchart.Chart) any {
+func (helm4) ChartObject(tree *Tree) any {
 	accessor, _ := accessors.NewAccessor(&chart4.Chart{Metadata: metadataToHelm4(copyMetadata(tree.Metadata))}) // it fails only for other types
 	object := accessor.MetadataAsMap()
 	object["IsRoot"] = tree.IsRoot()
 	return object
 }
 
-func (helm4) table(table map[string]any) any { return common.Values(table) }
+func (helm4) ToValues(mapping map[string]any) any { return common.Values(mapping) }
 
-func (helm4) asTable(data any) (map[string]any, bool) {
-	table, ok := data.(common.Values)
-	return table, ok
+func (helm4) FromValues(data any) (map[string]any, bool) {
+	mapping, ok := data.(common.Values)
+	return mapping, ok
+}
+
+// ClaimHelm3 makes the .Capabilities of Helm 4 give the HelmVersion of Helm 3.
+func ClaimHelm3(capabilities any) {
+	if four, ok := capabilities.(*common.Capabilities); ok {
+		four.HelmVersion.Version, four.HelmVersion.KubeClientVersion = helm3Version, ""
+	}
+}
+
+// LoadHelm4Values reads a values file as Helm 4 does, which merges all its documents.
+func LoadHelm4Values(text string) (map[string]any, error) {
+	return loader.LoadValues(strings.NewReader(text))
 }
 
 // toHelm4 converts a tree with its metadata and values. Files gives the rest of each chart.
-func toHelm4(tree *helmchart.Chart, files func(*helmchart.Chart) chart4.Chart) *chart4.Chart {
+func toHelm4(tree *Tree, files func(*Tree) chart4.Chart) *chart4.Chart {
 	converted := files(tree)
 	converted.Metadata, converted.Values = metadataToHelm4(tree.Metadata), tree.Values
 	for _, sub := range tree.Dependencies() {
@@ -118,7 +133,7 @@ func toHelm4(tree *helmchart.Chart, files func(*helmchart.Chart) chart4.Chart) *
 	return &converted
 }
 
-func fromHelm4(tree *chart4.Chart, files func(*chart4.Chart) helmchart.Chart) *helmchart.Chart {
+func fromHelm4(tree *chart4.Chart, files func(*chart4.Chart) Tree) *Tree {
 	converted := files(tree)
 	converted.Metadata, converted.Values = metadataFromHelm4(tree.Metadata), tree.Values
 	for _, sub := range tree.Dependencies() {
@@ -127,28 +142,28 @@ func fromHelm4(tree *chart4.Chart, files func(*chart4.Chart) helmchart.Chart) *h
 	return &converted
 }
 
-func metadataToHelm4(m *helmchart.Metadata) *chart4.Metadata {
+func metadataToHelm4(m *Metadata) *chart4.Metadata {
 	return &chart4.Metadata{
 		Name: m.Name, Home: m.Home, Sources: m.Sources, Version: m.Version, Description: m.Description, Keywords: m.Keywords,
 		Icon: m.Icon, APIVersion: m.APIVersion, Condition: m.Condition, Tags: m.Tags, AppVersion: m.AppVersion,
 		Deprecated: m.Deprecated, Annotations: m.Annotations, KubeVersion: m.KubeVersion, Type: m.Type,
 		Maintainers:  convertAll(m.Maintainers, func(each helmchart.Maintainer) chart4.Maintainer { return chart4.Maintainer(each) }),
-		Dependencies: convertAll(m.Dependencies, func(each helmchart.Dependency) chart4.Dependency { return chart4.Dependency(each) }),
+		Dependencies: convertAll(m.Dependencies, func(each Dependency) chart4.Dependency { return chart4.Dependency(each) }),
 	}
 }
 
-func metadataFromHelm4(m *chart4.Metadata) *helmchart.Metadata {
-	return &helmchart.Metadata{
+func metadataFromHelm4(m *chart4.Metadata) *Metadata {
+	return &Metadata{
 		Name: m.Name, Home: m.Home, Sources: m.Sources, Version: m.Version, Description: m.Description, Keywords: m.Keywords,
 		Icon: m.Icon, APIVersion: m.APIVersion, Condition: m.Condition, Tags: m.Tags, AppVersion: m.AppVersion,
 		Deprecated: m.Deprecated, Annotations: m.Annotations, KubeVersion: m.KubeVersion, Type: m.Type,
 		Maintainers:  convertAll(m.Maintainers, func(each chart4.Maintainer) helmchart.Maintainer { return helmchart.Maintainer(each) }),
-		Dependencies: convertAll(m.Dependencies, func(each chart4.Dependency) helmchart.Dependency { return helmchart.Dependency(each) }),
+		Dependencies: convertAll(m.Dependencies, func(each chart4.Dependency) Dependency { return Dependency(each) }),
 	}
 }
 
-func fileToHelm4(f helmchart.File) common.File   { return common.File{Name: f.Name, Data: f.Data} }
-func fileFromHelm4(f common.File) helmchart.File { return helmchart.File{Name: f.Name, Data: f.Data} }
+func fileToHelm4(f File) common.File   { return common.File{Name: f.Name, Data: f.Data} }
+func fileFromHelm4(f common.File) File { return File{Name: f.Name, Data: f.Data} }
 
 // convertAll keeps nil apart from empty, as the processing of dependencies does.
 func convertAll[From, To any](all []*From, convert func(From) To) []*To {

@@ -1,55 +1,29 @@
-package chart
+package release
 
 import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 )
 
 var target = Target{Name: "r", Namespace: "n", KubeVersion: "1.34.0", APIVersions: []string{"v1", "apps/v1"}}
 
-const testValues = `text: hello
-number: 3
-big: 12345678
-"no": false
-unset: null
-list: [a, 2, null, {k: v}]
-map: {b: 2, a: 1, inner: {deep: x}}
-script: |
-  first {{ .Values.text }}
-  second
-`
-
-func writeChart(t testing.TB, files map[string]string) string {
-	t.Helper()
-	folder := t.TempDir()
-	all := map[string]string{"Chart.yaml": "{apiVersion: v2, name: c, version: 1.0.0}", "values.yaml": testValues, "files/a.txt": "one\ntwo\n"}
-	maps.Copy(all, files)
-	for name, text := range all {
-		path := filepath.Join(folder, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(text), 0o666)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return folder
-}
-
 func prepare(t testing.TB, files map[string]string) *Release {
 	t.Helper()
-	loaded, err := Load(writeChart(t, files), Options{})
+	loaded, err := chart.Load(testchart.Write(t, files), chart.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := loaded.Release(values.Overrides{})
+	r, err := NewBuilder(loaded, Options{}).Release(values.Overrides{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -258,8 +232,8 @@ func TestGeneratedKeysCannotBeUsed(t *testing.T) {
 	}
 }
 
-// A traced render remembers nothing, and the SDK's engine is the reference for both.
-func TestRememberedIncludesSeeEveryChange(t *testing.T) {
+// A traced render uses no cache, and the SDK's engine is the reference for both.
+func TestCachedIncludesSeeEveryChange(t *testing.T) {
 	const helpers = `{{ define "show" }}{{ toJson .d }}{{ .c.Values.map.inner }}{{ .c.Values.text }}{{ end }}` +
 		`{{ define "bump" }}{{ $_ := set .d "n" (add1 .d.n) }}{{ end }}` +
 		`{{ define "local" }}{{ $m := merge (dict) .d .c.Values.map }}{{ $_ := set $m "z" 1 }}{{ toJson $m }}{{ end }}` +

@@ -5,7 +5,33 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
+
+// A Document is one YAML document of a template's output.
+type Document struct {
+	*manifest.Document
+	Head
+	Output *engine.Output
+	Start  int // within the output
+}
+
+// A Head is what Helm reads of a document.
+type Head struct {
+	Kind string
+	// Hooks holds the names in the hook annotation, and is nil for an ordinary document.
+	Hooks []string
+	// Refusal names the part whose shape makes Helm stop, although the document is YAML.
+	Refusal string
+}
+
+// Broken reports whether Helm would stop at this document.
+func (d Document) Broken() bool { return d.Err != nil || d.Refusal != "" }
+
+// Origin looks an offset in the document's text up in the source map.
+func (d Document) Origin(offset int) engine.Origin {
+	return d.Output.Origin(min(d.Start+max(offset, 0), max(len(d.Output.Text)-1, 0)))
+}
 
 // A Field is one entry of a document, without the entries below it.
 type Field struct {
@@ -32,22 +58,4 @@ func (d Document) Fields() []Field {
 		fields[i].Inputs = d.Output.Inputs(inOutput(starts[i]), inOutput(max(starts[i], starts[i+1])))
 	}
 	return fields
-}
-
-// Value returns what the user or a values.yaml gives at a path, or nil.
-func (r *Release) Value(path fieldpath.Path) any {
-	for _, candidate := range r.Sources(path) {
-		if data, set := candidate.Get(r.Supplied); set {
-			return data
-		}
-		for _, defaults := range r.Defaults() {
-			if !candidate.HasPrefix(defaults.Prefix) {
-				continue
-			}
-			if data, set := candidate[len(defaults.Prefix):].Get(defaults.Data); set {
-				return data
-			}
-		}
-	}
-	return nil
 }

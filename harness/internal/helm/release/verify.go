@@ -1,4 +1,4 @@
-package chart
+package release
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -30,7 +31,7 @@ func (r *Release) Verify(ctx context.Context, target Target, ours *Rendered, our
 	if failure, inTemplate := errors.AsType[*engine.Error](ourFailure); ourFailure != nil && (!inTemplate || failure.Limit) {
 		return nil // the engine is not reached, or would not stop
 	}
-	theirs, err := deadline.Run(ctx, engineTooSlow, func(context.Context) (map[string]string, error) { return r.reference(target) })
+	theirs, err := deadline.Run(ctx, engineTooSlow, func(ctx context.Context) (map[string]string, error) { return r.reference(ctx, target) })
 	switch {
 	case ctx.Err() != nil:
 		return nil // the run ends, and stores nothing more
@@ -48,30 +49,31 @@ func (r *Release) Verify(ctx context.Context, target Target, ours *Rendered, our
 	if difference := r.unexplained(ctx, target, ours, theirs); difference != nil {
 		return difference
 	}
-	if !ours.orderedLike(r.Chart.sdk) {
+	if !ours.orderedLike(r.Chart.Helm) {
 		return source.Errorf(whole, "Helm splits or orders the documents differently")
 	}
 	return nil
 }
 
 // reference renders with the SDK alone, from the processing of dependencies on.
-func (r *Release) reference(target Target) (map[string]string, error) {
+func (r *Release) reference(ctx context.Context, target Target) (map[string]string, error) {
 	top, err := r.topValues(target)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := r.Chart.process(r.Supplied)
+	tree, err := r.Chart.Process(r.Supplied)
 	if err != nil {
 		return nil, err
 	}
-	merged, err := r.Chart.sdk.coalesce(tree, r.Supplied)
+	merged, err := r.Chart.Helm.Coalesce(tree, r.Supplied)
 	if err != nil {
 		return nil, err
 	}
-	top["Values"] = r.Chart.sdk.table(merged)
-	return r.Chart.sdk.render(tree, top)
+	top["Values"] = r.Chart.Helm.ToValues(merged)
+	return r.Chart.Helm.Render(ctx, tree, top)
 }
 
+// unexplained returns the first difference from Helm's output that no variant of our own render shows too.
 func (r *Release) unexplained(ctx context.Context, target Target, ours *Rendered, theirs map[string]string) *source.Error {
 	differing := map[int][]fieldpath.Path{} // by index of the output
 	for i, output := range ours.Outputs {
@@ -150,7 +152,7 @@ func firstDifferentLines(a, b string) (string, string) {
 	return left[i], right[i]
 }
 
-func (r *Rendered) orderedLike(sdk sdk) bool {
+func (r *Rendered) orderedLike(helm sdk.Helm) bool {
 	if slices.ContainsFunc(r.Documents, func(d Document) bool { return d.Err != nil && d.Err.Limit }) {
 		return true // the SDK would parse it without the limit
 	}
@@ -160,21 +162,21 @@ func (r *Rendered) orderedLike(sdk sdk) bool {
 			files[output.Template.Name] = output.Text
 		}
 	}
-	theirs, err := sdk.sort(files)
+	theirs, err := helm.Sort(files)
 	if err != nil || r.Broken() {
 		return err != nil && r.Broken()
 	}
-	var ours []printed
+	var ours []sdk.Manifest
 	for _, d := range r.Documents {
-		ours = append(ours, printed{d.Output.Template.Name, d.File.Text})
+		ours = append(ours, sdk.Manifest{Name: d.Output.Template.Name, Text: d.File.Text})
 	}
 	return slices.Equal(withoutSeparators(ours), withoutSeparators(theirs))
 }
 
 // withoutSeparators drops the repeated separators that some releases of Helm print and others do not.
-func withoutSeparators(documents []printed) []printed {
+func withoutSeparators(documents []sdk.Manifest) []sdk.Manifest {
 	for i, d := range documents {
-		documents[i].text = strings.TrimLeftFunc(strings.TrimPrefix(d.text, "---"), unicode.IsSpace)
+		documents[i].Text = strings.TrimLeftFunc(strings.TrimPrefix(d.Text, "---"), unicode.IsSpace)
 	}
-	return slices.DeleteFunc(documents, func(d printed) bool { return d.text == "" })
+	return slices.DeleteFunc(documents, func(d sdk.Manifest) bool { return d.Text == "" })
 }

@@ -1,4 +1,4 @@
-package chart
+package release
 
 import (
 	"fmt"
@@ -6,35 +6,36 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 )
 
 // PrintOptions are the flags of `helm template` that choose what it prints.
 type PrintOptions struct {
 	ShowOnly           []string
-	CRDs               []CRDFile
+	CRDs               []chart.CRDFile
 	SkipTests, NoHooks bool
 }
 
-type printed struct{ name, text string }
-
 // Print returns what `helm template` prints.
 func (r *Rendered) Print(options PrintOptions) (string, error) {
-	var ordinary, hooks []printed
+	var ordinary, hooks []sdk.Manifest
 	for _, crd := range options.CRDs {
-		ordinary = append(ordinary, printed{crd.Name, crd.File.Text + "\n"})
+		ordinary = append(ordinary, sdk.Manifest{Name: crd.Name, Text: crd.File.Text + "\n"})
 	}
 	for _, d := range r.Documents {
 		isTest := slices.Contains(d.Hooks, "test") || slices.Contains(d.Hooks, "test-success")
 		if d.Hooks == nil {
-			ordinary = append(ordinary, printed{d.Output.Template.Name, d.File.Text})
+			ordinary = append(ordinary, sdk.Manifest{Name: d.Output.Template.Name, Text: d.File.Text})
 		} else if !options.NoHooks && (!isTest || !options.SkipTests) {
-			hooks = append(hooks, printed{d.Output.Template.Name, d.File.Text})
+			hooks = append(hooks, sdk.Manifest{Name: d.Output.Template.Name, Text: d.File.Text})
 		}
 	}
-	join := func(documents []printed) string {
+	join := func(documents []sdk.Manifest) string {
 		var text strings.Builder
 		for _, d := range documents {
-			fmt.Fprintf(&text, "---\n# Source: %s\n%s", d.name, d.text)
+			fmt.Fprintf(&text, "---\n# Source: %s\n%s", d.Name, d.Text)
 		}
 		return text.String()
 	}

@@ -1,4 +1,4 @@
-package chart
+package release
 
 import (
 	"cmp"
@@ -11,8 +11,8 @@ import (
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
 // A Fixture is an object that lookup finds, as if it were in the cluster.
@@ -76,7 +76,7 @@ func (all fixtures) lookup(apiVersion, kind, namespace, name string) (map[string
 		if f.served != nil {
 			data = f.served()
 		}
-		object, _ := values.Copy(data).(map[string]any)
+		object, _ := yamldata.Copy(data).(map[string]any)
 		if name != "" {
 			return object, nil
 		}

@@ -1,0 +1,86 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/chartrig/chartrig/harness/internal/deadline"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
+	"github.com/chartrig/chartrig/harness/internal/parallel"
+)
+
+// A templateSet is shared by all releases that enable the same subcharts and select the same files.
+type templateSet struct {
+	templates []*engine.Template
+	// parsed waits for the templates that are being parsed, and parses the rest. Done says that it has returned.
+	parsed func() (*engine.Set, error)
+	done   atomic.Bool
+}
+
+// A templateKey tells apart the aliases of one subchart, whose templates have different names.
+type templateKey struct {
+	chart string
+	file  *sdk.File
+}
+
+// parseTemplates returns the parsed templates of a processed tree. With withSchema, the chart's values schema
+// is compiled beside them, since that takes about as long.
+func (b *Builder) parseTemplates(ctx context.Context, root *sdk.Tree, selection Selection, withSchema bool) (*engine.Set, error) {
+	set := b.templateSet(root, selection)
+	if set.done.Load() {
+		return set.parsed()
+	}
+	var work []func()
+	if withSchema && root.Schema != nil && !b.schemaBegun.Swap(true) {
+		work = append(work, func() {
+			// The check of the values reports any error.
+			_, _ = deadline.Run(ctx, schemaTooSlow, func(context.Context) (*jsonschema.Schema, error) { return b.Chart.CompiledSchemaOf(root) })
+		})
+	}
+	for _, t := range set.templates {
+		work = append(work, t.Prewarm)
+	}
+	parallel.Prewarm(ctx, b.options.Workers, work, func(do func()) { do() })
+	if err := deadline.Err(ctx); err != nil {
+		return nil, err
+	}
+	defer set.done.Store(true)
+	return set.parsed()
+}
+
+func (b *Builder) templateSet(root *sdk.Tree, selection Selection) *templateSet {
+	trees := sdk.Flatten(root)
+	key := fmt.Sprintf("%q", selection)
+	for _, tree := range trees {
+		key += fmt.Sprintf("%s %p\n", tree.ChartFullPath(), tree.Raw[0])
+	}
+	return b.sets.Get(key, func() *templateSet {
+		byName := map[string]*engine.Template{}
+		for _, tree := range trees {
+			chartPath := tree.ChartFullPath()
+			library := strings.EqualFold(tree.Metadata.Type, "library")
+			for _, file := range tree.Templates {
+				name := path.Join(chartPath, file.Name)
+				if !isPartial(name) && (library || !selection.Has(name)) {
+					continue
+				}
+				byName[name] = b.templates.Get(templateKey{chartPath, file}, func() *engine.Template {
+					return &engine.Template{Name: name, Chart: chartPath, File: b.Chart.FileOf(tree, file.Name), Library: library, Helm4: b.Chart.Helm4()}
+				})
+			}
+		}
+		templates := slices.Collect(maps.Values(byName))
+		return &templateSet{templates: templates, parsed: sync.OnceValues(func() (*engine.Set, error) { return engine.NewSet(templates, &b.engine) })}
+	})
+}
+
+func isPartial(name string) bool { return strings.HasPrefix(path.Base(name), "_") }
