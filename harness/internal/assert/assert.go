@@ -1,7 +1,8 @@
 // Package assert checks claims about rendered objects, written in helm-unittest's vocabulary.
 //
-// An assertion from one of that program's suites selects documents as it does, and passes on what is absent
-// when it is negated. One from a config looks across all templates, and fails when it has nothing to look at.
+// An assertion from a helm-unittest suite behaves as it does there: it checks each template on its own and, when
+// negated, passes on what is absent. One from a config checks all templates together, and fails when it has
+// nothing to look at.
 package assert
 
 import (
@@ -30,21 +31,21 @@ type Assertion struct {
 	optional         bool
 }
 
-// A claim is what an assertion's type makes of its parameters. It has one of the three functions.
+// A claim is the test that an assertion's type and parameters stand for. Exactly one of its three functions is set.
 type claim struct {
 	path query
 	// wording completes "expected PATH to …".
 	wording string
-	// value judges each value at the path, group the documents of a template, and failure a failed render.
+	// value checks each value at the path, group the documents of a template, and failure a failed render.
 	value   func(c *checker, found any) (bool, error)
 	group   func(c *checker, g group) (holds bool, found string)
 	failure func(*RenderFailure) bool
 
-	// presence says that an absent value is an answer, raw that the claim is about a text file, and stored
-	// that it is about a snapshot.
+	// presence says that the claim is about whether the path exists, raw that it is about a text file, and
+	// stored that it is about a snapshot.
 	presence, raw, stored bool
-	// neverNegated marks the claim whose negation helm-unittest passes whatever the value, which suites rely on.
-	neverNegated bool
+	// negationPasses is for greaterOrEqual. helm-unittest never fails its negation, and suites rely on that.
+	negationPasses bool
 	// want is set for a claim of equality, so that a failure can point at the first difference.
 	want *any
 }
@@ -91,7 +92,7 @@ func Parse(node decode.Node, extra decode.Fields) *Assertion {
 // Types lists the names of the assertion types.
 func Types() []string { return slices.Sorted(maps.Keys(types)) }
 
-// Clause names the assertion in a table.
+// Clause names the assertion in a contract's table of broken clauses.
 func (a *Assertion) Clause() string {
 	if a.claim.path.text == "" {
 		return cmp.Or(a.Name, a.Type)

@@ -19,7 +19,7 @@ type Render struct {
 	Merged bool
 	// Failure is set instead of Templates when the render failed.
 	Failure *RenderFailure
-	// Snapshot is given the text of each value that is to be held still, in order, and returns the stored one.
+	// Snapshot is given the text of each value that matchSnapshot compares, in order, and returns the stored text.
 	Snapshot func(text string) (stored string, err error)
 }
 
@@ -47,7 +47,7 @@ type checker struct {
 	*Assertion
 	*Render
 	Verdict
-	// stored is the snapshot that the last value was held against.
+	// stored is the snapshot that the last value was compared with.
 	stored *any
 }
 
@@ -58,7 +58,7 @@ func (a *Assertion) Check(r *Render) Verdict {
 		c.checkFailure()
 		return c.Verdict
 	}
-	choose := c.pooled
+	choose := c.acrossTemplates
 	if a.inSuite {
 		choose = c.byTemplate
 	}
@@ -79,8 +79,8 @@ func (a *Assertion) Check(r *Render) Verdict {
 		case len(g.chosen) == 0:
 			c.checkNothing(g)
 		default:
-			for _, s := range g.chosen {
-				c.checkSubject(s)
+			for _, t := range g.chosen {
+				c.checkTarget(t)
 			}
 		}
 	}
@@ -131,14 +131,14 @@ func (c *checker) checkNothing(g group) {
 	}
 }
 
-func (c *checker) checkSubject(s subject) {
-	matches, err := c.claim.path.find(s.Content)
+func (c *checker) checkTarget(t target) {
+	matches, err := c.claim.path.find(t.Content)
 	fail := func(f Failure) {
-		f.Assertion, f.Document, f.Message = c.Assertion, s.ID, s.label+f.Message
+		f.Assertion, f.Document, f.Message = c.Assertion, t.ID, t.label+f.Message
 		c.Failures = append(c.Failures, f)
 	}
 	if c.claim.raw && len(matches) == 0 && c.claim.stored && c.inSuite {
-		matches = []match{{value: noText{}}} // it takes a number in the snapshot file all the same
+		matches = []match{{value: noText{}}} // helm-unittest numbers its entries, and counts this one too
 	}
 	c.Idle = c.Idle && c.claim.raw && (len(matches) == 0 || matches[0].value == noText{})
 	switch {
@@ -151,18 +151,18 @@ func (c *checker) checkSubject(s subject) {
 		}
 	case !c.negated || !c.inSuite && !c.claim.presence:
 		// In a config a claim about a value needs the value, even when it is negated: a mistyped path must not pass.
-		nearest, there := c.claim.path.nearest(s.Content)
+		nearest, there := c.claim.path.nearest(t.Content)
 		fail(Failure{
 			Message: fmt.Sprintf("expected %s %s, but it does not exist: %s", c.claim.path, c.expectation(), there),
-			Path:    s.prefix.Join(c.claim.path.plain(nearest)...),
+			Path:    t.prefix.Join(c.claim.path.plain(nearest)...),
 		})
 	case strings.HasPrefix(c.Type, "isNot") && strings.HasSuffix(c.Type, "Empty"):
-		_, there := c.claim.path.nearest(s.Content)
+		_, there := c.claim.path.nearest(t.Content)
 		c.Doubt = fmt.Sprintf("%s passes although %s does not exist: %s", c.Type, c.claim.path, there)
 	}
 	for _, m := range matches {
 		if f, failed := c.checkValue(m); failed {
-			f.Path = s.prefix.Join(f.Path...)
+			f.Path = t.prefix.Join(f.Path...)
 			fail(f)
 		}
 	}
@@ -182,7 +182,7 @@ func (c *checker) checkValue(m match) (f Failure, failed bool) {
 		return Failure{Message: fmt.Sprintf("%s: %v", name, err), Path: m.path}, true
 	case holds != c.negated:
 		return f, false
-	case c.inSuite && c.negated && c.claim.neverNegated:
+	case c.inSuite && c.negated && c.claim.negationPasses:
 		c.Doubt = fmt.Sprintf("%s is %s, so the claim is false; it passes only because helm-unittest never fails a negated greaterOrEqual", name, show(m.value))
 		return f, false
 	case want == nil || c.negated:
@@ -204,7 +204,8 @@ func (c *checker) checkValue(m match) (f Failure, failed bool) {
 	return Failure{Message: fmt.Sprintf("expected %s to be %s, but found %s", name, d.want, d.found), Path: d.path, TextLine: d.line}, true
 }
 
-// trimmedDifference finds no difference in the lines that the comparison passes over, but counts them for the place.
+// trimmedDifference is firstDifference without the white space that equal ignores. Its line still counts the
+// ignored lines.
 func trimmedDifference(m match, want any) difference {
 	d := firstDifference(trimTexts(m.value), want, m.path)
 	found, _ := d.path[len(m.path):].Get(m.value)

@@ -17,9 +17,9 @@ import (
 func mapScalars(data any, convert func(any) any) any {
 	switch data := data.(type) {
 	case map[string]any:
-		return mapTable(data, convert)
+		return convertValues(data, convert)
 	case map[any]any:
-		return mapTable(data, convert)
+		return convertValues(data, convert)
 	case []any:
 		copied := make([]any, len(data))
 		for i, item := range data {
@@ -30,15 +30,16 @@ func mapScalars(data any, convert func(any) any) any {
 	return convert(data)
 }
 
-func mapTable[K comparable](table map[K]any, convert func(any) any) map[K]any {
-	copied := make(map[K]any, len(table))
-	for key, value := range table {
+func convertValues[K comparable](mapping map[K]any, convert func(any) any) map[K]any {
+	copied := make(map[K]any, len(mapping))
+	for key, value := range mapping {
 		copied[key] = mapScalars(value, convert)
 	}
 	return copied
 }
 
-// asInSuites makes 5.0 the integer 5. It leaves 1e+06 a float, so that a test can catch that spelling.
+// asInSuites converts a number as helm-unittest compares it: 5.0 becomes the integer 5. 1e+06 stays a float, so that a
+// test can catch that spelling.
 func asInSuites(scalar any) any { return wholeBelow(1e6, scalar) }
 
 // asInKubernetes makes every whole number an integer, as the way through JSON does.
@@ -59,18 +60,18 @@ func wholeBelow(limit float64, scalar any) any {
 	return scalar
 }
 
-// asTable returns a map's entries by the text of their keys.
-func asTable(data any) (map[string]any, bool) {
+// asMap returns a map's entries by the text of their keys.
+func asMap(data any) (map[string]any, bool) {
 	mixed, isMixed := data.(map[any]any)
 	if !isMixed {
-		table, ok := data.(map[string]any)
-		return table, ok
+		mapping, ok := data.(map[string]any)
+		return mapping, ok
 	}
-	table := make(map[string]any, len(mixed))
+	mapping := make(map[string]any, len(mixed))
 	for key, value := range mixed {
-		table[fmt.Sprint(key)] = value
+		mapping[fmt.Sprint(key)] = value
 	}
-	return table, true
+	return mapping, true
 }
 
 func same(a, b any) bool { return reflect.DeepEqual(a, b) }
@@ -100,25 +101,25 @@ func sameText(found, want any) bool {
 // show writes data on one line.
 func show(data any) string {
 	const longest = 160
-	text := flow(data)
+	text := flowStyle(data)
 	if runes := []rune(text); len(runes) > longest {
 		return string(runes[:longest-1]) + "…"
 	}
 	return text
 }
 
-func flow(data any) string {
+func flowStyle(data any) string {
 	var parts []string
-	if table, ok := asTable(data); ok {
-		for _, key := range slices.Sorted(maps.Keys(table)) {
-			parts = append(parts, key+": "+flow(table[key]))
+	if mapping, ok := asMap(data); ok {
+		for _, key := range slices.Sorted(maps.Keys(mapping)) {
+			parts = append(parts, key+": "+flowStyle(mapping[key]))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}
 	switch data := data.(type) {
 	case []any:
 		for _, item := range data {
-			parts = append(parts, flow(item))
+			parts = append(parts, flowStyle(item))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case string:
@@ -129,7 +130,7 @@ func flow(data any) string {
 	return fmt.Sprint(data)
 }
 
-// A difference is the first place where two values part.
+// A difference is the first place where two values differ.
 type difference struct {
 	path fieldpath.Path
 	// line counts from 1 within a text that has several.
@@ -139,11 +140,11 @@ type difference struct {
 
 func firstDifference(found, want any, path fieldpath.Path) difference {
 	const absent = "nothing"
-	foundTable, isTable := asTable(found)
-	if wantTable, ok := asTable(want); ok && isTable {
-		for _, key := range slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(foundTable)), maps.Keys(wantTable)))) {
-			f, isFound := foundTable[key]
-			switch w, isWanted := wantTable[key]; {
+	foundMap, isMap := asMap(found)
+	if wantMap, ok := asMap(want); ok && isMap {
+		for _, key := range slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(foundMap)), maps.Keys(wantMap)))) {
+			f, isFound := foundMap[key]
+			switch w, isWanted := wantMap[key]; {
 			case !isFound:
 				return difference{path.Key(key), 0, absent, show(w)}
 			case !isWanted:

@@ -19,22 +19,22 @@ func hasDocuments(node decode.Node) claim {
 		if filtered {
 			counted = g.chosen
 		}
-		return len(counted) == want, inventory(counted)
+		return len(counted) == want, describeDocuments(counted)
 	}}
 }
 
-func inventory(subjects []subject) string {
+func describeDocuments(targets []target) string {
 	const most = 6
 	var names []string
-	for _, s := range subjects[:min(len(subjects), most)] {
-		if name := strings.TrimSpace(manifest.Text(s.data, "kind") + " " + manifest.Text(s.data, "metadata", "name")); name != "" {
+	for _, t := range targets[:min(len(targets), most)] {
+		if name := strings.TrimSpace(manifest.Text(t.data, "kind") + " " + manifest.Text(t.data, "metadata", "name")); name != "" {
 			names = append(names, name)
 		}
 	}
-	if len(subjects) > most {
+	if len(targets) > most {
 		names = append(names, "…")
 	}
-	return strings.TrimSuffix(fmt.Sprintf("it has %d: %s", len(subjects), strings.Join(names, ", ")), ": ")
+	return strings.TrimSuffix(fmt.Sprintf("it has %d: %s", len(targets), strings.Join(names, ", ")), ": ")
 }
 
 func containsDocument(node decode.Node) claim {
@@ -55,13 +55,13 @@ func containsDocument(node decode.Node) claim {
 	if some = some || !node.Lenient(); !some {
 		wording = "only " + wording
 	}
-	differs := func(s subject) bool {
-		is := func(want string, keys ...string) bool { return want == "" || manifest.Text(s.data, keys...) == want }
+	differs := func(t target) bool {
+		is := func(want string, keys ...string) bool { return want == "" || manifest.Text(t.data, keys...) == want }
 		return !is(kind, "kind") || !is(apiVersion, "apiVersion") || !is(name, "metadata", "name") || !is(namespace, "metadata", "namespace")
 	}
 	return claim{wording: "hold " + wording, group: func(_ *checker, g group) (bool, string) {
 		matches := len(slices.DeleteFunc(slices.Clone(g.chosen), differs))
-		return matches > 0 && (some || matches == len(g.chosen)), inventory(g.chosen)
+		return matches > 0 && (some || matches == len(g.chosen)), describeDocuments(g.chosen)
 	}}
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
-// parts are the words that each takes beside kinds, with the lists of a pod's spec that they stand for.
+// parts are the words other than kinds that the key "each" takes, with the lists of a pod's spec that they stand for.
 var parts = map[string][]string{
 	"container":     {"initContainers", "containers", "ephemeralContainers"},
 	"mainContainer": {"containers"},
@@ -33,8 +33,8 @@ func readEach(node decode.Node) []string {
 	return words
 }
 
-// expand keeps the objects of the named kinds, and goes on to the named parts of them.
-func expand(documents []subject, words []string) []subject {
+// expand applies the key "each": it keeps the objects of the named kinds, and replaces them with their named parts.
+func expand(documents []target, words []string) []target {
 	var kinds, wanted []string
 	for _, word := range words {
 		if _, isPart := parts[word]; isPart {
@@ -43,36 +43,36 @@ func expand(documents []subject, words []string) []subject {
 			kinds = append(kinds, word)
 		}
 	}
-	var subjects []subject
+	var targets []target
 	for _, object := range objectsOf(documents) {
 		if kinds != nil && !slices.Contains(kinds, manifest.Text(object.data, "kind")) {
 			continue
 		}
 		if wanted == nil {
-			subjects = append(subjects, object)
+			targets = append(targets, object)
 		}
 		for _, word := range wanted {
-			subjects = append(subjects, partsOf(object, parts[word])...)
+			targets = append(targets, partsOf(object, parts[word])...)
 		}
 	}
-	return subjects
+	return targets
 }
 
-func (s subject) at(path fieldpath.Path, label string) subject {
-	data, _ := path.Get(s.data)
-	return subject{Document{newContent(data), s.ID}, s.prefix.Join(path...), label}
+func (t target) at(path fieldpath.Path, label string) target {
+	data, _ := path.Get(t.data)
+	return target{Document{newContent(data), t.ID}, t.prefix.Join(path...), label}
 }
 
 // objectsOf replaces each List by its items.
-func objectsOf(documents []subject) []subject {
-	var objects []subject
+func objectsOf(documents []target) []target {
+	var objects []target
 	for _, d := range documents {
 		if !strings.HasSuffix(manifest.Text(d.data, "kind"), "List") || manifest.List(d.data, "items") == nil {
 			objects = append(objects, d)
 			continue
 		}
 		for i := range manifest.List(d.data, "items") {
-			objects = append(objects, objectsOf([]subject{d.at(fieldpath.Keys("items").Index(i), "")})...)
+			objects = append(objects, objectsOf([]target{d.at(fieldpath.Keys("items").Index(i), "")})...)
 		}
 	}
 	return objects
@@ -86,12 +86,12 @@ var podSpecs = []fieldpath.Path{
 	fieldpath.Keys("template", "spec"),
 }
 
-func partsOf(object subject, lists []string) []subject {
+func partsOf(object target, lists []string) []target {
 	places := podSpecs
 	if manifest.Text(object.data, "kind") == "Pod" {
 		places = []fieldpath.Path{fieldpath.Keys("spec")}
 	}
-	var found []subject
+	var found []target
 	for _, place := range places {
 		spec, _ := place.Get(object.data)
 		if lists == nil && manifest.List(spec, "containers") != nil {

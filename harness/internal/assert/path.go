@@ -56,11 +56,11 @@ type match struct {
 func (t *tree) add(data any, path fieldpath.Path) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode}
 	t.matches[node] = match{data, path}
-	if table, ok := asTable(data); ok {
+	if mapping, ok := asMap(data); ok {
 		node.Kind, node.Tag = yaml.MappingNode, "!!map"
-		for _, key := range slices.Sorted(maps.Keys(table)) {
+		for _, key := range slices.Sorted(maps.Keys(mapping)) {
 			below := path.Key(key)
-			node.Content = append(node.Content, t.add(key, below), t.add(table[key], below))
+			node.Content = append(node.Content, t.add(key, below), t.add(mapping[key], below))
 		}
 		return node
 	}
@@ -73,7 +73,7 @@ func (t *tree) add(data any, path fieldpath.Path) *yaml.Node {
 	case string:
 		node.Tag, node.Value = "!!str", data
 	default:
-		node.Value = flow(data)
+		node.Value = flowStyle(data)
 		node.Tag = node.ShortTag()
 	}
 	return node
@@ -144,17 +144,17 @@ func (q query) nearest(c *Content) (fieldpath.Path, string) {
 	return nil, ""
 }
 
-// describe says what a value offers in place of the rest of a path.
+// describe says, for a message, what a value holds when it lacks the rest of a path.
 func describe(value any, rest string) string {
-	table, isTable := asTable(value)
+	mapping, isMap := asMap(value)
 	if list, isList := value.([]any); isList {
 		return " is a list of " + fmt.Sprint(len(list))
-	} else if !isTable || len(table) == 0 {
+	} else if !isMap || len(mapping) == 0 {
 		return " is " + show(value)
 	}
 	const most = 12
-	keys, wanted := slices.Sorted(maps.Keys(table)), strings.TrimPrefix(rest, ".")
-	if _, exists := table[wanted]; exists {
+	keys, wanted := slices.Sorted(maps.Keys(mapping)), strings.TrimPrefix(rest, ".")
+	if _, exists := mapping[wanted]; exists {
 		return fmt.Sprintf(" has the key %q, which is written [%q]", wanted, wanted)
 	}
 	suggestion := ""
@@ -167,7 +167,7 @@ func describe(value any, rest string) string {
 	return " has only " + strings.Join(keys, ", ") + suggestion
 }
 
-// plain returns the path as steps or, if it has a wildcard or a filter, the given ones.
+// plain returns the query as a field path. If it has a wildcard or a filter, it returns otherwise.
 func (q query) plain(otherwise fieldpath.Path) fieldpath.Path {
 	if steps, err := fieldpath.Parse(q.text); err == nil && !strings.ContainsAny(q.text, "*$") {
 		return steps

@@ -89,9 +89,9 @@ func (s *selector) String() string {
 	return s.path.text + " = " + show(s.value)
 }
 
-func (s *selector) filter(subjects []subject) ([]subject, error) {
-	var chosen []subject
-	for _, each := range subjects {
+func (s *selector) filter(targets []target) ([]target, error) {
+	var chosen []target
+	for _, each := range targets {
 		matches, err := s.path.find(each.Content)
 		if err != nil {
 			return nil, err
@@ -103,29 +103,29 @@ func (s *selector) filter(subjects []subject) ([]subject, error) {
 	return chosen, nil
 }
 
-// A subject is a document, or the part of one at prefix.
-type subject struct {
+// A target is what an assertion checks: a document or, under "each", the part of one at prefix.
+type target struct {
 	Document
 	prefix fieldpath.Path
 	label  string // starts a message about a part
 }
 
-func subjectsOf(t Template) []subject {
-	subjects := make([]subject, len(t.Documents))
+func targetsOf(t Template) []target {
+	targets := make([]target, len(t.Documents))
 	for i, d := range t.Documents {
-		subjects[i].Document = d
+		targets[i].Document = d
 	}
-	return subjects
+	return targets
 }
 
 // A group is the documents of one template or, if it has no name, of a whole selection.
 type group struct {
 	name        string
-	all, chosen []subject
+	all, chosen []target
 }
 
 // choose applies the selector, or else the index.
-func (s *Scope) choose(g group) ([]subject, error) {
+func (s *Scope) choose(g group) ([]target, error) {
 	switch {
 	case s.selector != nil:
 		return s.selector.filter(g.all)
@@ -159,8 +159,8 @@ func (r *Render) named(names []string) ([]Template, error) {
 	}), nil
 }
 
-// groups selects as helm-unittest does: each template is judged on its own, and a selector passes over
-// those in which it matches nothing.
+// groups selects documents as helm-unittest does: each template is a group of its own, and a selector skips the
+// templates in which it matches nothing.
 func (s *Scope) groups(r *Render) ([]group, error) {
 	names := s.Templates
 	if names == nil {
@@ -173,7 +173,7 @@ func (s *Scope) groups(r *Render) ([]group, error) {
 	var groups []group
 	total := 0
 	for _, t := range templates {
-		g := group{name: t.Name, all: subjectsOf(t)}
+		g := group{name: t.Name, all: targetsOf(t)}
 		if g.chosen, err = s.choose(g); err != nil {
 			return nil, err
 		}
@@ -209,9 +209,9 @@ func (c *checker) byTemplate() ([]group, error) {
 	return groups, err
 }
 
-// pooled selects for a config: across all templates. Files of crds folders count only when something
+// acrossTemplates selects documents for a config, as one group. Files of crds folders count only when something
 // selects them, and text files only when they are named.
-func (c *checker) pooled() ([]group, error) {
+func (c *checker) acrossTemplates() ([]group, error) {
 	names := c.Assertion.Templates
 	templates, err := c.named(names)
 	// The templates of a subchart that is switched off are absent, not misspelt.
@@ -224,9 +224,9 @@ func (c *checker) pooled() ([]group, error) {
 		if strings.HasSuffix(t.Name, "NOTES.txt") && !c.claim.raw && !slices.Contains(names, t.Name) || isCRD && names == nil && c.selector == nil && c.each == nil {
 			continue
 		}
-		g.all = append(g.all, subjectsOf(t)...)
+		g.all = append(g.all, targetsOf(t)...)
 	}
-	slices.SortStableFunc(g.all, func(a, b subject) int { return a.ID - b.ID })
+	slices.SortStableFunc(g.all, func(a, b target) int { return a.ID - b.ID })
 	if g.chosen, err = c.choose(g); err != nil && (!c.optional || len(g.all) > 0) {
 		return nil, err
 	}

@@ -74,7 +74,7 @@ func matchSnapshot(node decode.Node) claim {
 		c.wording = strings.Join(demands, " and ")
 		c.value = func(c *checker, found any) (bool, error) {
 			text, err := snapshotText(found)
-			_, _ = c.Snapshot(text) // the value only has to take its number
+			_, _ = c.Snapshot(text) // entries are numbered, so this one must be counted
 			return (required == nil || required.MatchString(text)) && (forbidden == nil || !forbidden.MatchString(text)), err
 		}
 	}

@@ -47,7 +47,7 @@ func parameters(node decode.Node, fields decode.Fields, required ...string) {
 	}
 }
 
-// expected reads a value in the way in which the documents that it is held against are read.
+// expected reads an expected value with the same rules for numbers as the documents that it is compared with.
 func expected(node decode.Node) any {
 	if node.Lenient() {
 		return mapScalars(node.Data(), asInSuites)
@@ -154,7 +154,7 @@ func contains(node decode.Node) claim {
 	if c.wording = "contain " + show(want); count != nil {
 		c.wording = fmt.Sprintf("contain %d of %s", *count, show(want))
 	}
-	part, wantsTable := asTable(want)
+	part, wantsMap := asMap(want)
 	c.value = func(c *checker, found any) (bool, error) {
 		list, isList := found.([]any)
 		if !isList {
@@ -162,7 +162,7 @@ func contains(node decode.Node) claim {
 		}
 		matches := 0
 		for _, item := range list {
-			if table, isTable := asTable(item); same(item, want) || partly && wantsTable && isTable && c.includes(table, part) {
+			if mapping, isMap := asMap(item); same(item, want) || partly && wantsMap && isMap && c.includes(mapping, part) {
 				matches++
 			}
 		}
@@ -185,17 +185,17 @@ func isSubset(node decode.Node) claim {
 	var c claim
 	var want any
 	parameters(node, decode.Fields{"path": c.pathField(), "content": decode.Into(&want, expected)}, "path", "content")
-	part, isTable := asTable(want)
-	if !isTable {
+	part, isMap := asMap(want)
+	if !isMap {
 		node.Failf("the content of %s must be a map", node.Name())
 	}
 	c.wording = "include " + show(want)
 	c.value = func(c *checker, found any) (bool, error) {
-		table, isTable := asTable(found)
-		if !isTable {
+		mapping, isMap := asMap(found)
+		if !isMap {
 			return false, fmt.Errorf("expected a map, but found %s", show(found))
 		}
-		return c.includes(table, part), nil
+		return c.includes(mapping, part), nil
 	}
 	return c
 }
@@ -279,10 +279,11 @@ func asNumber(data any) (float64, bool) {
 	return number, ok
 }
 
-// ordered makes a claim that the comparison of the found value with the limit is not the given one.
+// ordered makes greaterOrEqual and lessOrEqual. Bound completes "be at …", and beyond is the result of cmp.Compare
+// that fails.
 func ordered(bound string, beyond int) func(decode.Node) claim {
 	return func(node decode.Node) claim {
-		c := claim{neverNegated: beyond < 0}
+		c := claim{negationPasses: beyond < 0}
 		var limit any
 		parameters(node, decode.Fields{"path": c.pathField(), "value": decode.Into(&limit, expected)}, "path", "value")
 		c.wording = fmt.Sprintf("be at %s %s", bound, show(limit))

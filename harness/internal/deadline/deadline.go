@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Exceeded is the error of work that has had its time.
+// Exceeded is the error of work that has run out of time.
 type Exceeded struct {
 	What  string
 	Limit time.Duration

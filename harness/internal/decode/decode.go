@@ -34,10 +34,10 @@ type document struct {
 	notes   []*source.Error
 }
 
-// Parse returns the top of a file's one document. That of an empty file is null.
+// Parse returns the root of a file's only document. The root of an empty file is null.
 func Parse(file *source.File) (Node, error) {
 	if !strings.HasSuffix(file.Text, "\n") {
-		file = &source.File{Path: file.Path, Text: file.Text + "\n"} // it would show in a final block scalar
+		file = &source.File{Path: file.Path, Text: file.Text + "\n"} // or a final block scalar would lack its newline
 	}
 	nodes, err := parseAll(file, document{file: file}, "the file")
 	switch {

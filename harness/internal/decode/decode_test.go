@@ -113,7 +113,7 @@ func TestSuitesAreReadLeniently(t *testing.T) {
 		want       settings
 		notes      int
 	}{
-		{"an unknown key is a note", "nmae: a\ncount: 1", settings{count: 1}, 1},
+		{"an unknown key is a note", "unknown: a\ncount: 1", settings{count: 1}, 1},
 		{"any key may hold an anchor", "shared: &s a\nname: *s", settings{name: "a"}, 0},
 		{"a parameter in other letter case", "NAME: a", settings{name: "a"}, 0},
 		{"data is YAML 1.2", "data: [yes, 1]", settings{data: []any{"yes", 1}}, 0},

@@ -15,7 +15,7 @@ func ParseLenient(file *source.File) ([]Node, error) {
 // Lenient reports whether the node comes from ParseLenient.
 func (n Node) Lenient() bool { return n.doc.lenient }
 
-// Apart returns the node with an error and notes of its own, so that a fault in it spoils nothing else.
+// Apart returns the node with an error and notes of its own, so that a fault in it does not fail the rest of the file.
 func (n Node) Apart() Node {
 	n.doc = &document{file: n.doc.file, lenient: n.doc.lenient}
 	return n

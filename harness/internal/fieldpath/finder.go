@@ -13,7 +13,7 @@ type Finder struct {
 	byKey map[*yaml.Node]map[string]Entry
 }
 
-// Find is Path.Find.
+// Find returns what Path.Find does.
 func (f *Finder) Find(path Path, root *yaml.Node) (Entry, int) { return path.find(root, f.entry) }
 
 func (f *Finder) entry(mapping *yaml.Node, key string) (Entry, bool) {

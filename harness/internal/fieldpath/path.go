@@ -94,8 +94,8 @@ func (s Step) Into(data any) (any, bool) {
 		}
 		return list[s.Index], true
 	}
-	table, _ := data.(map[string]any)
-	value, ok := table[s.Key]
+	mapping, _ := data.(map[string]any)
+	value, ok := mapping[s.Key]
 	return value, ok
 }
 

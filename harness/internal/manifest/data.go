@@ -15,8 +15,8 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// read parses a document as Kubernetes does, which is by way of JSON. Most documents hold nothing that
-// JSON changes, and are spared the trip.
+// read parses a document as Kubernetes does, which converts it to JSON first. That step is skipped for the many
+// documents that it would not change.
 func (d *Document) read(text []byte) (any, error) {
 	decoder := yamlv2.NewDecoder(bytes.NewReader(text))
 	decoder.SetStrict(true)
@@ -43,10 +43,10 @@ type skipped struct{}
 
 func (*skipped) UnmarshalYAML(func(any) error) error { return nil }
 
-// placeOfRest goes by the parser's complaint, which counts lines from 0.
+// placeOfRest finds where the unread text starts, from the parser's error, which counts lines from 0.
 func (d *Document) placeOfRest(complaint error) source.Place {
 	line := 0
-	_, _ = fmt.Sscanf(fmt.Sprint(complaint), "yaml: line %d:", &line) // it names none for the first
+	_, _ = fmt.Sscanf(fmt.Sprint(complaint), "yaml: line %d:", &line) // an error in the first line has no number
 	return d.File.At(line+1, 1)
 }
 
@@ -101,14 +101,14 @@ func unchangedByJSON(parsed any) (data any, plain bool) {
 		}
 		return parsed, true
 	case map[any]any:
-		table := make(map[string]any, len(value))
+		mapping := make(map[string]any, len(value))
 		for key, item := range value {
 			name, isText := key.(string)
-			if table[name], plain = unchangedByJSON(item); !plain || !isText || !utf8.ValidString(name) {
+			if mapping[name], plain = unchangedByJSON(item); !plain || !isText || !utf8.ValidString(name) {
 				return nil, false
 			}
 		}
-		return table, true
+		return mapping, true
 	}
 	return nil, false
 }

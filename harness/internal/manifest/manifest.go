@@ -71,8 +71,8 @@ func ParseWhole(text string) *Document {
 
 var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
-// asYAMLString respells a string of valid JSON, in the same room if it can. YAML lacks the surrogate pairs
-// with which Python writes an emoji, and Kubernetes reads JSON as JSON.
+// asYAMLString rewrites a JSON string for the YAML parser, at the same length if it can. Kubernetes reads JSON as
+// JSON, but YAML lacks the surrogate pairs with which Python writes an emoji.
 func asYAMLString(quoted string) string {
 	var text string
 	_ = json.Unmarshal([]byte(quoted), &text) // it is valid
@@ -81,14 +81,14 @@ func asYAMLString(quoted string) string {
 }
 
 func (d *Document) addObjects(path fieldpath.Path, data any) {
-	table, ok := data.(map[string]any)
+	mapping, ok := data.(map[string]any)
 	if !ok {
 		return
 	}
-	o := &Object{Document: d, Path: path, Data: table}
+	o := &Object{Document: d, Path: path, Data: mapping}
 	o.APIVersion, o.Kind = o.Text("apiVersion"), o.Text("kind")
 	o.Namespace, o.Name = o.Text("metadata", "namespace"), o.Text("metadata", "name")
-	items, hasItems := table["items"]
+	items, hasItems := mapping["items"]
 	if list, isList := items.([]any); strings.HasSuffix(o.Kind, "List") && hasItems && (isList || items == nil) {
 		for i, item := range list {
 			d.addObjects(path.Key("items").Index(i), item)
@@ -124,8 +124,8 @@ func (o *Object) Text(keys ...string) string { return Text(o.Data, keys...) }
 // Get returns the value below the given keys of YAML data, or nil.
 func Get(data any, keys ...string) any {
 	for _, key := range keys {
-		table, _ := data.(map[string]any)
-		data = table[key]
+		mapping, _ := data.(map[string]any)
+		data = mapping[key]
 	}
 	return data
 }
@@ -138,8 +138,8 @@ func Text(data any, keys ...string) string {
 
 // Map is Get for a map.
 func Map(data any, keys ...string) map[string]any {
-	table, _ := Get(data, keys...).(map[string]any)
-	return table
+	mapping, _ := Get(data, keys...).(map[string]any)
+	return mapping
 }
 
 // List is Get for a list.

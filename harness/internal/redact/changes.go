@@ -18,7 +18,8 @@ func secretData(change diff.Change) (field, keys string) {
 	return "", ""
 }
 
-// AddChange learns the values that a change takes out of a Secret, and the credentials that their keys give away.
+// AddChange learns the secrets that only a change shows: the old values of a Secret, and values whose keys mark them
+// as credentials.
 func (m *Mask) AddChange(change diff.Change) {
 	if field, keys := secretData(change); field != "" {
 		m.addField(keys, change.Before, field == "data", true)
@@ -42,8 +43,8 @@ func (m *Mask) AddChange(change diff.Change) {
 
 var labelKey = regexp.MustCompile(`([\w./-]*?[\w/-]+)(?:\]\.value|"\]|)$`)
 
-// Change returns a change that says of a credential, or of a Secret's value, only that it came, went or is
-// another. The uses are those at and below its path.
+// Change returns a change with placeholders for its credentials and for the values of a Secret. Uses are those at and
+// below its path.
 func (m *Mask) Change(change diff.Change, uses Uses) diff.Change {
 	if m == nil {
 		return change
@@ -58,7 +59,7 @@ func (m *Mask) Change(change diff.Change, uses Uses) diff.Change {
 		return m.oldSpans(text, shown, uses, change.Action == diff.Changed)
 	})
 	change.After = hideData(change.Path, change.After, field != "", newHidden, func(path fieldpath.Path, text string) []span {
-		spans := m.spans(text, anywhere)
+		spans := m.spans(text, rareCredentials)
 		for _, use := range uses {
 			if slices.Equal(use.Path, path) || change.Action == diff.Reordered && use.Field == text {
 				spans = use.spans(spans, text)
@@ -66,33 +67,33 @@ func (m *Mask) Change(change diff.Change, uses Uses) diff.Change {
 		}
 		return spans
 	})
-	change.Label = replace(change.Label, outside(m.spans(change.Label, anywhere), change.Label, change.Object))
+	change.Label = replace(change.Label, outside(m.spans(change.Label, rareCredentials), change.Label, change.Object))
 	return change
 }
 
-// oldSpans finds the credentials in a text from the old side, which has no source map. So it takes what the new
-// side shows for a guide: a line that starts like one with a credential has one in the same place.
+// oldSpans finds the credentials in a text from the old side of a change, which has no source map. If an old line
+// starts like a new line with a credential, it is taken to have one at the same position.
 func (m *Mask) oldSpans(text, after string, uses Uses, sameField bool) []span {
-	spans := m.spans(text, anywhere)
+	spans := m.spans(text, rareCredentials)
 	for i := range spans {
 		spans[i].old = !strings.Contains(after, text[spans[i].start:spans[i].end])
 	}
-	for _, s := range m.knownSpans(text, wordsToo) {
+	for _, s := range m.knownSpans(text, allCredentials) {
 		if !strings.Contains(after, text[s.start:s.end]) {
 			spans = append(spans, s)
 		}
 	}
-	follow := func(guide string, spansOf func(line string) []span) {
-		if len(spansOf(guide)) == 0 {
+	follow := func(newText string, spansOf func(line string) []span) {
+		if len(spansOf(newText)) == 0 {
 			return
 		}
 		oldLines := linesOf(text)
-		for line := range strings.SplitSeq(guide, "\n") {
+		for line := range strings.SplitSeq(newText, "\n") {
 			if oldLines[line] {
 				continue
 			}
 			if prefix, suffix, found := around(line, spansOf(line)); found {
-				spans = append(spans, counterparts(text, guide, prefix, suffix, sameField, spans)...)
+				spans = append(spans, spansBetween(text, newText, prefix, suffix, sameField, spans)...)
 			}
 		}
 	}
@@ -102,7 +103,7 @@ func (m *Mask) oldSpans(text, after string, uses Uses, sameField bool) []span {
 		}
 		follow(use.Field, func(line string) []span { return use.spans(nil, line) })
 	}
-	follow(after, func(line string) []span { return m.spans(line, anywhere) })
+	follow(after, func(line string) []span { return m.spans(line, rareCredentials) })
 	return spans
 }
 
@@ -124,8 +125,8 @@ func around(line string, spans []span) (prefix, suffix string, found bool) {
 	return line[:first.start], line[last.end:], true
 }
 
-// counterparts finds, in the lines of an old text that the new one lacks, what stands between a prefix and a suffix.
-func counterparts(text, after, prefix, suffix string, sameField bool, known []span) (spans []span) {
+// spansBetween finds what stands between a prefix and a suffix, in those lines of an old text that the new text lacks.
+func spansBetween(text, after, prefix, suffix string, sameField bool, known []span) (spans []span) {
 	oneLine := sameField && !strings.Contains(strings.TrimSpace(text+after), "\n")
 	if strings.TrimSpace(prefix) == "" && !sameField {
 		return nil
@@ -161,7 +162,8 @@ func commonSuffix(a, b string) (length int) {
 	return length
 }
 
-// ChangeOfData is Change for a piece of a Secret's data that does not say where it is from.
+// ChangeOfData hides every value of a change. It is for a piece of a Secret's data, which Change would not recognise
+// as one.
 func (m *Mask) ChangeOfData(change diff.Change) diff.Change {
 	if m != nil {
 		change.Before, change.After = hideData(nil, change.Before, true, oldHidden, nil), hideData(nil, change.After, true, newHidden, nil)
@@ -169,19 +171,20 @@ func (m *Mask) ChangeOfData(change diff.Change) diff.Change {
 	return change
 }
 
-// hideData copies YAML data. Each scalar of a Secret's data becomes the stand-in, and any other loses its spans.
-func hideData(path fieldpath.Path, data any, inSecret bool, standIn string, spansOf func(fieldpath.Path, string) []span) any {
+// hideData copies YAML data. It replaces each scalar of a Secret's data with the placeholder, and hides the spans of
+// any other.
+func hideData(path fieldpath.Path, data any, inSecret bool, placeholder string, spansOf func(fieldpath.Path, string) []span) any {
 	switch data := data.(type) {
 	case map[string]any:
-		table := make(map[string]any, len(data))
+		mapping := make(map[string]any, len(data))
 		for key, entry := range data {
-			table[key] = hideData(path.Key(key), entry, inSecret || data["kind"] == "Secret" && slices.Contains(dataFields, key), standIn, spansOf)
+			mapping[key] = hideData(path.Key(key), entry, inSecret || data["kind"] == "Secret" && slices.Contains(dataFields, key), placeholder, spansOf)
 		}
-		return table
+		return mapping
 	case []any:
 		list := make([]any, len(data))
 		for i, item := range data {
-			list[i] = hideData(path.Index(i), item, inSecret, standIn, spansOf)
+			list[i] = hideData(path.Index(i), item, inSecret, placeholder, spansOf)
 		}
 		return list
 	}
@@ -189,7 +192,7 @@ func hideData(path fieldpath.Path, data any, inSecret bool, standIn string, span
 		return data
 	}
 	if inSecret {
-		return standIn
+		return placeholder
 	}
 	text := fmt.Sprint(data)
 	if spans := spansOf(path, text); len(spans) > 0 {

@@ -12,35 +12,36 @@ import (
 
 var dataPath = regexp.MustCompile(`^(?:items\[[^\]]*\]\.)?(data|stringData)\b(.*)`)
 
-// A reach says which of the known texts are looked for.
-type reach int
+// A matchScope says which of a mask's values are looked for in a text.
+type matchScope int
 
 const (
-	// anywhere takes the credentials that are no plain words.
-	anywhere reach = iota
-	// wordsToo takes all credentials, for a text that has no source map to tell.
-	wordsToo
-	// aboutData takes every value of a Secret, and each of its lines.
-	aboutData
+	// rareCredentials takes the credentials that are not plain words.
+	rareCredentials matchScope = iota
+	// allCredentials takes plain words too. It is for a text that has no source map to show where they went.
+	allCredentials
+	// allSecretValues takes every value of a Secret, and each of its lines.
+	allSecretValues
 )
 
-// spans finds in a text all that can be told without a source map.
-func (m *Mask) spans(text string, r reach) []span {
+// spans finds the secrets in a text without a source map: the known values, what follows a credential's key, and
+// base64 that holds a credential.
+func (m *Mask) spans(text string, r matchScope) []span {
 	spans := append(m.knownSpans(text, r), keyedSpans(text)...)
 	if !m.hasCredential {
 		return spans
 	}
-	return append(spans, encodedSpans(text, func(decoded string) bool { return len(m.knownSpans(decoded, wordsToo)) > 0 })...)
+	return append(spans, encodedSpans(text, func(decoded string) bool { return len(m.knownSpans(decoded, allCredentials)) > 0 })...)
 }
 
-func (m *Mask) knownSpans(text string, r reach) (spans []span) {
+func (m *Mask) knownSpans(text string, r matchScope) (spans []span) {
 	if m.index == nil {
 		m.index = newIndex(m.values)
 	}
-	for start := 0; start+shortest <= len(text) && len(m.index) > 0; start++ {
+	for start := 0; start+minLength <= len(text) && len(m.index) > 0; start++ {
 		m.index.each(text[start:], func(entry indexEntry, length int, cut bool) {
 			joined := entry.of.rarity == distinctive && !entry.isLine
-			if entry.isWithin(r) && (joined || isEdge(text, start) && (cut || isEdge(text, start+length))) {
+			if entry.isWithin(r) && (joined || isWordBoundary(text, start) && (cut || isWordBoundary(text, start+length))) {
 				spans = append(spans, span{start, start + length, entry.of.old})
 			}
 		})
@@ -48,47 +49,48 @@ func (m *Mask) knownSpans(text string, r reach) (spans []span) {
 	return spans
 }
 
-func (e indexEntry) isWithin(r reach) bool {
+func (e indexEntry) isWithin(r matchScope) bool {
 	switch {
-	case r == aboutData:
+	case r == allSecretValues:
 		return true
-	case e.isLine: // of such as a private key in the values
+	case e.isLine: // one line of a longer value, such as a private key
 		return e.of.credential && !e.of.inSecret && rarityOf(e.text) == distinctive
 	}
-	return e.of.credential && (r == wordsToo || e.of.rarity != plain)
+	return e.of.credential && (r == allCredentials || e.of.rarity != plain)
 }
 
-func (m *Mask) hide(text string, r reach, uses Uses, public ...string) string {
+func (m *Mask) hide(text string, r matchScope, uses Uses, public ...string) string {
 	return replace(text, outside(uses.spans(m.spans(text, r), text), text, public...))
 }
 
-// Finding hides what a finding quotes. It lies at a place, and the uses are those at and below its path.
+// Finding hides the secrets in the message, the hint and the source line of a finding. At is its place, and uses are
+// those at and below its path.
 func (m *Mask) Finding(f *result.Finding, at source.Place, uses Uses) {
 	if m == nil {
 		return
 	}
-	r, public := anywhere, []string{strings.Replace(f.Object, "/", " ", 1), f.Path}
+	r, public := rareCredentials, []string{strings.Replace(f.Object, "/", " ", 1), f.Path}
 	switch {
 	case dataPath.MatchString(f.Path) && strings.HasPrefix(f.Object, "Secret/"):
-		r = aboutData
-	case f.Object == "" && f.Severity == result.Error: // it is about the values, or there is no object to tell
-		r = aboutData
+		r = allSecretValues
+	case f.Object == "" && f.Severity == result.Error: // it is about the values, or a Secret may have failed to render
+		r = allSecretValues
 		if isExpression(f.Source) {
 			public = append(public, quotedIn(f.Source)...)
 		}
 	}
-	written := m.writtenSpans(at)
+	written := m.sourceLineSpans(at)
 	for _, s := range written {
 		// A parser's message quotes a value without the character that it took for syntax.
 		text := strings.Trim(f.Source[s.start:s.end], `"'*&!@%{}[]`)
-		if len(text) >= shortest && rarityOf(text) != plain || f.Object == "" && f.Path == "" && strings.Contains(f.Message, "'"+text+"'") {
+		if len(text) >= minLength && rarityOf(text) != plain || f.Object == "" && f.Path == "" && strings.Contains(f.Message, "'"+text+"'") {
 			uses = append(slices.Clip(uses), Use{Forms: []string{text}})
 		}
 	}
 	f.Message, f.Hint = m.hide(f.Message, r, uses, public...), m.hide(f.Hint, r, uses, public...)
 	// A template's own words come from no value.
 	if isExpression(f.Source) || f.Object == "" {
-		r = anywhere
+		r = rareCredentials
 	}
 	f.Source = replace(f.Source, append(written, outside(m.spans(f.Source, r), f.Source, public...)...))
 }
@@ -115,12 +117,12 @@ func (m *Mask) Assertion(a *result.Assertion, about *manifest.Document, uses Use
 	if m == nil {
 		return
 	}
-	r := anywhere
+	r := rareCredentials
 	if about == nil {
-		r = wordsToo
+		r = allCredentials
 	}
 	if Holds(about) && (a.Path == "" || a.Path == "items" || dataPath.MatchString(a.Path) || wholeItem.MatchString(a.Path)) {
-		r = aboutData
+		r = allSecretValues
 		a.Message = quoted.ReplaceAllStringFunc(a.Message, func(match string) string {
 			if match[0] != '"' || match == `""` {
 				return match
@@ -133,9 +135,10 @@ func (m *Mask) Assertion(a *result.Assertion, about *manifest.Document, uses Use
 	a.Message = replace(a.Message, outside(spans, a.Message, a.Object, a.Path, Hidden))
 }
 
-// expectedSpans looks at the last two strings of a message. What was expected has its credential where what
-// was found does.
-func (m *Mask) expectedSpans(message string, r reach, uses Uses) []span {
+// expectedSpans finds the credential in the value that an assertion expected, which the mask does not know. The last
+// two strings of the message are the expected and the found value. If the found one holds a credential, the expected
+// one is taken to hold one at the same position.
+func (m *Mask) expectedSpans(message string, r matchScope, uses Uses) []span {
 	bounds := slices.DeleteFunc(quoted.FindAllStringIndex(message, -1), func(b []int) bool { return message[b[0]] != '"' })
 	if len(bounds) < 2 {
 		return nil

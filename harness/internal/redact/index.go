@@ -20,7 +20,7 @@ type indexEntry struct {
 func newIndex(values []*value) index {
 	entries := index{}
 	add := func(text string, of *value, isLine bool) {
-		if len(text) >= shortest {
+		if len(text) >= minLength {
 			entries = append(entries, indexEntry{text, of, isLine})
 		}
 	}
@@ -45,7 +45,7 @@ func (entries index) each(text string, visit func(entry indexEntry, length int, 
 			visit(entries[0], length, false)
 			entries = entries[1:]
 		}
-		if length >= shortest && strings.HasPrefix(text[length:], "…") {
+		if length >= minLength && strings.HasPrefix(text[length:], "…") {
 			for _, entry := range entries {
 				visit(entry, length, true)
 			}

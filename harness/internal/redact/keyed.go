@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// keyedSpans finds the credentials that a text gives away by itself: in a URL, or behind their key as in
+// keyedSpans finds the credentials that can be recognised from the text alone: in a URL, or after their key as in
 // "password: x" and "--token=x". It leaves plain words alone, since a sentence has the same shape.
 func keyedSpans(text string) (spans []span) {
 	for at := 0; ; at++ {
@@ -30,7 +30,7 @@ func keyedSpans(text string) (spans []span) {
 		rest := strings.TrimLeft(text[at+1:], `"'\ `)
 		word := rest[:strings.IndexAny(rest[:min(len(rest), longestCredential)]+" ", " \t\r\n\"',;\\}")]
 		word = strings.TrimRight(word, ".:")
-		if len(word) >= shortest && rarityOf(word) != plain && !strings.ContainsAny(word[:1], "/{[<(|>") && isCredential(key, word) {
+		if len(word) >= minLength && rarityOf(word) != plain && !strings.ContainsAny(word[:1], "/{[<(|>") && isCredential(key, word) {
 			start := len(text) - len(rest)
 			spans = append(spans, span{start: start, end: start + len(word)})
 		}
@@ -39,7 +39,7 @@ func keyedSpans(text string) (spans []span) {
 
 const longestCredential = 8 << 10
 
-// mayEndKey spares most keys the regular expressions, by their last letter.
+// mayEndKey is a quick test before the regular expressions: a credential's key can end in only a few letters.
 func mayEndKey(key string) bool {
 	return key != "" && strings.ContainsAny(key[len(key)-1:], "dsewnytlhgDSEWNYTLHG")
 }

@@ -15,8 +15,8 @@ var (
 	opensText = regexp.MustCompile(`([\w./-]+)["']?:[ \t]*([|>][-+0-9]*|["'].*)?[ \t]*$`)
 )
 
-// writtenSpans finds the credentials on a line of a file by their keys. The file need not parse.
-func (m *Mask) writtenSpans(at source.Place) (spans []span) {
+// sourceLineSpans finds the credentials on a line of a file by their keys. The file need not parse.
+func (m *Mask) sourceLineSpans(at source.Place) (spans []span) {
 	line := at.LineText()
 	if match := opensText.FindStringSubmatch(parentLine(at)); match != nil && !isExpression(line) {
 		content := strings.TrimLeft(line, " \t-")
@@ -55,7 +55,7 @@ var nameEntry = regexp.MustCompile(`\bname["']?:\s*["']?([\w.-]+)`)
 func nameNear(at source.Place) string {
 	for _, line := range []string{at.LineText(), at.File.At(at.Line()-1, 1).LineText()} {
 		for _, match := range nameEntry.FindAllStringSubmatch(line, -1) {
-			if passwordKey.MatchString(match[1]) || vagueKey.MatchString(match[1]) {
+			if passwordKey.MatchString(match[1]) || ambiguousKey.MatchString(match[1]) {
 				return match[1]
 			}
 		}
@@ -88,7 +88,7 @@ func parentLine(at source.Place) string {
 	return ""
 }
 
-// indentOf takes a tab for more than any spaces before it, since that is what its author saw.
+// indentOf counts a tab as eight spaces, which is about how its author saw it.
 func indentOf(line string) int {
 	const tab = 8
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]

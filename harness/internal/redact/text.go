@@ -8,10 +8,11 @@ import (
 	"unicode"
 )
 
-// shortest is the length below which a text would also match parts of the words around it.
-const shortest = 4
+// minLength is the length of the shortest text that is looked for. A shorter one would also match parts of other
+// words.
+const minLength = 4
 
-// A rarity says how likely a text is to stand in a report by chance, and so where finding it is enough to hide it.
+// A rarity says how unlikely a text is to appear in a report by chance. The rarer it is, the more widely it is hidden.
 type rarity int
 
 const (
@@ -48,13 +49,13 @@ type span struct {
 	old        bool
 }
 
-// find adds where a text holds another, whole or cut short by "…".
+// find appends the spans in which a text holds the wanted one, whole or cut short by "…".
 func find(spans []span, text, wanted string) []span {
 	for _, start := range indexes(text, wanted) {
 		spans = append(spans, span{start: start, end: start + len(wanted)})
 	}
 	for _, end := range indexes(text, "…") {
-		for length := min(len(wanted)-1, end); length >= shortest; length-- {
+		for length := min(len(wanted)-1, end); length >= minLength; length-- {
 			if text[end-length:end] == wanted[:length] {
 				spans = append(spans, span{start: end - length, end: end})
 				break
@@ -64,8 +65,8 @@ func find(spans []span, text, wanted string) []span {
 	return spans
 }
 
-// isEdge reports whether an offset lies within no name.
-func isEdge(text string, at int) bool {
+// isWordBoundary reports whether an offset does not split a name.
+func isWordBoundary(text string, at int) bool {
 	return at == 0 || at == len(text) || !inName(text[at-1]) || !inName(text[at])
 }
 
@@ -95,18 +96,18 @@ func outside(spans []span, text string, public ...string) []span {
 	return spans
 }
 
-// replace puts one stand-in in the place of spans that overlap.
+// replace puts a placeholder in the place of each span. Spans that overlap share one.
 func replace(text string, spans []span) string {
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, b.end-a.end) })
 	var out strings.Builder
 	done := 0
 	for _, s := range spans {
 		if s.start >= done {
-			standIn := Hidden
+			placeholder := Hidden
 			if s.old {
-				standIn = oldHidden
+				placeholder = oldHidden
 			}
-			out.WriteString(text[done:s.start] + standIn)
+			out.WriteString(text[done:s.start] + placeholder)
 		}
 		done = max(done, s.end)
 	}

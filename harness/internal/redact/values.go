@@ -11,22 +11,22 @@ import (
 )
 
 var (
-	// passwordKey names a credential whatever it holds. Under a vagueKey there is mostly the name of an object or
+	// passwordKey names a credential whatever it holds. Under an ambiguousKey there is mostly the name of an object or
 	// of one of its entries, so the text must look like a credential too.
-	passwordKey = regexp.MustCompile(`(?i:pass(?:words?|wd|phrase)|(?:^|[-_.])(?:pass|pwd?)|token|(?:api|access|private|license)[-_]?key|client[-_]?secret)$|[a-z](?:Pass|Pwd?)$`)
-	vagueKey    = regexp.MustCompile(`(?i)(?:secret|key|credentials?|auth|salt|dsn|connection[-_]?string)$`)
-	urlPassword = regexp.MustCompile(`://[^/:@\s]*:([^/@\s{$(][^/@\s]*)@`)
+	passwordKey  = regexp.MustCompile(`(?i:pass(?:words?|wd|phrase)|(?:^|[-_.])(?:pass|pwd?)|token|(?:api|access|private|license)[-_]?key|client[-_]?secret)$|[a-z](?:Pass|Pwd?)$`)
+	ambiguousKey = regexp.MustCompile(`(?i)(?:secret|key|credentials?|auth|salt|dsn|connection[-_]?string)$`)
+	urlPassword  = regexp.MustCompile(`://[^/:@\s]*:([^/@\s{$(][^/@\s]*)@`)
 )
 
 func isCredential(key, text string) bool {
-	// A variable and an address only lead to one.
+	// A variable or a URL only refers to a credential.
 	if text == "" || text == "true" || text == "false" || strings.HasPrefix(text, "$(") || strings.HasPrefix(text, "${") || address.MatchString(text) {
 		return false
 	}
 	if passwordKey.MatchString(key) {
 		return !countKey.MatchString(key)
 	}
-	return vagueKey.MatchString(key) && looksLikeCredential(text) && !strings.Contains(key, "checksum")
+	return ambiguousKey.MatchString(key) && looksLikeCredential(text) && !strings.Contains(key, "checksum")
 }
 
 var (
@@ -47,7 +47,7 @@ func looksLikeCredential(text string) bool {
 		return strings.ContainsFunc(text, func(r rune) bool { return from <= r && r <= to })
 	}
 	switch {
-	case len(text) < shortest || strings.ContainsAny(text, " \n") || isExpression(text) || setting.MatchString(text):
+	case len(text) < minLength || strings.ContainsAny(text, " \n") || isExpression(text) || setting.MatchString(text):
 		return false
 	case (longRun.MatchString(text) || uuid.MatchString(text)) && has('0', '9'):
 		return true
@@ -57,7 +57,7 @@ func looksLikeCredential(text string) bool {
 	return strings.ContainsAny(text, "!@#$%^&*+?~") && has('a', 'z') || len(text) >= shortestMix && has('a', 'z') && has('A', 'Z') && has('0', '9')
 }
 
-// isExpression reports whether a text is for tpl.
+// isExpression reports whether a text holds a template action.
 func isExpression(text string) bool { return strings.Contains(text, "{{") }
 
 // A Credential is a value whose key says that it is one.
@@ -68,7 +68,7 @@ type Credential struct {
 	inURL bool
 }
 
-// Credentials finds those in some data, which lies at a path of a chart's values.
+// Credentials finds the credentials in some data, which lies at a path of a chart's values.
 func Credentials(at fieldpath.Path, data any) (found []Credential) {
 	fieldpath.Walk(data, func(below fieldpath.Path, leaf any) bool {
 		if !isScalar(leaf) || leaf == "" {
@@ -86,8 +86,8 @@ func Credentials(at fieldpath.Path, data any) (found []Credential) {
 	return found
 }
 
-// keyOf is the key that says what a value is: the name beside or above a "value", that of a map of
-// passwords, or else its own.
+// keyOf returns the key that says what a value is. That is mostly its own. For a "value", it is the name beside it or
+// the key above it, and for an entry of a map of passwords, the key of the map.
 func keyOf(path fieldpath.Path, parent any) string {
 	path = slices.DeleteFunc(slices.Clone(path), func(step fieldpath.Step) bool { return step.IsIndex })
 	own, above := path.Last().Key, path.Parent().Last().Key
@@ -100,12 +100,12 @@ func keyOf(path fieldpath.Path, parent any) string {
 	return own
 }
 
-// nameOf is the same for a global value in every chart.
-func nameOf(path fieldpath.Path) string {
+// valueID names a path of the values. A global value has the same ID in a chart and in its subcharts.
+func valueID(path fieldpath.Path) string {
 	return path[max(slices.Index(path, fieldpath.Step{Key: "global"}), 0):].String()
 }
 
-// AddCredential learns one from a chart's values. Old says that only the old side of a change has it.
+// AddCredential learns a credential from a chart's values. Old says that only the old side of a change has it.
 func (m *Mask) AddCredential(c Credential, old bool) {
 	m.add(c.Text, true, old)
 	if !c.inURL && !old {
@@ -118,7 +118,7 @@ func (m *Mask) addPath(path fieldpath.Path) {
 		m.paths, m.keys = map[string]bool{}, map[string]bool{}
 	}
 	m.keys[path.Last().Key] = true
-	m.paths[nameOf(path)] = true
+	m.paths[valueID(path)] = true
 }
 
 // Covers reports whether one of a chart's values is a credential or goes into a Secret, or holds such a one.
@@ -130,9 +130,9 @@ func (m *Mask) Covers(path fieldpath.Path, data any) (covered bool) {
 		if _, isSwitch := leaf.(bool); isScalar(leaf) && !isSwitch && leaf != "" {
 			text := strings.TrimSpace(fmt.Sprint(leaf))
 			// A file of settings in a Secret may well mention a plain word.
-			rare := len(text) >= shortest && rarityOf(text) != plain
+			rare := len(text) >= minLength && rarityOf(text) != plain
 			known := m.known[text]
-			covered = covered || m.paths[nameOf(path.Join(below...))] || known != nil && (known.inSecret || rare) ||
+			covered = covered || m.paths[valueID(path.Join(below...))] || known != nil && (known.inSecret || rare) ||
 				rare && slices.ContainsFunc(m.values, func(v *value) bool { return strings.Contains(v.text, text) })
 		}
 		return !covered
@@ -140,8 +140,8 @@ func (m *Mask) Covers(path fieldpath.Path, data any) (covered bool) {
 	return covered || len(Credentials(path, data)) > 0
 }
 
-// Misses reports whether some values hold a text that may be a credential, and that only the source map of
-// the Secrets could show to be one.
+// Misses reports whether some values hold a text that looks like a credential and that the mask does not cover. Only
+// tracing the Secrets can then tell whether it is one.
 func (m *Mask) Misses(values map[string]any) (missed bool) {
 	fieldpath.Walk(values, func(path fieldpath.Path, leaf any) bool {
 		text, _ := leaf.(string)
@@ -151,7 +151,7 @@ func (m *Mask) Misses(values map[string]any) (missed bool) {
 	return missed
 }
 
-// Condition words a "path=value" whose value is hidden.
+// Condition writes "path=(hidden)".
 func Condition(path string) string { return path + "=" + Hidden }
 
 // HideAlike hides, among the conditions of a chart's cases, every value of a path that one case hides.

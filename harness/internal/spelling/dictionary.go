@@ -8,7 +8,7 @@ type Dictionary struct {
 	root  prefix
 }
 
-// A prefix is a node of the tree of the known words' plain forms.
+// A prefix is a node of the trie that holds the known words, in lower case and without separators.
 type prefix struct {
 	next map[rune]*prefix
 	// words holds the indexes of the known words that end here, in order.
@@ -34,7 +34,8 @@ func NewDictionary(known []string) *Dictionary {
 	return d
 }
 
-// Nearest is the function of that name. It allows one more edit at a time, since each widens the search.
+// Nearest returns what the function Nearest does for the known words. It allows one more edit at a time, since each
+// widens the search.
 func (d *Dictionary) Nearest(word string) string {
 	s := search{Dictionary: d, word: word, letters: []rune(plainForm(word)), first: len(d.known)}
 	fromNothing := make([]int, len(s.letters)+1)
@@ -58,7 +59,7 @@ type search struct {
 	limit, first int
 }
 
-// visit takes the number of edits from a prefix to each prefix of the word.
+// visit searches below a prefix. Distances holds the edit distance from that prefix to each prefix of the word.
 func (s *search) visit(at *prefix, distances []int) {
 	for _, i := range at.words {
 		if distances[len(s.letters)] <= s.limit && s.known[i] != s.word {

@@ -2,7 +2,7 @@
 // beyond its schema.
 //
 // The checks are tables by API type and field. One walk over an object and its schema applies them, so a
-// container is judged alike in a Pod and in a CronJob. Feature gates are at their defaults.
+// container is checked alike in a Pod and in a CronJob. Feature gates are at their defaults.
 package apiserver
 
 import (
@@ -26,20 +26,21 @@ type Problem struct {
 	Missing bool
 }
 
-// A check judges one value, and records what is wrong with it in the node's review.
+// A check looks at one value, and records what is wrong with it through node.fail or node.refuse.
 type check func(*node)
 
-// fields gives the checks of one API type. A key is a path below the type, in which "[]" stands for each
-// item of a list and "*" for each value of a map, or self. A value's checks stop at its first problem.
+// fields gives the checks of one API type. Each key is a path below the type, such as "ports[].name", in which "[]"
+// stands for each item of a list and "*" for each value of a map. The checks of a value stop at its first problem.
 type fields map[string][]check
 
+// self is the path of the value itself.
 const self = ""
 
-// A table gives the checks by API type, such as "core.Container".
-type table map[string]fields
+// checksByType gives the checks of some API types, by names such as "core.Container".
+type checksByType map[string]fields
 
-func families() []table {
-	return []table{
+func families() []checksByType {
+	return []checksByType{
 		metadataChecks(), podChecks(), containerChecks(), resourceChecks(), securityChecks(), schedulingChecks(),
 		volumeChecks(), workloadChecks(), jobChecks(), serviceChecks(), networkChecks(), configChecks(),
 		storageChecks(), rbacChecks(), scalingChecks(), quotaChecks(), extensionChecks(),
@@ -64,42 +65,43 @@ var rows = sync.OnceValue(func() map[string][]row {
 	return byType
 })
 
-// A review is the state of one walk.
-type review struct {
+// An objectState is what all nodes of one object share, such as the server's version and the problems so far.
+type objectState struct {
 	*manifest.Object
 	kind  *schema.Kind
 	minor int
 	root  *node
-	// owner is the value whose type's checks are running, and reason the condition that they run under.
-	owner    *node
+	// owner is the value whose type's checks are running, such as the container for its image.
+	owner *node
+	// reason, if set, words the condition that the running check depends on, for the end of its message.
 	reason   func() string
 	problems []Problem
 }
 
-func newReview(o *manifest.Object, kind *schema.Kind, version schema.Version) *review {
-	r := &review{Object: o, kind: kind, minor: version.Minor}
-	r.root = &node{review: r, value: o.Data}
-	if r.isBuiltIn() {
-		r.root.schema = kind.Schema()
+func newObjectState(o *manifest.Object, kind *schema.Kind, version schema.Version) *objectState {
+	s := &objectState{Object: o, kind: kind, minor: version.Minor}
+	s.root = &node{objectState: s, value: o.Data}
+	if s.isBuiltIn() {
+		s.root.schema = kind.Schema()
 	}
-	return r
+	return s
 }
 
-func (r *review) isBuiltIn() bool { return r.kind != nil && r.kind.CRD == nil }
+func (s *objectState) isBuiltIn() bool { return s.kind != nil && s.kind.CRD == nil }
 
-// Check returns at most one problem for each place in an object, leaving out what its schema says already.
-// Of a custom kind, or of an unknown one, which is nil, it judges the metadata alone.
+// Check returns at most one problem for each place in an object, leaving out what its schema reports already. For a
+// custom kind, or an unknown one, which is nil, it checks only the metadata.
 func Check(o *manifest.Object, kind *schema.Kind, version schema.Version) []Problem {
-	r := newReview(o, kind, version)
-	r.apply(r.root, rows()[anyObject])
-	if r.isBuiltIn() {
-		r.walk(r.root)
+	s := newObjectState(o, kind, version)
+	s.apply(s.root, rows()[anyObject])
+	if s.isBuiltIn() {
+		s.walk(s.root)
 	}
-	slices.SortStableFunc(r.problems, func(a, b Problem) int { return cmp.Compare(a.Path.String(), b.Path.String()) })
-	return slices.CompactFunc(r.problems, func(a, b Problem) bool { return slices.Equal(a.Path, b.Path) })
+	slices.SortStableFunc(s.problems, func(a, b Problem) int { return cmp.Compare(a.Path.String(), b.Path.String()) })
+	return slices.CompactFunc(s.problems, func(a, b Problem) bool { return slices.Equal(a.Path, b.Path) })
 }
 
-func (r *review) walk(n *node) {
+func (s *objectState) walk(n *node) {
 	if n.schema == nil || n.dropped || n.mistyped() {
 		return
 	}
@@ -107,17 +109,17 @@ func (r *review) walk(n *node) {
 	case map[string]any:
 		name := n.schema.TypeName()
 		if name == "apiextensions.JSONSchemaProps" {
-			return // by far the largest part of any object, and judged as a whole with its CRD
+			return // by far the largest part of any object, and schema.CheckDefinition checks it
 		}
-		r.apply(n, rows()[name])
+		s.apply(n, rows()[name])
 		for key, child := range value {
 			if isCollection(child) {
-				r.walk(n.key(key))
+				s.walk(n.key(key))
 			}
 		}
 	case []any:
 		for _, item := range n.items() {
-			r.walk(item)
+			s.walk(item)
 		}
 	}
 }
@@ -130,8 +132,8 @@ func isCollection(value any) bool {
 	return false
 }
 
-func (r *review) apply(owner *node, rows []row) {
-	r.owner = owner
+func (s *objectState) apply(owner *node, rows []row) {
+	s.owner = owner
 	for _, row := range rows {
 		owner.visit(row.path, func(n *node) { n.must(row.checks...) })
 	}
@@ -142,17 +144,17 @@ type Treatment int
 
 // The treatments.
 const (
-	// Validated is the rule.
+	// Validated is for a value that the server checks, as it does most.
 	Validated Treatment = iota
 	// Ignored is for a value that the server drops or overwrites before it validates.
 	Ignored
-	// Deferred is for a template that the server stores unseen, and refuses when a controller uses it.
+	// Deferred is for a template that the server stores without validation, and refuses when a controller uses it.
 	Deferred
 )
 
 // Treats says what the server does with the value at a path of an object.
 func Treats(o *manifest.Object, kind *schema.Kind, version schema.Version, path fieldpath.Path) Treatment {
-	n := newReview(o, kind, version).root
+	n := newObjectState(o, kind, version).root
 	if n.schema == nil {
 		return Validated
 	}
@@ -166,9 +168,9 @@ func Treats(o *manifest.Object, kind *schema.Kind, version schema.Version, path 
 			return Ignored
 		}
 	}
-	for _, template := range unseenTemplates {
+	for _, template := range unvalidatedTemplates {
 		if o.Kind == template.kind && version.Minor < template.until && strings.HasPrefix(path.String(), template.prefix) &&
-			!slices.Contains(alwaysSeen, path.String()) {
+			!slices.Contains(alwaysValidated, path.String()) {
 			return Deferred
 		}
 	}

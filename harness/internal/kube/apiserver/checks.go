@@ -9,7 +9,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
-// The words that the tables are written in. Unless it says otherwise, a check passes a value that is not set.
+// These are the building blocks of the checks in the other files. Unless it says otherwise, a check passes a value that is not set.
 
 // required wants a value, and no empty string or list.
 func required(n *node) {
@@ -35,7 +35,8 @@ func forbidden(n *node) {
 	}
 }
 
-// optional skips the zero value, for a field in which the server cannot tell that from none.
+// optional skips the checks for a zero value, such as "" or 0. It is for a field in which the server cannot tell that
+// from unset.
 func optional(checks ...check) check {
 	return func(n *node) {
 		if n.isFilled() {
@@ -75,7 +76,8 @@ func keys(checks ...check) check {
 	}
 }
 
-// A condition is about the value that owns the field which is being checked.
+// A condition is about the owner of the field that is being checked, such as the container for its image. Its words
+// complete "when …" in a message.
 type condition struct {
 	holds func(owner *node) bool
 	words func(owner *node) string
@@ -226,8 +228,8 @@ func exactlyOne(names ...string) check {
 	return func(n *node) { n.must(least, most) }
 }
 
-// unique wants the items of a list to differ in some fields taken together or, with self, as scalars.
-// An item without the first of those fields takes no part.
+// unique requires the items of a list to differ in the named fields, taken together. With self, it compares scalar
+// items. It skips an item that lacks the first of the fields.
 func unique(names ...string) check {
 	return func(n *node) { distinct(n.items(), names...) }
 }
@@ -251,7 +253,7 @@ func distinct(items []*node, names ...string) {
 	}
 }
 
-// among wants a name that something else declares.
+// among requires a name that is declared elsewhere in the object, such as that of a volume.
 func among(what string, declared func(*node) []string) check {
 	return func(n *node) {
 		if !n.isFilled() {
@@ -266,7 +268,7 @@ func among(what string, declared func(*node) []string) check {
 	}
 }
 
-// notEmpty is required for a field that may be left out.
+// notEmpty lets a field be left out, but not be empty.
 func notEmpty(n *node) {
 	if n.isSet() {
 		required(n)

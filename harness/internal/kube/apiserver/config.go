@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 )
 
-func configChecks() table {
-	return table{
+func configChecks() checksByType {
+	return checksByType{
 		"core.ConfigMap": {self: {configMapSize}, "data": {keys(dataKey)}, "binaryData": {keys(dataKey, notInData)}},
 		"core.Secret": {
 			self: {
@@ -31,8 +31,8 @@ func notInData(key *node) {
 	}
 }
 
-// decoded is the node with its base64 undone.
-func (n *node) decoded() *node {
+// base64Decoded returns a copy of a node with its value decoded, if that is base64.
+func base64Decoded(n *node) *node {
 	plain := *n
 	if text, err := base64.StdEncoding.DecodeString(n.text()); err == nil && n.isText() {
 		plain.value = string(text)
@@ -41,15 +41,16 @@ func (n *node) decoded() *node {
 }
 
 // secretValue is what a Secret stores under a key: stringData wins over data.
-func (n *node) secretValue(key string) *node {
-	if plain := n.key("stringData").key(key); plain.isSet() || n.key("stringData").isSet() && !n.key("data").isSet() {
+func secretValue(secret *node, key string) *node {
+	stringData, data := secret.key("stringData"), secret.key("data")
+	if plain := stringData.key(key); plain.isSet() || stringData.isSet() && !data.isSet() {
 		return plain
 	}
-	return n.key("data").key(key).decoded()
+	return base64Decoded(data.key(key))
 }
 
 func secretKey(key string, checks ...check) check {
-	return func(secret *node) { secret.secretValue(key).must(append([]check{present}, checks...)...) }
+	return func(secret *node) { secretValue(secret, key).must(append([]check{present}, checks...)...) }
 }
 
 func jsonObject(n *node) {
@@ -59,8 +60,8 @@ func jsonObject(n *node) {
 }
 
 func credentials(secret *node) {
-	if !secret.secretValue("username").isSet() && !secret.secretValue("password").isSet() {
-		secret.secretValue("password").fail("or username is required").Missing = true
+	if !secretValue(secret, "username").isSet() && !secretValue(secret, "password").isSet() {
+		secretValue(secret, "password").fail("or username is required").Missing = true
 	}
 }
 
@@ -71,23 +72,23 @@ func accountAnnotation(secret *node) {
 func configMapSize(n *node) {
 	values := n.all("data.*")
 	for _, value := range n.all("binaryData.*") {
-		values = append(values, value.decoded())
+		values = append(values, base64Decoded(value))
 	}
-	fitsInStore(values)
+	withinSizeLimit(values)
 }
 
 func secretSize(n *node) {
 	values := n.all("stringData.*")
 	for _, value := range n.all("data.*") {
 		if !n.key("stringData").key(value.step.Key).isSet() {
-			values = append(values, value.decoded())
+			values = append(values, base64Decoded(value))
 		}
 	}
-	fitsInStore(values)
+	withinSizeLimit(values)
 }
 
-// fitsInStore blames the largest value.
-func fitsInStore(values []*node) {
+// withinSizeLimit checks the total size of the values of a ConfigMap or a Secret, and reports at the largest.
+func withinSizeLimit(values []*node) {
 	const most = 1 << 20
 	var largest *node
 	total := 0

@@ -7,9 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-func containerChecks() table {
+func containerChecks() checksByType {
 	onlyOnce := optional(oneOf("1"))
-	return table{
+	return checksByType{
 		"core.Container": {
 			"name":                            {required, dnsLabel},
 			"image":                           {required},
@@ -84,26 +84,26 @@ func containerChecks() table {
 		"core.LifecycleHandler": {self: {exactlyOne("exec", "httpGet", "tcpSocket", "sleep")}},
 		"core.ExecAction":       {"command": {required}},
 		"core.HTTPGetAction":    {"port": {port}},
-		"core.HTTPHeader":       {"name": {shaped("a header name", "Use letters, digits and dashes.", passes(validation.IsHTTPHeaderName))}},
+		"core.HTTPHeader":       {"name": {stringFormat("a header name", "Use letters, digits and dashes.", passes(validation.IsHTTPHeaderName))}},
 		"core.TCPSocketAction":  {"port": {port}},
 		"core.GRPCAction":       {"port": {portNumber}},
 		"core.SleepAction":      {"seconds": {before(33, required, positive), notNegative, withinGracePeriod}},
 	}
 }
 
-func (n *node) isInit() bool { return n.parent.step.Key == "initContainers" }
+func isInitContainer(container *node) bool { return container.parent.step.Key == "initContainers" }
 
 var (
-	isRegular = given("the container is no init container", func(c *node) bool { return !c.isInit() })
+	isRegular = given("the container is no init container", func(c *node) bool { return !isInitContainer(c) })
 	runsOnce  = given("an init container is no sidecar (restartPolicy: Always)", func(c *node) bool {
-		return c.isInit() && !c.key("restartPolicy").is("Always")
+		return isInitContainer(c) && !c.key("restartPolicy").is("Always")
 	})
-	neverRestarts = given("the pod's restartPolicy is Never", func(n *node) bool { return n.pod().key("restartPolicy").is("Never") })
-	hasOwnUsers   = given("hostUsers is false", func(n *node) bool { return n.pod().key("hostUsers").is("false") })
+	neverRestarts = given("the pod's restartPolicy is Never", func(n *node) bool { return enclosingPod(n).key("restartPolicy").is("Never") })
+	hasOwnUsers   = given("hostUsers is false", func(n *node) bool { return enclosingPod(n).key("hostUsers").is("false") })
 	inVolume      = given("it is part of a volume", func(n *node) bool { return n.within("core.Volume").isSet() })
 
-	strictVariable  = shaped("a variable name", "Use letters, digits, underscores, dashes and dots, and do not start with a digit.", passes(validation.IsEnvVarName))
-	relaxedVariable = shaped("printable ASCII without =", "", passes(validation.IsRelaxedEnvVarName))
+	strictVariable  = stringFormat("a variable name", "Use letters, digits, underscores, dashes and dots, and do not start with a digit.", passes(validation.IsEnvVarName))
+	relaxedVariable = stringFormat("printable ASCII without =", "", passes(validation.IsRelaxedEnvVarName))
 )
 
 func variableName(n *node) { n.must(before(32, strictVariable), relaxedVariable) }
@@ -115,7 +115,7 @@ func namePrefix(n *node) { n.must(rewritten(withoutFinalDash, dnsName)) }
 func volumesOf(types ...string) func(*node) []string {
 	return func(n *node) []string {
 		var names []string
-		for _, volume := range n.pod().all("volumes[]") {
+		for _, volume := range enclosingPod(n).all("volumes[]") {
 			if len(types) == 0 || len(volume.filled(types)) > 0 {
 				names = append(names, volume.key("name").text())
 			}
@@ -173,7 +173,7 @@ func divisor(n *node) {
 }
 
 func withinGracePeriod(n *node) {
-	if grace := n.pod().key("terminationGracePeriodSeconds"); n.isSet() && n.number() > grace.number() && (grace.number() >= 0 || n.Kind != "Pod") {
+	if grace := enclosingPod(n).key("terminationGracePeriodSeconds"); n.isSet() && n.number() > grace.number() && (grace.number() >= 0 || n.Kind != "Pod") {
 		n.refuse("may not be more than the pod's terminationGracePeriodSeconds (%s)", grace.text())
 	}
 }

@@ -34,9 +34,9 @@ var defaults = sync.OnceValue(func() map[fieldName]any {
 
 const never = math.MaxInt
 
-// enabled gives the first version in which a field's feature gate is on by default. An earlier server
-// decodes the field and then drops it.
-var enabled = sync.OnceValue(func() map[fieldName]int {
+// enabledSince gives the first version in which a field's feature gate is on by default. An earlier server decodes the
+// field and then drops it.
+var enabledSince = sync.OnceValue(func() map[fieldName]int {
 	return map[fieldName]int{
 		{"apps.RollingUpdateDaemonSet", "maxSurge"}:                      22,
 		{"apps.RollingUpdateStatefulSetStrategy", "maxUnavailable"}:      37,
@@ -123,25 +123,25 @@ func (n *node) drops(field fieldName) bool {
 		}
 	case fieldName{"core.Container", "restartPolicy"}:
 		if n.minor == 28 {
-			return n.isInit()
+			return isInitContainer(n)
 		}
 		// 1.34 alone drops the values that earlier versions refuse and later ones allow.
 		if n.minor == 34 {
-			return !n.isInit() || manifest.Text(n.value, field.name) != "Always"
+			return !isInitContainer(n) || manifest.Text(n.value, field.name) != "Always"
 		}
 	case fieldName{"core.PersistentVolumeClaimSpec", "dataSource"}:
 		return n.parent == n.root && !keepsDataSource(n)
 	case fieldName{"core.PodSpec", "hostname"}, fieldName{"core.PodSpec", "subdomain"}:
 		return n.Kind == "StatefulSet" // its controller writes both
 	}
-	return n.minor < enabled()[field]
+	return n.minor < enabledSince()[field]
 }
 
-// alwaysSeen are the fields of such a part that every server checks.
-var alwaysSeen = []string{"spec.template.spec.restartPolicy", "spec.template.spec.activeDeadlineSeconds"}
+// alwaysValidated are the fields of unvalidatedTemplates that every version validates all the same.
+var alwaysValidated = []string{"spec.template.spec.restartPolicy", "spec.template.spec.activeDeadlineSeconds"}
 
-// unseenTemplates are the parts of an object that servers before some version store without validation.
-var unseenTemplates = []struct {
+// unvalidatedTemplates are the parts of an object that servers before some version store without validation.
+var unvalidatedTemplates = []struct {
 	kind, prefix string
 	until        int
 }{

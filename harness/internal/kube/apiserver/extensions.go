@@ -10,7 +10,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 )
 
-func extensionChecks() table {
+func extensionChecks() checksByType {
 	configuration := fields{"webhooks": {inStableAPI(unique("name"))}}
 	webhook := fields{
 		"admissionReviewVersions":   {inStableAPI(required), unique(self), optional(knownReviewVersion)},
@@ -28,7 +28,7 @@ func extensionChecks() table {
 		"resources":     {required, resourceWildcards},
 		"resources[]":   {required},
 	}
-	return table{
+	return checksByType{
 		"admissionregistration.MutatingWebhookConfiguration":   configuration,
 		"admissionregistration.ValidatingWebhookConfiguration": configuration,
 		"admissionregistration.MutatingWebhook":                webhook,
@@ -79,15 +79,15 @@ func extensionChecks() table {
 }
 
 var (
-	webhookName = shaped("a DNS name of three labels or more", "", func(text string) bool {
+	webhookName = stringFormat("a DNS name of three labels or more", "", func(text string) bool {
 		return len(validation.IsFullyQualifiedName(nil, text)) == 0
 	})
-	oneLine    = shaped("one line", "", func(text string) bool { return !strings.ContainsAny(text, "\r\n") })
-	webhookURL = shaped("an https URL without user, query or fragment", "", func(text string) bool {
+	oneLine    = stringFormat("one line", "", func(text string) bool { return !strings.ContainsAny(text, "\r\n") })
+	webhookURL = stringFormat("an https URL without user, query or fragment", "", func(text string) bool {
 		u, err := url.Parse(text)
 		return err == nil && u.Scheme == "https" && u.Host != "" && u.User == nil && u.Fragment == "" && u.RawQuery == ""
 	})
-	webhookPath = shaped("an absolute path whose segments are DNS names", "", func(text string) bool {
+	webhookPath = stringFormat("an absolute path whose segments are DNS names", "", func(text string) bool {
 		rest, absolute := strings.CutPrefix(text, "/")
 		invalid := func(segment string) bool { return len(validation.IsDNS1123Subdomain(segment)) > 0 }
 		return absolute && (rest == "" || !slices.ContainsFunc(strings.Split(strings.TrimSuffix(rest, "/"), "/"), invalid))

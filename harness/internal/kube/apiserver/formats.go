@@ -13,8 +13,8 @@ import (
 	netutils "k8s.io/utils/net"
 )
 
-// shaped makes a check of a test for a string.
-func shaped(what, hint string, valid func(string) bool) check {
+// stringFormat makes a check that a string is valid. What completes "must be …" in the message.
+func stringFormat(what, hint string, valid func(string) bool) check {
 	return func(n *node) {
 		if n.isSet() && !valid(n.text()) {
 			n.refuse("must be %s", what).Hint = hint
@@ -31,7 +31,7 @@ func matches(pattern string) func(string) bool {
 	return func(text string) bool { return compiled().MatchString(text) }
 }
 
-// rewritten applies a check to what the server makes of a string first.
+// rewritten applies checks to a string after changing it as the server does, such as to lower case.
 func rewritten(rewrite func(string) string, checks ...check) check {
 	return func(n *node) {
 		if n.isSet() {
@@ -47,23 +47,23 @@ func withoutFinalDot(text string) string { return strings.TrimSuffix(text, ".") 
 const ends = ", with a letter or digit at each end."
 
 var (
-	dnsLabel       = shaped("a DNS label", "Use at most 63 lower-case letters, digits and dashes"+ends, passes(validation.IsDNS1123Label))
-	dnsName        = shaped("a DNS name", "Use at most 253 lower-case letters, digits, dashes and dots"+ends, passes(validation.IsDNS1123Subdomain))
-	letterDNSLabel = shaped("a DNS label that starts with a letter", "Use at most 63 lower-case letters, digits and dashes"+ends, passes(validation.IsDNS1035Label))
-	wildcardName   = shaped("a DNS name whose first label alone is *", "", passes(validation.IsWildcardDNS1123Subdomain))
-	qualifiedName  = shaped("a qualified name", "After an optional DNS name and a slash, use at most 63 letters, digits, dashes, underscores and dots"+ends, passes(content.IsLabelKey))
-	labelValue     = shaped("a label value", "Use at most 63 letters, digits, dashes, underscores and dots"+ends, passes(content.IsLabelValue))
-	pathSegment    = shaped("usable as one segment of a URL's path", "It may not be . or .., nor hold / or %.", passes(content.IsPathSegmentName))
-	dataKey        = shaped("usable as a file name", "Use at most 253 letters, digits, dashes, underscores and dots, and do not start with two dots.", passes(validation.IsConfigMapKey))
-	portName       = shaped("a port name", "Use at most 15 lower-case letters, digits and single dashes, with at least one letter. A port number takes no quotes.", passes(validation.IsValidPortName))
-	domainPath     = shaped("a DNS name with a path, such as example.com/name", "", func(text string) bool { return len(validation.IsDomainPrefixedPath(nil, text)) == 0 })
+	dnsLabel       = stringFormat("a DNS label", "Use at most 63 lower-case letters, digits and dashes"+ends, passes(validation.IsDNS1123Label))
+	dnsName        = stringFormat("a DNS name", "Use at most 253 lower-case letters, digits, dashes and dots"+ends, passes(validation.IsDNS1123Subdomain))
+	letterDNSLabel = stringFormat("a DNS label that starts with a letter", "Use at most 63 lower-case letters, digits and dashes"+ends, passes(validation.IsDNS1035Label))
+	wildcardName   = stringFormat("a DNS name whose first label alone is *", "", passes(validation.IsWildcardDNS1123Subdomain))
+	qualifiedName  = stringFormat("a qualified name", "After an optional DNS name and a slash, use at most 63 letters, digits, dashes, underscores and dots"+ends, passes(content.IsLabelKey))
+	labelValue     = stringFormat("a label value", "Use at most 63 letters, digits, dashes, underscores and dots"+ends, passes(content.IsLabelValue))
+	pathSegment    = stringFormat("usable as one segment of a URL's path", "It may not be . or .., nor hold / or %.", passes(content.IsPathSegmentName))
+	dataKey        = stringFormat("usable as a file name", "Use at most 253 letters, digits, dashes, underscores and dots, and do not start with two dots.", passes(validation.IsConfigMapKey))
+	portName       = stringFormat("a port name", "Use at most 15 lower-case letters, digits and single dashes, with at least one letter. A port number takes no quotes.", passes(validation.IsValidPortName))
+	domainPath     = stringFormat("a DNS name with a path, such as example.com/name", "", func(text string) bool { return len(validation.IsDomainPrefixedPath(nil, text)) == 0 })
 
-	absolutePath = shaped("an absolute path", "", func(text string) bool { return strings.HasPrefix(text, "/") })
-	noBacksteps  = shaped("a path without ..", "", staysInside)
-	innerPath    = shaped("a relative path without ..", "", func(text string) bool { return !strings.HasPrefix(text, "/") && staysInside(text) })
-	notReserved  = shaped("a path that does not start with two dots", "", func(text string) bool { return !strings.HasPrefix(text, "..") })
-	trimmed      = shaped("free of whitespace at its ends", "", func(text string) bool { return text == strings.TrimSpace(text) })
-	routable     = shaped("an address that is not unspecified, loopback or link-local", "", func(text string) bool {
+	absolutePath = stringFormat("an absolute path", "", func(text string) bool { return strings.HasPrefix(text, "/") })
+	noBacksteps  = stringFormat("a path without ..", "", staysInside)
+	innerPath    = stringFormat("a relative path without ..", "", func(text string) bool { return !strings.HasPrefix(text, "/") && staysInside(text) })
+	notReserved  = stringFormat("a path that does not start with two dots", "", func(text string) bool { return !strings.HasPrefix(text, "..") })
+	trimmed      = stringFormat("free of whitespace at its ends", "", func(text string) bool { return text == strings.TrimSpace(text) })
+	routable     = stringFormat("an address that is not unspecified, loopback or link-local", "", func(text string) bool {
 		ip := netutils.ParseIPSloppy(text)
 		return !slices.ContainsFunc([]func(net.IP) bool{net.IP.IsUnspecified, net.IP.IsLoopback, net.IP.IsLinkLocalUnicast, net.IP.IsLinkLocalMulticast},
 			func(special func(net.IP) bool) bool { return special(ip) })
@@ -114,14 +114,14 @@ func countOrPercent(n *node) {
 	n.must(atLeast(0))
 }
 
-// share is the number in a count or a percentage.
-func (n *node) share() int {
+// countOrPercentValue is 25 for both 25 and "25%".
+func countOrPercentValue(n *node) int {
 	number, _ := strconv.Atoi(strings.TrimSuffix(n.text(), "%")) // countOrPercent refuses anything else
 	return number
 }
 
 func atMostAll(n *node) {
-	if n.isText() && n.share() > 100 {
+	if n.isText() && countOrPercentValue(n) > 100 {
 		n.refuse("may not be more than 100%%")
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-func jobChecks() table {
+func jobChecks() checksByType {
 	indexed := is("completionMode", "Indexed")
 	indexedOnly := when(isNot("completionMode", "Indexed"), forbidden)
-	return table{
+	return checksByType{
 		"batch.Job": {
 			"metadata.name": {when(lacks("spec.manualSelector"), maxLength(63)), indexedHostname},
 			"spec":          {required, jobSelector},
@@ -39,7 +39,7 @@ func jobChecks() table {
 		},
 		"batch.PodFailurePolicyOnExitCodesRequirement": {
 			"containerName": {notEmpty, among("container", func(n *node) []string {
-				return n.job().texts("template.spec.containers[].name", "template.spec.initContainers[].name")
+				return enclosingJob(n).texts("template.spec.containers[].name", "template.spec.initContainers[].name")
 			})},
 			"operator": {required},
 			"values":   {required, maxItems(255), exitCodes},
@@ -60,11 +60,12 @@ func jobChecks() table {
 	}
 }
 
-func (n *node) job() *node { return n.within("batch.JobSpec") }
+func enclosingJob(n *node) *node { return n.within("batch.JobSpec") }
 
-var noLimitPerIndex = given("backoffLimitPerIndex is not set", func(n *node) bool { return !n.job().key("backoffLimitPerIndex").isSet() })
+var noLimitPerIndex = given("backoffLimitPerIndex is not set", func(n *node) bool { return !enclosingJob(n).key("backoffLimitPerIndex").isSet() })
 
-// completionsForIndexes allows for the default of 1 in a Job that gives no parallelism either.
+// completionsForIndexes requires the completions of an indexed job, except in a Job that sets no parallelism
+// either. There both default to 1.
 func completionsForIndexes(n *node) {
 	if n.Kind != "Job" || n.owner.key("parallelism").isSet() {
 		required(n)
@@ -119,7 +120,7 @@ func exitCodes(n *node) {
 func successRule(rule *node) {
 	indexes, count := rule.key("succeededIndexes"), rule.key("succeededCount")
 	most := int64(1)
-	if completions := rule.job().key("completions"); completions.isSet() {
+	if completions := enclosingJob(rule).key("completions"); completions.isSet() {
 		most = completions.number()
 	}
 	if indexes.isSet() {
@@ -170,7 +171,7 @@ func schedule(n *node) {
 
 var zoneName = matches(`^[A-Z][\w+-]{0,13}(/[A-Za-z][\w+-]{0,13})*$`)
 
-var timeZone = shaped("a time zone such as Europe/Paris", "", func(text string) bool {
+var timeZone = stringFormat("a time zone such as Europe/Paris", "", func(text string) bool {
 	_, err := time.LoadLocation(text)
 	return err == nil && text != "Local" && zoneName(text)
 })

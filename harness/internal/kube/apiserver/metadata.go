@@ -8,11 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// anyObject stands in a table for the top of an object of any kind.
+// anyObject is the type name for the checks that apply to the top of every object.
 const anyObject = "*"
 
-func metadataChecks() table {
-	return table{
+func metadataChecks() checksByType {
+	return checksByType{
 		anyObject: {
 			"metadata":                   {objectName},
 			"metadata.namespace":         {optional(namespaceName)},
@@ -34,7 +34,8 @@ func metadataChecks() table {
 	}
 }
 
-// namespaceName is for a kind that is known to have namespaces. For any other, the server clears the field.
+// namespaceName checks the namespace only of a kind that is known to have one. For any other, the server clears the
+// field.
 func namespaceName(n *node) {
 	if n.kind != nil && n.kind.Namespaced && (n.kind.CRD == nil || n.kind.CRD.Text("spec", "scope") != "") {
 		dnsLabel(n)
@@ -58,7 +59,7 @@ func annotations(n *node) {
 	}
 }
 
-// quoted stands in for the schema in the metadata of a kind that has none.
+// quoted requires a string in the metadata of a kind that has no schema. For other kinds, the schema reports that.
 func quoted(n *node) {
 	if n.isSet() && !n.isText() && n.kind.Schema() == nil {
 		n.fail("must be a string").Hint = "Pipe the value through quote."
@@ -97,7 +98,7 @@ func objectName(metadata *node) {
 	prefix.must(optional(rewritten(withoutFinalDash, valid)))
 }
 
-// withoutFinalDash makes a name of a prefix, which may end in a dash since the server adds to it.
+// withoutFinalDash lets a generateName be checked as a name. It may end in a dash, since the server appends to it.
 func withoutFinalDash(text string) string {
 	if stem, dashed := strings.CutSuffix(text, "-"); dashed && stem != "" {
 		return stem[:len(stem)-1] + "a"
@@ -105,7 +106,7 @@ func withoutFinalDash(text string) string {
 	return text
 }
 
-var groupVersion = shaped("a version, or a group and a version with a slash between them", "", func(text string) bool {
+var groupVersion = stringFormat("a version, or a group and a version with a slash between them", "", func(text string) bool {
 	_, err := schema.ParseGroupVersion(text)
 	return err == nil
 })

@@ -61,14 +61,14 @@ func replace(data any, path fieldpath.Path, value any) any {
 		}
 		return slices.Replace(slices.Clone(list), step.Index, step.Index+1, value)
 	}
-	table := map[string]any{}
+	mapping := map[string]any{}
 	if old, isMap := data.(map[string]any); isMap {
-		maps.Copy(table, old)
+		maps.Copy(mapping, old)
 	}
-	if table[step.Key] = value; value == (removed{}) {
-		delete(table, step.Key)
+	if mapping[step.Key] = value; value == (removed{}) {
+		delete(mapping, step.Key)
 	}
-	return table
+	return mapping
 }
 
 var samples = map[string][]any{

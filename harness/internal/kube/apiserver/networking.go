@@ -7,8 +7,8 @@ import (
 	netutils "k8s.io/utils/net"
 )
 
-func networkChecks() table {
-	checks := table{
+func networkChecks() checksByType {
+	checks := checksByType{
 		"networking.Ingress": {"spec": {required}, "metadata.annotations": {ingressClassAnnotation}},
 		"networking.IngressSpec": {
 			self:               {atLeastOne("rules", "defaultBackend", "backend")},
@@ -51,7 +51,7 @@ func networkChecks() table {
 	return checks
 }
 
-// inStableAPI is for the checks that the beta versions of a kind are spared.
+// inStableAPI applies checks that the server does not run on the beta versions of a kind.
 func inStableAPI(checks ...check) check {
 	return func(n *node) {
 		if !strings.Contains(n.APIVersion, "beta") {
@@ -61,8 +61,8 @@ func inStableAPI(checks ...check) check {
 }
 
 var (
-	notAnAddress = shaped("a DNS name, not an IP address,", "", func(text string) bool { return netutils.ParseIPSloppy(text) == nil })
-	cleanPath    = shaped("a path without //, %2F, or a segment of dots", "", func(text string) bool {
+	notAnAddress = stringFormat("a DNS name, not an IP address,", "", func(text string) bool { return netutils.ParseIPSloppy(text) == nil })
+	cleanPath    = stringFormat("a path without //, %2F, or a segment of dots", "", func(text string) bool {
 		return !slices.ContainsFunc([]string{"//", "%2f", "%2F"}, func(part string) bool { return strings.Contains(text, part) }) &&
 			!strings.Contains(text+"/", "/./") && !strings.Contains(text+"/", "/../")
 	})

@@ -17,7 +17,7 @@ import (
 // A node is a place in an object, with the value that the server's validation sees there: defaults are
 // filled in and disabled fields are gone. The place need not exist, and the value may be of any type.
 type node struct {
-	*review
+	*objectState
 	parent *node
 	step   fieldpath.Step
 	schema *schema.Schema
@@ -29,7 +29,7 @@ type node struct {
 func (n *node) key(key string) *node {
 	step := fieldpath.Step{Key: key}
 	value, present := step.Into(n.value)
-	child := &node{review: n.review, parent: n, step: step, schema: n.schema.Step(step), value: value}
+	child := &node{objectState: n.objectState, parent: n, step: step, schema: n.schema.Step(step), value: value}
 	field := fieldName{n.schema.TypeName(), key}
 	switch fallback := defaults()[field]; {
 	case child.schema == nil && n.schema.Closed():
@@ -47,7 +47,7 @@ func (n *node) key(key string) *node {
 func (n *node) item(i int) *node {
 	step := fieldpath.Step{Index: i, IsIndex: true}
 	value, _ := step.Into(n.value)
-	child := &node{review: n.review, parent: n, step: step, schema: n.schema.Step(step), value: value}
+	child := &node{objectState: n.objectState, parent: n, step: step, schema: n.schema.Step(step), value: value}
 	if value == nil {
 		child.value = child.schema.Zero()
 	}
@@ -76,15 +76,15 @@ func (n *node) items() []*node {
 }
 
 func (n *node) entries() []*node {
-	table, _ := n.value.(map[string]any)
-	entries := make([]*node, 0, len(table))
-	for _, key := range slices.Sorted(maps.Keys(table)) {
+	mapping, _ := n.value.(map[string]any)
+	entries := make([]*node, 0, len(mapping))
+	for _, key := range slices.Sorted(maps.Keys(mapping)) {
 		entries = append(entries, n.key(key))
 	}
 	return entries
 }
 
-// visit calls do for each place that a path in the notation of fields names.
+// visit calls do for each place that a path such as "ports[].name" leads to. The type fields has the notation.
 func (n *node) visit(path string, do func(*node)) {
 	if path == self {
 		do(n)
@@ -117,7 +117,7 @@ func (n *node) all(paths ...string) []*node {
 	return found
 }
 
-// texts is all for the strings there.
+// texts lists the values at some paths, as text.
 func (n *node) texts(paths ...string) []string {
 	var texts []string
 	for _, each := range n.all(paths...) {
@@ -133,7 +133,7 @@ func (n *node) within(typeName string) *node {
 			return above
 		}
 	}
-	return &node{review: n.review}
+	return &node{objectState: n.objectState}
 }
 
 func (n *node) path() fieldpath.Path {
@@ -184,8 +184,8 @@ func (n *node) number() int64 {
 
 func (n *node) size() int {
 	list, _ := n.value.([]any)
-	table, _ := n.value.(map[string]any)
-	return len(list) + len(table)
+	mapping, _ := n.value.(map[string]any)
+	return len(list) + len(mapping)
 }
 
 // quantity is 0 for anything but a quantity.
@@ -197,7 +197,8 @@ func (n *node) quantity() *resource.Quantity {
 	return &parsed
 }
 
-// mistyped reports whether the schema has refused the value's type already.
+// mistyped reports whether the value has a type that its schema refuses. The schema check reports that, so no other
+// should.
 func (n *node) mistyped() bool {
 	if n.schema == nil || len(n.schema.Type) == 0 {
 		return false
@@ -225,7 +226,7 @@ func (n *node) must(checks ...check) {
 	}
 }
 
-// fail records a problem, and returns it to be completed.
+// fail records a problem with the value. The caller may add to the problem that it returns.
 func (n *node) fail(format string, args ...any) *Problem {
 	statement := fmt.Sprintf(format, args...)
 	if n.reason != nil {
@@ -235,7 +236,7 @@ func (n *node) fail(format string, args ...any) *Problem {
 	return &n.problems[len(n.problems)-1]
 }
 
-// refuse is fail with the value in front, so it is not for the values of a Secret.
+// refuse is fail with a message that starts "is VALUE but". It shows the value, so it is not for the data of a Secret.
 func (n *node) refuse(format string, args ...any) *Problem {
 	const longest = 80
 	shown := n.text()

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
-func podChecks() table {
-	return table{
+func podChecks() checksByType {
+	return checksByType{
 		"core.Pod": {
 			self:                          {podAnnotations},
 			"spec":                        {required},
@@ -68,7 +68,7 @@ func podChecks() table {
 	}
 }
 
-var searchDomain = shaped("a DNS name", "", func(text string) bool {
+var searchDomain = stringFormat("a DNS name", "", func(text string) bool {
 	return text == "." || len(validation.IsDNS1123SubdomainWithUnderscore(withoutFinalDot(text))) == 0
 })
 
@@ -80,11 +80,11 @@ func joinedLength(most int) check {
 	}
 }
 
-func (n *node) pod() *node { return n.within("core.PodSpec") }
+func enclosingPod(n *node) *node { return n.within("core.PodSpec") }
 
-func (n *node) containers() []*node { return n.all("containers[]", "initContainers[]") }
+func containersOf(pod *node) []*node { return pod.all("containers[]", "initContainers[]") }
 
-func distinctContainers(pod *node) { distinct(pod.containers(), "name") }
+func distinctContainers(pod *node) { distinct(containersOf(pod), "name") }
 
 // distinctHostPorts looks at each init container alone, since they run one after another.
 func distinctHostPorts(pod *node) {
@@ -104,7 +104,7 @@ func distinctHostPorts(pod *node) {
 
 func hostNetworkPort(port *node) {
 	host, own := port.key("hostPort"), port.key("containerPort")
-	if port.pod().key("hostNetwork").isTrue() && host.isFilled() && host.number() != own.number() {
+	if enclosingPod(port).key("hostNetwork").isTrue() && host.isFilled() && host.number() != own.number() {
 		host.refuse("must equal containerPort (%s) when hostNetwork is set", own.text())
 	}
 }
@@ -120,9 +120,9 @@ func podAnnotations(owner *node) {
 	pod := owner.key("spec")
 	for _, annotation := range owner.at("metadata.annotations").entries() {
 		prefix, name, _ := strings.Cut(annotation.step.Key, "/")
-		container := &node{review: owner.review}
-		if i := slices.IndexFunc(pod.containers(), func(c *node) bool { return c.key("name").is(name) }); i >= 0 {
-			container = pod.containers()[i]
+		container := &node{objectState: owner.objectState}
+		if i := slices.IndexFunc(containersOf(pod), func(c *node) bool { return c.key("name").is(name) }); i >= 0 {
+			container = containersOf(pod)[i]
 		}
 		switch key := annotation.step.Key; {
 		case key == podSeccompAnnotation:
@@ -141,13 +141,13 @@ func podAnnotations(owner *node) {
 	}
 }
 
-var deletionCost = shaped("a 32-bit integer", "", func(text string) bool {
+var deletionCost = stringFormat("a 32-bit integer", "", func(text string) bool {
 	_, err := strconv.ParseInt(text, 10, 32)
 	return err == nil && text[0] != '+' && (text == "0" || text[0] != '0')
 })
 
 func profileAnnotation(alsoAllowed string) check {
-	return shaped("runtime/default, unconfined or localhost/NAME", "", func(text string) bool {
+	return stringFormat("runtime/default, unconfined or localhost/NAME", "", func(text string) bool {
 		return strings.HasPrefix(text, "localhost/") || slices.Contains([]string{"runtime/default", "unconfined", alsoAllowed}, text)
 	})
 }

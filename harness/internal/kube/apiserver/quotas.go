@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-func quotaChecks() table {
+func quotaChecks() checksByType {
 	amounts := []check{keys(when(is("type", "Pod", "Container"), containerResource), resourceName)}
 	containerOnly := when(is("type", "Pod"), noEntries)
-	return table{
+	return checksByType{
 		"core.LimitRangeSpec": {"limits": {unique("type")}},
 		"core.LimitRangeItem": {
 			self:                     {orderedLimits, when(is("type", "PersistentVolumeClaim"), storageBound)},

@@ -1,11 +1,11 @@
 package apiserver
 
-func rbacChecks() table {
+func rbacChecks() checksByType {
 	const group = "rbac.authorization.k8s.io"
 	forResources := when(lacks("nonResourceURLs"), required)
 	notForURLs := when(has("nonResourceURLs"), optional(forbidden))
 	account := is("kind", "ServiceAccount")
-	return table{
+	return checksByType{
 		"rbac.Role": {"rules[].nonResourceURLs": {when(is("kind", "Role"), optional(forbidden))}},
 		"rbac.PolicyRule": {
 			"apiGroups":     {forResources, notForURLs},

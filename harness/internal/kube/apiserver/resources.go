@@ -10,8 +10,8 @@ import (
 
 const hugePages = "hugepages-"
 
-func resourceChecks() table {
-	return table{
+func resourceChecks() checksByType {
+	return checksByType{
 		"core.Container": {
 			"resources":            {hugePagesAlone},
 			"resources.claims":     {unique("name", "request")},
@@ -29,7 +29,7 @@ func resourceChecks() table {
 			"resources.requests.*": {withinLimit, coversRequests},
 		},
 		"core.ResourceClaim": {
-			"name":    {required, among("resource claim", func(n *node) []string { return n.pod().texts("resourceClaims[].name") })},
+			"name":    {required, among("resource claim", func(n *node) []string { return enclosingPod(n).texts("resourceClaims[].name") })},
 			"request": {optional(dnsLabel)},
 		},
 		"node.Overhead": {"podFixed": {containerResources}},
@@ -107,7 +107,7 @@ func hugePagesAlone(resources *node) {
 }
 
 func coversEachLimit(limit *node) {
-	for _, container := range limit.pod().all("containers[]") {
+	for _, container := range enclosingPod(limit).all("containers[]") {
 		if own := container.at("resources.limits").key(limit.step.Key); own.isSet() && own.quantity().Cmp(*limit.quantity()) > 0 {
 			own.refuse("may not be more than the pod's limit (%s)", limit.text())
 		}
@@ -117,7 +117,7 @@ func coversEachLimit(limit *node) {
 // coversRequests compares a pod's request with the most that its containers ask for at any one time.
 func coversRequests(request *node) {
 	var running, peak resource.Quantity
-	for _, container := range request.pod().all("initContainers[]", "containers[]") {
+	for _, container := range enclosingPod(request).all("initContainers[]", "containers[]") {
 		now := running.DeepCopy()
 		now.Add(*container.at("resources.requests").key(request.step.Key).quantity())
 		if now.Cmp(peak) > 0 {

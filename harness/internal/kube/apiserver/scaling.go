@@ -2,14 +2,14 @@ package apiserver
 
 import "strings"
 
-func scalingChecks() table {
+func scalingChecks() checksByType {
 	source := func(metricType string) []check {
 		return []check{when(is("type", metricType), required), when(isNot("type", metricType), forbidden)}
 	}
 	usage := []check{exactlyOneSet("averageUtilization", "averageValue")}
 	firstBeta := given("the version is v2beta1", func(n *node) bool { return n.APIVersion == "autoscaling/v2beta1" })
 	budget := []check{countOrPercent, atMostAll}
-	return table{
+	return checksByType{
 		"autoscaling.HorizontalPodAutoscaler": {"spec": {required}},
 		"autoscaling.HorizontalPodAutoscalerSpec": {
 			"maxReplicas":                    {positive, notBelow("minReplicas")},

@@ -2,9 +2,9 @@ package apiserver
 
 import "strings"
 
-func schedulingChecks() table {
+func schedulingChecks() checksByType {
 	labelKeys := []check{optional(when(lacks("labelSelector"), forbidden)), each("[]", qualifiedName)}
-	return table{
+	return checksByType{
 		"core.NodeSelector": {
 			"nodeSelectorTerms": {required},
 			"nodeSelectorTerms[].matchExpressions[].values[]": {since(32, labelValue)},

@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-func securityChecks() table {
+func securityChecks() checksByType {
 	linuxOnly, windowsOnly := when(runsOn("windows"), forbidden), when(runsOn("linux"), forbidden)
 	localhostOnly := when(isNot("type", "Localhost"), forbidden)
 	unprivileged := is("allowPrivilegeEscalation", "false")
-	return table{
+	return checksByType{
 		"core.PodSpec": {
 			self:                    {hostProcesses},
 			"hostIPC":               {optional(linuxOnly)},
@@ -58,13 +58,13 @@ func securityChecks() table {
 }
 
 func runsOn(system string) condition {
-	return given("the pod's os is "+system, func(n *node) bool { return n.pod().at("os.name").is(system) })
+	return given("the pod's os is "+system, func(n *node) bool { return enclosingPod(n).at("os.name").is(system) })
 }
 
 var (
 	sharesUsers = given("hostUsers is not false", func(n *node) bool { return !hasOwnUsers.holds(n) })
-	sysctlName  = shaped("a name such as net.core.somaxconn", "", matches(`^[a-z0-9]([-\w]*[a-z0-9])?([./][a-z0-9]([-_a-z0-9]*[a-z0-9])?)*$`))
-	windowsUser = shaped(`USER or DOMAIN\USER`, "", matches(`^([^\\/:*?"<>|[:cntrl:]]{1,255}\\)?[^"/\\:;|=,+*?<>@\[\][:cntrl:]]{1,104}$`))
+	sysctlName  = stringFormat("a name such as net.core.somaxconn", "", matches(`^[a-z0-9]([-\w]*[a-z0-9])?([./][a-z0-9]([-_a-z0-9]*[a-z0-9])?)*$`))
+	windowsUser = stringFormat(`USER or DOMAIN\USER`, "", matches(`^([^\\/:*?"<>|[:cntrl:]]{1,255}\\)?[^"/\\:;|=,+*?<>@\[\][:cntrl:]]{1,104}$`))
 )
 
 func notSystemAdmin(n *node) {
@@ -82,7 +82,7 @@ func ownNamespace(n *node) {
 		{"hostNetwork", []string{"net."}},
 		{"hostIPC", []string{"kernel.shm", "kernel.msg", "kernel.sem", "fs.mqueue."}},
 	} {
-		if n.pod().key(shared.field).isTrue() && slices.ContainsFunc(shared.prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
+		if enclosingPod(n).key(shared.field).isTrue() && slices.ContainsFunc(shared.prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
 			n.refuse("may not be set when %s is true", shared.field)
 		}
 	}
@@ -96,7 +96,7 @@ func hostProcesses(pod *node) {
 	switch {
 	case first < 0 || pod.minor < 22:
 	case slices.ContainsFunc(settings, func(n *node) bool { return !n.isTrue() }),
-		!pod.at(field).isSet() && len(settings) < len(pod.containers()):
+		!pod.at(field).isSet() && len(settings) < len(containersOf(pod)):
 		settings[first].fail("must be the same for the pod and all of its containers")
 	case !pod.key("hostNetwork").isTrue():
 		settings[first].fail("needs hostNetwork")

@@ -7,11 +7,11 @@ import (
 	netutils "k8s.io/utils/net"
 )
 
-func serviceChecks() table {
+func serviceChecks() checksByType {
 	balancerOnly := when(isNot("type", "LoadBalancer"), forbidden)
 	notForAlias := when(is("type", "ExternalName"), forbidden)
 	protocolName := []check{qualifiedName}
-	return table{
+	return checksByType{
 		"core.Service": {"spec": {required}, "metadata.annotations": {serviceAnnotations}},
 		"core.ServiceSpec": {
 			"allocateLoadBalancerNodePorts": {balancerOnly},
@@ -41,8 +41,8 @@ func serviceChecks() table {
 			"addressType": {oneOf("IPv4", "IPv6", "FQDN")},
 			"endpoints":   {maxItems(1000)},
 			"endpoints[].addresses[]": {
-				when(is("addressType", "IPv4"), ipAddress, shaped("an IPv4 address", "", netutils.IsIPv4String), routable),
-				when(is("addressType", "IPv6"), ipAddress, shaped("an IPv6 address", "", netutils.IsIPv6String), routable),
+				when(is("addressType", "IPv4"), ipAddress, stringFormat("an IPv4 address", "", netutils.IsIPv4String), routable),
+				when(is("addressType", "IPv6"), ipAddress, stringFormat("an IPv6 address", "", netutils.IsIPv6String), routable),
 				when(is("addressType", "FQDN"), fullDomainName),
 			},
 			"ports": {unique("name")},
@@ -60,7 +60,7 @@ var (
 		exposed := spec.minor >= 29 && spec.key("type").is("ClusterIP") && spec.key("externalIPs").isFilled()
 		return spec.key("type").is("ClusterIP", "ExternalName") && !exposed
 	}}
-	fullDomainName = shaped("a DNS name of two labels or more", "", func(text string) bool {
+	fullDomainName = stringFormat("a DNS name of two labels or more", "", func(text string) bool {
 		return len(validation.IsFullyQualifiedDomainName(nil, text)) == 0
 	})
 )

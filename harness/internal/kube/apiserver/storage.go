@@ -7,10 +7,10 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
-func storageChecks() table {
+func storageChecks() checksByType {
 	className := []check{optional(dnsName)}
 	accessModes := []check{required, each("[]", before(27, oneOf("ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany"))), exclusiveAccess}
-	return table{
+	return checksByType{
 		"core.PersistentVolumeClaim": {"spec": {required}},
 		"core.PersistentVolumeClaimSpec": {
 			"accessModes":                accessModes,
@@ -59,7 +59,7 @@ func exclusiveAccess(n *node) {
 }
 
 func exactlyOneSource(spec *node) {
-	if len(spec.sources()) == 0 {
+	if len(volumeSources(spec)) == 0 {
 		spec.fail("needs a source, such as csi, nfs or hostPath,").Missing = true
 	}
 	oneSource(spec)

@@ -39,7 +39,7 @@ func TestTablesNameRealFields(t *testing.T) {
 	for field := range defaults() {
 		named = append(named, field)
 	}
-	for field := range enabled() {
+	for field := range enabledSince() {
 		named = append(named, field)
 	}
 	for _, field := range named {

@@ -5,11 +5,11 @@ import (
 	"strings"
 )
 
-func volumeChecks() table {
+func volumeChecks() checksByType {
 	filePath := []check{required, innerPath, notReserved}
 	partition := []check{between(0, 255)}
 	needsReference := given("the volume is an image", func(n *node) bool { return n.Kind == "Pod" || n.minor >= 37 })
-	checks := table{
+	checks := checksByType{
 		"core.PodSpec": {"volumes": {unique("name")}},
 		"core.Volume":  {self: {oneSource}, "name": {required, dnsLabel}},
 
@@ -58,7 +58,7 @@ func volumeChecks() table {
 		"core.VsphereVirtualDiskVolumeSource":   {"volumePath": {required}},
 	}
 	// These sources have one type for pods and another for persistent volumes.
-	for name, shared := range (table{
+	for name, shared := range (checksByType{
 		"AzureFile": {"secretName": {required}, "shareName": {required}},
 		"CephFS":    {"monitors": {required}},
 		"Cinder":    {"volumeID": {required}, "secretRef": {optional(each("name", required))}},
@@ -75,15 +75,15 @@ func volumeChecks() table {
 		"ScaleIO":   {"gateway": {required}, "system": {required}, "volumeName": {required}},
 		"StorageOS": {"volumeName": {required, dnsLabel}, "volumeNamespace": {optional(dnsLabel)}},
 	}) {
-		maps.Copy(checks, table{"core." + name + "VolumeSource": shared, "core." + name + "PersistentVolumeSource": shared})
+		maps.Copy(checks, checksByType{"core." + name + "VolumeSource": shared, "core." + name + "PersistentVolumeSource": shared})
 	}
 	return checks
 }
 
-var iscsiName = shaped("an iSCSI name of the iqn, eui or naa form", "", matches(`^(iqn\.\d{4}-\d{2}\.[[:alnum:].-]+:[^,;*&$|\s]+|eui.[[:alnum:]]{16}|naa.[[:alnum:]]{32})$`))
+var iscsiName = stringFormat("an iSCSI name of the iqn, eui or naa form", "", matches(`^(iqn\.\d{4}-\d{2}\.[[:alnum:].-]+:[^,;*&$|\s]+|eui.[[:alnum:]]{16}|naa.[[:alnum:]]{32})$`))
 
 func startsWith(prefix string) check {
-	return shaped("a text that starts with "+prefix, "", func(text string) bool { return strings.HasPrefix(text, prefix) })
+	return stringFormat("a text that starts with "+prefix, "", func(text string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func driverName(n *node) { n.must(maxLength(63), rewritten(strings.ToLower, dnsName)) }
@@ -92,10 +92,10 @@ func secretReference(n *node) {
 	n.must(each("name", required, dnsName), each("namespace", required, dnsLabel))
 }
 
-// sources lists the fields of a volume that each give a kind of storage.
-func (n *node) sources() []string {
+// volumeSources lists the kinds of storage that a volume sets, such as configMap and hostPath.
+func volumeSources(volume *node) []string {
 	var names []string
-	for _, field := range n.entries() {
+	for _, field := range volume.entries() {
 		if field.isSet() && strings.HasSuffix(field.schema.TypeName(), "Source") {
 			names = append(names, field.step.Key)
 		}
@@ -103,8 +103,8 @@ func (n *node) sources() []string {
 	return names
 }
 
-// oneSource lets a pod's volume have none, which makes it an emptyDir.
-func oneSource(volume *node) { volume.must(atMostOne(volume.sources()...)) }
+// oneSource allows a pod's volume at most one source. With none, it is an emptyDir.
+func oneSource(volume *node) { volume.must(atMostOne(volumeSources(volume)...)) }
 
 func onlyLabelsAndAnnotations(n *node) {
 	if key := n.step.Key; key != "labels" && key != "annotations" && n.isFilled() {

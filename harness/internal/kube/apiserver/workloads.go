@@ -2,18 +2,18 @@ package apiserver
 
 import "slices"
 
-func workloadChecks() table {
+func workloadChecks() checksByType {
 	needsSpec := fields{"spec": {required}}
-	// controller gives what all controllers of lasting pods share, with the rows of one.
+	// controller adds to one controller's own checks those that all controllers of long-running pods share.
 	controller := func(own fields) fields {
 		own["minReadySeconds"] = []check{notNegative}
 		own["selector"] = []check{selectsSomething, selectsTemplate}
 		own["template"] = []check{required}
-		own["template.spec"] = []check{lasting}
+		own["template.spec"] = []check{longRunningPod}
 		return own
 	}
 	retention := []check{optional(oneOf("Retain", "Delete"))}
-	return table{
+	return checksByType{
 		"apps.Deployment": needsSpec, "apps.DaemonSet": needsSpec, "apps.StatefulSet": needsSpec, "apps.ReplicaSet": needsSpec,
 		"core.ReplicationController": needsSpec,
 
@@ -53,13 +53,13 @@ func workloadChecks() table {
 			"replicas":        {notNegative},
 			"selector":        {selectsOwnPods},
 			"template":        {required},
-			"template.spec":   {lasting},
+			"template.spec":   {longRunningPod},
 		},
 	}
 }
 
-// lasting wants a pod that runs until it is replaced. Every version checks this, even in a StatefulSet.
-func lasting(pod *node) {
+// longRunningPod requires a pod that runs until it is replaced. Every version checks this, even in a StatefulSet.
+func longRunningPod(pod *node) {
 	pod.key("restartPolicy").must(oneOf("Always"))
 	pod.key("activeDeadlineSeconds").must(forbidden)
 }
@@ -71,13 +71,13 @@ func afterReady(n *node) {
 }
 
 func makesProgress(n *node) {
-	if n.isSet() && n.share() == 0 && n.parent.key("maxSurge").share() == 0 {
+	if n.isSet() && countOrPercentValue(n) == 0 && countOrPercentValue(n.parent.key("maxSurge")) == 0 {
 		n.refuse("then no pod could ever be replaced").Hint = "Let a rolling update take a pod away or, with maxSurge, add one."
 	}
 }
 
 func surgesAlone(n *node) {
-	if unavailable := n.parent.key("maxUnavailable"); n.share() != 0 && unavailable.share() != 0 {
+	if unavailable := n.parent.key("maxUnavailable"); countOrPercentValue(n) != 0 && countOrPercentValue(unavailable) != 0 {
 		n.refuse("must be 0 while maxUnavailable is %s", unavailable.text()).Hint = "A DaemonSet either surges or takes pods away. Set maxUnavailable to 0."
 	}
 }

@@ -23,7 +23,7 @@ func (c *Client) Apply(ctx context.Context, o *manifest.Object, namespace string
 
 func (c *Client) apply(ctx context.Context, o *manifest.Object, path []string, body []byte) (reply, error) {
 	applied, err := c.send(ctx, applying, append(slices.Clip(path), o.Name), body)
-	// Helm deletes a hook before it applies it again, so what cannot change in the live one does not count.
+	// Helm deletes a hook before it applies it again, so the immutable fields of the live one do not matter.
 	if err == nil && applied.code == http.StatusUnprocessableEntity && isHook(o) {
 		return c.create(ctx, o, path, body)
 	}
@@ -32,7 +32,8 @@ func (c *Client) apply(ctx context.Context, o *manifest.Object, path []string, b
 
 var mergeFailure = regexp.MustCompile(`(?s)^failed to create typed patch object \(.*?\): (?:errors:\n)?(.*)`)
 
-// mergeCauses reads the refusal of an object that does not fit its schema. Its status is 500, as if the server had failed.
+// mergeCauses reads the message with which server-side apply refuses an object that does not fit its schema. That
+// reply has the status 500, as if the server had failed.
 func mergeCauses(message string, o *manifest.Object) []Cause {
 	match := mergeFailure.FindStringSubmatch(message)
 	if match == nil {
@@ -74,7 +75,8 @@ func locateMerged(data any, text string) fieldpath.Path {
 	return fieldpath.Path{best}.Join(locateMerged(below, text[length:])...)
 }
 
-// hasKeys takes a text such as port=80,protocol="TCP". A key that the item lacks has its default there.
+// hasKeys reports whether a list item matches a selector such as port=80,protocol="TCP". A key that the item
+// lacks matches, since the selector then holds its default.
 func hasKeys(item any, selector string) bool {
 	for pair := range strings.SplitSeq(selector, ",") {
 		key, wanted, isPair := strings.Cut(pair, "=")

@@ -33,9 +33,9 @@ type Kind struct {
 	// CRD defines a custom kind.
 	CRD *manifest.Object `json:"-"`
 
-	schema   func() *Schema
-	compiled func() (*gojsonschema.Schema, error)
-	served   func() *served // of a custom kind
+	schema       func() *Schema
+	compiled     func() (*gojsonschema.Schema, error)
+	crdValidator func() *crdValidator // of a custom kind
 	// jsonSchema is set for a kind from a catalogue.
 	jsonSchema *jsonschema.Schema
 }

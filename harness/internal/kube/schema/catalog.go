@@ -162,7 +162,7 @@ func (a *API) wrapInCRD(schema map[string]any, id string) (*Kind, error) {
 		"versions":              []any{map[string]any{"name": path.Base(apiVersion), "served": true, "schema": map[string]any{"openAPIV3Schema": schema}}},
 	}}}
 	kind := a.kindsOf(crd)[id]
-	if kind.Schema() == nil || kind.served() == nil {
+	if kind.Schema() == nil || kind.crdValidator() == nil {
 		return nil, errors.New("the API server could not read its types, defaults or x-kubernetes keywords")
 	}
 	_, err := kind.compiled()

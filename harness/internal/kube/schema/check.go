@@ -71,13 +71,13 @@ func (k *Kind) Check(data map[string]any) ([]Problem, bool) {
 		return nil, false
 	}
 	var err error
-	var server *served
-	var admitted map[string]any
-	if k.served != nil {
-		server = k.served()
+	var validator *crdValidator
+	var defaulted map[string]any
+	if k.crdValidator != nil {
+		validator = k.crdValidator()
 	}
-	if server != nil {
-		if admitted, data, err = server.admit(data); err != nil {
+	if validator != nil {
+		if defaulted, data, err = validator.applyDefaults(data); err != nil {
 			return nil, false
 		}
 	}
@@ -88,8 +88,8 @@ func (k *Kind) Check(data map[string]any) ([]Problem, bool) {
 	if k.jsonSchema != nil {
 		problems = append(problems, k.checkJSONSchema(data)...)
 	}
-	if server != nil {
-		problems = server.check(admitted, problems)
+	if validator != nil {
+		problems = validator.check(defaulted, problems)
 	}
 	// The library reports in map order, and sometimes twice for one place.
 	slices.SortFunc(problems, func(a, b Problem) int {

@@ -41,13 +41,13 @@ func (s *Schema) conforms(data any) bool {
 	return false
 }
 
-func (s *Schema) fieldsConform(table map[string]any) bool {
+func (s *Schema) fieldsConform(mapping map[string]any) bool {
 	for _, name := range s.Required {
-		if _, present := table[name]; !present {
+		if _, present := mapping[name]; !present {
 			return false
 		}
 	}
-	for name, value := range table {
+	for name, value := range mapping {
 		field := s.Properties[name]
 		if field == nil && s.IsMap() {
 			field = s.Additional.values

@@ -32,7 +32,7 @@ func (a *API) kindsOf(crd *manifest.Object) map[string]*Kind {
 		if data != nil {
 			kind.setSchema(func() *Schema { return a.convert(data, strict) })
 			dropsStatus := manifest.Get(version, "subresources", "status") != nil || crd.Get("spec", "subresources", "status") != nil
-			kind.served = sync.OnceValue(func() *served { return serve(data, dropsStatus, a.Version.Minor) })
+			kind.crdValidator = sync.OnceValue(func() *crdValidator { return newCRDValidator(data, dropsStatus, a.Version.Minor) })
 		}
 		kinds[crd.Text("spec", "group")+"/"+manifest.Text(version, "name")+"/"+cmp.Or(crd.Text("spec", "names", "kind"), "?")] = kind
 	}
@@ -41,7 +41,7 @@ func (a *API) kindsOf(crd *manifest.Object) map[string]*Kind {
 
 // convert turns a CRD's schema into a JSON Schema. It returns nil for one that the server would refuse.
 func (a *API) convert(data map[string]any, strict bool) *Schema {
-	text, err := json.Marshal(abridged(data))
+	text, err := json.Marshal(withoutDescriptions(data))
 	if err != nil {
 		return nil
 	}
@@ -56,12 +56,12 @@ func (a *API) convert(data map[string]any, strict bool) *Schema {
 	return root
 }
 
-// abridged leaves out a schema's descriptions, which are nine tenths of its text.
-func abridged(data map[string]any) map[string]any {
+// withoutDescriptions leaves out a schema's descriptions, which are nine tenths of its text.
+func withoutDescriptions(data map[string]any) map[string]any {
 	short := make(map[string]any, len(data))
 	for key, value := range data {
-		if inner, isTable := value.(map[string]any); isTable && key != "default" {
-			value = abridged(inner)
+		if inner, isMap := value.(map[string]any); isMap && key != "default" {
+			value = withoutDescriptions(inner)
 		}
 		if _, isText := value.(string); !isText || key != "description" {
 			short[key] = value

@@ -31,13 +31,14 @@ const (
 
 const outOfRange = " value must be of type "
 
-// tooEarly reports whether an error comes from a check in the libraries that a version does not have.
-func tooEarly(err *field.Error, minor int) bool {
+// isFromLaterCheck reports whether an error comes from a check that Kubernetes' libraries have, and a server of this
+// version does not.
+func isFromLaterCheck(err *field.Error, minor int) bool {
 	return minor < firstWithRanges && strings.Contains(err.Detail, outOfRange)
 }
 
-// A served is one version of a CRD as the server holds it, built with the server's own libraries.
-type served struct {
+// A crdValidator defaults and validates the resources of one version of a CRD, with the server's own libraries.
+type crdValidator struct {
 	structure *structuralschema.Structural
 	values    validation.SchemaValidator
 	rules     *cel.Validator
@@ -46,8 +47,9 @@ type served struct {
 	minor       int
 }
 
-// serve returns nil for a schema that is not structural, which gets neither defaults nor rules.
-func serve(schema map[string]any, dropsStatus bool, minor int) *served {
+// newCRDValidator returns nil for a schema that is not structural, since the server applies neither defaults nor CEL
+// rules from one.
+func newCRDValidator(schema map[string]any, dropsStatus bool, minor int) *crdValidator {
 	external, err := decodeProps(schema)
 	var props apiextensions.JSONSchemaProps
 	if err != nil || apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&external, &props, nil) != nil {
@@ -61,11 +63,11 @@ func serve(schema map[string]any, dropsStatus bool, minor int) *served {
 	if err != nil {
 		return nil
 	}
-	s := &served{structure: structure, values: values, dropsStatus: dropsStatus, minor: minor}
+	v := &crdValidator{structure: structure, values: values, dropsStatus: dropsStatus, minor: minor}
 	if minor >= firstWithRules {
-		s.rules = cel.NewValidator(structure, true, celconfig.PerCallLimit)
+		v.rules = cel.NewValidator(structure, true, celconfig.PerCallLimit)
 	}
-	return s
+	return v
 }
 
 // recode copies YAML data into a value as Kubernetes decodes it: keys by their exact case, integers as int64.
@@ -77,18 +79,19 @@ func recode(data, into any) error {
 	return utiljson.Unmarshal(text, into)
 }
 
-// admit returns an object with its defaults, in the libraries' form and as YAML data.
-func (s *served) admit(data map[string]any) (object, plain map[string]any, err error) {
+// applyDefaults returns an object with its defaults, both in the form that Kubernetes' libraries take and as YAML
+// data.
+func (v *crdValidator) applyDefaults(data map[string]any) (object, plain map[string]any, err error) {
 	if err := recode(data, &object); err != nil {
 		return nil, nil, err
 	}
-	defaulting.PruneNonNullableNullsWithoutDefaults(object, s.structure)
-	defaulting.Default(object, s.structure)
+	defaulting.PruneNonNullableNullsWithoutDefaults(object, v.structure)
+	defaulting.Default(object, v.structure)
 	text, err := json.Marshal(object)
 	if err != nil {
 		return nil, nil, err
 	}
-	if s.dropsStatus {
+	if v.dropsStatus {
 		delete(object, "status")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -97,21 +100,21 @@ func (s *served) admit(data map[string]any) (object, plain map[string]any, err e
 	return object, plain, err
 }
 
-// check adds to the problems that the JSON Schema has found: formats, list types and rules.
-func (s *served) check(object map[string]any, known []Problem) []Problem {
-	if s.dropsStatus {
+// check takes the problems that the JSON Schema has found, and adds those with formats, list types and CEL rules.
+func (v *crdValidator) check(object map[string]any, known []Problem) []Problem {
+	if v.dropsStatus {
 		known = slices.DeleteFunc(known, func(p Problem) bool { return p.Fault != UnknownField && p.Path.HasPrefix(fieldpath.Keys("status")) })
 	}
 	ctx := context.Background() // the rules are bounded by their cost
-	errs := slices.Concat(listtype.ValidateListSetsAndMaps(nil, s.structure, object), objectmeta.Validate(ctx, nil, object, s.structure, false))
-	// Rules take the schema for granted, and the second validator would only repeat the first.
+	errs := slices.Concat(listtype.ValidateListSetsAndMaps(nil, v.structure, object), objectmeta.Validate(ctx, nil, object, v.structure, false))
+	// CEL rules assume data that fits the schema, and Kubernetes' validator would only repeat the known problems.
 	if !slices.ContainsFunc(known, func(p Problem) bool { return p.Fault != UnknownField }) {
-		errs = append(errs, validation.ValidateCustomResource(nil, object, s.values)...)
+		errs = append(errs, validation.ValidateCustomResource(nil, object, v.values)...)
 		errs = slices.DeleteFunc(errs, func(err *field.Error) bool {
-			return tooEarly(err, s.minor) || strings.HasSuffix(err.Detail, "is a forbidden property") // the first knows unknown fields
+			return isFromLaterCheck(err, v.minor) || strings.HasSuffix(err.Detail, "is a forbidden property") // the JSON Schema reports unknown fields
 		})
-		if s.rules != nil && len(errs) == 0 {
-			errs, _ = s.rules.Validate(ctx, nil, s.structure, object, nil, celconfig.RuntimeCELCostBudget)
+		if v.rules != nil && len(errs) == 0 {
+			errs, _ = v.rules.Validate(ctx, nil, v.structure, object, nil, celconfig.RuntimeCELCostBudget)
 		}
 	}
 	for _, err := range errs {

@@ -7,8 +7,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// withDefaults copies data, and fills in the defaults of a catalogue's schema as a server does for a CRD's.
-// Filling lists the defaults that data lies in, which a schema that refers to itself would repeat without end.
+// withDefaults copies data, and fills in the defaults of a catalogue's schema as a server does for a CRD's. Filling
+// lists the schemas whose defaults enclose data. They are not applied again, since a recursive schema would never end.
 func withDefaults(data any, schema *jsonschema.Schema, filling []*jsonschema.Schema) any {
 	for _, part := range partsOf(schema, nil) {
 		switch given := data.(type) {
@@ -30,14 +30,14 @@ func withDefaults(data any, schema *jsonschema.Schema, filling []*jsonschema.Sch
 }
 
 func fieldsWithDefaults(given map[string]any, schema *jsonschema.Schema, filling []*jsonschema.Schema) map[string]any {
-	table := make(map[string]any, len(given))
-	maps.Copy(table, given)
+	mapping := make(map[string]any, len(given))
+	maps.Copy(mapping, given)
 	others, _ := schema.AdditionalProperties.(*jsonschema.Schema)
 	for name, value := range given {
 		if field := schema.Properties[name]; field != nil {
-			table[name] = withDefaults(value, field, filling)
+			mapping[name] = withDefaults(value, field, filling)
 		} else if len(schema.PatternProperties) == 0 {
-			table[name] = withDefaults(value, others, filling)
+			mapping[name] = withDefaults(value, others, filling)
 		}
 	}
 	for name, field := range schema.Properties {
@@ -46,15 +46,15 @@ func fieldsWithDefaults(given map[string]any, schema *jsonschema.Schema, filling
 		}
 		for _, part := range partsOf(field, nil) {
 			if part.Default != nil && *part.Default != nil && !slices.Contains(filling, part) {
-				table[name] = withDefaults(*part.Default, field, append(slices.Clip(filling), part))
+				mapping[name] = withDefaults(*part.Default, field, append(slices.Clip(filling), part))
 				break
 			}
 		}
 	}
-	return table
+	return mapping
 }
 
-// partsOf adds to a list a schema, and those that always apply with it.
+// partsOf appends a schema to parts, with those that always apply together with it, as through $ref and allOf.
 func partsOf(schema *jsonschema.Schema, parts []*jsonschema.Schema) []*jsonschema.Schema {
 	if schema == nil || slices.Contains(parts, schema) {
 		return parts

@@ -39,7 +39,7 @@ func CheckDefinition(o *manifest.Object, minor int) []Problem {
 			strings.HasPrefix(err.Field, "metadata.") && err.Field != "metadata.name" && !strings.Contains(err.Field, "api-approved") ||
 			minor < firstWithRules && strings.Contains(err.Field, "x-kubernetes-validations") ||
 			o.APIVersion != stableDefinitions && !slices.ContainsFunc(inEveryVersion, func(p string) bool { return strings.HasPrefix(err.Field, p) })
-		if !skipped && !tooEarly(err, minor) {
+		if !skipped && !isFromLaterCheck(err, minor) {
 			err.Field = asWritten(err.Field, o)
 			problems = append(problems, problemOf(err, o.Data))
 		}
@@ -49,13 +49,14 @@ func CheckDefinition(o *manifest.Object, minor int) []Problem {
 
 const stableDefinitions = "apiextensions.k8s.io/v1"
 
-// inEveryVersion are the fields that v1beta1 is as strict about as v1, which is all that the library knows.
+// inEveryVersion are the fields of a CRD that v1beta1 validates as v1 does. Kubernetes' library knows only the rules
+// of v1.
 var inEveryVersion = []string{"metadata.name", "spec.group", "spec.names", "spec.scope"}
 
 func decodeDefinition(o *manifest.Object) (*apiextensions.CustomResourceDefinition, error) {
 	internal := &apiextensions.CustomResourceDefinition{}
 	if o.APIVersion == stableDefinitions {
-		crd, err := decodeStable(o.Data)
+		crd, err := decodeV1CRD(o.Data)
 		if err != nil {
 			return nil, err
 		}

@@ -43,8 +43,8 @@ func walkSchemas(data any, route []string, visit func(schema map[string]any, rou
 	}
 }
 
-// checkSupported refuses a schema with a keyword that nothing would enforce. Kubernetes' own keywords count
-// only at the places that typed lists, as JSON pointers.
+// checkSupported refuses a schema with a keyword that nothing would enforce. Kubernetes' own keywords are enforced
+// only at the places in typed, which outlineOf lists as JSON pointers.
 func checkSupported(root any, typed map[string]bool) (err error) {
 	walkSchemas(root, nil, func(schema map[string]any, route []string) {
 		place := pointer(route)
@@ -146,8 +146,8 @@ func toNewestDraft(root any) {
 	})
 }
 
-// isolatePropertyNames moves that keyword into an allOf. The validator overwrites the location of its errors
-// as it goes on, and the error of the allOf keeps the right one.
+// isolatePropertyNames moves the keyword propertyNames into an allOf. The validator overwrites the location of that
+// keyword's errors as it goes on, but the error of the allOf keeps the right one.
 func isolatePropertyNames(schema map[string]any, route []string) {
 	names, present := schema["propertyNames"]
 	others, isList := schema["allOf"].([]any)
@@ -178,8 +178,9 @@ func allowNull(schema map[string]any) {
 var outlineKeywords = strings.Fields(`default format x-kubernetes-validations x-kubernetes-list-type x-kubernetes-list-map-keys
 	x-kubernetes-int-or-string x-kubernetes-embedded-resource x-kubernetes-preserve-unknown-fields`)
 
-// outlineOf returns the part of a schema that a CRD can hold: its fields with their types, defaults and rules.
-// It accepts all that the schema does. Unless typed is nil, it gets the places that have one type, as do all above.
+// outlineOf returns the part of a schema that a CRD can hold: its fields with their types, defaults and CEL rules. The
+// outline accepts all that the schema does. If typed is not nil, it receives each place that has exactly one type and
+// lies only below such places.
 func outlineOf(data any, route []string, typed map[string]bool) map[string]any {
 	schema, _ := data.(map[string]any)
 	types := typesOf(schema)
@@ -208,7 +209,7 @@ func outlineOf(data any, route []string, typed map[string]bool) map[string]any {
 		}
 		outline["properties"] = fields
 	}
-	// Beside the second keyword, the first is about only some of the values.
+	// Beside its rival, a keyword covers only some of the values, which a CRD cannot express.
 	for keyword, rival := range map[string]string{"additionalProperties": "patternProperties", "items": "prefixItems"} {
 		if below, isMap := schema[keyword].(map[string]any); isMap && schema[rival] == nil {
 			outline[keyword] = outlineOf(below, append(slices.Clip(route), keyword), typed)

@@ -90,7 +90,8 @@ func (k *Kind) checkJSONSchema(data any) []Problem {
 	}
 }
 
-// locatePropertyNames completes what isolatePropertyNames has prepared.
+// locatePropertyNames gives each error of propertyNames the location of the allOf that isolatePropertyNames has put
+// around it.
 func locatePropertyNames(invalid *jsonschema.ValidationError) {
 	for _, cause := range invalid.Causes {
 		if _, aboutName := cause.ErrorKind.(*kind.PropertyNames); aboutName {
@@ -120,13 +121,13 @@ func without(data any, path fieldpath.Path) any {
 		list[step.Index] = without(list[step.Index], path[1:])
 		return list
 	}
-	table, _ := data.(map[string]any)
+	mapping, _ := data.(map[string]any)
 	if len(path) > 1 {
-		return with(table, step.Key, without(table[step.Key], path[1:]))
+		return with(mapping, step.Key, without(mapping[step.Key], path[1:]))
 	}
-	table = with(table, step.Key, nil)
-	delete(table, step.Key)
-	return table
+	mapping = with(mapping, step.Key, nil)
+	delete(mapping, step.Key)
+	return mapping
 }
 
 // pathTo tells the keys from the indexes in a validator's location.

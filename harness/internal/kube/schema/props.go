@@ -10,12 +10,13 @@ import (
 )
 
 // Kubernetes decodes a schema through JSON, and reads the text again at each level of items. For large CRDs
-// that costs more than rendering their chart. So the tree is walked here, and JSON gets the rare keywords.
+// that costs more than rendering their chart. So this file converts the common keywords directly, and only the
+// rare ones through JSON.
 
-// decodeProps gives what recode does.
+// decodeProps converts a schema to its Go type. The result is the same as that of recode.
 func decodeProps(data any) (props apiextensionsv1.JSONSchemaProps, err error) {
-	table, isTable := data.(map[string]any)
-	if !isTable {
+	mapping, isMap := data.(map[string]any)
+	if !isMap {
 		return recoded(data, props)
 	}
 	var rare map[string]any
@@ -26,9 +27,9 @@ func decodeProps(data any) (props apiextensionsv1.JSONSchemaProps, err error) {
 		}
 		return &child
 	}
-	for key, value := range table {
+	for key, value := range mapping {
 		text, isText := value.(string)
-		inner, isTable := value.(map[string]any)
+		inner, isMap := value.(map[string]any)
 		switch {
 		case isText && key == "type":
 			props.Type = text
@@ -36,11 +37,11 @@ func decodeProps(data any) (props apiextensionsv1.JSONSchemaProps, err error) {
 			props.Description = text
 		case isText && key == "format":
 			props.Format = text
-		case isTable && key == "items":
+		case isMap && key == "items":
 			props.Items = &apiextensionsv1.JSONSchemaPropsOrArray{Schema: below(inner)}
-		case isTable && key == "additionalProperties":
+		case isMap && key == "additionalProperties":
 			props.AdditionalProperties = &apiextensionsv1.JSONSchemaPropsOrBool{Allows: true, Schema: below(inner)}
-		case isTable && key == "properties":
+		case isMap && key == "properties":
 			props.Properties = make(map[string]apiextensionsv1.JSONSchemaProps, len(inner))
 			for name, field := range inner {
 				props.Properties[name] = *below(field)
@@ -62,8 +63,8 @@ func recoded[T any](data any, start T) (T, error) {
 	return start, err
 }
 
-// decodeStable gives what recode does for a CRD of v1.
-func decodeStable(data map[string]any) (apiextensionsv1.CustomResourceDefinition, error) {
+// decodeV1CRD converts a CRD to its Go type. The result is the same as that of recode.
+func decodeV1CRD(data map[string]any) (apiextensionsv1.CustomResourceDefinition, error) {
 	var bare []any
 	var errs []error
 	schemas := map[int]*apiextensionsv1.JSONSchemaProps{}
@@ -87,8 +88,8 @@ func decodeStable(data map[string]any) (apiextensionsv1.CustomResourceDefinition
 	return crd, err
 }
 
-func with(table map[string]any, key string, value any) map[string]any {
-	table = maps.Clone(table)
-	table[key] = value
-	return table
+func with(mapping map[string]any, key string, value any) map[string]any {
+	mapping = maps.Clone(mapping)
+	mapping[key] = value
+	return mapping
 }

@@ -21,7 +21,7 @@ func TestDefinitionsDecodeAsThroughJSON(t *testing.T) {
 	}
 	for _, schema := range schemas {
 		data := manifest.Parse(fmt.Sprintf("spec: {group: g, versions: [null, {name: v1, schema: {openAPIV3Schema: %s}}]}", schema)).Objects[0].Data
-		got, err := decodeStable(data)
+		got, err := decodeV1CRD(data)
 		want, wantErr := recoded(data, apiextensionsv1.CustomResourceDefinition{})
 		if fmt.Sprint(err) != fmt.Sprint(wantErr) || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gives %v, %v; want %v, %v", schema, got, err, want, wantErr)

@@ -29,10 +29,10 @@ type slot struct {
 type leaf struct{ data any }
 
 func align(before, after any) (any, any) {
-	oldTable, _ := before.(map[string]any)
-	newTable, _ := after.(map[string]any)
-	if len(oldTable) > 0 && len(newTable) > 0 {
-		return alignMaps(oldTable, newTable)
+	oldMap, _ := before.(map[string]any)
+	newMap, _ := after.(map[string]any)
+	if len(oldMap) > 0 && len(newMap) > 0 {
+		return alignMaps(oldMap, newMap)
 	}
 	oldList, _ := before.([]any)
 	newList, _ := after.([]any)
@@ -93,11 +93,11 @@ func indexes(names []string) map[string]int {
 	return byName
 }
 
-// contains takes names of which no two are the same.
+// contains reports whether all includes some. Neither list may repeat a name.
 func contains(all, some []string) bool { return len(indexes(slices.Concat(all, some))) == len(all) }
 
-// alignLists trusts a field other than the name only while no item's has changed, since a new port or
-// path is an edit of that item and not another item.
+// alignLists matches items by the first of nameFields that identifies them. A field other than the name counts only if
+// items were just added or just removed. Otherwise a changed port would show as another item, and not as an edit.
 func alignLists(before, after []any) (branch, branch) {
 	for _, field := range nameFields {
 		if oldNames, newNames := names(before, field), names(after, field); oldNames != nil && newNames != nil &&

@@ -89,13 +89,13 @@ func Documents(before, after []*manifest.Document) []Change {
 		})
 		before = slices.DeleteFunc(before, func(old *manifest.Document) bool { return old == nil })
 	}
-	// The closest matches go first, so that duplicates pair up with their own twins. The last round
+	// The closest matches go first, so that duplicates pair up with their equals. The last round
 	// finds an object that moved to another namespace or API group.
 	oldCounts, newCounts := countIdentities(before), countIdentities(after)
 	pair(func(d *manifest.Document) pairKey {
 		id := identify(d)
 		if oldCounts[id] <= 1 && newCounts[id] <= 1 {
-			return pairKey{identity: id, alone: d} // there is no choice to make, so the next round will do
+			return pairKey{identity: id, alone: d} // matches nothing: with no duplicates, the next round pairs it
 		}
 		return pairKey{identity: id, content: fingerprint(d.Data)}
 	})

@@ -43,7 +43,7 @@ func nextStep(data any, text string) (step fieldpath.Step, rest string, found bo
 	return step, rest, found
 }
 
-// problemOf words an error of Kubernetes' libraries about some data.
+// problemOf converts an error that Kubernetes' libraries have found in some data.
 func problemOf(err *field.Error, data any) Problem {
 	place := strings.TrimPrefix(err.Field, "<nil>")
 	if place == "" && strings.Contains(err.Detail, outOfRange) { // which names its place only in its text

@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/escaping"
-
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
@@ -46,7 +45,7 @@ type value struct {
 	rarity                    rarity
 }
 
-// credentialKey is for the keys of a Secret.
+// credentialKey matches the keys of a Secret's data that suggest a credential.
 var credentialKey = regexp.MustCompile(`(?i)pass|pwd|token|secret|key|credential|auth`)
 
 func (m *Mask) add(text string, credential, old bool) *value {
@@ -158,8 +157,8 @@ func Holds(d *manifest.Document) bool {
 		d.Err != nil && secretKind.MatchString(d.File.Text))
 }
 
-// addAsWritten is for values that YAML does not read as the strings that they were meant to be. Findings
-// quote those from the text.
+// addAsWritten learns a Secret's values from its text. Findings quote that text where YAML does not read a value as a
+// string.
 func (m *Mask) addAsWritten(text string) {
 	for _, section := range dataSection.FindAllString(text, -1) {
 		for line := range strings.Lines(section) {

@@ -18,10 +18,10 @@ type Use struct {
 	Forms []string
 }
 
-// Uses are those at and below one path.
+// Uses are the uses of credentials at and below one path of a document.
 type Uses []Use
 
-// DocumentUses hold those of a document, under each path that leads to one.
+// DocumentUses holds the Uses of a document by their path.
 type DocumentUses map[string]Uses
 
 // Below returns the uses at and below a path.
@@ -55,7 +55,7 @@ func (m *Mask) UsesIn(d release.Document) DocumentUses {
 	for _, field := range d.Fields() {
 		use := Use{Path: field.Path}
 		for _, input := range field.Inputs {
-			if input.Call == nil && m.paths[nameOf(input.Value)] {
+			if input.Call == nil && m.paths[valueID(input.Value)] {
 				use.Forms = append(use.Forms, input.Text)
 			}
 		}
