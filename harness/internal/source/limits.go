@@ -44,9 +44,9 @@ func (f *File) Data(read func(text []byte) (any, error)) (any, *Error) {
 func deeperThan(levels int, data any) bool {
 	switch data := data.(type) {
 	case map[string]any:
-		return tableDeeperThan(levels, data)
+		return mapDeeperThan(levels, data)
 	case map[any]any:
-		return tableDeeperThan(levels, data)
+		return mapDeeperThan(levels, data)
 	case []any:
 		for _, item := range data {
 			if levels == 0 || deeperThan(levels-1, item) {
@@ -57,8 +57,8 @@ func deeperThan(levels int, data any) bool {
 	return false
 }
 
-func tableDeeperThan[K comparable](levels int, table map[K]any) bool {
-	for _, value := range table {
+func mapDeeperThan[K comparable](levels int, mapping map[K]any) bool {
+	for _, value := range mapping {
 		if levels == 0 || deeperThan(levels-1, value) {
 			return true
 		}

@@ -16,13 +16,16 @@ type File struct {
 	Text string
 	// UTF16 says that the text was saved in that encoding.
 	UTF16 bool
+	// IsTemplate says that the text is a Go template, and no YAML.
+	IsTemplate bool
 
 	index sync.Once
 	// lines holds the offset of each line's first byte. For the YAML libraries three more characters end a line.
 	lines, yamlLines []int
 }
 
-// A Place is one byte of a file. The zero Place is nowhere, and a negative offset is the whole file.
+// A Place is where something starts in a file, and End says where that ends. The zero Place is nowhere, and a
+// negative offset is the whole file. Two places with one start are equal.
 type Place struct {
 	File   *File
 	Offset int
@@ -73,7 +76,8 @@ func (f *File) at(starts []int, line, column int) Place {
 
 const byteOrderMark = "\ufeff"
 
-// AtNode returns the place of a node that was parsed from the file's text.
+// AtNode returns the place of a node that was parsed from the file's text. A block map has the place of its
+// first key. NodeEnd tells where the map ends.
 func (f *File) AtNode(node *yaml.Node) Place {
 	f.starts()
 	return f.at(f.yamlLines, node.Line, node.Column)
@@ -113,4 +117,24 @@ func (p Place) LineText() string {
 func (p Place) Indent() int {
 	text := p.LineText()
 	return len(text) - len(strings.TrimLeft(text, " "))
+}
+
+// End returns the offset after the text that starts at the place. It reads the whole file on each call.
+//
+// In a template, a place at opening braces ends after the closing ones, and a place within an action ends with
+// its operand: a function's name, a chain of fields, a constant or a pipeline in parentheses. In YAML, it ends
+// with the key or the value that starts there. Known is false for any other place: a template's literal text,
+// the inside of a string, an empty value, YAML that does not parse, a whole file.
+func (p Place) End() (end int, known bool) {
+	switch {
+	case p.File == nil || p.Offset < 0:
+		return 0, false
+	case p.File.IsTemplate:
+		return endInTemplate(p.File.Text, p.Offset)
+	}
+	node := p.File.nodeAt(p.Offset)
+	if node == nil {
+		return 0, false
+	}
+	return p.File.NodeEnd(node)
 }

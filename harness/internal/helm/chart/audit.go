@@ -43,7 +43,7 @@ type loadedSource struct {
 
 func (c *Chart) auditDependencies() []Mismatch {
 	a := &audit{
-		loader: &loader{options: c.options, charts: maps.Clone(c.charts)},
+		loader: &loader{options: c.options, overlay: c.overlay, charts: maps.Clone(c.charts)},
 		loaded: map[string]loadedSource{}, visited: map[*sdk.Tree]bool{},
 	}
 	for _, tree := range sdk.Flatten(c.Tree) {

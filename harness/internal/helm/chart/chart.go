@@ -29,6 +29,10 @@ type Options struct {
 	Exclude string
 	// Lenient accepts a library chart, and a chart whose dependencies are missing.
 	Lenient bool
+	// Overlay gives edited texts by the paths of their files. The chart loads as if they had been written to disk.
+	// Each must be a file that exists, and that the chart or a subchart loads from a folder: Load refuses any other.
+	// Functions that take a path and no Chart, such as ReadMetadata, still read the disk, and so does values.Read.
+	Overlay map[string]string
 }
 
 // A Chart is loaded once and never changes, so it is safe for concurrent use.
@@ -40,6 +44,7 @@ type Chart struct {
 	Tree *sdk.Tree
 
 	options Options
+	overlay overlay
 	charts  loadedCharts
 	// These follow from the tree, and are worked out on first use.
 	switches func() switches
@@ -48,9 +53,16 @@ type Chart struct {
 
 // Load reads a chart folder or archive with its dependencies. Its errors are *source.Error.
 func Load(path string, options Options) (*Chart, error) {
-	l := &loader{options: options, charts: loadedCharts{}}
+	edits, err := newOverlay(options.Overlay)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{options: options, overlay: edits, charts: loadedCharts{}}
 	tree, err := l.load(path, nil)
 	if err != nil {
+		return nil, err
+	}
+	if err := l.checkOverlayIsUsed(tree); err != nil {
 		return nil, err
 	}
 	root := l.charts.of(tree)
@@ -62,7 +74,7 @@ func Load(path string, options Options) (*Chart, error) {
 			return nil, err
 		}
 	}
-	c := &Chart{Path: path, Helm: sdk.Of(options.Helm), Tree: tree, options: options, charts: l.charts}
+	c := &Chart{Path: path, Helm: sdk.Of(options.Helm), Tree: tree, options: options, overlay: edits, charts: l.charts}
 	c.switches = sync.OnceValue(c.findSwitches)
 	c.audited = sync.OnceValue(c.auditDependencies)
 	return c, nil

@@ -3,7 +3,6 @@ package chart
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -11,8 +10,8 @@ import (
 )
 
 // ignoreRules reads a folder's .helmignore. There are no rules if it is absent, and none beside an error.
-func ignoreRules(folder string) (*sdk.IgnoreRules, error) {
-	file, err := os.Open(filepath.Join(folder, sdk.IgnoreFile))
+func ignoreRules(edits overlay, folder string) (*sdk.IgnoreRules, error) {
+	file, err := edits.open(filepath.Join(folder, sdk.IgnoreFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return sdk.NoIgnoreRules(), nil
 	} else if err != nil {
@@ -28,7 +27,7 @@ func ignoreRules(folder string) (*sdk.IgnoreRules, error) {
 
 // IsPackaged reports whether Helm would package a file at this path within the chart's folder.
 func IsPackaged(folder, name string) bool {
-	rules, _ := ignoreRules(folder) // loading the chart reports it
+	rules, _ := ignoreRules(nil, folder) // loading the chart reports it
 	parts := strings.Split(filepath.ToSlash(name), "/")
 	for i := range parts {
 		if rules.Ignore(strings.Join(parts[:i+1], "/"), fileInfo{isDir: i < len(parts)-1}) {

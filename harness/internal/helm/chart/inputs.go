@@ -155,7 +155,7 @@ func (o outline) subcharts() []outline {
 func LoadFilter(folder string) func(name string, info fs.FileInfo, isLink bool) bool {
 	rules := sdk.NoIgnoreRules()
 	if checkLinks(folder, sdk.IgnoreFile) == nil {
-		rules, _ = ignoreRules(folder) // loading the chart reports it
+		rules, _ = ignoreRules(nil, folder) // loading the chart reports it
 	}
 	rules.AddDefaults()
 	return func(name string, info fs.FileInfo, isLink bool) bool {

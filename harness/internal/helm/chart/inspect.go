@@ -38,14 +38,28 @@ var (
 type inspection struct {
 	root         string
 	helm4        bool
+	overlay      overlay
 	rules        *sdk.IgnoreRules
 	bytes, files int64
 	// headers bounds the bytes of archives that belong to no file.
 	headers int64
+	// names lists the files of a folder that .helmignore leaves in, in the order in which the SDK reads them.
+	names []string
 }
 
 func inspect(chartPath string, helm4 bool) error {
-	in := &inspection{root: chartPath, helm4: helm4}
+	_, err := inspectWith(nil, chartPath, helm4)
+	return err
+}
+
+// inspectWith sees an overlay, and also lists the files of a chart folder.
+func inspectWith(edits overlay, chartPath string, helm4 bool) (names []string, err error) {
+	in := &inspection{root: chartPath, helm4: helm4, overlay: edits}
+	err = in.chart(chartPath)
+	return in.names, err
+}
+
+func (in *inspection) chart(chartPath string) error {
 	info, err := os.Stat(chartPath)
 	if err != nil {
 		return &source.Error{Message: source.PathError(chartPath, err).Error()}
@@ -56,7 +70,7 @@ func inspect(chartPath string, helm4 bool) error {
 	if err := checkLinks(chartPath, sdk.IgnoreFile); err != nil {
 		return err
 	}
-	in.rules, _ = ignoreRules(chartPath) // the SDK says what is wrong
+	in.rules, _ = ignoreRules(in.overlay, chartPath) // the SDK says what is wrong
 	in.rules.AddDefaults()
 	return in.folder("", []fs.FileInfo{info})
 }
@@ -66,7 +80,7 @@ func refuse(path, format string, args ...any) error {
 }
 
 func (in *inspection) open(path string, read func(io.Reader) error) error {
-	file, err := os.Open(path)
+	file, err := in.overlay.open(path)
 	if err != nil {
 		return refuse(path, "%v", errors.Unwrap(err))
 	}
@@ -92,9 +106,12 @@ func (in *inspection) folder(folder string, above []fs.FileInfo) error {
 				return err
 			}
 		}
+		if !info.IsDir() {
+			in.names = append(in.names, name)
+		}
 		switch {
 		case info.Mode().IsRegular():
-			err = in.count(at, info.Size())
+			err = in.count(at, in.overlay.size(at, info))
 			if err == nil && (parsedOnLoad.MatchString(name) || unpackedOnLoad.MatchString(name)) {
 				err = in.open(at, func(content io.Reader) error { return in.content(at, name, content, 0) })
 			}

@@ -139,6 +139,12 @@ func TestSymbolicLinks(t *testing.T) {
 				_, err := Load(folder, Options{Helm: helm})
 				testchart.WantError(t, err, test.want)
 			})
+			if test.name == "within the repository" { // an edit of the target shows through the link
+				edited := testchart.Must(Load(folder, Options{Overlay: map[string]string{filepath.Join(top, "repo/shared/text"): "edited"}}))
+				if got := edited.FileOf(edited.Tree, test.link).Text; got != "edited" {
+					t.Errorf("got %q through the link, want the edited text", got)
+				}
+			}
 			if test.link == "ignored" { // a case's value file is read although Helm ignores it
 				_, err := ReadMetadata(folder).Read(test.link)
 				testchart.WantError(t, err, "leads out of")

@@ -23,6 +23,7 @@ func hasSubchart(parent *sdk.Tree, name string) bool {
 // A loader reads a chart, and the dependencies that lie outside of it.
 type loader struct {
 	options Options
+	overlay overlay
 	charts  loadedCharts
 }
 
@@ -38,10 +39,16 @@ func (l *loader) load(path string, dependents []os.FileInfo) (*sdk.Tree, error) 
 	if slices.ContainsFunc(dependents, func(other os.FileInfo) bool { return os.SameFile(info, other) }) {
 		return nil, source.Errorf(whole, "the chart depends on itself")
 	}
-	if err := inspect(path, l.helm4()); err != nil {
+	names, err := inspectWith(l.overlay, path, l.helm4())
+	if err != nil {
 		return nil, err
 	}
-	loaded, err := sdk.Of(l.options.Helm).Load(path)
+	var loaded *sdk.Tree
+	if helm := sdk.Of(l.options.Helm); info.IsDir() && len(l.overlay) > 0 {
+		loaded, err = l.overlay.loadFolder(helm, path, names)
+	} else {
+		loaded, err = helm.Load(path)
+	}
 	if err != nil {
 		return nil, l.loadError(path, err)
 	}
@@ -162,7 +169,7 @@ func (l *loader) loadError(path string, err error) error {
 		path, message = filepath.Join(path, "charts", match[1]), message[len(match[0]):]
 	}
 	if match := inFile.FindStringSubmatch(message); match != nil {
-		if file, unreadable := source.Read(filepath.Join(path, match[1])); unreadable == nil {
+		if file, unreadable := l.overlay.read(filepath.Join(path, match[1])); unreadable == nil {
 			if broken := manifest.Parse(file.Text).Err; broken != nil {
 				return &source.Error{At: source.Place{File: file, Offset: broken.At.Offset}, Message: broken.Message}
 			}
@@ -173,7 +180,7 @@ func (l *loader) loadError(path string, err error) error {
 		}
 	}
 	if match := inMetadata.FindStringSubmatch(message); match != nil {
-		if file, unreadable := source.Read(filepath.Join(path, "Chart.yaml")); unreadable == nil {
+		if file, unreadable := l.overlay.read(filepath.Join(path, "Chart.yaml")); unreadable == nil {
 			return source.Errorf(placeIn(file, match[1]), "%s", strings.TrimPrefix(message, "validation: "))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -43,12 +44,7 @@ func (charts loadedCharts) of(tree *sdk.Tree) *loadedChart { return charts[tree.
 
 // newLoadedChart applies the options to a chart's own files, and records it.
 func (l *loader) newLoadedChart(loaded *sdk.Tree, folder string) *loadedChart {
-	if l.options.Exclude != "" {
-		loaded.Files = slices.DeleteFunc(loaded.Files, func(file *sdk.File) bool {
-			_, inside := source.Within(l.options.Exclude, filepath.Join(folder, file.Name))
-			return inside
-		})
-	}
+	loaded.Files = slices.DeleteFunc(loaded.Files, func(file *sdk.File) bool { return l.excludes(filepath.Join(folder, file.Name)) })
 	if l.options.UnixLineEndings {
 		for _, file := range slices.Concat(loaded.Templates, loaded.Files) {
 			if bytes.Contains(file.Data, []byte("\r\n")) && utf8.Valid(file.Data) && !bytes.Contains(file.Data, []byte{0}) {
@@ -61,9 +57,19 @@ func (l *loader) newLoadedChart(loaded *sdk.Tree, folder string) *loadedChart {
 	if l.helm4() {
 		c.defaults = values.ParsedByHelm4(c.defaults.File, loaded.Values)
 	}
-	c.schema = sync.OnceValues(func() (*jsonschema.Schema, error) { return c.compileSchema(l.options.SchemaRefs) })
+	c.schema = sync.OnceValues(func() (*jsonschema.Schema, error) {
+		return c.compileSchema(schemaLoader{l.options.SchemaRefs, l.overlay})
+	})
 	l.charts[loaded.Raw[0]] = c
 	return c
+}
+
+func (l *loader) excludes(path string) bool {
+	if l.options.Exclude == "" {
+		return false
+	}
+	_, inside := source.Within(l.options.Exclude, path)
+	return inside
 }
 
 // file returns one of the chart's own files by its name within the chart, or nil.
@@ -71,7 +77,7 @@ func (c *loadedChart) file(name string) *source.File {
 	return c.files.Get(name, func() *source.File {
 		for _, file := range slices.Concat(c.tree.Templates, c.tree.Files, c.tree.Raw) {
 			if file.Name == name {
-				return &source.File{Path: filepath.Join(c.folder, name), Text: string(file.Data)}
+				return &source.File{Path: filepath.Join(c.folder, name), Text: string(file.Data), IsTemplate: strings.HasPrefix(name, "templates/")}
 			}
 		}
 		return nil

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,14 +15,17 @@ import (
 
 // A schemaLoader answers a values schema's references from the files and folders that the user has named for their
 // URLs, and from nowhere else. Like Helm, it lets a URN match anything.
-type schemaLoader map[string]string
+type schemaLoader struct {
+	paths   map[string]string // by URL
+	overlay overlay
+}
 
 // IsSchemaURL reports whether Helm would fetch a reference over the network.
 func IsSchemaURL(url string) bool {
 	return strings.HasPrefix(url, "https://") || strings.HasPrefix(url, "http://")
 }
 
-func (c schemaLoader) Load(url string) (any, error) {
+func (l schemaLoader) Load(url string) (any, error) {
 	if strings.HasPrefix(url, "urn:") {
 		return true, nil
 	}
@@ -31,14 +33,14 @@ func (c schemaLoader) Load(url string) (any, error) {
 		return nil, errors.New(`a values schema may read no other file; copy that schema into "$defs" and refer to it there`)
 	}
 	// Of two URLs that fit, the longer sorts last.
-	for _, known := range slices.Backward(slices.Sorted(maps.Keys(c))) {
-		path := c[known]
+	for _, known := range slices.Backward(slices.Sorted(maps.Keys(l.paths))) {
+		path := l.paths[known]
 		if below, ok := strings.CutPrefix(url, strings.TrimSuffix(known, "/")+"/"); ok && filepath.IsLocal(below) {
 			path = filepath.Join(path, below)
 		} else if url != strings.TrimSuffix(known, "#") {
 			continue
 		}
-		file, err := os.Open(path)
+		file, err := l.overlay.open(path)
 		if err != nil {
 			return nil, source.PathError(path, err)
 		}

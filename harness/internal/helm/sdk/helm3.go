@@ -1,7 +1,10 @@
 package sdk
 
 import (
+	"bytes"
 	"context"
+	"fmt"
+	"path"
 
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -19,6 +22,18 @@ func (helm3) Major() int { return 3 }
 func (helm3) Load(path string) (loaded *Tree, err error) {
 	defer RecoverPanic(&err)
 	return loader.Load(path)
+}
+
+func (helm3) LoadFiles(files []*File) (_ *Tree, err error) {
+	defer RecoverPanic(&err)
+	var buffered []*loader.BufferedFile
+	for _, file := range files {
+		if limit := loader.MaxDecompressedFileSize; int64(len(file.Data)) > limit {
+			return nil, fmt.Errorf("chart file %q is larger than the maximum file size %d", path.Base(file.Name), limit)
+		}
+		buffered = append(buffered, &loader.BufferedFile{Name: file.Name, Data: bytes.TrimPrefix(file.Data, byteOrderMark)})
+	}
+	return loader.LoadFiles(buffered)
 }
 
 func (helm3) Process(tree *Tree, supplied map[string]any) (_ *Tree, err error) {

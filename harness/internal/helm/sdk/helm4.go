@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	accessors "helm.sh/helm/v4/pkg/chart"
 	"helm.sh/helm/v4/pkg/chart/common"
 	commonutil "helm.sh/helm/v4/pkg/chart/common/util"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	chart4 "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
@@ -28,7 +30,17 @@ func (helm4) Major() int { return 4 }
 
 func (helm4) Load(path string) (_ *Tree, err error) {
 	defer RecoverPanic(&err)
-	loaded, err := loader.Load(path)
+	return loadedByHelm4(loader.Load(path))
+}
+
+func (helm4) LoadFiles(files []*File) (_ *Tree, err error) {
+	defer RecoverPanic(&err)
+	return loadedByHelm4(loader.LoadFiles(convertAll(files, func(file File) archive.BufferedFile {
+		return archive.BufferedFile{Name: file.Name, Data: bytes.TrimPrefix(file.Data, byteOrderMark)}
+	})))
+}
+
+func loadedByHelm4(loaded *chart4.Chart, err error) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,8 @@ type Helm interface {
 	Major() int
 	// Load reads a chart folder or archive.
 	Load(path string) (*Tree, error)
+	// LoadFiles is Load for the files of a folder, which have been read. It does not apply an IgnoreFile.
+	LoadFiles(files []*File) (*Tree, error)
 	// Process applies conditions, tags, aliases and import-values to a copy of the tree.
 	Process(tree *Tree, supplied map[string]any) (*Tree, error)
 	// Coalesce lays the user's values over the defaults of a processed tree.
@@ -80,6 +82,9 @@ func FilesObject(ctx context.Context, helm Helm, files []*File) (any, error) {
 	}, map[string]any{"Values": captured})
 	return captured["files"], err
 }
+
+// byteOrderMark is what both SDKs take off the files of a folder.
+var byteOrderMark = []byte("\ufeff")
 
 // RecoverPanic is deferred around calls of Helm's code, which panics on some charts. Those calls are shared
 // between cases, and some run on goroutines of their own.

@@ -15,7 +15,7 @@ func CheckAliases(file *source.File, asHelm4Values bool) error {
 		return source.Errorf(file.Whole(), "Helm 4 cannot read a values file in UTF-16; save it as UTF-8")
 	}
 	if asHelm4Values && strings.Contains(file.Text, "\n---") {
-		roots, err := documents(file)
+		roots, err := file.Documents()
 		if err != nil && strings.Contains(file.Text, "*") {
 			return file.YAMLError(err)
 		}

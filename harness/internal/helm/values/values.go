@@ -3,11 +3,8 @@ package values
 
 import (
 	"cmp"
-	"errors"
-	"io"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 
 	yamlv3 "go.yaml.in/yaml/v3"
@@ -107,7 +104,7 @@ func parseAll(file *source.File, first *Layer) *Layer {
 
 // LaterDocumentError places Helm 4's complaint about a document after the first, whose lines it counts from there.
 func LaterDocumentError(file *source.File, complaint error) error {
-	roots, err := documents(file)
+	roots, err := file.Documents()
 	if err != nil {
 		return file.YAMLError(err)
 	}
@@ -117,19 +114,6 @@ func LaterDocumentError(file *source.File, complaint error) error {
 		}
 	}
 	return source.Errorf(file.Whole(), "Helm 4 cannot read the file: %v", complaint)
-}
-
-// documents returns the syntax of a file's documents, as far as they parse.
-func documents(file *source.File) (roots []*yamlv3.Node, err error) {
-	for decoder := yamlv3.NewDecoder(strings.NewReader(file.Text)); ; {
-		var root yamlv3.Node
-		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
-			return roots, nil
-		} else if err != nil {
-			return roots, err
-		}
-		roots = append(roots, &root)
-	}
 }
 
 func parseFirst(file *source.File) *Layer {
@@ -161,7 +145,7 @@ func parsed(file *source.File, data map[string]any, documentsRead int) *Layer {
 			return syntaxRoots{}
 		}
 		var all []syntaxRoot
-		roots, _ := documents(file) // a file that does not parse only has no places
+		roots, _ := file.Documents() // a file that does not parse only has no places
 		for i, root := range roots[:min(len(roots), documentsRead)] {
 			all = append(all, syntaxRoot{entry: fieldpath.Entry{Value: root}, partial: i > 0})
 		}
