@@ -34,11 +34,13 @@ type Rendered struct {
 	traceErr error
 }
 
-// The types of a document.
 type (
+	// A Document is one YAML document of a template's output.
 	Document = chart.Document
-	Head     = chart.Head
-	Field    = chart.Field
+	// A Head is what Helm reads of a document.
+	Head = chart.Head
+	// A Field is one entry of a document.
+	Field = chart.Field
 )
 
 type parsedDocument struct {

@@ -10,9 +10,9 @@ import (
 )
 
 // Upgrades are two renders of the upgrade of an installed release, with lookup finding what is installed.
-// They differ only where chance or the clock has a say.
+// They differ only where a template uses chance or the clock.
 type Upgrades struct {
-	// Second is nil if neither has.
+	// Second is nil if the first has used neither.
 	First, Second *Rendered
 	// Failures are those of the files that both renders leave out. A template may count on a field that only a
 	// cluster fills in, and the other files can be judged all the same.
@@ -49,7 +49,7 @@ func (r *Rendered) refusesUpgrade(ctx context.Context) bool {
 	return err != nil
 }
 
-// KeepsDrawnValues reports whether the files that draw or look at the clock in the installation do neither in
+// KeepsDrawnValues reports whether the files that use chance or the clock in the installation use neither in
 // its upgrade, as when lookup guards each call. That is the usual case, and far cheaper to see than Upgrades.
 func (r *Rendered) KeepsDrawnValues(ctx context.Context) bool {
 	only := map[string]bool{}

@@ -1,4 +1,4 @@
-// Package values merges what a user supplies as Helm does, and remembers where each value was written.
+// Package values merges what a user supplies as Helm does, and records where each value was written.
 package values
 
 import (
