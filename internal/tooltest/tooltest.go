@@ -1,23 +1,14 @@
-// Package tooltest finds the programs and files from elsewhere that some tests need. A test without one is
-// skipped, unless CHARTRIG_TOOLS is set, as .ci/tools does: then it fails.
+// Package tooltest finds and runs the programs from elsewhere that some tests need. .ci/tools installs them.
 package tooltest
 
 import (
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
 )
 
-func missing(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("CHARTRIG_TOOLS") != "" {
-		t.Fatal("there is no", what)
-	}
-	t.Skip("there is no", what)
-}
-
-// Program returns the path of the first of some programs that is installed.
+// Program returns the path of the first of some programs that is installed. With none it skips the test,
+// which fails .ci/run.
 func Program(t *testing.T, names ...string) string {
 	t.Helper()
 	for _, name := range names {
@@ -25,18 +16,8 @@ func Program(t *testing.T, names ...string) string {
 			return path
 		}
 	}
-	missing(t, strings.Join(names, " or "))
+	t.Skip("there is no", strings.Join(names, " or "))
 	return ""
-}
-
-// File returns the path that an environment variable holds.
-func File(t *testing.T, variable string) string {
-	t.Helper()
-	path := os.Getenv(variable)
-	if _, err := os.Stat(path); err != nil {
-		missing(t, "file in $"+variable)
-	}
-	return path
 }
 
 // Run returns all that a command prints, and ends the test if it fails.

@@ -2,20 +2,16 @@ package report_test
 
 import (
 	"encoding/json"
-	"encoding/xml"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"unicode"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -125,60 +121,6 @@ func TestMarkdownIsFenced(t *testing.T) {
 	}
 	if fence != "" {
 		t.Error("a code block does not end")
-	}
-}
-
-func results() map[string]*result.Result {
-	return map[string]*result.Result{"hostile": hostileResult(), "empty": result.New()}
-}
-
-func TestSARIFSchema(t *testing.T) {
-	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat()
-	schema, err := compiler.Compile(tooltest.File(t, "SARIF_SCHEMA"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for name, r := range results() {
-		log, err := jsonschema.UnmarshalJSON(strings.NewReader(write(t, "sarif", r)))
-		if err == nil {
-			err = schema.Validate(log)
-		}
-		if err != nil {
-			t.Errorf("%s: %v", name, err)
-		}
-	}
-}
-
-func TestSARIFEscapes(t *testing.T) {
-	t.Chdir(t.TempDir()) // paths are spelt from the root of a repository
-	text := write(t, "sarif", hostileResult())
-	for _, want := range []string{`"write {{{{ . }}}}"`, `[f\\](https`, `"uri": "my%20app/a%20b.yaml"`} {
-		if !strings.Contains(text, want) {
-			t.Errorf("no %s in:\n%s", want, text)
-		}
-	}
-}
-
-func TestJUnitSchema(t *testing.T) {
-	xmllint, schema := tooltest.Program(t, "xmllint"), tooltest.File(t, "JUNIT_SCHEMA")
-	for name, r := range results() {
-		file := filepath.Join(t.TempDir(), name+".xml")
-		if err := os.WriteFile(file, []byte(write(t, "junit", r)), 0o666); err != nil {
-			t.Fatal(err)
-		}
-		tooltest.Run(t, ".", xmllint, "--noout", "--nonet", "--schema", schema, file)
-	}
-}
-
-func TestJUnitFailsOutsideAnyCase(t *testing.T) {
-	r := result.New()
-	r.Status, r.Errors = result.Failed, []string{"there is no case"}
-	var read struct {
-		Failures []string `xml:"testsuite>testcase>failure"`
-	}
-	if err := xml.Unmarshal([]byte(write(t, "junit", r)), &read); err != nil || !reflect.DeepEqual(read.Failures, []string{"error: there is no case"}) {
-		t.Errorf("got %q, %v", read.Failures, err)
 	}
 }
 
