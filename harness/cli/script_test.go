@@ -4,11 +4,14 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/tools/txtar"
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/chartutil"
 
@@ -28,6 +31,31 @@ func TestScripts(t *testing.T) {
 		},
 	})
 }
+
+// A script that leaves commands out must do so with skip, which .ci/run sees. After stop, or a command
+// whose condition is false, the script passes.
+func TestScriptsLeaveNothingOutInSilence(t *testing.T) {
+	paths, _ := filepath.Glob("testdata/script/*.txtar")
+	if len(paths) == 0 {
+		t.Fatal("there is no script")
+	}
+	for _, path := range paths {
+		archive, err := txtar.ParseFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(archive.Comment)) {
+			if mayLeaveOut.MatchString(line) && !conditionalSkip.MatchString(line) {
+				t.Errorf("%s: use skip in place of: %s", path, line)
+			}
+		}
+	}
+}
+
+var (
+	mayLeaveOut     = regexp.MustCompile(`^\s*(?:\[|stop\b)`)
+	conditionalSkip = regexp.MustCompile(`^\s*(?:\[\S+\]\s+)+skip\b`)
+)
 
 // status CODE PROGRAM ARGS… runs a program and requires an exit status, and no stack trace.
 func status(ts *testscript.TestScript, _ bool, args []string) {
