@@ -10,7 +10,8 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
-// contracts says, for each config that holds several charts to its assertions, which chart breaks which.
+// contracts writes a table for each config whose assertions apply to several charts. It shows which chart
+// fails which assertion.
 func (t *text) contracts() {
 	own := slices.DeleteFunc(slices.Clone(t.Cases), func(c result.Case) bool { return c.Config == "" || c.Test != nil })
 	for _, cases := range groupBy(own, func(c result.Case) string { return c.Config }) {
@@ -44,7 +45,7 @@ func (t *text) contract(config string, charts [][]result.Case, clauses []string)
 	}
 	for _, cases := range charts {
 		fmt.Fprintf(columns, "\n%s", strings.ReplaceAll(path.Base(cases[0].Chart), "\t", " "))
-		unchecked := slices.ContainsFunc(cases, t.stopped)
+		unchecked := slices.ContainsFunc(cases, t.failedBeforeAssertions)
 		for _, clause := range clauses {
 			kept := slices.DeleteFunc(slices.Clone(cases), func(c result.Case) bool { return slices.Contains(brokenClauses(c), clause) })
 			switch broken := len(cases) - len(kept); {
@@ -64,8 +65,8 @@ func (t *text) contract(config string, charts [][]result.Case, clauses []string)
 	t.line("")
 }
 
-// stopped reports whether a case failed before its assertions could be checked.
-func (t *text) stopped(c result.Case) bool {
+// failedBeforeAssertions reports whether a case failed before its assertions could be checked.
+func (t *text) failedBeforeAssertions(c result.Case) bool {
 	return c.Status == result.Failed && slices.ContainsFunc(t.Findings, func(f result.Finding) bool {
 		rule, _ := FindRule(t.Rules, f.Rule)
 		return rule.Fatal && slices.Contains(f.Cases, c.ID)

@@ -14,17 +14,17 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
-// share rounds down, so that 100% means all.
-func share(s result.Share) string {
+// formatShare rounds down, so that 100% means all.
+func formatShare(s result.Share) string {
 	return fmt.Sprintf("%5.1f%% %9s", math.Floor(s.Percent()*10)/10, fmt.Sprintf("%d/%d", s.Covered, s.Total))
 }
 
-func reached(c result.Coverage) string {
-	percent := func(s result.Share) string { return strings.Fields(share(s))[0] }
+func coverageSummary(c result.Coverage) string {
+	percent := func(s result.Share) string { return strings.Fields(formatShare(s))[0] }
 	return percent(c.Lines) + " of the lines and " + percent(c.Branches) + " of the branches"
 }
 
-func missed(b result.Branch) string {
+func describeUntaken(b result.Branch) string {
 	way := map[bool]string{true: "is never true", false: "is never false"}[b.Holds]
 	if strings.HasPrefix(b.Condition, "range") {
 		way = map[bool]string{true: "never has items", false: "is never empty"}[b.Holds]
@@ -47,15 +47,15 @@ func (t *text) coverage() {
 		for _, f := range c.Files {
 			lines, branches := f.Shares()
 			if !t.Exploring || t.Verbose {
-				t.line("%-*s  %s  %s", width, "  "+f.File, share(lines), share(branches))
+				t.line("%-*s  %s  %s", width, "  "+f.File, formatShare(lines), formatShare(branches))
 			}
 			for _, b := range f.Branches {
 				if !b.Taken {
-					untaken = append(untaken, where(c.Chart, result.Place{File: f.File, Line: b.Line})+": "+missed(b))
+					untaken = append(untaken, formatPlace(c.Chart, result.Place{File: f.File, Line: b.Line})+": "+describeUntaken(b))
 				}
 			}
 		}
-		t.line("%-*s  %s  %s", width, "  total", share(c.Lines), share(c.Branches))
+		t.line("%-*s  %s  %s", width, "  total", formatShare(c.Lines), formatShare(c.Branches))
 		if t.Exploring && !t.Verbose {
 			continue
 		}
@@ -68,7 +68,7 @@ func (t *text) coverage() {
 		}
 		for i, values := range [][]string{c.NeverRead, c.NeverVaried} {
 			if len(values) > 0 {
-				t.line("%s never %s: %s", count(len(values), "value"), []string{"read", "varied"}[i], t.some(values))
+				t.line("%s never %s: %s", count(len(values), "value"), []string{"read", "varied"}[i], t.firstFew(values))
 			}
 		}
 		t.line("")
@@ -124,9 +124,10 @@ func annotate(f result.FileCoverage) []annotatedLine {
 		lines = append(lines, annotatedLine{Number: i + 1, Text: text, Counts: ran || notRun, Ran: ran})
 	}
 	for _, b := range f.Branches {
-		line := &lines[min(max(b.Line, 1), len(lines))-1] // a report that is merged may be damaged
-		if line.Branches = line.Branches.Plus(result.Share{Covered: bit(b.Taken), Total: 1}); !b.Taken && line.Ran {
-			line.Missed = append(line.Missed, missed(b))
+		line := &lines[min(max(b.Line, 1), len(lines))-1] // the line may be out of range in a damaged shard report
+		line.Branches = line.Branches.Plus(result.Share{Covered: bit(b.Taken), Total: 1})
+		if !b.Taken && line.Ran {
+			line.Missed = append(line.Missed, describeUntaken(b))
 		}
 	}
 	return lines
@@ -204,7 +205,7 @@ func cobertura(charts []result.Coverage) (string, error) {
 var coverageTemplate string
 
 func coveragePage(charts []result.Coverage) (string, error) {
-	page, err := template.New("").Funcs(template.FuncMap{"share": share, "annotate": annotate, "reached": reached, "line": Line, "shares": func(f result.FileCoverage) []result.Share {
+	page, err := template.New("").Funcs(template.FuncMap{"share": formatShare, "annotate": annotate, "reached": coverageSummary, "line": Line, "shares": func(f result.FileCoverage) []result.Share {
 		lines, branches := f.Shares()
 		return []result.Share{lines, branches}
 	}}).Parse(coverageTemplate)
@@ -214,15 +215,4 @@ func coveragePage(charts []result.Coverage) (string, error) {
 	var out bytes.Buffer
 	err = page.Execute(&out, charts)
 	return out.String(), err
-}
-
-// sameCause lists the other places, in any chart, with the fault of a group's first finding.
-func (t *text) sameCause(group []result.Finding) {
-	if len(group) > 1 {
-		t.line("  The same in %s, in %s:", count(len(group)-1, "more place"), count(len(groupBy(group, func(f result.Finding) string { return f.Chart })), "chart"))
-	}
-	for _, f := range group[1:] {
-		t.line("    %s  %s", where(f.Chart, f.Place), f.Path)
-	}
-	t.line("")
 }

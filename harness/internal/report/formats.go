@@ -17,12 +17,12 @@ var Formats = map[string]Format{
 	"text": func(r *result.Result, options TextOptions) (string, error) { return Text(r, options), nil },
 	"json": func(r *result.Result, _ TextOptions) (string, error) { return jsonText(r) },
 
-	"junit": published(junit), "sarif": published(sarif), "github": published(annotations),
-	"markdown": published(markdown), "html": published(page),
+	"junit": withoutColor(junit), "sarif": withoutColor(sarif), "github": withoutColor(annotations),
+	"markdown": withoutColor(markdown), "html": withoutColor(page),
 }
 
-// published wraps a format that is not for a terminal.
-func published(format Format) Format {
+// withoutColor wraps a format that is not for a terminal.
+func withoutColor(format Format) Format {
 	return func(r *result.Result, options TextOptions) (string, error) {
 		options.Color = false
 		return format(r, options)
@@ -37,15 +37,15 @@ type problem struct {
 	related              []result.Related
 }
 
-// file is the problem's file from the working folder or, where it has none, its chart's metadata.
+// file is the path of the problem's file from the working folder. A problem with no file gets its Chart.yaml.
 func (p problem) file() string {
 	if p.at.File == "" && p.chart != "" && path.Ext(p.chart) != ".tgz" {
 		return path.Join(p.chart, "Chart.yaml")
 	}
-	return where(p.chart, result.Place{File: p.at.File})
+	return formatPlace(p.chart, result.Place{File: p.at.File})
 }
 
-// problems lists what counts, each once.
+// problems lists each problem once. It leaves out those that are expected or ignored.
 func problems(r *result.Result, options TextOptions) []problem {
 	var all []problem
 	for _, f := range r.Findings {
@@ -57,7 +57,7 @@ func problems(r *result.Result, options TextOptions) []problem {
 		all = append(all, caseProblems(r, c)...)
 	}
 	for _, stored := range r.Snapshots {
-		if wording, fails := strings.CutPrefix(storedWording[stored.State], "FAIL "); fails {
+		if wording, fails := strings.CutPrefix(snapshotMessages[stored.State], "FAIL "); fails {
 			all = append(all, problem{rule: "snapshot", message: fmt.Sprintf(wording, stored.Path), chart: stored.Chart, severity: result.Error})
 		}
 	}
@@ -125,8 +125,8 @@ func (x caseIndex) findingsOf(cases ...result.Case) (findings []result.Finding) 
 	return findings
 }
 
-// only returns the part of a report that concerns some cases of one chart.
-func (x caseIndex) only(cases ...result.Case) *result.Result {
+// forCases returns the part of a report that concerns some cases of one chart.
+func (x caseIndex) forCases(cases ...result.Case) *result.Result {
 	part := &result.Result{Cases: cases, Base: x.Base, DryRun: x.DryRun, Status: result.Passed}
 	for _, c := range cases {
 		switch c.Status {
@@ -142,8 +142,8 @@ func (x caseIndex) only(cases ...result.Case) *result.Result {
 	return part
 }
 
-// remainder is the part of a report that concerns no case, but for the coverage.
-func remainder(r *result.Result) *result.Result {
+// outsideCases returns the part of a report that belongs to no case. It leaves out the coverage.
+func outsideCases(r *result.Result) *result.Result {
 	return &result.Result{
 		Snapshots: r.Snapshots, Errors: r.Errors, DryRun: r.DryRun,
 		Findings: slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return len(f.Cases) > 0 }),
@@ -162,7 +162,7 @@ func failedFirst(charts [][]result.Case) [][]result.Case {
 	return charts
 }
 
-// headline is the counts and, for a diff in which nothing changed, that.
+// headline gives the counts of cases. For a diff that found no change, a line above them says so.
 func headline(r *result.Result) string {
 	if r.Base != "" && r.Status == result.Passed && r.Summary.Passed == len(r.Cases) &&
 		!slices.ContainsFunc(r.Cases, func(c result.Case) bool { return len(c.Diffs) > 0 }) {

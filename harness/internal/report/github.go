@@ -30,9 +30,9 @@ func annotations(r *result.Result, options TextOptions) (string, error) {
 // bracketCommand matches what GitHub, Azure Pipelines and TeamCity obey anywhere in a line of a log.
 var bracketCommand = regexp.MustCompile(`(##(?:vso|teamcity)?)\[`)
 
-// defuse keeps a CI runner from taking a line of a log for a command. GitHub also obeys "::" at the start
+// escapeRunnerCommands keeps a CI runner from taking a line of a log for a command. GitHub also obeys "::" at the start
 // of a line, after any indentation.
-func defuse(line string) string {
+func escapeRunnerCommands(line string) string {
 	if strings.HasPrefix(strings.TrimSpace(line), "::") {
 		line = strings.Replace(line, "::", `\::`, 1)
 	}

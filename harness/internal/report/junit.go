@@ -57,13 +57,13 @@ func junit(r *result.Result, options TextOptions) (string, error) {
 				if c.Status == result.Skipped {
 					return Line(strings.TrimPrefix(index.skipReason(c), ": "))
 				}
-				return Details(index.only(c), options)
+				return Details(index.forCases(c), options)
 			})
 		}
 		suites = append(suites, suite)
 	}
-	// Readers know only tests, so what fails outside any case must become one.
-	if rest := remainder(r); r.Status == result.Failed && (r.Summary.Failed == 0 || len(rest.Errors)+len(problems(rest, TextOptions{})) > 0) {
+	// JUnit has only tests, so a failure outside any case is written as one more test.
+	if rest := outsideCases(r); r.Status == result.Failed && (r.Summary.Failed == 0 || len(rest.Errors)+len(problems(rest, TextOptions{})) > 0) {
 		suite := junitSuite{Name: "chartrig", Time: noTime}
 		suite.add("the run as a whole", result.Failed, func() string { return Details(rest, options) })
 		suites = append(suites, suite)

@@ -10,21 +10,21 @@ import (
 // longestComment stays below the 65,536 characters that a comment on a pull request may have.
 const longestComment = 60_000
 
-// markdown puts all that comes from charts into code blocks, where nothing is markup.
+// markdown puts all text from charts into code blocks, so that none of it is read as markup.
 func markdown(r *result.Result, options TextOptions) (string, error) {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## chartrig %s\n\n%s\n", Plain(string(r.Status)), verdict(r))
-	blocks := []string{Details(remainder(r), options)}
+	blocks := []string{Details(outsideCases(r), options)}
 	index := indexCases(r)
 	for _, cases := range failedFirst(byChart(r)) {
-		blocks = append(blocks, Details(index.only(cases...), options))
+		blocks = append(blocks, Details(index.forCases(cases...), options))
 	}
 	var closing []string
 	if unchanged, _, isDiff := strings.Cut(headline(r), "\n"); isDiff {
 		closing = append(closing, unchanged)
 	}
 	for _, c := range r.Coverage {
-		closing = append(closing, "Coverage of "+c.Chart+": "+reached(c))
+		closing = append(closing, "Coverage of "+c.Chart+": "+coverageSummary(c))
 	}
 	if len(r.NotValidated) > 0 {
 		closing = append(closing, Line("Not validated, for want of a schema: "+strings.Join(r.NotValidated, ", ")))

@@ -22,7 +22,7 @@ type pageChart struct {
 	Status          result.Status
 	Grids           []grid
 	Lines, Coverage []pageLine
-	// Reached sums Coverage up.
+	// Reached is the one-line summary of Coverage.
 	Reached string
 }
 
@@ -31,7 +31,7 @@ type grid struct {
 	Caption        string
 	Axes, Versions []string
 	Rows           []gridRow
-	// Folded grids are those of suites, which are long and whose failures are listed anyway.
+	// Folded starts the grid collapsed. That of a suite is long, and its failures are listed anyway.
 	Folded bool
 }
 
@@ -110,20 +110,20 @@ func pageLines(details string) (lines []pageLine) {
 }
 
 func newPageChart(r caseIndex, cases []result.Case, options TextOptions) pageChart {
-	part := r.only(cases...)
+	part := r.forCases(cases...)
 	chart := pageChart{
 		Name: cmp.Or(cases[0].Chart, "manifests"), Verdict: verdict(part), Status: part.Status,
 		Grids: grids(cases), Lines: pageLines(Details(part, options)),
 	}
 	for _, c := range r.Coverage {
 		if c.Chart == cases[0].Chart {
-			chart.Reached, chart.Coverage = reached(c), pageLines(Details(&result.Result{Coverage: []result.Coverage{c}}, options))
+			chart.Reached, chart.Coverage = coverageSummary(c), pageLines(Details(&result.Result{Coverage: []result.Coverage{c}}, options))
 		}
 	}
 	return chart
 }
 
-// page is one file with no script, which loads nothing.
+// page writes the HTML report: one file, which has no script and loads nothing.
 func page(r *result.Result, options TextOptions) (string, error) {
 	var charts []pageChart
 	index := indexCases(r)
@@ -140,6 +140,6 @@ func page(r *result.Result, options TextOptions) (string, error) {
 		Verdict string
 		Rest    []pageLine
 		Charts  []pageChart
-	}{r, headline(r), pageLines(Details(remainder(r), options)), charts})
+	}{r, headline(r), pageLines(Details(outsideCases(r), options)), charts})
 	return out.String(), err
 }

@@ -35,8 +35,8 @@ func FindRule(rules []Rule, id string) (rule Rule, found bool) {
 	return Rule{}, false
 }
 
-// eachSide visits the parts of a rule's example that have files.
-func eachSide(rule Rule, visit func(title string, files []txtar.File)) {
+// eachExamplePart visits the shared, the faulty and the fixed part of a rule's example, unless it is empty.
+func eachExamplePart(rule Rule, visit func(title string, files []txtar.File)) {
 	example := rule.Example()
 	given := "Given"
 	if example.Flags != "" {
@@ -55,7 +55,7 @@ func eachSide(rule Rule, visit func(title string, files []txtar.File)) {
 func Explanation(rule Rule) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s (%s)\n\n%s\n", rule.ID, rule.Severity, wordwrap.WrapString(rule.Summary+". "+rule.Doc, 78))
-	eachSide(rule, func(title string, files []txtar.File) {
+	eachExamplePart(rule, func(title string, files []txtar.File) {
 		fmt.Fprintf(&out, "\n%s:\n", title)
 		for _, file := range files {
 			fmt.Fprintf(&out, "  %s\n", file.Name)
@@ -78,7 +78,7 @@ func Reference(rules []Rule) string {
 	}
 	for _, rule := range rules {
 		fmt.Fprintf(&out, "\n## %s\n\n%s\n", rule.ID, wordwrap.WrapString(strings.ReplaceAll(rule.Summary+". "+rule.Doc, "<", "&lt;"), 120))
-		eachSide(rule, func(title string, files []txtar.File) {
+		eachExamplePart(rule, func(title string, files []txtar.File) {
 			fmt.Fprintf(&out, "\n%s:\n", title)
 			for _, file := range files {
 				fmt.Fprintf(&out, "\n```yaml\n# %s\n%s```\n", file.Name, file.Data)

@@ -43,7 +43,7 @@ func Proposals(r *result.Result, options TextOptions) []Proposal {
 			}, files)
 		}
 		if len(missing) > 0 {
-			propose(r, func(t *text) { t.line("New: %s", t.some(missing)) }, missing)
+			propose(r, func(t *text) { t.line("New: %s", t.firstFew(missing)) }, missing)
 		}
 	}
 	for _, stored := range r.Snapshots {

@@ -68,7 +68,7 @@ var sarifEscapes = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
 
 func sarifMessage(message string) sarifText { return sarifText{sarifEscapes.Replace(Plain(message))} }
 
-// fromRoot spells a file as CI systems know it.
+// fromRoot returns a file's path from the root, as CI systems expect it. A file outside keeps its path.
 func fromRoot(root, file string) string {
 	if name, inside := source.Within(root, filepath.FromSlash(file)); inside {
 		return name

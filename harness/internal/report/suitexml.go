@@ -37,7 +37,7 @@ func (e element) with(children ...element) element {
 	return e
 }
 
-func (e element) saying(text string) element {
+func (e element) withText(text string) element {
 	e.Text = text
 	return e
 }
@@ -52,7 +52,7 @@ type testRuns []testRun
 
 func (runs testRuns) total() string { return fmt.Sprint(len(runs)) }
 
-func (runs testRuns) with(status result.Status) string {
+func (runs testRuns) count(status result.Status) string {
 	return slices.DeleteFunc(slices.Clone(runs), func(run testRun) bool { return run.status != status }).total()
 }
 
@@ -68,12 +68,13 @@ func suiteXML(root func(testRuns) element) func(*result.Result) (string, error) 
 		var runs testRuns
 		index := indexCases(r)
 		for _, c := range r.Cases {
-			run := testRun{c.Test.Suite, where(c.Chart, result.Place{File: c.Test.File}), cmp.Or(c.Test.Name, c.ID), c.Test.SkipReason, c.Status}
+			run := testRun{c.Test.Suite, formatPlace(c.Chart, result.Place{File: c.Test.File}), cmp.Or(c.Test.Name, c.ID), c.Test.SkipReason, c.Status}
 			if c.Status == result.Failed {
 				alone := result.New()
 				alone.Cases = []result.Case{c}
 				for _, f := range index.findingsOf(c) {
-					f.Cases, alone.Findings = nil, append(alone.Findings, f)
+					f.Cases = nil
+					alone.Findings = append(alone.Findings, f)
 				}
 				run.text = Details(alone, TextOptions{})
 			}
@@ -95,7 +96,7 @@ func junitSuites(runs testRuns) element {
 	root := tag("testsuites")
 	for i, tests := range runs.suites() {
 		suite := tag("testsuite", "id", fmt.Sprint(i), "name", tests[0].suite, "file", tests[0].file, "tests", tests.total(),
-			"failures", tests.with(result.Failed), "errors", "0", "skipped", tests.with(result.Skipped), "time", noTime)
+			"failures", tests.count(result.Failed), "errors", "0", "skipped", tests.count(result.Skipped), "time", noTime)
 		for _, run := range tests {
 			suite = suite.with(tag("testcase", "classname", run.suite, "name", run.name, "time", noTime).with(run.verdictTag()...))
 		}
@@ -107,13 +108,13 @@ func junitSuites(runs testRuns) element {
 // verdictTag has the form that JUnit and Sonar share.
 func (run testRun) verdictTag() []element {
 	return map[result.Status][]element{
-		result.Failed:  {tag("failure", "message", "Failed").saying(run.text)},
+		result.Failed:  {tag("failure", "message", "Failed").withText(run.text)},
 		result.Skipped: {tag("skipped", "message", run.text)},
 	}[run.status]
 }
 
 func (run testRun) failureTag() element {
-	return tag("failure").with(tag("message").saying("Failed"), tag("stack-trace").saying(run.text))
+	return tag("failure").with(tag("message").withText("Failed"), tag("stack-trace").withText(run.text))
 }
 
 func sonarSuites(runs testRuns) element {
@@ -134,8 +135,8 @@ func nunitSuites(runs testRuns) element {
 		return tag(name, "name", title, "description", description, "executed", fmt.Sprint(status != result.Skipped),
 			"success", fmt.Sprint(status == result.Passed), "result", words[status], "time", noTime)
 	}
-	root := tag("test-results", "name", "chartrig", "total", runs.total(), "errors", "0", "failures", runs.with(result.Failed),
-		"not-run", "0", "inconclusive", "0", "ignored", "0", "skipped", runs.with(result.Skipped), "invalid", "0")
+	root := tag("test-results", "name", "chartrig", "total", runs.total(), "errors", "0", "failures", runs.count(result.Failed),
+		"not-run", "0", "inconclusive", "0", "ignored", "0", "skipped", runs.count(result.Skipped), "invalid", "0")
 	for _, tests := range runs.suites() {
 		results, status := tag("results"), result.Passed
 		for _, run := range tests {
@@ -143,7 +144,7 @@ func nunitSuites(runs testRuns) element {
 				status = result.Failed
 			}
 			results = results.with(verdict("test-case", run.name, run.suite+"."+run.name, run.status).with(map[result.Status][]element{
-				result.Failed: {run.failureTag()}, result.Skipped: {tag("reason").with(tag("message").saying(run.text))},
+				result.Failed: {run.failureTag()}, result.Skipped: {tag("reason").with(tag("message").withText(run.text))},
 			}[run.status]...))
 		}
 		suite := verdict("test-suite", tests[0].suite, tests[0].file, status)
@@ -158,14 +159,14 @@ func xunitSuites(runs testRuns) element {
 	root := tag("assemblies")
 	for _, tests := range runs.suites() {
 		counts := []string{
-			"total", tests.total(), "passed", tests.with(result.Passed), "failed", tests.with(result.Failed),
-			"skipped", tests.with(result.Skipped), "time", noTime,
+			"total", tests.total(), "passed", tests.count(result.Passed), "failed", tests.count(result.Failed),
+			"skipped", tests.count(result.Skipped), "time", noTime,
 		}
 		collection := tag("collection", append([]string{"name", tests[0].suite}, counts...)...)
 		for _, run := range tests {
 			test := tag("test", "name", run.name, "type", run.suite, "method", "Helm-Validation", "time", noTime, "result", words[run.status])
 			collection = collection.with(test.with(map[result.Status][]element{
-				result.Failed: {run.failureTag()}, result.Skipped: {tag("reason").saying(run.text)},
+				result.Failed: {run.failureTag()}, result.Skipped: {tag("reason").withText(run.text)},
 			}[run.status]...))
 		}
 		root = root.with(tag("assembly", append([]string{"name", tests[0].file, "test-framework", "chartrig", "errors", "0"}, counts...)...).with(collection))

@@ -21,7 +21,8 @@ type TextOptions struct {
 	Exploring bool
 	// Color marks failures and the closing counts with a terminal's colours.
 	Color bool
-	// Accept words how to accept the changes of a config or a chart. Without it there is no such line.
+	// Accept returns the command that accepts the changes of a config or a chart. If it is nil, the
+	// report suggests none.
 	Accept func(path string) string
 	// Rules describes the built-in rules.
 	Rules []Rule
@@ -29,6 +30,7 @@ type TextOptions struct {
 	Root string
 }
 
+// A text is a report for a terminal, while it is being written.
 type text struct {
 	strings.Builder
 	*result.Result
@@ -82,7 +84,7 @@ func (t *text) line(format string, args ...any) {
 	t.colored(color, format, args...)
 }
 
-// Line makes text that comes from a chart into one line that acts on no terminal and no CI runner.
+// Line escapes text from a chart, so that it is one line and no terminal or CI runner reads a command in it.
 func Line(raw string) string {
 	var line strings.Builder
 	for _, r := range raw {
@@ -92,11 +94,11 @@ func Line(raw string) string {
 			line.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		}
 	}
-	return defuse(line.String())
+	return escapeRunnerCommands(line.String())
 }
 
-// where joins a chart and a place, so that editors can open it.
-func where(chart string, at result.Place) string {
+// formatPlace joins a chart and a place, so that editors can open it.
+func formatPlace(chart string, at result.Place) string {
 	location := at.File
 	if !path.IsAbs(location) && !filepath.IsAbs(location) {
 		location = path.Join(chart, at.File)
@@ -114,8 +116,8 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// some lists the first few names.
-func (t *text) some(names []string) string {
+// firstFew lists the first few names, and counts the rest.
+func (t *text) firstFew(names []string) string {
 	const widest = 110
 	most := 3
 	if len(names) > most && len(strings.Join(names[:most], ", ")) > widest {
@@ -127,11 +129,11 @@ func (t *text) some(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// among says which of a chart's cases are meant, or "" if it has only one.
-func (t *text) among(chart string, ids, when []string) string {
+// describeCases says which of a chart's cases are meant, or "" if it has only one.
+func (t *text) describeCases(chart string, ids, when []string) string {
 	switch total := t.cases[chart]; {
 	case len(ids) > 0 && t.tests[ids[0]]:
-		return t.some(ids)
+		return t.firstFew(ids)
 	case total <= 1 || chart == "" || len(ids) == 0:
 		return ""
 	case len(ids) == total:
@@ -139,7 +141,7 @@ func (t *text) among(chart string, ids, when []string) string {
 	case len(when) > 0 && len(ids) > 1 && !t.Verbose:
 		return clip(strings.Join(when, ", ")) + ", " + count(len(ids), "case")
 	}
-	return t.some(ids)
+	return t.firstFew(ids)
 }
 
 func (t *text) findings() {
@@ -160,7 +162,7 @@ func (t *text) findings() {
 	}
 }
 
-// alwaysShown picks the notes which mean that a run checks less than it seems to.
+// alwaysShown reports whether a note is shown without --notes, since it says that something was not checked.
 func alwaysShown(f result.Finding) bool {
 	return strings.HasPrefix(f.Rule, "suite-") || f.Rule == "base-unusable" || f.Rule == "stale-dependency"
 }
@@ -185,7 +187,7 @@ func colorOf(line string) string {
 	return ""
 }
 
-// colored is line in a colour, which may be none.
+// colored writes one line in a colour, or with "" in none.
 func (t *text) colored(color, format string, args ...any) {
 	line := Line(fmt.Sprintf(format, args...))
 	if t.Color && color != "" {
@@ -196,7 +198,7 @@ func (t *text) colored(color, format string, args ...any) {
 
 func (t *text) finding(group []result.Finding) {
 	f := group[0]
-	location, severity := where(f.Chart, f.Place), string(f.Severity)
+	location, severity := formatPlace(f.Chart, f.Place), string(f.Severity)
 	if f.Column > 0 {
 		location += fmt.Sprintf(":%d", f.Column)
 	}
@@ -230,7 +232,7 @@ func (t *text) finding(group []result.Finding) {
 		}
 	}
 	if len(others) > 0 {
-		t.line("  Also: %s", t.some(slices.Compact(others)))
+		t.line("  Also: %s", t.firstFew(slices.Compact(others)))
 	}
 	if cases := t.casesOf(group); cases != "" {
 		t.line("  In: %s", cases)
@@ -238,10 +240,22 @@ func (t *text) finding(group []result.Finding) {
 	t.line("")
 }
 
+// sameCause lists where else, in any chart, the first finding of a group occurs.
+func (t *text) sameCause(group []result.Finding) {
+	if len(group) > 1 {
+		t.line("  The same in %s, in %s:", count(len(group)-1, "more place"), count(len(groupBy(group, func(f result.Finding) string { return f.Chart })), "chart"))
+	}
+	for _, f := range group[1:] {
+		t.line("    %s  %s", formatPlace(f.Chart, f.Place), f.Path)
+	}
+	t.line("")
+}
+
 // casesOf says which cases have some findings.
 func (t *text) casesOf(group []result.Finding) string {
 	f := group[0]
-	// The report of one case leaves the others out, and a finding can list thousands.
+	// A report on a single case names no cases. Returning early saves going through the thousands that a
+	// finding can list.
 	if t.cases[f.Chart] <= 1 && len(f.Cases) > 0 && !t.tests[f.Cases[0]] {
 		return ""
 	}
@@ -253,7 +267,7 @@ func (t *text) casesOf(group []result.Finding) string {
 	if len(ids) > len(f.Cases) {
 		f.When = nil
 	}
-	return t.among(f.Chart, ids, f.When)
+	return t.describeCases(f.Chart, ids, f.When)
 }
 
 func (t *text) excerpt(f result.Finding) {
@@ -272,7 +286,7 @@ func (t *text) excerpt(f result.Finding) {
 
 func (t *text) related(chart string, places []result.Related) {
 	for _, r := range places {
-		t.line("  %s: %s", where(chart, r.Place), r.Message)
+		t.line("  %s: %s", formatPlace(chart, r.Place), r.Message)
 	}
 }
 
@@ -290,7 +304,7 @@ func (t *text) assertions() {
 		}
 	}
 	for _, group := range groupBy(failures, func(f failure) string {
-		// The cases may take the value from different files. The last related place is the claim itself.
+		// The cases may take the value from different files. The last related place is the assertion itself.
 		f.Related = f.Related[max(len(f.Related)-1, 0):]
 		return fmt.Sprint(f.in.Chart, f.Assertion)
 	}) {
@@ -298,8 +312,8 @@ func (t *text) assertions() {
 		for _, each := range group {
 			ids = append(ids, each.in.ID)
 		}
-		t.colored(red, "FAIL %s", t.some(unique(ids)))
-		t.line("  %s: %s [%s]", where(f.in.Chart, f.Place), strings.TrimPrefix(objectName(f.Object)+": "+f.Message, ": "), f.Type)
+		t.colored(red, "FAIL %s", t.firstFew(unique(ids)))
+		t.line("  %s: %s [%s]", formatPlace(f.in.Chart, f.Place), strings.TrimPrefix(objectName(f.Object)+": "+f.Message, ": "), f.Type)
 		t.related(f.in.Chart, f.Related)
 		t.line("")
 	}

@@ -25,28 +25,28 @@ type change struct {
 
 func (t *text) snapshots() {
 	charts := groupBy(t.Cases, func(c result.Case) string { return c.Chart + "\x00" + c.Config })
-	joined := t.createdTogether(len(charts))
+	joined := t.summarizeCreated(len(charts))
 	for _, cases := range charts {
 		t.chartSnapshots(cases, !joined)
 	}
 	isListed := func(s result.Snapshot) bool { return joined && s.State == result.SnapshotCreated }
 	for _, group := range groupBy(slices.DeleteFunc(slices.Clone(t.Snapshots), isListed), func(s result.Snapshot) string { return fmt.Sprint(s.State, s.Chart, s.Config) }) {
 		for _, stored := range group {
-			t.line(t.tense(storedWording[stored.State]), stored.Path)
+			t.line(t.dryRunWording(snapshotMessages[stored.State]), stored.Path)
 			var changes []change
 			for _, d := range stored.Diffs {
 				changes = append(changes, change{Diff: d})
 			}
 			t.changes(stored.Chart, groupChanges(changes))
 		}
-		if stored := group[0]; strings.HasPrefix(storedWording[stored.State], "FAIL") {
+		if stored := group[0]; strings.HasPrefix(snapshotMessages[stored.State], "FAIL") {
 			t.accept(stored.Config, stored.Chart)
 		}
 	}
 }
 
-// createdTogether gives the new snapshots of many charts one line, and reports whether it did.
-func (t *text) createdTogether(charts int) bool {
+// summarizeCreated lists all new snapshots in one line if there are many charts, and reports whether it did.
+func (t *text) summarizeCreated(charts int) bool {
 	const few = 3
 	if charts <= few || t.Verbose {
 		return false
@@ -63,12 +63,13 @@ func (t *text) createdTogether(charts int) bool {
 		}
 	}
 	if len(names) > 0 {
-		t.line(t.tense("Created %s: %s"), count(len(names), "snapshot"), t.some(names))
+		t.line(t.dryRunWording("Created %s: %s"), count(len(names), "snapshot"), t.firstFew(names))
 	}
 	return true
 }
 
-var storedWording = map[result.SnapshotState]string{
+// snapshotMessages describe a file that belongs to no case. Those of the states that fail a run start with FAIL.
+var snapshotMessages = map[result.SnapshotState]string{
 	result.SnapshotMissing:  "FAIL the chart's CRDs have no snapshot at %s",
 	result.SnapshotDiffers:  "FAIL the chart's CRDs differ from %s",
 	result.SnapshotOrphaned: "FAIL %s is an orphan: no case makes it",
@@ -77,15 +78,15 @@ var storedWording = map[result.SnapshotState]string{
 	result.SnapshotRemoved:  "Removed %s",
 }
 
-// HasChangesToAccept reports whether the text says how to accept something.
+// HasChangesToAccept reports whether any snapshot is missing, different or orphaned.
 func HasChangesToAccept(r *result.Result) bool {
-	fails := func(state result.SnapshotState) bool { return strings.HasPrefix(storedWording[state], "FAIL") }
+	fails := func(state result.SnapshotState) bool { return strings.HasPrefix(snapshotMessages[state], "FAIL") }
 	return slices.ContainsFunc(r.Cases, func(c result.Case) bool { return fails(c.SnapshotState) }) ||
 		slices.ContainsFunc(r.Snapshots, func(s result.Snapshot) bool { return fails(s.State) })
 }
 
-// tense words what a dry run has not done.
-func (t *text) tense(format string) string {
+// dryRunWording turns "Created" into "Would create", and so on, in a dry run.
+func (t *text) dryRunWording(format string) string {
 	if !t.DryRun {
 		return format
 	}
@@ -112,13 +113,13 @@ func (t *text) chartSnapshots(cases []result.Case, withCreated bool) {
 	name, _, _ := strings.Cut(cases[0].ID, "/")
 	missing, differing := ids[result.SnapshotMissing], ids[result.SnapshotDiffers]
 	if created := ids[result.SnapshotCreated]; len(created) > 0 && withCreated {
-		t.line(t.tense("Created %s: %s"), count(len(created), "snapshot"), t.some(created))
+		t.line(t.dryRunWording("Created %s: %s"), count(len(created), "snapshot"), t.firstFew(created))
 	}
 	if updated := ids[result.SnapshotUpdated]; len(updated) > 0 {
-		t.line(t.tense("Updated %s: %s"), count(len(updated), "snapshot"), t.some(updated))
+		t.line(t.dryRunWording("Updated %s: %s"), count(len(updated), "snapshot"), t.firstFew(updated))
 	}
 	if len(missing) > 0 {
-		t.line("FAIL %s: no snapshot for %s", name, t.some(missing))
+		t.line("FAIL %s: no snapshot for %s", name, t.firstFew(missing))
 	}
 	switch {
 	case t.Base != "" && len(changes) > 0:
@@ -136,8 +137,8 @@ func (t *text) chartSnapshots(cases []result.Case, withCreated bool) {
 	}
 }
 
-// groupChanges joins what one edit of a chart causes in many cases and objects. Checksums only follow
-// from other changes, so they come last and their values do not count.
+// groupChanges groups the differences that one edit of a chart causes in many cases and objects. A checksum
+// changes only because something else did, so checksums come last, and are grouped whatever their values.
 func groupChanges(changes []change) [][]change {
 	var edits memo.Map[[2]string, string] // many cases share a change to a long text
 	groups := groupBy(changes, func(c change) string {
@@ -146,7 +147,7 @@ func groupChanges(changes []change) [][]change {
 			return c.Action + c.Object
 		case isChecksum(c):
 			return c.Action + lastStep(c.Path)
-		case strings.Contains(c.Before+c.After, "hidden)"): // two hidden values look alike, and need not be
+		case strings.Contains(c.Before+c.After, "hidden)"): // two hidden values look alike even when they differ
 			return c.Action + c.Path + "\x00" + c.Before + "\x00" + c.After
 		}
 		return c.Action + lastStep(c.Path) + edits.Get([2]string{c.Before, c.After}, func() string {
@@ -200,8 +201,8 @@ func (t *text) change(chart string, group []change) {
 		heading = strings.TrimSpace(heading) + " " + first.Action
 	}
 	if tests := testsOf(group); len(tests) > 0 {
-		heading += "   (" + t.some(tests) + ")"
-	} else if cases := t.among(chart, ids, first.When); cases != "" {
+		heading += "   (" + t.firstFew(tests) + ")"
+	} else if cases := t.describeCases(chart, ids, first.When); cases != "" {
 		heading += "   (" + cases + ")"
 	}
 	t.line("  %s", heading)
@@ -210,7 +211,7 @@ func (t *text) change(chart string, group []change) {
 		t.origin(chart, first)
 	}
 	if len(places) > 1 {
-		t.line("    also in %s", t.some(places[1:]))
+		t.line("    also in %s", t.firstFew(places[1:]))
 	}
 }
 
@@ -252,9 +253,9 @@ func (t *text) origin(chart string, c change) {
 	if c.File == "" {
 		return
 	}
-	origin := "from " + where(chart, c.Place)
+	origin := "from " + formatPlace(chart, c.Place)
 	if len(c.Related) > 0 && strings.HasSuffix(c.Related[0].Message, "is set here") {
-		origin += " and " + where(chart, c.Related[0].Place)
+		origin += " and " + formatPlace(chart, c.Related[0].Place)
 	}
 	t.line("    %s", origin)
 }

@@ -35,8 +35,8 @@ var signatures = []struct {
 	{names: ".html", start: regexp.MustCompile(pageStart + `Template coverage</title>`)},
 }
 
-// FormatsOf names the formats that write what a regular file holds, as the keys of Formats, SuiteFormats and
-// CoverageFormats do. A file that is none of chartrig's reports, or cannot be read, has none.
+// FormatsOf returns the names of the formats that could have written a file. It returns none for a file that
+// is not one of chartrig's reports, or cannot be read.
 func FormatsOf(path string) []string {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
@@ -48,7 +48,7 @@ func FormatsOf(path string) []string {
 	}
 	defer file.Close()
 	read := func(offset, size int64) string {
-		data, _ := io.ReadAll(io.NewSectionReader(file, offset, size)) // a part matches nothing, or is enough
+		data, _ := io.ReadAll(io.NewSectionReader(file, offset, size)) // after a failure, what was read is matched
 		return strings.ReplaceAll(string(data), "\r\n", "\n")
 	}
 	const startSize, endSize = 4096, 256

@@ -42,18 +42,19 @@ type Request struct {
 	GoTest, Workflow bool
 	// Release is the version of chartrig that the workflow installs.
 	Release string
-	// Tell hears what became of each file.
+	// Tell is called for each file, with what happened to it, such as "Created" or "Kept".
 	Tell func(verb, path string)
 }
 
 // A Setup says what is left to do once the files are there.
 type Setup struct {
-	// Path is what to run for the first snapshots.
-	Path          string
+	// Path is the config or the folder to update, for the first snapshots.
+	Path string
+	// NeedsBaseline says that the config names a baseline that does not exist yet.
 	NeedsBaseline bool
 }
 
-// Write sets a folder up. Charts that a config already names keep it.
+// Write creates the files for a folder. The new config leaves out the charts that another config names.
 func Write(r Request) (Setup, error) {
 	setup := Setup{Path: r.Folder}
 	version, err := schema.ParseVersion(cmp.Or(r.KubeVersion, schema.MinorVersion(schema.NewestMinor).String()))
@@ -71,10 +72,11 @@ func Write(r Request) (Setup, error) {
 		return setup, fmt.Errorf("%s is not a folder that is a chart or holds one", r.Folder)
 	}
 	config := filepath.Join(r.Folder, configName)
-	bare := slices.DeleteFunc(slices.Clone(plan.Cases), func(c *suite.Case) bool { return c.Config != "" })
-	if len(bare) > 0 || suite.Exists(config) {
-		// Naming a version renames the cases, which would leave snapshots that exist behind, unchecked.
-		keepNames := r.KubeVersion == "" && slices.ContainsFunc(bare, func(c *suite.Case) bool { return suite.Exists(c.Store.Path(c.SnapshotName())) })
+	unconfigured := slices.DeleteFunc(slices.Clone(plan.Cases), func(c *suite.Case) bool { return c.Config != "" })
+	if len(unconfigured) > 0 || suite.Exists(config) {
+		// A version in the config becomes part of each case's name. Existing snapshots would keep their old
+		// names, and no case would be compared with them.
+		keepNames := r.KubeVersion == "" && slices.ContainsFunc(unconfigured, func(c *suite.Case) bool { return suite.Exists(c.Store.Path(c.SnapshotName())) })
 		if !suite.Exists(config) {
 			setup = Setup{config, !suite.Exists(filepath.Join(r.Folder, baselineName))}
 		} else if slices.ContainsFunc(plan.Cases, func(c *suite.Case) bool {
@@ -82,14 +84,14 @@ func Write(r Request) (Setup, error) {
 		}) {
 			setup = Setup{config, true} // an earlier init was interrupted
 		}
-		suites := suite.GlobsFor(config, chartsOf(bare))
+		suites := suite.GlobsFor(config, chartsOf(unconfigured))
 		err = r.create(config, "config.tmpl", struct {
 			Charts, Suites    []string
 			Version, Baseline string
 			KeepNames         bool
-		}{r.patterns(bare, plan.Cases), suites, version.String(), baselineName, keepNames})
+		}{r.chartPatterns(unconfigured, plan.Cases), suites, version.String(), baselineName, keepNames})
 	}
-	return setup, errors.Join(err, r.extras(plan.Cases), r.ignore(plan.Cases), r.tellMissed())
+	return setup, errors.Join(err, r.createOptional(plan.Cases), r.extendHelmignore(plan.Cases), r.tellUnrunSuites())
 }
 
 func chartsOf(cases []*suite.Case) []string {
@@ -100,8 +102,9 @@ func chartsOf(cases []*suite.Case) []string {
 	return slices.Compact(charts)
 }
 
-// tellMissed names the suites that no config runs, now that all are written.
-func (r Request) tellMissed() error {
+// tellUnrunSuites names the helm-unittest suites that no config runs. It reads the configs again, to see
+// the new one.
+func (r Request) tellUnrunSuites() error {
 	plan, err := suite.NewPlan([]string{r.Folder}, suite.Settings{}, "")
 	if err != nil {
 		return err
@@ -112,20 +115,20 @@ func (r Request) tellMissed() error {
 	return nil
 }
 
-// patterns names the charts by a glob for each folder, so that a new chart is tested too. They are
-// named one by one where the glob would match more.
-func (r Request) patterns(bare, all []*suite.Case) (patterns []string) {
+// chartPatterns lists the charts for the new config. It uses a glob for each folder, so that a chart that is
+// added later is tested too. Where the glob would match anything else, it names each chart.
+func (r Request) chartPatterns(unconfigured, all []*suite.Case) (patterns []string) {
 	if chart.IsChart(r.Folder) {
 		return nil
 	}
-	for _, c := range bare {
+	for _, c := range unconfigured {
 		parent, name := filepath.Dir(c.Chart), source.Relative(r.Folder, c.Chart)
 		entries, _ := os.ReadDir(parent) // the search has just read it
-		crowded := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+		globMatchesOthers := slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
 			other := filepath.Join(parent, entry.Name())
 			return strings.HasSuffix(other, "gz") || chart.IsChart(other) && (entry.Name()[0] == '.' || entry.Type()&fs.ModeSymlink != 0)
 		})
-		if filepath.IsLocal(name) && !crowded && !slices.ContainsFunc(all, func(other *suite.Case) bool { return other.Config != "" && filepath.Dir(other.Chart) == parent }) {
+		if filepath.IsLocal(name) && !globMatchesOthers && !slices.ContainsFunc(all, func(other *suite.Case) bool { return other.Config != "" && filepath.Dir(other.Chart) == parent }) {
 			name = path.Join(path.Dir(name), "*")
 		}
 		patterns = append(patterns, name)
@@ -133,7 +136,7 @@ func (r Request) patterns(bare, all []*suite.Case) (patterns []string) {
 	return slices.Compact(slices.Sorted(slices.Values(patterns)))
 }
 
-// root is that of the repository or, with none, the folder itself.
+// root returns the root of the Git repository or, outside one, the folder itself.
 func (r Request) root() string {
 	if repository, found := git.Find(r.Folder); found {
 		if filepath.IsAbs(r.Folder) {
@@ -161,7 +164,8 @@ func fetchesSubcharts(c *suite.Case) bool {
 	})
 }
 
-func (r Request) extras(cases []*suite.Case) (err error) {
+// createOptional creates the Go test and the workflow, if they are asked for.
+func (r Request) createOptional(cases []*suite.Case) (err error) {
 	if r.GoTest {
 		name := "charts"
 		if existing, _ := build.ImportDir(r.Folder, 0); existing.Name != "" { // a folder has one package
@@ -181,13 +185,14 @@ func (r Request) extras(cases []*suite.Case) (err error) {
 	return err
 }
 
-func (r Request) create(file, layout string, data any) error {
+// create writes a file from a template, unless the file exists.
+func (r Request) create(file, templateName string, data any) error {
 	if suite.Exists(file) {
 		r.Tell("Kept", file)
 		return nil
 	}
-	// A workflow has braces of its own.
-	parsed, err := template.New(layout).Delims("<<", ">>").ParseFS(templates, layout)
+	// The workflow uses {{ }} for its own expressions.
+	parsed, err := template.New(templateName).Delims("<<", ">>").ParseFS(templates, templateName)
 	if err != nil {
 		return err
 	}
@@ -195,10 +200,10 @@ func (r Request) create(file, layout string, data any) error {
 	if err := parsed.Execute(&text, data); err != nil {
 		return err
 	}
-	return r.store("Created", file, text.String())
+	return r.write("Created", file, text.String())
 }
 
-func (r Request) store(verb, file, text string) error {
+func (r Request) write(verb, file, text string) error {
 	if err := safefile.Write(file, text); err != nil {
 		return err
 	}
@@ -206,8 +211,8 @@ func (r Request) store(verb, file, text string) error {
 	return nil
 }
 
-// ignore adds to each chart's .helmignore the files of chartrig that Helm would otherwise package.
-func (r Request) ignore(cases []*suite.Case) error {
+// extendHelmignore adds to each chart's .helmignore the files of chartrig that Helm would otherwise package.
+func (r Request) extendHelmignore(cases []*suite.Case) error {
 	own := []string{filepath.Join(r.Folder, configName), filepath.Join(r.Folder, baselineName)}
 	if r.GoTest {
 		own = append(own, filepath.Join(r.Folder, goTestName), filepath.Join(r.root(), moduleName), filepath.Join(r.root(), "go.sum"))
@@ -229,7 +234,7 @@ func (r Request) ignore(cases []*suite.Case) error {
 			}
 		}
 		if lines != "" {
-			if err := r.extend(filepath.Join(c.Chart, ".helmignore"), lines); err != nil {
+			if err := r.appendLines(filepath.Join(c.Chart, ".helmignore"), lines); err != nil {
 				return err
 			}
 		}
@@ -237,12 +242,12 @@ func (r Request) ignore(cases []*suite.Case) error {
 	return nil
 }
 
-// extend appends in place, which keeps the file's mode and any link to it.
-func (r Request) extend(name, lines string) error {
+// appendLines adds lines to a file that lacks them. It writes in place, to keep the file's mode and any link to it.
+func (r Request) appendLines(name, lines string) error {
 	old, err := os.ReadFile(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return r.store("Created", name, lines)
+		return r.write("Created", name, lines)
 	case err != nil || strings.Contains(string(old), lines):
 		return err
 	case len(old) > 0 && old[len(old)-1] != '\n':
