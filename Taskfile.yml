@@ -31,7 +31,7 @@ tasks:
   bench:
     desc: Run the benchmarks, on the chart in CHARTRIG_BENCH if that is set
     cmds:
-      - go test ./harness/internal/run -run '^$' -bench . -benchmem {{.CLI_ARGS}}
+      - go test ./harness/internal/testrun -run '^$' -bench . -benchmem {{.CLI_ARGS}}
 
   generate:
     desc: Rewrite the rule reference

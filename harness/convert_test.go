@@ -134,6 +134,9 @@ func marshal(t *testing.T, value any) string {
 // Each option is set alone, so that two that are swapped show too.
 func TestEveryOptionReachesTheRun(t *testing.T) {
 	for field := range reflect.TypeFor[Options]().Fields() {
+		if field.Name == "Rules" {
+			continue // they change their type, and have tests of their own
+		}
 		var options Options
 		given := reflect.ValueOf(&options).Elem().FieldByName(field.Name)
 		(&filler{items: 1}).fill(given)

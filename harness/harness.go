@@ -6,8 +6,8 @@ package harness
 import (
 	"context"
 
-	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/testcache"
+	"github.com/chartrig/chartrig/harness/internal/testrun"
 )
 
 // Run does what `chartrig test` does, or with Options.Update what `chartrig update` does.
@@ -20,13 +20,6 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	if err := testcache.Disable(); err != nil {
 		return nil, err
 	}
-	session, err := run.Open(options.internal())
-	if err != nil {
-		return nil, err
-	}
-	if err := session.CheckOptions(); err != nil {
-		return nil, err
-	}
-	r, err := session.Complete(ctx, session.Cases())
+	r, err := testrun.Test(ctx, options.internal(), testrun.Options{})
 	return publicResult(r), err
 }

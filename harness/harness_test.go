@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness"
+	"github.com/chartrig/chartrig/harness/internal/check"
 	"github.com/chartrig/chartrig/harness/internal/run"
 )
 
@@ -35,7 +36,7 @@ func TestResultIsTheSameWithAnyNumberOfWorkers(t *testing.T) {
 }
 
 func TestNodePortInPlainManifests(t *testing.T) {
-	result, err := run.Validate(t.Context(), run.Options{Paths: []string{"../cases/ingress-nginx/manifests"}})
+	result, err := check.Manifests(t.Context(), run.Options{Paths: []string{"../cases/ingress-nginx/manifests"}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,11 @@
 package harness
 
+import (
+	"fmt"
+
+	"github.com/chartrig/chartrig/harness/internal/lint"
+)
+
 // A Rule is a team's own check, for Options.Rules. Its findings get their template line, and can be
 // ignored, expected and baselined, as those of the built-in rules can.
 type Rule struct {
@@ -18,7 +24,8 @@ type Pass struct {
 	// Objects are in Helm's order of installation.
 	Objects []*Object
 
-	internal *internalPass
+	hint     string
+	findings []lint.Finding
 }
 
 // An Object is a rendered object, as a Rule sees it.
@@ -27,15 +34,19 @@ type Object struct {
 	// Data is the rule's own copy. It holds maps, lists, strings, booleans, json.Numbers and nils.
 	Data map[string]any
 
-	internal *internalObject
+	original lint.CaseObject
 }
 
 // Get returns the value at a path such as spec.template.spec.containers[0].image, or nil.
 // It panics if the path is malformed.
-func (o *Object) Get(path string) any { return (&internalObject{Data: o.Data}).Get(path) }
+func (o *Object) Get(path string) any {
+	value, _ := mustParse(path).Get(o.Data)
+	return value
+}
 
 // Reportf records a finding at a path of an object, or with "" at the object as a whole. A path that does
 // not exist is placed at the deepest part that does. It panics if the path is malformed.
 func (p *Pass) Reportf(o *Object, path, format string, args ...any) {
-	p.internal.Reportf(o.internal, path, format, args...)
+	message := fmt.Sprintf(format, args...) + " in " + o.original.String()
+	p.findings = append(p.findings, lint.Finding{At: o.original.At(mustParse(path)), Message: message, Hint: p.hint})
 }

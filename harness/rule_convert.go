@@ -1,27 +1,49 @@
 package harness
 
 import (
-	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"cmp"
+
+	"github.com/chartrig/chartrig/harness/internal/deadline"
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
-type (
-	internalPass   = rules.Pass
-	internalObject = rules.Object
-)
-
-func (r Rule) internal() rules.Custom {
-	converted := rules.Custom{ID: r.ID, Severity: result.Severity(r.Severity), Hint: r.Hint}
-	if r.Check != nil { // a nil Check stays nil, so that the run refuses the rule
-		converted.Check = func(pass *internalPass) { r.Check(publicPass(pass)) }
+// internal gives the rule the type of the built-in ones, so that it runs wherever they do.
+func (r Rule) internal() *lint.Rule {
+	rule := &lint.Rule{ID: r.ID, Severity: result.Severity(cmp.Or(r.Severity, Warning)), Needs: lint.NeedsDocuments}
+	if r.Check != nil { // without it the run refuses the rule
+		rule.Release = r.run
 	}
-	return converted
+	return rule
 }
 
-func publicPass(pass *internalPass) *Pass {
-	public := &Pass{internal: pass}
-	for _, o := range pass.Objects {
-		public.Objects = append(public.Objects, &Object{o.APIVersion, o.Kind, o.Namespace, o.Name, o.Data, o})
+// run applies the rule to a case. A rule that panics fails that case.
+func (r Rule) run(pass *lint.Pass) {
+	public := &Pass{hint: r.Hint}
+	for _, o := range pass.Objects() {
+		data, _ := yamldata.Copy(o.Data).(map[string]any)
+		public.Objects = append(public.Objects, &Object{o.APIVersion, o.Kind, o.Namespace, o.Name, data, o})
 	}
-	return public
+	defer func() {
+		if bug := deadline.Recovered(recover()); bug != nil {
+			pass.Report(lint.Finding{Severity: result.Error, Fatal: true, Message: "the rule panicked: " + bug.Error(), Stack: bug.Stack})
+		}
+	}()
+	r.Check(public)
+	for _, f := range public.findings {
+		pass.Report(f)
+	}
+}
+
+func mustParse(text string) fieldpath.Path {
+	if text == "" {
+		return nil
+	}
+	path, err := fieldpath.Parse(text)
+	if err != nil {
+		panic(err)
+	}
+	return path
 }

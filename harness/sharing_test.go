@@ -276,7 +276,7 @@ func TestAPanicWhilePlacingFailsOneCase(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if r.Summary.Passed != 2 || len(r.Findings) != 1 || !slices.Equal(r.Findings[0].Cases, []string{"app/c/count=1"}) || !strings.Contains(r.Findings[0].Stack, "rules/place.go") {
+	if r.Summary.Passed != 2 || len(r.Findings) != 1 || !slices.Equal(r.Findings[0].Cases, []string{"app/c/count=1"}) || !strings.Contains(r.Findings[0].Stack, "lint/") {
 		t.Errorf("got %s", asJSON(r))
 	}
 }

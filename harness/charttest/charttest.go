@@ -14,15 +14,14 @@ import (
 	"testing"
 
 	"github.com/sebdah/goldie/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/chartrig/chartrig/harness"
 	"github.com/chartrig/chartrig/harness/internal/hook"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/testcache"
+	"github.com/chartrig/chartrig/harness/internal/testrun"
 )
 
 // Run runs one subtest for each case, named by the case's id. The paths are those that `chartrig test`
@@ -37,32 +36,25 @@ func RunWith(t *testing.T, options harness.Options) {
 	t.Helper()
 	disableCache(t)
 	options.Update = options.Update || flagValue("update") == "true"
-	session, err := run.Open(hook.RunOptions(options))
+	session, err := testrun.Open(t.Context(), hook.RunOptions(options), testrun.Options{})
 	if err == nil {
-		err = session.CheckOptions()
+		err = session.Plan.CheckOptions()
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	var group errgroup.Group
-	group.SetLimit(session.Workers())
-	cases := session.Cases()
-	ran := make([]bool, len(cases))
-	for i, c := range cases {
-		group.Go(func() error {
-			t.Run(c.ID(), func(t *testing.T) {
-				ran[i] = true
-				runCase(t, session, c)
-			})
-			return nil
+	ran := make([]bool, len(session.Selected))
+	_ = session.Workers().Each(t.Context(), len(ran), func(i int) { // a test's context outlasts its subtests
+		t.Run(session.Selected[i].ID(), func(t *testing.T) {
+			ran[i] = true
+			runCase(t, session, session.Selected[i])
 		})
-	}
-	_ = group.Wait() // subtests report their own failures
+	})
 
 	// A -run or -skip that reaches into the subtests says nothing about the snapshots outside it.
 	whole := !slices.Contains(ran, false) && strings.Count(flagValue("test.run"), "/") <= strings.Count(t.Name(), "/")
 	rest := result.New()
-	session.Finish(rest, whole)
+	session.Finish(t.Context(), rest, whole)
 	tell(t, rest)
 }
 
@@ -77,8 +69,9 @@ func tell(t testing.TB, r *result.Result) {
 	}
 }
 
-func runCase(t *testing.T, session *run.Session, c *suite.Case) {
-	r, err := session.Run(t.Context(), []*suite.Case{c})
+func runCase(t *testing.T, session *testrun.Session, entry suite.Entry) {
+	c := entry.Installation()
+	r, err := session.Run(t.Context(), []suite.Entry{entry})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/chartrig/chartrig/harness"
+	"github.com/chartrig/chartrig/harness/internal/check"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/hook"
 	"github.com/chartrig/chartrig/harness/internal/report"
@@ -38,7 +39,7 @@ func Render(t testing.TB, chart string, options harness.Options) Objects {
 	if err := run.CheckDependencies(runOptions, []string{chart}); err != nil {
 		t.Fatal(err)
 	}
-	rendering, err := run.Render(t.Context(), chart, runOptions)
+	rendering, err := check.Render(t.Context(), chart, runOptions)
 	if err != nil {
 		t.Fatal(err)
 	}

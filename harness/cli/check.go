@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/check"
 )
 
 func checkCommand() *cobra.Command {
@@ -14,7 +14,7 @@ func checkCommand() *cobra.Command {
 		Args:    oneChart,
 	}).withChartFlags()
 	in.RunE = func(command *cobra.Command, args []string) error {
-		return in.finish(run.Check(command.Context(), args[0], in.options))
+		return in.finish(check.Chart(command.Context(), args[0], in.options))
 	}
 	return in.Command
 }

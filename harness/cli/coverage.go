@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -10,7 +9,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/run/verdict"
 )
 
 type coverageFlags struct {
@@ -45,22 +44,23 @@ func (c *coverageFlags) check() error {
 }
 
 // measure runs the cases, with coverage if it is wanted.
-func (c *coverageFlags) measure(ctx context.Context, test func(context.Context) (*result.Result, error)) (*result.Result, error) {
+func (c *coverageFlags) measure(in *invocation) (*result.Result, error) {
 	if !c.table && len(c.files) == 0 && c.minimum == 0 {
-		return test(ctx)
+		return in.test()
 	}
-	ctx, describe := run.MeasureCoverage(ctx)
-	r, err := test(ctx)
+	var reached verdict.Coverage
+	in.testing.Coverage = reached.Add
+	r, err := in.test()
 	if err != nil {
 		return nil, err
 	}
-	describe(r)
+	reached.Report(r)
 	return r, c.finish(r)
 }
 
 // finish holds each chart to the minimum, and writes the files.
 func (c *coverageFlags) finish(r *result.Result) error {
-	run.RequireCoverage(r, c.minimum)
+	verdict.RequireCoverage(r, c.minimum)
 	for _, path := range c.files {
 		text, err := report.CoverageFormats[filepath.Ext(path)](r.Coverage)
 		if err == nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/compare"
 )
 
 func diffCommand() *cobra.Command {
@@ -34,8 +34,7 @@ func diffCommand() *cobra.Command {
 			return err
 		}
 		bar := newProgressBar()
-		in.steering.Progress = bar.show
-		r, err := run.Diff(command.Context(), in.options, in.steering, run.Comparison{Ref: *ref, Subcharts: *subcharts})
+		r, err := compare.Run(command.Context(), in.options, compare.Options{Ref: *ref, Subcharts: *subcharts, Shard: in.testing.Shard, Progress: bar.show})
 		bar.wipe()
 		return in.finish(r, err)
 	}

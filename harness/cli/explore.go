@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chartrig/chartrig/harness/internal/explore"
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/run/verdict"
 )
 
 const defaultBudget = 1200
@@ -23,7 +23,7 @@ func exploreCommand() *cobra.Command {
 			"Values that are given with flags are the starting point.",
 		Example: "  chartrig explore charts/kafka\n  chartrig explore charts/kafka --save",
 	}).withChartFlags()
-	exploring := run.ExploreOptions{Command: in.checkCommandLine}
+	exploring := explore.Options{Command: in.checkCommandLine}
 	in.Flags().IntVar(&exploring.Budget, "budget", defaultBudget, "how many renders to spend on each chart")
 	in.Flags().Uint64Var(&exploring.Seed, "seed", 1, "the seed for combining values")
 	in.Flags().BoolVar(&exploring.Save, "save", false, "write the findings, and a few cases that reach the same coverage, as a config")
@@ -39,7 +39,7 @@ func exploreCommand() *cobra.Command {
 		in.options.Paths, in.text.Exploring = paths, !covering.table
 		bar := newProgressBar()
 		exploring.Progress = func(chart string, done int) { bar.showNamed(done, exploring.Budget, chart) }
-		r, err := run.Explore(command.Context(), in.options, exploring)
+		r, err := explore.Run(command.Context(), in.options, exploring)
 		bar.wipe()
 		if err == nil {
 			err = covering.finish(r)
@@ -52,7 +52,7 @@ func exploreCommand() *cobra.Command {
 var setEscapes = strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
 
 // checkCommandLine is the command that renders a trial.
-func (in *invocation) checkCommandLine(chart string, trial explore.Trial, hide run.FlagMask) string {
+func (in *invocation) checkCommandLine(chart string, trial explore.Trial, hide verdict.FlagMask) string {
 	words := append([]string{"chartrig", "check", shellWord(chart)}, in.givenFlags(hide, "budget", "seed", "save")...)
 	for _, setting := range trial.Settings {
 		var keys []string

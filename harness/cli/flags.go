@@ -10,6 +10,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/testrun"
 )
 
 // An invocation is one command with the values of its flags.
@@ -17,7 +18,7 @@ type invocation struct {
 	*cobra.Command
 	options      run.Options
 	text         report.TextOptions
-	steering     run.Steering
+	testing      testrun.Options
 	format       string
 	reports      []string
 	dependencies []string

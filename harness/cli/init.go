@@ -29,7 +29,7 @@ func initCommand() *cobra.Command {
 	in.Flags().StringVar(&request.KubeVersion, "kube-version", "", "the Kubernetes version for the config (default the newest)")
 	in.Flags().BoolVar(&request.GoTest, "go-test", false, "also write a Go test file, and a go.mod if there is none")
 	in.Flags().BoolVar(&request.Workflow, "workflow", false, "also write a sharded GitHub workflow")
-	in.RunE = func(command *cobra.Command, folders []string) error {
+	in.RunE = func(_ *cobra.Command, folders []string) error {
 		if len(folders) > 0 {
 			request.Folder = folders[0]
 		}
@@ -45,8 +45,8 @@ func initCommand() *cobra.Command {
 			return err
 		}
 		in.options.Paths, in.options.WriteBaseline = []string{setup.Path}, setup.NeedsBaseline
-		in.options.Update, in.steering.OnlyNew = true, true
-		r, err := in.test(command.Context())
+		in.options.Update, in.testing.OnlyNew = true, true
+		r, err := in.test()
 		if err == nil && setup.NeedsBaseline {
 			known := slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return f.Ignored == "" })
 			fmt.Fprintf(in.OutOrStdout(), "Created a baseline of the present findings (%d; see `chartrig test --verbose`)\n", len(known))
@@ -67,10 +67,12 @@ func checkInitVersion(request scaffold.Request) error {
 		return err
 	}
 	hasConfig := suite.Exists(filepath.Join(request.Folder, "chartrig.yaml"))
-	getsVersion := func(c *suite.Case) bool {
-		return c.Config == "" && !hasConfig || c.Test == nil && c.KubeVersion.Minor == wanted.Minor
+	getsVersion := func(entry suite.Entry) bool {
+		_, isTest := entry.(*suite.Test)
+		c := entry.Installation()
+		return c.Config == "" && !hasConfig || !isTest && c.KubeVersion.Minor == wanted.Minor
 	}
-	if len(plan.Cases) > 0 && !slices.ContainsFunc(plan.Cases, getsVersion) {
+	if len(plan.Entries) > 0 && !slices.ContainsFunc(plan.Entries, getsVersion) {
 		return fmt.Errorf("init overwrites no config, so --kube-version would do nothing; add %s to kubeVersions in chartrig.yaml", wanted)
 	}
 	return nil

@@ -9,8 +9,8 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/suite"
+	"github.com/chartrig/chartrig/harness/internal/testrun"
 )
 
 func listCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func listCommand() *cobra.Command {
 			return err
 		}
 		in.options.Paths = paths
-		cases, err := run.Listed(command.Context(), in.options, in.steering)
+		cases, err := testrun.List(command.Context(), in.options, in.testing)
 		if err != nil {
 			return err
 		}
@@ -57,9 +57,9 @@ type job struct {
 	Index int    `json:"index"`
 }
 
-func (in *invocation) printList(cases []*suite.Case, shards int) (err error) {
+func (in *invocation) printList(cases []suite.Entry, shards int) (err error) {
 	out := in.OutOrStdout()
-	switch cases = in.steering.Shard.Of(cases); in.format {
+	switch cases = in.testing.Shard.Of(cases); in.format {
 	case "text":
 		for _, c := range cases {
 			_, err = fmt.Fprintln(out, report.Line(c.ID()))
@@ -67,8 +67,9 @@ func (in *invocation) printList(cases []*suite.Case, shards int) (err error) {
 		return err
 	case "json":
 		listed := []listedCase{}
-		for _, c := range cases {
-			listed = append(listed, listedCase{c.ID(), filepath.ToSlash(c.Chart), filepath.ToSlash(c.Config), c.KubeVersion.String(), c.Helm()})
+		for _, entry := range cases {
+			c := entry.Installation()
+			listed = append(listed, listedCase{entry.ID(), filepath.ToSlash(c.Chart), filepath.ToSlash(c.Config), c.KubeVersion.String(), c.Helm()})
 		}
 		return report.JSON(out, struct {
 			Version int          `json:"version"`
@@ -88,7 +89,7 @@ func (in *invocation) printList(cases []*suite.Case, shards int) (err error) {
 // withSelectionFlags adds the flags that pick a part of the cases for one CI job.
 func (in *invocation) withSelectionFlags() {
 	in.withShardFlag()
-	in.Flags().StringVar(&in.steering.ChangedSince, "changed-since", "", "take only the charts that changed since a Git `REF`, and their dependents")
+	in.Flags().StringVar(&in.testing.ChangedSince, "changed-since", "", "take only the charts that changed since a Git `REF`, and their dependents")
 }
 
 func (in *invocation) withShardFlag() {
@@ -97,7 +98,7 @@ func (in *invocation) withShardFlag() {
 
 func (in *invocation) checkSelectionFlags() (err error) {
 	if flag := in.Flags().Lookup("shard"); flag.Changed {
-		in.steering.Shard, err = suite.ParseShard(flag.Value.String())
+		in.testing.Shard, err = suite.ParseShard(flag.Value.String())
 	}
 	return err
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/run/verdict"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -44,7 +44,7 @@ func mergeCommand() *cobra.Command {
 				return fmt.Errorf("%s is not a report of format %d", path, result.Version)
 			}
 		}
-		r, err := run.Merge(parts)
+		r, err := verdict.Merge(parts)
 		switch {
 		case err != nil:
 			return err

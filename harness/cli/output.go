@@ -13,7 +13,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/git"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/run/verdict"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -66,7 +66,7 @@ func projectRoot() string {
 }
 
 // noteUpdateFlags completes a result that has something to accept.
-func (in *invocation) noteUpdateFlags(r *result.Result, hide run.FlagMask) {
+func (in *invocation) noteUpdateFlags(r *result.Result, hide verdict.FlagMask) {
 	if report.HasChangesToAccept(r) {
 		r.UpdateFlags = in.givenFlags(hide, "write-baseline")
 	}

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/chartrig/chartrig/harness/internal/check"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/run"
 )
 
 func renderCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func renderCommand() *cobra.Command {
 	in.Flags().BoolVar(&printing.NoHooks, "no-hooks", false, "leave out all hooks")
 	includeCRDs := in.Flags().Bool("include-crds", false, "print the crds folders too")
 	in.RunE = func(command *cobra.Command, args []string) error {
-		rendering, err := run.Render(command.Context(), args[0], in.options)
+		rendering, err := check.Render(command.Context(), args[0], in.options)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ type renderReport struct {
 	Output string `json:"output"`
 }
 
-func (in *invocation) printRendering(rendering *run.Rendering, printing release.PrintOptions) (err error) {
+func (in *invocation) printRendering(rendering *check.Rendering, printing release.PrintOptions) (err error) {
 	printed := renderReport{Result: rendering.Result}
 	if printed.Status != result.Failed {
 		if printed.Output, err = rendering.Print(printing); err != nil {

@@ -22,7 +22,7 @@ func builtInRules() []report.Rule {
 	for _, rule := range rules.All() {
 		list = append(list, report.Rule{
 			ID: rule.ID, Summary: rule.Summary, Doc: rule.Doc, Severity: rule.Severity, Fatal: rule.Fatal,
-			Example: func() report.Example { return report.Example(rule.Example()) },
+			Example: func() report.Example { return report.Example(rules.ExampleOf(rule)) },
 		})
 	}
 	return list

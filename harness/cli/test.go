@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,8 +10,9 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/run/verdict"
 	"github.com/chartrig/chartrig/harness/internal/suite"
+	"github.com/chartrig/chartrig/harness/internal/testrun"
 )
 
 const pathHelp = "\n\nA PATH is a chart, a chartrig.yaml or a folder to search. The default is\nthe current folder."
@@ -37,7 +37,7 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 	in.Flags().StringVar(&in.options.Snapshots, "snapshots", "", "the snapshots folder (default snapshots/ at the repository's root)")
 	in.Flags().IntVar(&in.options.Workers, "workers", 0, "how many cases run at once (default one for each core)")
 	in.Flags().StringVar(&in.options.Baseline, "baseline", "", "a file of known findings that do not count (default the config's)")
-	in.Flags().BoolVar(&in.steering.AllowPostRenderer, "allow-post-renderer", false, "run the commands that suites name under postRenderer")
+	in.Flags().BoolVar(&in.testing.AllowPostRenderer, "allow-post-renderer", false, "run the commands that suites name under postRenderer")
 	in.withSelectionFlags()
 	covering := in.withCoverageFlags()
 	command.RunE = func(_ *cobra.Command, paths []string) error {
@@ -51,31 +51,33 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 		if watching, _ := in.Flags().GetBool("watch"); watching { // update has no such flag
 			return in.watch()
 		}
-		return in.finish(covering.measure(command.Context(), in.test))
+		return in.finish(covering.measure(in))
 	}
 	return in
 }
 
-func (in *invocation) test(ctx context.Context) (*result.Result, error) {
+func (in *invocation) test() (*result.Result, error) {
+	ctx := in.Context()
 	bar := newProgressBar()
 	defer bar.wipe()
-	in.steering.Progress = bar.show
-	in.steering.HideNotes = in.format == "text" && !in.text.Notes && len(in.reports) == 0
-	session, cases, err := run.Steer(ctx, in.options, in.steering)
+	in.testing.Progress = bar.show
+	in.testing.HideNotes = in.format == "text" && !in.text.Notes && len(in.reports) == 0
+	session, err := testrun.Open(ctx, in.options, in.testing)
 	if err != nil {
 		return nil, err
 	}
-	if err := session.CheckOptions(); err != nil {
+	if err := session.Plan.CheckOptions(); err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(cases, func(c *suite.Case) bool { return c.Test == nil && len(c.Fixtures) > 0 }); i >= 0 && in.options.Verify {
+	cases := suite.Only[*suite.Case](session.Selected)
+	if i := slices.IndexFunc(cases, func(c *suite.Case) bool { return len(c.Fixtures) > 0 }); i >= 0 && in.options.Verify {
 		in.PrintErrf("warning: --verify skips the cases with objects for lookup, such as %s, since Helm's engine finds none\n", report.Line(cases[i].ID()))
 	}
 	var r *result.Result
 	if reviewing, _ := in.Flags().GetBool("review"); reviewing { // test has no such flag
-		r, err = session.Review(ctx, cases, in.choose)
+		r, err = session.Review(ctx, in.choose)
 	} else {
-		r, err = session.Complete(ctx, cases)
+		r, err = session.Complete(ctx)
 	}
 	if err == nil && in.Name() != "init" {
 		in.noteUpdateFlags(r, session.HideFlag)
@@ -87,7 +89,7 @@ func (in *invocation) test(ctx context.Context) (*result.Result, error) {
 var reportFlags = strings.Fields("format notes verbose show-secrets verify workers no-cache fail-on update watch coverage coverage-file min-coverage report shard changed-since review dry-run")
 
 // givenFlags spells the other flags that the user gave, for a command that the report suggests.
-func (in *invocation) givenFlags(hide run.FlagMask, except ...string) (words []string) {
+func (in *invocation) givenFlags(hide verdict.FlagMask, except ...string) (words []string) {
 	in.Flags().Visit(func(flag *pflag.Flag) {
 		if slices.Contains(reportFlags, flag.Name) || slices.Contains(except, flag.Name) {
 			return

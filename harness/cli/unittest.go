@@ -12,7 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
 func unittestCommand() *cobra.Command {
@@ -30,7 +30,7 @@ func unittestCommand() *cobra.Command {
 			return nil
 		},
 	})
-	var own run.UnittestOptions
+	var own unittest.Options
 	var outputFile, outputType string
 	flags := in.Flags()
 	flags.StringArrayVarP(&own.Files, "file", "f", []string{"tests/*_test.yaml", "tests/*_test.yml"}, "a glob of suite files, within each chart")
@@ -66,7 +66,7 @@ func unittestCommand() *cobra.Command {
 		// A snapshot that CI writes and throws away could never fail.
 		own.Create = slices.Contains([]string{"", "false", "0"}, strings.ToLower(os.Getenv("CI")))
 		in.options.Paths = charts
-		r, err := run.Unittest(command.Context(), in.options, own)
+		r, err := unittest.Run(command.Context(), in.options, own)
 		if err != nil || outputFile == "" {
 			return in.finish(r, err)
 		}

@@ -13,7 +13,7 @@ func updateCommand() *cobra.Command {
 	in.options.Update = true
 	in.Flags().BoolVar(&in.options.WriteBaseline, "write-baseline", false, "record the present findings in the baseline, so that only new ones fail")
 	in.Flags().Bool("review", false, "show each distinct change once, and ask whether to accept it")
-	in.Flags().BoolVar(&in.steering.DryRun, "dry-run", false, "report what would be written, and write nothing")
+	in.Flags().BoolVar(&in.testing.DryRun, "dry-run", false, "report what would be written, and write nothing")
 	in.MarkFlagsMutuallyExclusive("review", "dry-run", "write-baseline")
 	// A review must write what it has shown, so its charts are loaded only once.
 	in.MarkFlagsMutuallyExclusive("review", "no-cache")

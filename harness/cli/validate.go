@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/check"
 )
 
 func validateCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func validateCommand() *cobra.Command {
 			return errors.New("validate takes files or folders, or - for standard input")
 		}
 		in.options.Paths = paths
-		return in.finish(run.Validate(command.Context(), in.options))
+		return in.finish(check.Manifests(command.Context(), in.options))
 	}
 	return in.Command
 }

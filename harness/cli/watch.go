@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/run/verdict"
+	"github.com/chartrig/chartrig/harness/internal/testrun"
+	"github.com/chartrig/chartrig/harness/internal/watch"
 )
 
 // watch tests until it is interrupted.
@@ -17,7 +19,7 @@ func (in *invocation) watch() error {
 	if err := in.checkWatchedOptions(); err != nil {
 		return err
 	}
-	return run.Watch(in.Context(), in.options, func(r *result.Result, hide run.FlagMask, err error) {
+	return watch.Run(in.Context(), in.options, func(r *result.Result, hide verdict.FlagMask, err error) {
 		if err == nil {
 			in.noteUpdateFlags(r, hide)
 		} else {
@@ -35,9 +37,9 @@ func (in *invocation) checkWatchedOptions() error {
 	if slices.Contains(slices.Concat(in.options.Values, in.options.CRDs), "-") {
 		return errors.New("--watch cannot read the standard input, since each round needs it again")
 	}
-	session, err := run.Open(in.options)
+	session, err := testrun.Open(in.Context(), in.options, testrun.Options{})
 	if err != nil {
 		return err
 	}
-	return session.CheckOptions()
+	return session.Plan.CheckOptions()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
 //go:embed samples.yaml
@@ -54,10 +55,10 @@ func probeMark(path fieldpath.Path) string {
 	return fmt.Sprintf("sample-%05x", hash.Sum32()>>12)
 }
 
-// Probe is a value with the shape of another, and nothing else to recommend it.
-func Probe(path fieldpath.Path, like any) Setting {
+// probe is a value with the shape of another, and nothing else to recommend it.
+func probe(path fieldpath.Path, like any) Setting {
 	mark := probeMark(path)
-	s := Setting{path, mark, Guessed}
+	s := Setting{path, mark, guessed}
 	switch like.(type) {
 	case float64:
 		s.Value = 10.0
@@ -113,7 +114,7 @@ func withSecondEntry(data any) any {
 	if len(list) != 1 {
 		return data
 	}
-	switch second := values.Copy(list[0]).(type) {
+	switch second := yamldata.Copy(list[0]).(type) {
 	case map[string]any:
 		for key, value := range second {
 			if text, ok := value.(string); ok && slices.Contains([]string{"name", "mountPath", "key", "topologyKey"}, key) {

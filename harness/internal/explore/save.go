@@ -13,28 +13,16 @@ import (
 
 const savedHeader = "# Written by `chartrig explore --save`, which replaces this file unless this line is gone.\n"
 
-// Conditions spells a trial as "path=value".
-func (t Trial) Conditions() []string {
-	conditions := []string{}
-	for _, s := range t.Settings {
-		conditions = append(conditions, s.String())
-	}
-	if t.KubeMinor != 0 {
-		conditions = append(conditions, fmt.Sprintf("kubeVersion=1.%d", t.KubeMinor))
-	}
-	return conditions
-}
-
-// Save writes a config with a case for each trial: chartrig.yaml in the chart or, where a config of the
+// save writes a config with a case for each trial: chartrig.yaml in the chart or, where a config of the
 // user's already names the chart, explored/chartrig.yaml. It replaces only a file that it wrote.
-func Save(chartPath string, triggers, covering []Trial) error {
+func save(chartPath string, triggers, covering []Trial) error {
 	plan, err := suite.NewPlan([]string{chartPath}, suite.Settings{}, "")
 	if err != nil {
 		return err
 	}
 	store, config := snapshot.Store{Folder: chartPath}, map[string]any{}
 	name := "chartrig.yaml"
-	if slices.ContainsFunc(plan.Cases, func(c *suite.Case) bool { return c.Config != "" && !wasSaved(c.Config) }) {
+	if slices.ContainsFunc(suite.Installations(plan.Entries), func(c *suite.Case) bool { return c.Config != "" && !wasSaved(c.Config) }) {
 		name, config["discover"] = "explored/"+name, false
 	}
 	if suite.Exists(store.Path(name)) && !wasSaved(store.Path(name)) {

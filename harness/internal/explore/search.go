@@ -11,18 +11,18 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 )
 
-// A Search explores one chart. The same fields give the same outcome, however Observe spreads its work.
-type Search struct {
-	Chart *chart.Chart
-	// Observe renders trials, and returns their observations in order. It returns nil to end the search.
-	Observe func([]Trial) []*Observation
-	// Budget is the number of renders, apart from those that shrink findings.
-	Budget int
-	Seed   uint64
-	// KubeMinors are other Kubernetes versions to try.
-	KubeMinors []int
+// A search explores one chart. The same fields give the same outcome, however observe spreads its work.
+type search struct {
+	chart *chart.Chart
+	// observe renders trials, and returns their observations in order. It returns nil to end the search.
+	observe func([]Trial) []*observation
+	// budget is the number of renders, apart from those that shrink findings.
+	budget int
+	seed   uint64
+	// kubeMinors are other Kubernetes versions to try.
+	kubeMinors []int
 
-	*vocabulary
+	*generator
 	own     map[string]bool // the chart's own templates, by path
 	covered map[engine.Block]bool
 	// states are the trials that reached something new, and tried the settings that have had their turn.
@@ -30,8 +30,8 @@ type Search struct {
 	tried   map[string]int
 	queue   [3][]task // by priority
 	waiting map[engine.Block]*state
-	faults  map[sighting]*Fault
-	order   []*Fault
+	faults  map[faultVariant]*fault
+	order   []*fault
 	done    map[string]bool
 }
 
@@ -54,16 +54,16 @@ type task struct {
 	settled *bool
 }
 
-// A Fault is a finding's key, and a trial that has it.
-type Fault struct {
-	Key     string
-	Serious bool
-	Trial   Trial
+// A fault is a finding's key, and a trial that has it.
+type fault struct {
+	key     string
+	serious bool
+	trial   Trial
 }
 
-// A sighting keeps apart the trials that change the shape of a default. Those prove few faults, so they must
+// A faultVariant keeps apart the trials that change the shape of a default. Those prove few faults, so they must
 // not displace a trial that proves more.
-type sighting struct {
+type faultVariant struct {
 	key         string
 	keepsShapes bool
 }
@@ -72,37 +72,37 @@ const (
 	// waveSize is fixed, so that the order of discovery does not depend on the number of workers.
 	waveSize = 8
 	// batchSize samples share a render. They seldom interact, and a batch that breaks is split.
-	batchSize     = 10
-	deepestRemedy = 4
-	mostRemedies  = 8
+	batchSize         = 10
+	mostGuardsInARow  = 4
+	mostTriesOfAGuard = 8
 	// The priorities.
-	remedying, toggling, sampling = 0, 1, 2
+	satisfying, toggling, sampling = 0, 1, 2
 )
 
-// Run searches, and returns the faults in the order in which they showed.
-func (s *Search) Run() []*Fault {
-	s.vocabulary = newVocabulary(s.Chart)
+// run searches, and returns the faults in the order in which they showed.
+func (s *search) run() []*fault {
+	s.generator = newGenerator(s.chart)
 	s.own, s.covered, s.tried = map[string]bool{}, map[engine.Block]bool{}, map[string]int{}
-	s.waiting, s.faults, s.done = map[engine.Block]*state{}, map[sighting]*Fault{}, map[string]bool{}
-	for _, file := range s.Chart.Templates() {
+	s.waiting, s.faults, s.done = map[engine.Block]*state{}, map[faultVariant]*fault{}, map[string]bool{}
+	for _, file := range s.chart.Templates() {
 		s.own[file.Path] = true
 	}
 	s.queue[toggling] = []task{{}}
-	s.drain(s.Budget / 4)
-	for _, minor := range s.KubeMinors {
+	s.drain(s.budget / 4)
+	for _, minor := range s.kubeMinors {
 		for _, broad := range s.broadTrials() {
 			broad.KubeMinor = minor
 			s.queue[toggling] = append(s.queue[toggling], task{base: broad})
 		}
 	}
-	for s.Budget > 0 && s.aimAtBranches() {
-		s.drain(s.Budget / 3)
+	for s.budget > 0 && s.aimAtBranches() {
+		s.drain(s.budget / 3)
 	}
-	random := rand.New(rand.NewPCG(s.Seed, 0))
-	for idle := 0; s.Budget > 0 && idle < 3 && len(s.states) > 1; {
-		before := s.Budget
+	random := rand.New(rand.NewPCG(s.seed, 0))
+	for idle := 0; s.budget > 0 && idle < 3 && len(s.states) > 1; {
+		before := s.budget
 		s.combine(random)
-		if s.drain(0); s.Budget == before {
+		if s.drain(0); s.budget == before {
 			idle++
 		}
 	}
@@ -110,25 +110,25 @@ func (s *Search) Run() []*Fault {
 }
 
 // drain works through the queue until it is empty, or only a reserve of the budget is left.
-func (s *Search) drain(reserve int) {
-	for s.Budget > reserve {
+func (s *search) drain(reserve int) {
+	for s.budget > reserve {
 		var tasks []task
 		var trials []Trial
 		for priority := range s.queue {
-			for ; len(s.queue[priority]) > 0 && len(tasks) < min(waveSize, s.Budget); s.queue[priority] = s.queue[priority][1:] {
+			for ; len(s.queue[priority]) > 0 && len(tasks) < min(waveSize, s.budget); s.queue[priority] = s.queue[priority][1:] {
 				t := s.queue[priority][0]
-				if trial := t.base.with(t.added...); !s.done[trial.Key()] && (t.settled == nil || !*t.settled) && (t.aim == nil || !s.bothArms(*t.aim)) {
-					s.done[trial.Key()], tasks, trials = true, append(tasks, t), append(trials, trial)
+				if trial := t.base.with(t.added...); !s.done[trial.key()] && (t.settled == nil || !*t.settled) && (t.aim == nil || !s.bothArms(*t.aim)) {
+					s.done[trial.key()], tasks, trials = true, append(tasks, t), append(trials, trial)
 				}
 			}
 		}
 		if len(tasks) == 0 {
 			return
 		}
-		s.Budget -= len(tasks)
-		observations := s.Observe(trials)
+		s.budget -= len(tasks)
+		observations := s.observe(trials)
 		if observations == nil {
-			s.Budget = 0
+			s.budget = 0
 		}
 		for i, o := range observations {
 			s.learn(tasks[i], trials[i], o)
@@ -136,26 +136,26 @@ func (s *Search) drain(reserve int) {
 	}
 }
 
-func (s *Search) learn(t task, trial Trial, o *Observation) {
-	if o.Broken && len(t.added) > 1 && t.refusals == nil {
+func (s *search) learn(t task, trial Trial, o *observation) {
+	if o.broken && len(t.added) > 1 && t.refusals == nil {
 		half := len(t.added) / 2
 		s.queue[sampling] = append([]task{{base: t.base, added: t.added[:half]}, {base: t.base, added: t.added[half:]}}, s.queue[sampling]...)
 		return
 	}
-	for _, key := range slices.Sorted(maps.Keys(o.Faults)) {
+	for _, key := range slices.Sorted(maps.Keys(o.faults)) {
 		// A fault that a sample showed first is better told with toggles alone, since a sample may be to blame.
-		seen := sighting{key, trial.keepsShapes(s.defaults.Data)}
+		seen := faultVariant{key, trial.keepsShapes(s.defaults.Data)}
 		if known := s.faults[seen]; known == nil {
-			s.faults[seen] = &Fault{key, o.Faults[key], trial}
+			s.faults[seen] = &fault{key, o.faults[key], trial}
 			s.order = append(s.order, s.faults[seen])
-		} else if weakest(trial) < weakest(known.Trial) {
-			known.Trial = trial
+		} else if trial.confidence() > known.trial.confidence() {
+			known.trial = trial
 		}
 	}
 	switch {
-	case o.Refusal != "":
-		s.remedy(t, trial, o)
-	case !o.Broken:
+	case o.refusal != "":
+		s.satisfyGuard(t, trial, o)
+	case !o.broken:
 		if t.settled != nil {
 			*t.settled = true
 		}
@@ -164,57 +164,50 @@ func (s *Search) learn(t task, trial Trial, o *Observation) {
 	}
 }
 
-func weakest(t Trial) (basis Basis) {
-	for _, setting := range t.Settings {
-		basis = max(basis, setting.Basis)
-	}
-	return basis
-}
-
-// remedy tries to give the chart what it asks for.
-func (s *Search) remedy(t task, trial Trial, o *Observation) {
-	if slices.Contains(t.refusals, o.Refusal) || len(t.refusals) >= deepestRemedy || s.tried["refusal "+o.Refusal] >= 2 {
+// satisfyGuard tries to give the chart what it asks for.
+func (s *search) satisfyGuard(t task, trial Trial, o *observation) {
+	if slices.Contains(t.refusals, o.refusal) || len(t.refusals) >= mostGuardsInARow || s.tried["refusal "+o.refusal] >= 2 {
 		return
 	}
-	s.tried["refusal "+o.Refusal]++
+	s.tried["refusal "+o.refusal]++
 	// Undoing the setting that was refused would satisfy any chart.
-	remedies := slices.DeleteFunc(s.remedies(o), func(r Setting) bool {
+	settings := slices.DeleteFunc(s.guardSettings(o), func(r Setting) bool {
 		return slices.ContainsFunc(trial.Settings, func(own Setting) bool { return slices.Equal(own.Path, r.Path) })
 	})
-	next := task{base: trial, refusals: append(slices.Clone(t.refusals), o.Refusal), settled: cmp.Or(t.settled, new(bool))}
-	for _, r := range remedies[:min(len(remedies), mostRemedies)] {
+	next := task{base: trial, refusals: append(slices.Clone(t.refusals), o.refusal), settled: cmp.Or(t.settled, new(bool))}
+	for _, r := range settings[:min(len(settings), mostTriesOfAGuard)] {
 		next.added = []Setting{r}
-		s.queue[remedying] = append(s.queue[remedying], next)
+		s.queue[satisfying] = append(s.queue[satisfying], next)
 	}
-	if len(s.states) == 0 && len(remedies) > 1 {
-		next.added = remedies // a schema lists all that it misses at once
-		s.queue[remedying] = append(s.queue[remedying], next)
+	if len(s.states) == 0 && len(settings) > 1 {
+		next.added = settings // a schema lists all that it misses at once
+		s.queue[satisfying] = append(s.queue[satisfying], next)
 	}
 }
 
 // retype follows each probe that landed in a typed field with a sample of that type.
-func (s *Search) retype(t task, o *Observation) {
-	var typed []Setting
-	for _, probe := range t.added {
-		if probe.Basis != Guessed {
+func (s *search) retype(t task, o *observation) {
+	var samples []Setting
+	for _, guess := range t.added {
+		if guess.Confidence != guessed {
 			continue
 		}
-		if schema, field := o.landing(probe); schema != nil && !schema.IsMap() {
+		if schema, field := o.probeTarget(guess); schema != nil && !schema.IsMap() {
 			if sample := fromSchema(schema, field, 0); sample != "sample" && !isEmpty(sample) && !strings.Contains(jsonOf(sample), `["sample",`) {
-				typed = append(typed, Setting{probe.Path, sample, Typed})
+				samples = append(samples, Setting{guess.Path, sample, typed})
 			}
 		}
 	}
-	if len(typed) > 0 {
-		s.queue[sampling] = append(s.queue[sampling], task{base: t.base, added: typed})
+	if len(samples) > 0 {
+		s.queue[sampling] = append(s.queue[sampling], task{base: t.base, added: samples})
 	}
 }
 
 // expand makes a trial a state if it reached anything new, and queues the values that it read.
-func (s *Search) expand(trial Trial, o *Observation) {
+func (s *search) expand(trial Trial, o *observation) {
 	reached := &state{trial, map[engine.Block]bool{}, map[engine.Block][]*engine.ValueRead{}}
 	fresh := len(s.states) == 0
-	for block := range o.Coverage.Ran {
+	for block := range o.coverage.Ran {
 		if s.own[block.Path] {
 			fresh = fresh || !s.covered[block]
 			s.covered[block], reached.ran[block] = true, true
@@ -224,12 +217,12 @@ func (s *Search) expand(trial Trial, o *Observation) {
 		return
 	}
 	s.states = append(s.states, reached)
-	for block, reads := range o.Coverage.Conditions {
+	for block, reads := range o.coverage.Conditions {
 		if s.own[block.Path] && s.waiting[block] == nil && !s.bothArms(block) {
 			s.waiting[block], reached.conditions[block] = reached, reads
 		}
 	}
-	reads := o.Coverage.Reads
+	reads := o.coverage.Reads
 	for _, path := range s.conditions {
 		if data, _ := path.Get(s.defaults.Data); data == true || data == false {
 			reads = append(slices.Clip(reads), &engine.ValueRead{Path: path, Data: data})
@@ -237,7 +230,7 @@ func (s *Search) expand(trial Trial, o *Observation) {
 	}
 	var rounds [][]Setting // a path's samples go into different batches
 	for _, read := range reads {
-		if !s.vocabulary.own(read.Path) || slices.ContainsFunc(trial.Settings, func(own Setting) bool { return read.Path.HasPrefix(own.Path) && own.Basis != Vocabulary }) {
+		if !s.generator.own(read.Path) || slices.ContainsFunc(trial.Settings, func(own Setting) bool { return read.Path.HasPrefix(own.Path) && own.Confidence != declared }) {
 			continue
 		}
 		for i, candidate := range s.candidates(read) {
@@ -247,10 +240,10 @@ func (s *Search) expand(trial Trial, o *Observation) {
 			// A sample that contradicts its default is the likeliest find of all, so no budget is too small for it.
 			alone := task{base: trial, added: []Setting{candidate}}
 			if !(Trial{Settings: alone.added}).keepsShapes(s.defaults.Data) {
-				s.queue[remedying] = append(s.queue[remedying], alone)
+				s.queue[satisfying] = append(s.queue[satisfying], alone)
 				continue
 			}
-			if candidate.Basis == Vocabulary {
+			if candidate.Confidence == declared {
 				s.queue[toggling] = append(s.queue[toggling], alone)
 				continue
 			}
@@ -270,7 +263,7 @@ func (s *Search) expand(trial Trial, o *Observation) {
 	}
 }
 
-func (s *Search) bothArms(then engine.Block) bool {
+func (s *search) bothArms(then engine.Block) bool {
 	other := then
 	other.Arm = engine.Else
 	return s.covered[then] && s.covered[other]
@@ -278,7 +271,7 @@ func (s *Search) bothArms(then engine.Block) bool {
 
 // aimAtBranches queues, for each condition that has gone only one way, changes to the values that it read
 // in the state where it ran. It reports whether there was any.
-func (s *Search) aimAtBranches() bool {
+func (s *search) aimAtBranches() bool {
 	blocks := slices.SortedFunc(maps.Keys(s.waiting), func(a, b engine.Block) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Offset-b.Offset) })
 	queued := false
 	for _, block := range blocks {
@@ -293,7 +286,7 @@ func (s *Search) aimAtBranches() bool {
 		for _, read := range slices.Backward(reads) { // the last read is the one that decided
 			candidates := s.candidates(read)
 			if len(candidates) == 0 && !isEmpty(read.Data) && len(reads) <= 2 {
-				candidates = []Setting{{read.Path, nil, Guessed}}
+				candidates = []Setting{{read.Path, nil, guessed}}
 			}
 			changes = append(changes, candidates[:min(len(candidates), 2)]...)
 		}
@@ -305,18 +298,18 @@ func (s *Search) aimAtBranches() bool {
 }
 
 // combine queues unions of states, which cover pairs of toggles without the full product.
-func (s *Search) combine(random *rand.Rand) {
+func (s *search) combine(random *rand.Rand) {
 	for range waveSize {
 		var union Trial
 		for range 2 + random.IntN(6) {
 			union = union.with(s.states[random.IntN(len(s.states))].Settings...)
 		}
-		s.queue[sampling] = append(s.queue[sampling], task{base: union, refusals: make([]string, deepestRemedy)})
+		s.queue[sampling] = append(s.queue[sampling], task{base: union, refusals: make([]string, mostGuardsInARow)})
 	}
 }
 
-// Covering returns a few trials that together reach all that the search did.
-func (s *Search) Covering() []Trial {
+// covering returns a few trials that together reach all that the search did.
+func (s *search) covering() []Trial {
 	var trials []Trial
 	for left := maps.Clone(s.covered); len(left) > 0; {
 		best, most := s.states[0], 0
@@ -338,11 +331,11 @@ func (s *Search) Covering() []Trial {
 }
 
 // broadTrials are the first state and the toggles that reach the most.
-func (s *Search) broadTrials() []Trial {
+func (s *search) broadTrials() []Trial {
 	const most = 12
 	if len(s.states) == 0 {
 		return nil
 	}
-	trials := s.Covering()
+	trials := s.covering()
 	return append(trials[:min(len(trials), most)], s.states[0].Trial)
 }

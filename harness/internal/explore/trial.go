@@ -1,4 +1,3 @@
-// Package explore derives values from a chart itself, and searches for those that break it.
 package explore
 
 import (
@@ -8,31 +7,28 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/helm/engine"
-	"github.com/chartrig/chartrig/harness/internal/kube/schema"
-	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 )
 
 // A Setting gives one path a value.
 type Setting struct {
-	Path  fieldpath.Path
-	Value any
-	Basis Basis
+	Path       fieldpath.Path
+	Value      any
+	Confidence Confidence
 }
 
-// A Basis is the reason to think that a chart should accept a value.
-type Basis int
+// A Confidence says how sure it is that a chart should accept a value.
+type Confidence int
 
-// The bases, from the surest.
+// The confidences, from the least.
 const (
-	// Vocabulary is a boolean, a count, or a word that the chart or its schema names.
-	Vocabulary Basis = iota
-	// Documented is an example from the comments in values.yaml.
-	Documented
-	// Typed is a sample of the Kubernetes type that the value lands in, or that its name is known for.
-	Typed
-	// Guessed has only the shape of the default.
-	Guessed
+	// guessed has only the shape of the default.
+	guessed Confidence = iota
+	// typed is a sample of the Kubernetes type that the value lands in, or that its name is known for.
+	typed
+	// documented is an example from the comments in values.yaml.
+	documented
+	// declared is a boolean, a count, or a word that the chart or its schema names.
+	declared
 )
 
 // JSON spells the value.
@@ -62,49 +58,26 @@ func (t Trial) with(settings ...Setting) Trial {
 	return t
 }
 
-// Key is equal for equal trials.
-func (t Trial) Key() string { return fmt.Sprint(t.Settings, t.KubeMinor) }
+// key is equal for equal trials.
+func (t Trial) key() string { return fmt.Sprint(t.Settings, t.KubeMinor) }
 
-// An Observation is what came of a trial.
-type Observation struct {
-	Coverage *engine.Coverage
-	// Refusal is the message with which the chart or its schema turned the values down.
-	Refusal string
-	// Broken says that there are no objects, through a refusal or a fault.
-	Broken bool
-	// Faults holds the findings that are no notes as true, and the notes as false, by a key that is the
-	// same wherever the fault shows.
-	Faults map[string]bool
-	// Input has the objects, unless it is broken.
-	Input rules.Input
+// confidence is that of the trial's least sure setting.
+func (t Trial) confidence() Confidence {
+	least := declared
+	for _, setting := range t.Settings {
+		least = min(least, setting.Confidence)
+	}
+	return least
 }
 
-// landing returns the schema of the place where the probe for a path ended up, or nil.
-func (o *Observation) landing(s Setting) (found *schema.Schema, field string) {
-	mark := probeMark(s.Path)
-	for _, d := range o.Input.Documents {
-		if !strings.Contains(d.File.Text, mark) {
-			continue
-		}
-		for _, object := range d.Objects {
-			var best fieldpath.Path
-			fieldpath.Walk(object.Data, func(path fieldpath.Path, value any) bool {
-				if value == mark && (best == nil || path.String() < best.String()) {
-					best = slices.Clone(path)
-				}
-				return true
-			})
-			if isCollection(s.Value) && best != nil {
-				// An entry that is printed by itself, as a name is, says nothing of the type of the whole.
-				if !best.Last().IsIndex && best.Last().Key != mark {
-					continue
-				}
-				best = best.Parent()
-			}
-			if schema := o.Input.Cluster.Kind(object.Type()).Schema().At(best); best != nil && schema != nil {
-				return schema, best.Last().Key
-			}
-		}
+// conditions spells a trial as "path=value".
+func (t Trial) conditions() []string {
+	conditions := []string{}
+	for _, s := range t.Settings {
+		conditions = append(conditions, s.String())
 	}
-	return nil, ""
+	if t.KubeMinor != 0 {
+		conditions = append(conditions, fmt.Sprintf("kubeVersion=1.%d", t.KubeMinor))
+	}
+	return conditions
 }

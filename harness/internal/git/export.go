@@ -21,8 +21,8 @@ type Export struct {
 	Root, Top string
 	// Absent lists the submodules whose recorded commit this clone lacks.
 	Absent []Submodule
-	// Borrowed lists the copies from the working tree that may differ from what the commit had beside it.
-	Borrowed []string
+	// Copied lists the copies from the working tree that may differ from what the commit had beside it.
+	Copied []string
 
 	working Repository
 	scratch string
@@ -182,4 +182,11 @@ func (e *Export) Copy(target, path string) error {
 	}
 	_, err = file.Write(data)
 	return cmp.Or(err, file.Close())
+}
+
+// IsEmptyFolder is true of a submodule that is not checked out.
+func IsEmptyFolder(path string) bool {
+	info, err := os.Lstat(path)
+	entries, _ := os.ReadDir(path) // a file has none
+	return err == nil && info.IsDir() && len(entries) == 0
 }

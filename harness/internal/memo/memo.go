@@ -6,9 +6,7 @@
 package memo
 
 import (
-	"runtime"
 	"sync"
-	"sync/atomic"
 )
 
 // An entry computes its result when it is first called.
@@ -104,20 +102,4 @@ func (m *Map[K, V]) Try(key K, compute func() (V, error)) (V, error) {
 	}
 	m.mu.Unlock()
 	return found()
-}
-
-// Warm calls work for every item on all cores, so that what it keeps is ready. A panic is left for
-// the caller that needs the result.
-func Warm[T any](items []T, work func(T)) {
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(items)) {
-		group.Go(func() {
-			defer func() { _ = recover() }()
-			for i := int(next.Add(1)) - 1; i < len(items); i = int(next.Add(1)) - 1 {
-				work(items[i])
-			}
-		})
-	}
-	group.Wait()
 }

@@ -6,93 +6,82 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
-	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/redact"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
-// Options mirror the flags of `chartrig test`. The zero value tests the current folder.
-// Package harness exports this type, so every field is a promise.
+// Options are the flags that all commands share. They are harness.Options, where each is described, in its internal
+// form. The names of the fields that change findings go into the digests of baselines, so they must stay.
 type Options struct {
-	// Paths are charts, configs, or folders to search.
-	Paths []string
-	// Update writes changed snapshots and removes orphans.
-	Update bool
-	// Verify also renders each case through Helm's own engine. Update implies it, unless NoVerify is set.
+	Paths            []string
+	Update           bool
 	Verify, NoVerify bool
-	// Run is a regular expression that picks cases by id.
-	Run string
-	// Snapshots replaces the snapshots folder.
-	Snapshots string
-	// FailOn is "error", "warning" (the default) or "never".
-	FailOn string
-	// Baseline is a file of known findings that do not count, in place of the config's. WriteBaseline
-	// records the present findings in it.
-	Baseline      string
-	WriteBaseline bool
-	// ShowSecrets leaves the values of Secrets in the result.
-	ShowSecrets bool
-	// Rules are run beside the built-in ones.
-	Rules []rules.Custom
-	// Workers is how many cases run at once. The default is one for each core.
-	Workers int
-	// NoCache shares no work between cases, or between the calls within a template. The result is the same.
-	NoCache bool
+	Run              string
+	Snapshots        string
+	FailOn           string
+	Baseline         string
+	WriteBaseline    bool
+	ShowSecrets      bool
+	Rules            []*lint.Rule
+	Workers          int
+	NoCache          bool
 
-	// Values are files as for -f, and the Set fields hold the text of Helm's flags of those names.
 	Values                                       []string
 	Set, SetString, SetJSON, SetFile, SetLiteral []string
 	ReleaseName, Namespace                       string
 	Upgrade                                      bool
 	KubeVersion                                  string
 	APIVersions                                  []string
-	// Capabilities is "cluster" (the default) or "helm".
-	Capabilities string
-	// Helm is Helm's major version, 3 or 4, in place of the configs' helmVersions. With neither it is 3.
-	Helm int
-	// CRDs are files or folders with the definitions of custom resources.
-	CRDs []string
-	// SchemaLocations are folders of JSON Schemas for custom resources, or kubeconform's path templates.
-	SchemaLocations []string
-	// Server is a kubeconfig file, whose cluster then also judges each object in a dry run. KubeContext
-	// picks another context of that file than its current one.
-	Server, KubeContext string
-	// Dependencies gives the paths of subcharts that are not vendored, by name.
-	Dependencies map[string]string
-	// SchemaRefs gives a local file for a URL that a values schema refers to, or a folder for all below a URL.
-	SchemaRefs map[string]string
-	// Stdin is what the path "-" reads.
-	Stdin io.Reader
+	Capabilities                                 string
+	Helm                                         int
+	CRDs                                         []string
+	SchemaLocations                              []string
+	Server, KubeContext                          string
+	Dependencies                                 map[string]string
+	SchemaRefs                                   map[string]string
+	Stdin                                        io.Reader
 }
 
 var failOnLevels = map[string][]result.Severity{
 	"error": {result.Error}, "warning": {result.Error, result.Warning}, "never": nil,
 }
 
-// configure checks the options, and returns those that a config could also give.
-func (s *Session) configure() (flags suite.Settings, err error) {
-	o := s.options
-	var known bool
-	if s.failing, known = failOnLevels[cmp.Or(o.FailOn, "warning")]; !known {
-		return flags, fmt.Errorf("--fail-on takes error, warning or never, not %q", o.FailOn)
+// Failing lists the severities that fail a case.
+func (o Options) Failing() []result.Severity { return failOnLevels[cmp.Or(o.FailOn, "warning")] }
+
+// Verifies reports whether each case is also rendered by Helm's own engine.
+func (o Options) Verifies() bool { return o.Verify || o.Update && !o.NoVerify }
+
+// BaselineOf is the path of the baseline that applies to a case, or "".
+func (o Options) BaselineOf(c *suite.Case) string { return cmp.Or(o.Baseline, c.Policy.Baseline) }
+
+// NewLister returns one that also knows the files which the options name.
+func (o Options) NewLister() *suite.Lister {
+	return &suite.Lister{Baseline: o.Baseline, SchemaLocations: o.SchemaLocations}
+}
+
+// check refuses what is wrong with the options that no config could give.
+func (o Options) check() error {
+	if _, known := failOnLevels[cmp.Or(o.FailOn, "warning")]; !known {
+		return fmt.Errorf("--fail-on takes error, warning or never, not %q", o.FailOn)
 	}
 	if !slices.Contains([]string{"", "cluster", "helm"}, o.Capabilities) {
-		return flags, fmt.Errorf("--capabilities takes cluster or helm, not %q", o.Capabilities)
+		return fmt.Errorf("--capabilities takes cluster or helm, not %q", o.Capabilities)
 	}
-	if err := rules.CheckCustom(o.Rules); err != nil {
-		return flags, err
-	}
-	if s.filter, err = regexp.Compile(o.Run); err != nil {
-		return flags, fmt.Errorf("--run: %w", err)
-	}
+	return lint.ValidateCustom(o.Rules)
+}
+
+// settings checks and returns the options that a config could also give.
+func (o Options) settings() (flags suite.Settings, err error) {
 	flags = suite.Settings{
 		ReleaseName: o.ReleaseName, Namespace: o.Namespace, APIVersions: o.APIVersions, CRDs: o.CRDs, Dependencies: o.Dependencies, SchemaRefs: o.SchemaRefs,
 		Overrides: values.Overrides{Flags: values.Flags{JSON: o.SetJSON, Set: o.Set, String: o.SetString, File: o.SetFile, Literal: o.SetLiteral}},
@@ -126,12 +115,13 @@ func (s *Session) configure() (flags suite.Settings, err error) {
 	for url, path := range o.SchemaRefs {
 		if !chart.IsSchemaURL(url) {
 			return flags, fmt.Errorf("--schema-ref: %q is no http or https URL", url)
-		} else if _, err := os.Stat(path); err != nil {
+		}
+		if _, err := os.Stat(path); err != nil {
 			return flags, fmt.Errorf("--schema-ref: %w", source.PathError(path, err))
 		}
 	}
 	for _, path := range o.Values {
-		file, err := s.read(path)
+		file, err := o.read(path)
 		if err != nil {
 			return flags, err
 		}
@@ -141,16 +131,28 @@ func (s *Session) configure() (flags suite.Settings, err error) {
 }
 
 // read reads a file, or the standard input for "-".
-func (s *Session) read(path string) (*source.File, error) {
+func (o Options) read(path string) (*source.File, error) {
 	if path != "-" {
 		return source.Read(path)
 	}
-	if s.options.Stdin == nil {
+	if o.Stdin == nil {
 		return nil, errors.New(`there is no standard input to read for "-"`)
 	}
-	data, err := io.ReadAll(s.options.Stdin)
+	data, err := io.ReadAll(o.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	return source.Decode("stdin", data)
+}
+
+// hideInUsageError keeps a credential out of the error for a flag that does not parse.
+func (o Options) hideInUsageError(err error) error {
+	refused, ok := errors.AsType[*values.FlagError](err)
+	if !ok || o.ShowSecrets || refused.Name == "set-file" {
+		return err
+	}
+	if key := redact.CredentialKeyIn(refused.Text); key != "" {
+		return fmt.Errorf("the --%s that sets %s does not parse; --set-literal takes a value as it is, and --show-secrets shows the fault", refused.Name, key)
+	}
+	return err
 }

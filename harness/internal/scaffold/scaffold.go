@@ -68,18 +68,19 @@ func Write(r Request) (Setup, error) {
 	if err := errors.Join(plan.Unfollowed()...); err != nil {
 		return setup, err
 	}
-	if info, err := os.Stat(r.Folder); err != nil || !info.IsDir() || len(plan.Cases) == 0 {
+	cases := suite.Installations(plan.Entries)
+	if info, err := os.Stat(r.Folder); err != nil || !info.IsDir() || len(cases) == 0 {
 		return setup, fmt.Errorf("%s is not a folder that is a chart or holds one", r.Folder)
 	}
 	config := filepath.Join(r.Folder, configName)
-	unconfigured := slices.DeleteFunc(slices.Clone(plan.Cases), func(c *suite.Case) bool { return c.Config != "" })
+	unconfigured := slices.DeleteFunc(slices.Clone(cases), func(c *suite.Case) bool { return c.Config != "" })
 	if len(unconfigured) > 0 || suite.Exists(config) {
 		// A version in the config becomes part of each case's name. Existing snapshots would keep their old
 		// names, and no case would be compared with them.
 		keepNames := r.KubeVersion == "" && slices.ContainsFunc(unconfigured, func(c *suite.Case) bool { return suite.Exists(c.Store.Path(c.SnapshotName())) })
 		if !suite.Exists(config) {
 			setup = Setup{config, !suite.Exists(filepath.Join(r.Folder, baselineName))}
-		} else if slices.ContainsFunc(plan.Cases, func(c *suite.Case) bool {
+		} else if slices.ContainsFunc(cases, func(c *suite.Case) bool {
 			return c.Config == config && c.Policy.Baseline != "" && !suite.Exists(c.Policy.Baseline)
 		}) {
 			setup = Setup{config, true} // an earlier init was interrupted
@@ -89,9 +90,9 @@ func Write(r Request) (Setup, error) {
 			Charts, Suites    []string
 			Version, Baseline string
 			KeepNames         bool
-		}{r.chartPatterns(unconfigured, plan.Cases), suites, version.String(), baselineName, keepNames})
+		}{r.chartPatterns(unconfigured, cases), suites, version.String(), baselineName, keepNames})
 	}
-	return setup, errors.Join(err, r.createOptional(plan.Cases), r.extendHelmignore(plan.Cases), r.tellUnrunSuites())
+	return setup, errors.Join(err, r.createOptional(cases), r.extendHelmignore(cases), r.tellUnrunSuites())
 }
 
 func chartsOf(cases []*suite.Case) []string {

@@ -12,10 +12,7 @@ import (
 // checkNames ignores letter case, as the file systems of macOS and Windows do.
 func (p *Plan) checkNames() error {
 	seen, folders := map[string]*Case{}, map[string]string{}
-	for _, c := range p.Cases {
-		if c.Test != nil {
-			continue
-		}
+	for _, c := range Only[*Case](p.Entries) {
 		key := strings.ToLower(source.Absolute(c.Store.Path(c.SnapshotName())))
 		if err := c.checkFolders(seen, folders); err != nil {
 			return err

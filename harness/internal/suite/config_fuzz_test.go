@@ -48,7 +48,7 @@ func FuzzConfig(f *testing.F) {
 		if err != nil {
 			return nil, nil, err
 		}
-		for _, c := range plan.Cases {
+		for _, c := range Only[*Case](plan.Entries) {
 			names, settings = append(names, c.SnapshotName()), append(settings, fmt.Sprint(c.ReleaseName, c.Namespace, *c.Upgrade, len(c.Asserts)))
 			for _, layer := range c.Overrides.Layers {
 				settings = append(settings, layer.Data)

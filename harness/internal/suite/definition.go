@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/chartrig/chartrig/harness/internal/lint"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
@@ -125,7 +127,7 @@ func (c *config) readExpectation(d *definition, node decode.Node) conditional[Ex
 
 func readRule(node decode.Node) string {
 	known := append(rules.IDs(), AssertionRule)
-	if !slices.Contains(known, node.Text()) && !rules.IsCustomID(node.Text()) {
+	if !slices.Contains(known, node.Text()) && !lint.IsCustomID(node.Text()) {
 		node.Failf("there is no rule %q%s", node.Text(), spelling.Suggest(node.Text(), known))
 	}
 	return node.Text()

@@ -11,26 +11,26 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// Family lists the cases of every chart that has a subject's folder name, from all configs, whether they are
+// Family lists the cases of every chart that has a chart under test's folder name, from all configs, whether they are
 // in the plan or not. It has the versions that the configs name, so it is the same in the jobs for each
 // version. The tests of suites are not among them.
-func (p *Plan) Family(subject *ChartUnderTest) ([]*Case, error) {
-	configs, err := p.configsNear(subject)
+func (p *Plan) Family(tested *ChartUnderTest) ([]*Case, error) {
+	configs, err := p.configsNear(tested)
 	if err != nil {
 		return nil, err
 	}
 	// A config that no search finds, by its name or its place, is known from the snapshots that it owns.
-	owners, err := snapshot.Store{Folder: subject.Store.Path(subject.Folder)}.List(func(name string) bool { return "/"+name == crdSuffix })
+	owners, err := snapshot.Store{Folder: tested.Store.Path(tested.Folder)}.List(func(name string) bool { return "/"+name == crdSuffix })
 	if err != nil {
 		return nil, err
 	}
 	var family []*selection
-	if slices.Contains(slices.Collect(maps.Values(owners)), subject.ChartOwner) {
-		family = append(family, bareSelection(subject.Chart))
+	if slices.Contains(slices.Collect(maps.Values(owners)), tested.ChartOwner) {
+		family = append(family, bareSelection(tested.Chart))
 	}
 	searchable := len(configs)
 	for _, owner := range slices.Compact(slices.Sorted(maps.Values(owners))) {
-		path := filepath.Join(subject.Anchor, owner)
+		path := filepath.Join(tested.Anchor, owner)
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			configs = append(configs, path)
 		}
@@ -47,17 +47,17 @@ func (p *Plan) Family(subject *ChartUnderTest) ([]*Case, error) {
 			continue
 		}
 		seen[source.Absolute(path)] = true
-		s, err := p.selectFolder(path, subject.Folder)
+		s, err := p.selectFolder(path, tested.Folder)
 		if err != nil {
 			return nil, err
 		}
-		if i < searchable && slices.ContainsFunc(s.chosen, func(other string) bool { return SameTarget(other, subject.Chart) }) {
+		if i < searchable && slices.ContainsFunc(s.chosen, func(other string) bool { return SameTarget(other, tested.Chart) }) {
 			family = nil // the config inherits what the chart wrote with none
 		}
 		configured = append(configured, s)
 	}
-	if subject.Config == "" {
-		family = []*selection{bareSelection(subject.Chart)}
+	if tested.Config == "" {
+		family = []*selection{bareSelection(tested.Chart)}
 	}
 	return p.familyCases(append(family, configured...))
 }
@@ -68,8 +68,8 @@ func (p *Plan) familyCases(family []*selection) ([]*Case, error) {
 	var all []*Case
 	for _, s := range family {
 		for _, chartPath := range s.chosen {
-			subject, info := p.newSubject(s, chartPath)
-			cases, err := s.casesOf(subject, info, flags, false)
+			tested, info := p.newChartUnderTest(s, chartPath)
+			cases, err := s.casesOf(tested, info, flags, false)
 			if err != nil {
 				return nil, err
 			}
@@ -79,30 +79,30 @@ func (p *Plan) familyCases(family []*selection) ([]*Case, error) {
 	return all, nil
 }
 
-// Includes reports whether the plan has a subject's chart under that subject's config.
-func (p *Plan) Includes(subject *ChartUnderTest) bool {
-	return slices.ContainsFunc(p.claims, func(c claim) bool {
-		return c.Folder == subject.Folder && SameTarget(c.Chart, subject.Chart) && SameTarget(cmp.Or(c.Config, c.Chart), cmp.Or(subject.Config, subject.Chart))
+// Includes reports whether the plan has a chart under test's chart under that chart under test's config.
+func (p *Plan) Includes(tested *ChartUnderTest) bool {
+	return slices.ContainsFunc(p.ownerships, func(c ownership) bool {
+		return c.Folder == tested.Folder && SameTarget(c.Chart, tested.Chart) && SameTarget(cmp.Or(c.Config, c.Chart), cmp.Or(tested.Config, tested.Chart))
 	})
 }
 
-// treeAround is the tree in which other configs and charts may have to do with a subject: its Git repository or,
+// treeAround is the tree in which other configs and charts may have to do with a chart under test: its Git repository or,
 // with none, the nearest folder that holds the chart's neighbours and its config. That is the working folder if
 // it lies further up.
-func treeAround(subject *ChartUnderTest) (root string, inRepository bool) {
-	if repository, found := source.RepositoryOf(subject.Chart); found {
+func treeAround(tested *ChartUnderTest) (root string, inRepository bool) {
+	if repository, found := source.RepositoryOf(tested.Chart); found {
 		return repository, true
 	}
-	root = filepath.Join(subject.Chart, "..")
+	root = filepath.Join(tested.Chart, "..")
 	if holds(".", root) && !isTop(".") {
 		root = "."
 	}
-	common, found := source.FindAbove(root, func(folder string) bool { return holds(folder, cmp.Or(subject.Config, subject.Chart)) })
+	common, found := source.FindAbove(root, func(folder string) bool { return holds(folder, cmp.Or(tested.Config, tested.Chart)) })
 	if found && !isTop(common) {
 		root = common
 	}
 	if isTop(root) { // a whole disk is too much to search
-		root = subject.Chart
+		root = tested.Chart
 	}
 	return root, false
 }
@@ -115,8 +115,8 @@ func isUnreadable(folder string) bool {
 }
 
 // configsNear lists the configs that a search could find for a chart.
-func (p *Plan) configsNear(subject *ChartUnderTest) ([]string, error) {
-	root, inRepository := treeAround(subject)
+func (p *Plan) configsNear(tested *ChartUnderTest) ([]string, error) {
+	root, inRepository := treeAround(tested)
 	configs, err := p.configsIn.Try(source.Absolute(root), func() ([]string, error) {
 		if inRepository {
 			return searchConfigs(root, skipNothing)
@@ -130,10 +130,10 @@ func (p *Plan) configsNear(subject *ChartUnderTest) ([]string, error) {
 	// With no repository the tree may hold other projects, whose faults must not count.
 	configs = slices.DeleteFunc(slices.Clone(configs), func(path string) bool {
 		opened, err := p.open(path)
-		isOwn := func(chartPath string) bool { return SameTarget(chartPath, subject.Chart) }
-		return !holds(subject.Chart, path) && (err != nil || !slices.ContainsFunc(opened.chartsByFolder[subject.Folder], isOwn))
+		isOwn := func(chartPath string) bool { return SameTarget(chartPath, tested.Chart) }
+		return !holds(tested.Chart, path) && (err != nil || !slices.ContainsFunc(opened.chartsByFolder[tested.Folder], isOwn))
 	})
-	return slices.Concat(configsAbove(subject.Chart), configs), nil
+	return slices.Concat(configsAbove(tested.Chart), configs), nil
 }
 
 func (p *Plan) open(path string) (openedConfig, error) {

@@ -33,7 +33,7 @@ const (
 	SuiteRole    Role = "suites"
 	BaselineRole Role = "baseline"
 	SnapshotRole Role = "snapshots"
-	// WayRole is that of a subject's ways. Only their links count, since what they lead to has its own role.
+	// WayRole is that of a chart under test's ways. Only their links count, since what they lead to has its own role.
 	WayRole Role = "links"
 )
 
@@ -59,8 +59,9 @@ func (l *Lister) Dependencies(c *Case) []chart.DependencyPath {
 	})
 }
 
-// Inputs is the one list of what a case reads. Its order does not depend on how paths are spelt.
-func (l *Lister) Inputs(c *Case) []Input {
+// Inputs is the one list of what a case or a test reads. Its order does not depend on how paths are spelt.
+func (l *Lister) Inputs(entry Entry) []Input {
+	c := entry.Installation()
 	var inputs []Input
 	add := func(role Role, paths ...string) {
 		for _, path := range paths {
@@ -81,7 +82,7 @@ func (l *Lister) Inputs(c *Case) []Input {
 	add(WayRole, c.Ways...)
 	for _, layer := range c.Overrides.Layers {
 		// The values that are written in a config, a suite or an archive have no file of their own.
-		if file := layer.File; file != nil && file.Path != c.Config && !c.isSuite(file) && !c.inArchive(file) {
+		if file := layer.File; file != nil && file.Path != c.Config && file.Path != suiteFile(entry) && !c.inArchive(file) {
 			add(ValuesRole, file.Path)
 		}
 	}
@@ -99,9 +100,9 @@ func (l *Lister) Inputs(c *Case) []Input {
 		}
 	}
 	add(BaselineRole, cmp.Or(l.Baseline, c.Policy.Baseline))
-	if c.Test != nil {
+	if test, isTest := entry.(*Test); isTest {
 		add(SuiteRole, c.At.File.Path)
-		add(SuiteRole, commandFiles(c.Test.PostRenderer, c.Chart)...)
+		add(SuiteRole, commandFiles(test.PostRenderer, c.Chart)...)
 		add(SnapshotRole, filepath.Dir(helmunittest.SnapshotPath(c.At.File.Path, "")))
 	} else if c.Snapshot {
 		add(SnapshotRole, c.Store.Path(c.SnapshotName()), c.Store.Path(c.CRDSnapshot()))
@@ -110,9 +111,18 @@ func (l *Lister) Inputs(c *Case) []Input {
 }
 
 // HasUnknownInputs is true of a test that could not be read to its end.
-func (c *Case) HasUnknownInputs() bool { return c.Test != nil && c.Test.Err != nil }
+func HasUnknownInputs(entry Entry) bool {
+	test, isTest := entry.(*Test)
+	return isTest && test.Err != nil
+}
 
-func (c *Case) isSuite(file *source.File) bool { return c.Test != nil && file.Path == c.At.File.Path }
+// suiteFile is the path of a test's suite, and "" for a case.
+func suiteFile(entry Entry) string {
+	if test, isTest := entry.(*Test); isTest {
+		return test.At.File.Path
+	}
+	return ""
+}
 
 func (c *Case) inArchive(file *source.File) bool {
 	return isArchive(c.Chart) && strings.HasPrefix(file.Path, filepath.Clean(c.Chart)+string(filepath.Separator))

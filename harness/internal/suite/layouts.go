@@ -89,7 +89,7 @@ func mayHoldSuites(root, folder string) bool {
 // MissedSuites lists the suites that lie in a folder or in the plan's charts, and that the plan does not run.
 func (p *Plan) MissedSuites(folder string) []string {
 	folders := []string{folder}
-	for _, c := range p.claims {
+	for _, c := range p.ownerships {
 		folders = append(folders, c.Chart)
 	}
 	var files []string

@@ -11,8 +11,8 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// A claim says which stored files one subject of the run answers for.
-type claim struct {
+// An ownership says which stored files one chart under test of the run answers for.
+type ownership struct {
 	*ChartUnderTest
 	// inherits says that the files which the chart wrote with no config are now this config's.
 	inherits bool
@@ -20,21 +20,21 @@ type claim struct {
 	config   *config
 }
 
-type claimedFolder struct {
+type ownedFolder struct {
 	config        *config
 	store, folder string
 }
 
-func (p *Plan) addClaim(s *selection, subject *ChartUnderTest, cases []*Case) {
-	c := claim{subject, s.discover || !s.named, map[string]bool{}, s.config}
+func (p *Plan) addOwnership(s *selection, tested *ChartUnderTest, cases []*Case) {
+	c := ownership{tested, s.discover || !s.named, map[string]bool{}, s.config}
 	for _, each := range cases {
 		c.versions[versionSuffix(each.Name)] = true
 	}
-	p.claims = append(p.claims, c)
-	p.claimed[claimedFolder{s.config, source.Absolute(subject.Store.Folder), subject.Folder}] = true
+	p.ownerships = append(p.ownerships, c)
+	p.owned[ownedFolder{s.config, source.Absolute(tested.Store.Folder), tested.Folder}] = true
 }
 
-func (p *Plan) answersFor(c claim, name, owner string) bool {
+func (p *Plan) answersFor(c ownership, name, owner string) bool {
 	folder, _, _ := strings.Cut(name, "/")
 	if folder != c.Folder {
 		return owner == c.Owner && c.Config != "" && p.hasDropped(c, folder)
@@ -43,15 +43,15 @@ func (p *Plan) answersFor(c claim, name, owner string) bool {
 	switch {
 	case name == c.CRDSnapshot():
 		return ownedByChart
-	case len(c.versions) == 0: // no job, for any version, has a case of this subject
+	case len(c.versions) == 0: // no job, for any version, has a case of this chart under test
 		return owner == c.Owner
 	}
 	return c.versions[versionSuffix(name)] && (owner == c.Owner || ownedByChart && c.inherits)
 }
 
 // hasDropped reports whether a config has no chart of a folder name any more, in the part of it that is run.
-func (p *Plan) hasDropped(c claim, folder string) bool {
-	if p.claimed[claimedFolder{c.config, source.Absolute(c.Store.Folder), folder}] {
+func (p *Plan) hasDropped(c ownership, folder string) bool {
+	if p.owned[ownedFolder{c.config, source.Absolute(c.Store.Folder), folder}] {
 		return false
 	}
 	// A snapshot does not say which glob led to its chart, so the chart must be one to build under each.
@@ -82,12 +82,12 @@ type Orphan struct {
 	Name string
 	// ID is what --run is held against.
 	ID string
-	// Twin is the name of a case that reaches this file, because the file system ignores letter case.
-	Twin string
+	// OtherSpelling is the name of a case that reaches this file, because the file system ignores letter case.
+	OtherSpelling string
 }
 
-// twinOf looks among wanted paths, by their lower case, for another spelling of a file's.
-func twinOf(store snapshot.Store, name string, wanted map[string]string) string {
+// otherSpelling looks among wanted paths, by their lower case, for another spelling of a file's.
+func otherSpelling(store snapshot.Store, name string, wanted map[string]string) string {
 	path := source.Absolute(store.Path(name))
 	own, _ := os.Lstat(path) // SameFile says no to what is missing
 	other, _ := os.Lstat(wanted[strings.ToLower(path)])
@@ -105,7 +105,7 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 			folded[strings.ToLower(path)] = path
 		}
 	}
-	for _, first := range p.claims {
+	for _, first := range p.ownerships {
 		folder := source.Absolute(first.Store.Folder)
 		if listed[folder] {
 			continue
@@ -117,21 +117,21 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(owners)) {
 			ownerPath := filepath.Join(first.Anchor, owners[name])
-			if slices.ContainsFunc(p.disclaimed, func(s *ChartUnderTest) bool { return strings.HasPrefix(name, s.Folder+"/") }) {
+			if slices.ContainsFunc(p.unpruned, func(s *ChartUnderTest) bool { return strings.HasPrefix(name, s.Folder+"/") }) {
 				continue
 			}
-			answers := func(c claim) bool { return samePath(c.Store.Folder, folder) && p.answersFor(c, name, owners[name]) }
+			answers := func(c ownership) bool { return samePath(c.Store.Folder, folder) && p.answersFor(c, name, owners[name]) }
 			// Of a config's charts, the one in whose folder the file lies is the one to name.
-			i := slices.IndexFunc(p.claims, func(c claim) bool { return strings.HasPrefix(name, c.Folder+"/") && answers(c) })
+			i := slices.IndexFunc(p.ownerships, func(c ownership) bool { return strings.HasPrefix(name, c.Folder+"/") && answers(c) })
 			if i < 0 {
-				i = slices.IndexFunc(p.claims, answers)
+				i = slices.IndexFunc(p.ownerships, answers)
 			}
 			orphan, found := p.vanished(first.Store, name, ownerPath)
 			if i >= 0 {
-				orphan, found = Orphan{ChartUnderTest: p.claims[i].ChartUnderTest, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
+				orphan, found = Orphan{ChartUnderTest: p.ownerships[i].ChartUnderTest, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
 			}
 			if found {
-				orphan.Twin = twinOf(first.Store, name, folded)
+				orphan.OtherSpelling = otherSpelling(first.Store, name, folded)
 				orphans = append(orphans, orphan)
 			}
 		}
@@ -167,7 +167,7 @@ func withCRDs(orphans []Orphan, wanted map[string]bool) []Orphan {
 // Tidy removes what a killed update has left in the run's stores.
 func (p *Plan) Tidy() {
 	done := map[string]bool{}
-	for _, c := range p.claims {
+	for _, c := range p.ownerships {
 		if !done[c.Store.Folder] {
 			done[c.Store.Folder] = true
 			c.Store.Tidy()
@@ -175,5 +175,18 @@ func (p *Plan) Tidy() {
 	}
 }
 
-// SkipPruning makes the run leave a subject's stored files alone.
-func (p *Plan) SkipPruning(subject *ChartUnderTest) { p.disclaimed = append(p.disclaimed, subject) }
+// SkipPruning makes the run leave a chart under test's stored files alone.
+func (p *Plan) SkipPruning(tested *ChartUnderTest) { p.unpruned = append(p.unpruned, tested) }
+
+// CheckOwner refuses a stored file that an update must not replace: one that is no snapshot, or another config's.
+func (s *ChartUnderTest) CheckOwner(file *source.File) error {
+	header := snapshot.ReadHeader(file.Text)
+	if err := header.Check(file); err != nil {
+		return err
+	}
+	ownerPath := filepath.Join(s.Anchor, header.Owner)
+	if header.Owner != "" && header.Owner != s.Owner && header.Owner != s.ChartOwner && !IsGone(ownerPath, file.Path) && !SameTarget(ownerPath, s.Chart) {
+		return source.Errorf(file.At(1, 1), "the snapshot belongs to %s, and two cases cannot share a file; update that first, or delete the file", ownerPath)
+	}
+	return nil
+}

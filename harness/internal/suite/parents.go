@@ -10,11 +10,11 @@ import (
 
 // Parents lists the charts that render a chart as a subchart, at any depth, from its folder or from a copy.
 // They are those that a search could find and those of the plan.
-func (p *Plan) Parents(subject *ChartUnderTest) []string {
-	root, _ := treeAround(subject)
+func (p *Plan) Parents(tested *ChartUnderTest) []string {
+	root, _ := treeAround(tested)
 	sources := p.sourcesIn.Get(source.Absolute(root), func() map[string][]string {
 		found, _ := search(root, isUnreadable) // with that, only an unreadable root fails
-		for _, c := range p.claims {
+		for _, c := range p.ownerships {
 			found.charts = append(found.charts, c.Chart)
 		}
 		parents, seen := map[string][]string{}, map[string]bool{}
@@ -31,8 +31,8 @@ func (p *Plan) Parents(subject *ChartUnderTest) []string {
 		}
 		return parents
 	})
-	parents := slices.Clone(sources[source.RealPath(subject.Chart)])
-	for path := subject.Chart; vendored(path); {
+	parents := slices.Clone(sources[source.RealPath(tested.Chart)])
+	for path := tested.Chart; vendored(path); {
 		path = filepath.Join(path, "..", "..")
 		parents = append(parents, path)
 	}

@@ -19,16 +19,18 @@ import (
 
 // A Plan is the cases of a run, and the snapshots that the run answers for.
 type Plan struct {
-	Cases []*Case
+	// Paths are those that the plan was made from.
+	Paths   []string
+	Entries []Entry
 
 	flags      Settings
 	snapshots  string
-	claims     []claim
-	claimed    map[claimedFolder]bool
+	ownerships []ownership
+	owned      map[ownedFolder]bool
 	selections []*selection
 	// searched holds the folders among the paths, and outside what lies behind the links that leave them.
 	searched, outside []string
-	disclaimed        []*ChartUnderTest
+	unpruned          []*ChartUnderTest
 	abandoned         []Orphan
 	// suiteFiles holds each chart and suite file that is in the plan, since several configs may name one.
 	suiteFiles map[[2]string]bool
@@ -62,7 +64,7 @@ const defaultSnapshots = "snapshots"
 
 // NewPlan finds the cases that the paths stand for. Snapshots, if set, replaces every snapshots folder.
 func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
-	p := &Plan{flags: flags, snapshots: snapshots, suiteFiles: map[[2]string]bool{}, claimed: map[claimedFolder]bool{}, ways: map[string]string{}}
+	p := &Plan{Paths: paths, flags: flags, snapshots: snapshots, suiteFiles: map[[2]string]bool{}, owned: map[ownedFolder]bool{}, ways: map[string]string{}}
 	var selections []*selection
 	for _, path := range paths {
 		found, err := p.selectPath(filepath.Clean(path))
@@ -86,6 +88,9 @@ func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
 	}
 	return p, p.checkNames()
 }
+
+// Again makes the plan anew, from the files as they are now.
+func (p *Plan) Again() (*Plan, error) { return NewPlan(p.Paths, p.flags, p.snapshots) }
 
 func mergeSelections(selections, more []*selection) []*selection {
 	key := func(s *selection) string { return source.Absolute(cmp.Or(s.path, s.charts[0])) }
@@ -243,35 +248,35 @@ func describeChart(chartPath string) (string, chart.Info) {
 	return segment(escape(name)), info
 }
 
-func (p *Plan) newSubject(s *selection, chartPath string) (*ChartUnderTest, chart.Info) {
-	subject := &ChartUnderTest{Chart: chartPath, Config: s.path, PinVersion: s.pinVersion, Policy: s.policy}
-	subject.Ways = p.waysTo(s.path, chartPath)
-	subject.Whole = len(s.chosen) == len(s.charts)
+func (p *Plan) newChartUnderTest(s *selection, chartPath string) (*ChartUnderTest, chart.Info) {
+	tested := &ChartUnderTest{Chart: chartPath, Config: s.path, PinVersion: s.pinVersion, Use: ForSnapshots, Policy: s.policy}
+	tested.Ways = p.waysTo(s.path, chartPath)
+	tested.Whole = len(s.chosen) == len(s.charts)
 	var info chart.Info
-	subject.Folder, info = describeChart(chartPath)
+	tested.Folder, info = describeChart(chartPath)
 	owner := cmp.Or(s.path, chartPath)
 	home, inRepository := source.RepositoryOf(owner)
 	if !inRepository {
 		home = filepath.Join(chartPath, "..")
 	}
-	subject.Store.Folder = cmp.Or(p.snapshots, s.snapshots, filepath.Join(home, defaultSnapshots))
+	tested.Store.Folder = cmp.Or(p.snapshots, s.snapshots, filepath.Join(home, defaultSnapshots))
 	if p.snapshots == "" {
-		subject.Store.Checkout = home
+		tested.Store.Checkout = home
 	}
 	// Owners must read the same on every machine.
-	subject.Anchor = home
-	if beside := filepath.Join(subject.Store.Folder, ".."); !inRepository {
+	tested.Anchor = home
+	if beside := filepath.Join(tested.Store.Folder, ".."); !inRepository {
 		if _, below := source.Within(beside, owner); below {
-			subject.Anchor = beside
+			tested.Anchor = beside
 		}
 	}
 	ownChart := chartPath
 	if info.IsArchive {
 		ownChart = filepath.Dir(chartPath) // its own name changes with every version
 	}
-	subject.ChartOwner = source.Relative(subject.Anchor, ownChart)
-	subject.Owner = source.Relative(subject.Anchor, cmp.Or(s.path, ownChart))
-	return subject, info
+	tested.ChartOwner = source.Relative(tested.Anchor, ownChart)
+	tested.Owner = source.Relative(tested.Anchor, cmp.Or(s.path, ownChart))
+	return tested, info
 }
 
 // conventions are where chart repositories keep value files, and the names that those give their cases.
@@ -306,21 +311,21 @@ func discover(info chart.Info) ([]*definition, error) {
 }
 
 func (p *Plan) addChart(s *selection, chartPath string) error {
-	subject, info := p.newSubject(s, chartPath)
+	tested, info := p.newChartUnderTest(s, chartPath)
 	suiteFiles := s.suiteFiles(chartPath)
-	cases, err := s.casesOf(subject, info, p.flags, len(suiteFiles) > 0)
+	cases, err := s.casesOf(tested, info, p.flags, len(suiteFiles) > 0)
 	if err != nil {
 		return err
 	}
-	p.Cases = append(p.Cases, cases...)
-	p.addClaim(s, subject, cases)
-	p.addSuites(s.config, subject, s.settings.with(p.flags), suiteFiles)
+	p.Entries = append(p.Entries, Entries(cases)...)
+	p.addOwnership(s, tested, cases)
+	p.addSuites(s.config, tested, s.settings.with(p.flags), suiteFiles)
 	return nil
 }
 
 // casesOf lists the cases of one of the selection's charts, without the tests of its suites.
-func (s *selection) casesOf(subject *ChartUnderTest, info chart.Info, flags Settings, hasSuites bool) ([]*Case, error) {
-	definitions, chartPath := s.cases, subject.Chart
+func (s *selection) casesOf(tested *ChartUnderTest, info chart.Info, flags Settings, hasSuites bool) ([]*Case, error) {
+	definitions, chartPath := s.cases, tested.Chart
 	if s.discover {
 		discovered, err := discover(info)
 		if err != nil {
@@ -337,7 +342,7 @@ func (s *selection) casesOf(subject *ChartUnderTest, info chart.Info, flags Sett
 		for _, c := range d.cells() {
 			settings := defaultSettings.with(s.settings).with(d.settings).with(Settings{Overrides: values.Overrides{Layers: d.layersOf(c)}}).with(flags)
 			base := Case{
-				ChartUnderTest: subject, Settings: settings, Name: d.nameOf(c), Snapshot: d.snapshot, At: d.at,
+				ChartUnderTest: tested, Settings: settings, Name: d.nameOf(c), Snapshot: d.snapshot, At: d.at,
 				KubeVersion: schema.MinorVersion(snapshot.DefaultKubeMinor),
 				Optional:    d.name == defaultsName && d.at.File == nil && (len(definitions) > 1 || hasSuites),
 				Asserts:     applicable(d.asserts, c, chartPath), Expect: applicable(d.expect, c, chartPath),

@@ -23,34 +23,37 @@ func ParseShard(text string) (Shard, error) {
 	return Shard{index, count}, nil
 }
 
+// IsFirst is true of the shard that looks after what belongs to no case, and of a whole run.
+func (s Shard) IsFirst() bool { return s.Index <= 1 }
+
 func (s Shard) String() string { return fmt.Sprintf("%d/%d", s.Index, s.Count) }
 
-// Of returns the shard's run of the cases. It depends on nothing but their order.
-func (s Shard) Of(cases []*Case) []*Case {
+// Of returns the shard's run of the entries. It depends on nothing but their order.
+func (s Shard) Of(entries []Entry) []Entry {
 	if s.Count == 0 {
-		return cases
+		return entries
 	}
-	return cases[cut(cases, s.Index-1, s.Count):cut(cases, s.Index, s.Count)]
+	return entries[cut(entries, s.Index-1, s.Count):cut(entries, s.Index, s.Count)]
 }
 
 // cut returns where a number of shards end: at the edge of a chart if one is within a tenth of a shard,
 // and never inside a suite, whose tests share a file of snapshots. Rounding up fills the first shards first.
-func cut(cases []*Case, shards, count int) int {
-	even := (len(cases)*shards + count - 1) / count
-	inside := func(at int) bool { return at > 0 && at < len(cases) }
-	for distance := 0; distance <= len(cases)/count/10; distance++ {
+func cut(entries []Entry, shards, count int) int {
+	even := (len(entries)*shards + count - 1) / count
+	inside := func(at int) bool { return at > 0 && at < len(entries) }
+	for distance := 0; distance <= len(entries)/count/10; distance++ {
 		for _, at := range []int{even - distance, even + distance} {
-			if !inside(at) || cases[at-1].Chart != cases[at].Chart {
+			if !inside(at) || entries[at-1].Installation().Chart != entries[at].Installation().Chart {
 				return at
 			}
 		}
 	}
-	for inside(even) && sameSuite(cases[even-1], cases[even]) {
+	for inside(even) && sameSuite(entries[even-1], entries[even]) {
 		even++
 	}
 	return even
 }
 
-func sameSuite(a, b *Case) bool {
-	return a.Test != nil && b.Test != nil && a.Chart == b.Chart && a.At.File.Path == b.At.File.Path
+func sameSuite(a, b Entry) bool {
+	return suiteFile(a) != "" && suiteFile(a) == suiteFile(b) && a.Installation().Chart == b.Installation().Chart
 }

@@ -16,7 +16,7 @@ func TestShardsPartitionTheCases(t *testing.T) {
 		{"more shards than cases", []int{1}, []int{1, 0, 0}},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			var cases, joined []*Case
+			var cases, joined []Entry
 			for i, count := range row.charts {
 				for range count {
 					cases = append(cases, &Case{ChartUnderTest: &ChartUnderTest{Chart: strconv.Itoa(i)}})

@@ -8,8 +8,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+
 	"github.com/chartrig/chartrig/harness/internal/assert"
-	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
@@ -73,6 +74,7 @@ type ChartUnderTest struct {
 	Config     string
 	Store      snapshot.Store
 	PinVersion bool
+	Use        Use
 	Policy     suppress.Policy
 	// Ways are the paths through symbolic links by which a search has found the config or the chart.
 	Ways []string
@@ -81,6 +83,32 @@ type ChartUnderTest struct {
 	// Owner goes into the header of the cases' snapshots, and ChartOwner into that of the CRDs', which
 	// all configs share. Both are paths from Anchor.
 	Owner, ChartOwner, Anchor string
+}
+
+// A Use is what a chart is loaded for.
+type Use int
+
+// The uses.
+const (
+	// AsItIs reads the chart as Helm does.
+	AsItIs Use = iota
+	// ForSnapshots reads it the same in every checkout, and without the snapshots that may lie inside it.
+	ForSnapshots
+	// ForSuites accepts what helm-unittest does: a library chart, and missing dependencies.
+	ForSuites
+)
+
+// LoadOptions say how the case's chart is read.
+func (c *Case) LoadOptions() chart.Options {
+	options := chart.Options{Helm: c.Helm(), Dependencies: c.Dependencies, SchemaRefs: c.SchemaRefs, Lenient: c.Use == ForSuites}
+	if c.Use == ForSnapshots {
+		options.UnixLineEndings = true
+		options.PinVersion = c.PinVersion
+		if _, inside := source.Within(c.Chart, c.Store.Folder); inside {
+			options.Exclude = c.Store.Folder
+		}
+	}
+	return options
 }
 
 // CRDSnapshot is the name in the store of the chart's crds folders. No case's name can start with "_".
@@ -92,7 +120,7 @@ const crdSuffix = "/_crds.yaml"
 type Case struct {
 	*ChartUnderTest
 	Settings
-	// Name is unique within the subject, and safe as a path on every file system.
+	// Name is unique within the chart under test, and safe as a path on every file system.
 	Name        string
 	KubeVersion schema.Version
 	// BothHelms says that the config wants the case to work under both major versions, whichever of them run.
@@ -104,16 +132,10 @@ type Case struct {
 	// Expect is nil unless the case lists its faults.
 	Expect []Expectation
 	At     source.Place // where the case is defined
-	// Test is set for a test of a helm-unittest suite, which has its own assertions and its own way to render.
-	// The settings then describe an installation of the whole chart with the test's values.
-	Test *helmunittest.Test
 }
 
 // ID is "redis/ci/tls".
 func (c *Case) ID() string {
-	if c.Test != nil {
-		return c.Folder + "/" + c.Name // a test's name is free text, and no path to clean
-	}
 	return path.Join(c.Folder, c.Name)
 }
 

@@ -70,42 +70,43 @@ func (c *config) checkSuiteGlobs() error {
 }
 
 // addAbandoned makes an orphan of each .snap file whose suite is gone.
-func (p *Plan) addAbandoned(c *config, subject *ChartUnderTest) {
+func (p *Plan) addAbandoned(c *config, tested *ChartUnderTest) {
 	var files []string
 	if c.discoversSuites() {
-		files = helmunittest.Abandoned(subject.Chart, defaultSuites)
+		files = helmunittest.Abandoned(tested.Chart, defaultSuites)
 	}
 	for _, glob := range c.suites {
 		patterns := []string{glob.Text()}
-		files = slices.Concat(files, helmunittest.Abandoned(filepath.Dir(c.path), patterns), helmunittest.Abandoned(subject.Chart, patterns))
+		files = slices.Concat(files, helmunittest.Abandoned(filepath.Dir(c.path), patterns), helmunittest.Abandoned(tested.Chart, patterns))
 	}
 	for _, file := range files {
-		if key := [2]string{"", source.Absolute(file)}; !p.suiteFiles[key] && !inOtherChart(file, subject.Chart) {
-			own := *subject
-			own.Store, p.suiteFiles[key] = snapshot.Store{Folder: filepath.Dir(file), Checkout: Checkout(subject.Chart)}, true
-			p.abandoned = append(p.abandoned, Orphan{ChartUnderTest: &own, Name: filepath.Base(file), ID: subject.Folder + "/" + source.Relative(subject.Chart, file)})
+		if key := [2]string{"", source.Absolute(file)}; !p.suiteFiles[key] && !inOtherChart(file, tested.Chart) {
+			own := *tested
+			own.Store, p.suiteFiles[key] = snapshot.Store{Folder: filepath.Dir(file), Checkout: Checkout(tested.Chart)}, true
+			p.abandoned = append(p.abandoned, Orphan{ChartUnderTest: &own, Name: filepath.Base(file), ID: tested.Folder + "/" + source.Relative(tested.Chart, file)})
 		}
 	}
 }
 
-func (p *Plan) addSuites(c *config, subject *ChartUnderTest, settings Settings, files []string) {
+func (p *Plan) addSuites(c *config, tested *ChartUnderTest, settings Settings, files []string) {
 	var tests []*helmunittest.Test
-	reader := helmunittest.Reader{Checkout: Checkout(subject.Chart)}
+	reader := helmunittest.Reader{Checkout: Checkout(tested.Chart)}
 	for _, file := range files {
-		if key := [2]string{source.Absolute(subject.Chart), source.Absolute(file)}; !p.suiteFiles[key] {
+		if key := [2]string{source.Absolute(tested.Chart), source.Absolute(file)}; !p.suiteFiles[key] {
 			p.suiteFiles[key], tests = true, append(tests, reader.ReadFile(file)...)
 		}
 	}
-	p.addAbandoned(c, subject)
-	own := *subject // tests load the chart in another way, so they say nothing about the subject's snapshots
-	p.Cases = append(p.Cases, TestCases(&own, settings, tests)...)
+	p.addAbandoned(c, tested)
+	p.Entries = append(p.Entries, Entries(NewTests(tested, settings, tests))...)
 }
 
-// TestCases makes a case of each test. Of the settings, only those that suites cannot give apply.
-func TestCases(subject *ChartUnderTest, settings Settings, tests []*helmunittest.Test) []*Case {
-	cases, seen := make([]*Case, len(tests)), map[string]int{}
+// NewTests names some tests, and gives each its installation. Of the settings, only those that suites cannot give apply.
+func NewTests(tested *ChartUnderTest, settings Settings, tests []*helmunittest.Test) []*Test {
+	tested = new(*tested) // tests load the chart in another way, so they say nothing about its snapshots
+	tested.Use = ForSuites
+	named, seen := make([]*Test, len(tests)), map[string]int{}
 	for i, t := range tests {
-		name := source.Relative(subject.Chart, t.At.File.Path)
+		name := source.Relative(tested.Chart, t.At.File.Path)
 		if t.Name != "" {
 			name += "/" + t.Name
 		}
@@ -125,8 +126,9 @@ func TestCases(subject *ChartUnderTest, settings Settings, tests []*helmunittest
 		if version, err := schema.ParseVersion(cmp.Or(t.KubeMajor, "1") + "." + t.KubeMinor); err == nil {
 			own.KubeVersions = []schema.Version{version}
 		}
-		cases[i] = Plain(own)
-		cases[i].ChartUnderTest, cases[i].Name, cases[i].At, cases[i].Test = subject, name, t.At, t
+		c := Plain(own)
+		c.ChartUnderTest, c.Name, c.At = tested, name, t.At
+		named[i] = &Test{t, c}
 	}
-	return cases
+	return named
 }

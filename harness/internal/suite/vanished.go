@@ -136,12 +136,12 @@ func (p *Plan) stray(store snapshot.Store, name, ownerPath string) (Orphan, bool
 		return Orphan{}, false
 	}
 	folder, _, _ := strings.Cut(name, "/")
-	if slices.ContainsFunc(p.claims, func(c claim) bool { return c.Folder == folder }) {
+	if slices.ContainsFunc(p.ownerships, func(c ownership) bool { return c.Folder == folder }) {
 		return Orphan{}, false
 	}
-	i := slices.IndexFunc(p.claims, func(c claim) bool { return c.Whole && c.Config != "" && samePath(c.Config, ownerPath) })
+	i := slices.IndexFunc(p.ownerships, func(c ownership) bool { return c.Whole && c.Config != "" && samePath(c.Config, ownerPath) })
 	if i < 0 {
 		return p.vanished(store, name, ownerPath)
 	}
-	return Orphan{ChartUnderTest: &ChartUnderTest{Chart: p.claims[i].Chart, Config: p.claims[i].Config, Store: store}, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
+	return Orphan{ChartUnderTest: &ChartUnderTest{Chart: p.ownerships[i].Chart, Config: p.ownerships[i].Config, Store: store}, Name: name, ID: strings.TrimSuffix(name, ".yaml")}, true
 }

@@ -42,7 +42,8 @@ tests:
 func FuzzSuite(f *testing.F) {
 	f.Add(fullSuite, "spec.list[?(@.n > 1 && @.name =~ /b/)].on[-1]")
 	f.Add("tests: [{it: a, asserts: [{isKind: {of: Pod}}]}]", `$..labels["a.b/c"]~`)
-	parts, fault := new(Runner).parse(fuzzedPod)
+	runner := &Runner{Parsed: &Cache{}}
+	parts, fault := runner.parse(fuzzedPod)
 	if fault != nil {
 		f.Fatal(fault)
 	}

@@ -16,15 +16,17 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// A Runner runs tests, and parses an output that several of them share only once. Its zero value is ready,
-// and it is safe for concurrent use.
+// A Runner runs tests. It is safe for concurrent use.
 type Runner struct {
 	SkipSchema bool
 	// Coverage may be nil.
 	Coverage release.CoverageSink
-
-	parsed memo.Cache[string, *assert.Content]
+	// Parsed lets tests with the same output share one parse.
+	Parsed *Cache
 }
+
+// A Cache holds parsed documents by their text.
+type Cache = memo.Cache[string, *assert.Content]
 
 // An Outcome is what a test gave. With Err or Skip set, no assertion was checked.
 type Outcome struct {
@@ -147,7 +149,7 @@ func (r *Runner) parse(text string) ([]part, *source.Error) {
 	start := 0
 	for _, cut := range append(separator.FindAllStringIndex(text, -1), []int{len(text), len(text)}) {
 		document := text[start:cut[0]]
-		content, err := r.parsed.Try(document, func() (*assert.Content, error) {
+		content, err := r.Parsed.Try(document, func() (*assert.Content, error) {
 			data, fault := readAs[map[string]any](&source.File{Text: document})
 			if fault != nil {
 				return nil, fault

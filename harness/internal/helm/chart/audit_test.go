@@ -13,8 +13,8 @@ import (
 	loader4 "helm.sh/helm/v4/pkg/chart/v2/loader"
 	chartutil4 "helm.sh/helm/v4/pkg/chart/v2/util"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
 type fileSet = map[string]string

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
 // archiveOf packs a chart from pairs of a name and a text.

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
-	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
 const overlaidMetadata = `apiVersion: v2

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
 func TestSwitches(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
-	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
 const template = `a: {{ .Values.always }}

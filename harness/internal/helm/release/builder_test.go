@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
-	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/parallel"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
 func TestWorkersChangeNoRender(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
-	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
 func textAt(at source.Place) string {

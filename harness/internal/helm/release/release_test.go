@@ -11,8 +11,8 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
-	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
 var target = Target{Name: "r", Namespace: "n", KubeVersion: "1.34.0", APIVersions: []string{"v1", "apps/v1"}}

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
-	"github.com/chartrig/chartrig/harness/internal/helm/testchart"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
 func TestValuesSchemasReachNothing(t *testing.T) {

@@ -203,9 +203,6 @@ func mergeInto(below, above any) any {
 	return lower
 }
 
-// Copy is yamldata.Copy.
-func Copy(data any) any { return yamldata.Copy(data) }
-
 // Describe names the shape of YAML data, with its article.
 func Describe(data any) string {
 	switch data.(type) {

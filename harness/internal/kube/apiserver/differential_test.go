@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/chartrig/chartrig/harness/internal/kube/dryrun"
+	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
@@ -68,7 +69,7 @@ func TestDifferential(t *testing.T) {
 			group.Go(func() error {
 				text := m.text()
 				found := rejectionsBy(cluster, text, applied)
-				if server.minor >= strictSince || !slices.ContainsFunc(found, func(f rules.Finding) bool { return f.Rule == rules.UnknownField }) {
+				if server.minor >= strictSince || !slices.ContainsFunc(found, func(f lint.Finding) bool { return f.Rule == rules.UnknownField }) {
 					answer, err := try(t.Context(), manifest.Parse(text).Objects[0], "")
 					tally.add(m, found, answer, err)
 				}
@@ -102,7 +103,7 @@ type tally struct {
 	alarms, missed, failed []string
 }
 
-func (t *tally) add(m mutant, found []rules.Finding, answer dryrun.Answer, err error) {
+func (t *tally) add(m mutant, found []lint.Finding, answer dryrun.Answer, err error) {
 	t.Lock()
 	defer t.Unlock()
 	switch {

@@ -134,7 +134,7 @@ func TestExamplesInEveryVersion(t *testing.T) {
 			switch found := rejections(cluster, e.manifest); {
 			case !e.refusedIn(minor) && len(found) > 0:
 				t.Errorf("1.%d accepts %s, but: %s", minor, e.name, found[0].Message)
-			case e.refusedIn(minor) && (len(found) != 1 || !strings.HasPrefix(found[0].Path.String(), e.path)):
+			case e.refusedIn(minor) && (len(found) != 1 || !strings.HasPrefix(found[0].At.Path.String(), e.path)):
 				t.Errorf("1.%d refuses %s at %s alone, but the findings are %v", minor, e.name, e.path, messages(found))
 			}
 		}

@@ -2,6 +2,7 @@ package apiserver_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"os"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/kube/apiserver"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -41,14 +43,14 @@ func newCluster(t testing.TB, minor int) schema.Cluster {
 }
 
 // rejections are the findings by which chartrig says that the server refuses a manifest.
-func rejections(cluster schema.Cluster, text string) []rules.Finding {
+func rejections(cluster schema.Cluster, text string) []lint.Finding {
 	return rejectionsBy(cluster, text, false)
 }
 
 // rejectionsBy are those of a creation, or of server-side apply.
-func rejectionsBy(cluster schema.Cluster, text string, applied bool) []rules.Finding {
-	var rejected []rules.Finding
-	findings, _ := new(rules.Checker).Check(rules.Input{Cluster: cluster, Documents: parse(text), Namespace: "default", Applied: applied})
+func rejectionsBy(cluster schema.Cluster, text string, applied bool) []lint.Finding {
+	var rejected []lint.Finding
+	findings := lint.Check(context.Background(), &lint.Input{Cluster: cluster, Documents: parse(text), Namespace: "default", Applied: applied}, rules.All()...)
 	for _, f := range findings {
 		if f.Rejected && !f.Tentative {
 			rejected = append(rejected, f)
@@ -57,7 +59,7 @@ func rejectionsBy(cluster schema.Cluster, text string, applied bool) []rules.Fin
 	return rejected
 }
 
-func messages(findings []rules.Finding) []string {
+func messages(findings []lint.Finding) []string {
 	var texts []string
 	for _, f := range findings {
 		texts = append(texts, f.Message)
@@ -148,7 +150,7 @@ func TestWording(t *testing.T) {
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			found, _ := new(rules.Checker).Check(rules.Input{Cluster: newCluster(t, test.minor), Documents: parse(test.manifest)})
+			found := lint.Check(t.Context(), &lint.Input{Cluster: newCluster(t, test.minor), Documents: parse(test.manifest)}, rules.All()...)
 			if len(found) != 1 || found[0].Message != test.message || !strings.Contains(found[0].Hint, test.hint) || found[0].Rejected != test.rejected {
 				t.Errorf("got %q in %+v", messages(found), found)
 			}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/chartrig/chartrig/harness/internal/check"
 	"github.com/chartrig/chartrig/harness/internal/kube/dryrun"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -160,7 +161,7 @@ func TestApply(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			_, kubeconfig := serve(t, test.replies)
-			r, err := run.Validate(t.Context(), run.Options{Paths: []string{write(t, "a.yaml", test.manifest)}, Namespace: "apps", Server: kubeconfig, Helm: 4})
+			r, err := check.Manifests(t.Context(), run.Options{Paths: []string{write(t, "a.yaml", test.manifest)}, Namespace: "apps", Server: kubeconfig, Helm: 4})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -188,7 +189,7 @@ func TestOnlyTheNamedKubeconfigCounts(t *testing.T) {
 		t.Error("an unknown context is accepted")
 	}
 	server.Close()
-	if _, err := run.Validate(t.Context(), run.Options{Server: working}); !errors.Is(err, dryrun.ErrUnreachable) {
+	if _, err := check.Manifests(t.Context(), run.Options{Server: working}); !errors.Is(err, dryrun.ErrUnreachable) {
 		t.Errorf("a closed server gives %v", err)
 	}
 }
@@ -209,7 +210,7 @@ func TestFindings(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			server, kubeconfig := serve(t, map[string]reply{create: test.reply, "POST /api/v1/namespaces/apps/serviceaccounts": created})
-			r, err := run.Validate(t.Context(), run.Options{Paths: []string{write(t, "a.yaml", test.manifest)}, Namespace: "apps", Server: kubeconfig})
+			r, err := check.Manifests(t.Context(), run.Options{Paths: []string{write(t, "a.yaml", test.manifest)}, Namespace: "apps", Server: kubeconfig})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -6,73 +6,82 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
 // APIUnavailable is for a kind that the target Kubernetes version does not serve.
-var APIUnavailable = &Rule{
+var APIUnavailable = &lint.Rule{
 	ID: "api-unavailable", Severity: result.Error,
 	Summary: "The target Kubernetes version does not serve an apiVersion and kind",
 	Doc:     "The API was removed, came later, or never existed, and Helm stops with \"no matches for kind\". A kind of a group that a CRD could supply is listed as not validated instead.",
+	Example: example("api-unavailable"),
+	Object:  func(p *lint.ObjectPass) { reportRefusals(p, notServed) },
+	Release: reportDryRun(notServed),
 }
 
-func checkAPI(p *objectPass) {
+// typeRefusals refuses an object that has no apiVersion or kind, or whose pair of them is not served.
+func typeRefusals(o *lint.Object) refusals {
 	for _, key := range []string{"apiVersion", "kind"} {
-		if p.Text(key) == "" {
-			p.report(MissingField, fieldpath.Keys(key), "is required but missing", "Every document must be a whole object. Check the conditions around its first lines, and the --- before it.").Rejected = true
-			p.validated = true
-			return
+		if o.Text(key) == "" {
+			return refusals{{
+				reason: missingField, path: fieldpath.Keys(key), statement: "is required but missing",
+				hint: "Every document must be a whole object. Check the conditions around its first lines, and the --- before it.",
+			}}
 		}
 	}
 	var statement string
-	switch kind := p.kind; {
+	switch kind := o.APIKind; {
 	case kind.Absent() && kind.Introduced != "":
-		statement = fmt.Sprintf("arrives in Kubernetes %s, after %s", kind.Introduced, p.cluster.Version)
+		statement = fmt.Sprintf("arrives in Kubernetes %s, after %s", kind.Introduced, o.Cluster.Version)
 	case kind.Absent():
 		statement = "was removed in Kubernetes " + kind.Removed
 	case kind != nil && kind.CRD != nil && !kind.Served:
 		statement = "is not served by its CRD"
-	case kind == nil && p.cluster.BuiltIn(p.APIVersion):
-		statement = "does not exist in Kubernetes " + p.cluster.Version.String()
+	case kind == nil && o.Cluster.BuiltIn(o.APIVersion):
+		statement = "does not exist in Kubernetes " + o.Cluster.Version.String()
 	default:
-		return
+		return nil
 	}
-	f := p.report(APIUnavailable, fieldpath.Keys("apiVersion"), "", p.replacementHint())
-	f.Message = fmt.Sprintf("%s %s %s, so %s cannot be installed", p.APIVersion, p.Kind, statement, p.Object)
-	f.Rejected, p.validated = true, true
+	return refusals{{
+		reason: notServed, path: fieldpath.Keys("apiVersion"), hint: replacementHint(o),
+		message: fmt.Sprintf("%s %s %s, so %s cannot be installed", o.APIVersion, o.Kind, statement, o),
+	}}
 }
 
-func (p *objectPass) replacementHint() string {
-	versions := slices.DeleteFunc(p.cluster.VersionsOf(p.Kind), func(version string) bool {
-		kind := p.cluster.Kind(version + "/" + p.Kind)
-		return version == p.APIVersion || kind.Deprecated != "" || kind.CRD != nil && (p.kind == nil || kind.CRD != p.kind.CRD)
+func replacementHint(o *lint.Object) string {
+	versions := slices.DeleteFunc(o.Cluster.VersionsOf(o.Kind), func(version string) bool {
+		kind := o.Cluster.Kind(version + "/" + o.Kind)
+		return version == o.APIVersion || kind.Deprecated != "" || kind.CRD != nil && (o.APIKind == nil || kind.CRD != o.APIKind.CRD)
 	})
 	switch {
-	case p.kind != nil && slices.Contains(versions, p.kind.Replacement):
-		return fmt.Sprintf("Use %s.", p.kind.Replacement)
+	case o.APIKind != nil && slices.Contains(versions, o.APIKind.Replacement):
+		return fmt.Sprintf("Use %s.", o.APIKind.Replacement)
 	case len(versions) > 0:
 		return fmt.Sprintf("Use %s.", strings.Join(versions, " or "))
-	case p.kind != nil && p.kind.CRD == nil:
+	case o.APIKind != nil && o.APIKind.CRD == nil:
 		return "No other version replaces it here. Guard the object with .Capabilities.APIVersions.Has, or drop it."
 	}
 	return "Check the spelling of apiVersion and kind."
 }
 
 // APIDeprecated is for a kind that still works and has an end.
-var APIDeprecated = &Rule{
+var APIDeprecated = &lint.Rule{
 	ID: "api-deprecated", Severity: result.Warning,
 	Summary: "An apiVersion and kind is deprecated in the target Kubernetes version",
 	Doc:     "A release that holds such an object can no longer be upgraded once the cluster drops the API. A deprecation with no date of removal is a note.",
+	Example: example("api-deprecated"),
+	Object:  checkDeprecation,
 }
 
-func checkDeprecation(p *objectPass) {
-	if p.kind == nil || p.kind.Absent() || p.kind.Deprecated == "" {
+func checkDeprecation(p *lint.ObjectPass) {
+	if p.APIKind == nil || p.APIKind.Absent() || p.APIKind.Deprecated == "" {
 		return
 	}
-	f := p.report(APIDeprecated, fieldpath.Keys("apiVersion"), "", p.replacementHint())
-	end := " and is removed in " + p.kind.Removed
-	if p.kind.Removed == "" {
+	f := p.Report(fieldpath.Keys("apiVersion"), "", replacementHint(p.Object))
+	end := " and is removed in " + p.APIKind.Removed
+	if p.APIKind.Removed == "" {
 		f.Severity, end = result.Note, ""
 	}
-	f.Message = fmt.Sprintf("%s %s is deprecated since Kubernetes %s%s, in %s", p.APIVersion, p.Kind, p.kind.Deprecated, end, p.Object)
+	f.Message = fmt.Sprintf("%s %s is deprecated since Kubernetes %s%s, in %s", p.APIVersion, p.Kind, p.APIKind.Deprecated, end, p.Object)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chartrig/chartrig/harness/internal/check"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 )
@@ -96,7 +97,7 @@ spec:
 func rejects(t *testing.T, text string, three, four []string) {
 	t.Helper()
 	for helm, want := range map[int][]string{3: three, 4: four} {
-		r, err := run.Validate(t.Context(), run.Options{Paths: []string{"-"}, Stdin: strings.NewReader(text), KubeVersion: "1.34", Helm: helm})
+		r, err := check.Manifests(t.Context(), run.Options{Paths: []string{"-"}, Stdin: strings.NewReader(text), KubeVersion: "1.34", Helm: helm})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,16 +6,22 @@ import (
 	"strings"
 
 	"golang.org/x/tools/txtar"
+
+	"github.com/chartrig/chartrig/harness/internal/lint"
 )
 
-// Each rule has an archive that holds a tiny chart twice. A file under faulty/ or fixed/ belongs to that
-// side alone, and any other to both. "user.yaml" is passed with -f, and the archive's comment may hold
-// further flags. The tests run both sides, and expect findings exactly where a line ends in "# want RULE".
-//
 //go:embed examples/*.txtar
 var examples embed.FS
 
-// An Example is a faulty chart and its correct twin.
+// example reads the archive of a rule whose example is not written beside its code.
+func example(id string) string {
+	data, _ := examples.ReadFile("examples/" + id + ".txtar") // a test requires every example
+	return string(data)
+}
+
+// An Example is a rule's archive, sorted for readers. A file under faulty/ or fixed/ belongs to that side alone,
+// and any other to both. "user.yaml" is passed with -f, and the archive's comment may hold further flags. The tests
+// run both sides, and expect findings exactly where a line ends in "# want RULE".
 type Example struct {
 	Flags                 string
 	Shared, Faulty, Fixed []txtar.File
@@ -23,11 +29,9 @@ type Example struct {
 
 var wantComment = regexp.MustCompile(`(?m) *(?:# want .*|\{\{/\* want .*\*/\}\})$`)
 
-// Example returns the rule's example, with the faulty lines pointed out. It is empty for a rule about
-// the run and not about a chart.
-func (r *Rule) Example() Example {
-	data, _ := examples.ReadFile("examples/" + r.ID + ".txtar")
-	archive := txtar.Parse(wantComment.ReplaceAll(data, []byte("   # <-- here")))
+// ExampleOf returns a rule's example, with the faulty lines pointed out.
+func ExampleOf(rule *lint.Rule) Example {
+	archive := txtar.Parse([]byte(wantComment.ReplaceAllString(rule.Example, "   # <-- here")))
 	example := Example{Flags: strings.TrimSpace(string(archive.Comment))}
 	for _, file := range archive.Files {
 		switch side, name, _ := strings.Cut(file.Name, "/"); side {

@@ -5,14 +5,19 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 
+	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/testchart"
+	"github.com/chartrig/chartrig/harness/internal/testrun"
 )
 
 // A want comment names the rule and, after it, some text that the finding must hold.
@@ -53,7 +58,7 @@ func findings(t *testing.T, folder, flags string) []result.Finding {
 	if user := filepath.Join(folder, "user.yaml"); fileExists(user) {
 		options.Values = []string{user}
 	}
-	r, err := run.Test(t.Context(), options)
+	r, err := testrun.Test(t.Context(), options, testrun.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,17 +73,18 @@ func fileExists(path string) bool {
 // Each archive holds a faulty chart, which must have exactly the findings that it asks for, and a
 // correct twin, which must have none.
 func TestFaultyChartsAndTheirTwins(t *testing.T) {
-	paths, err := filepath.Glob("*/*.txtar")
-	if err != nil || len(paths) == 0 {
-		t.Fatal("no archives", err)
-	}
-	for _, path := range paths {
-		archive, err := txtar.ParseFile(path)
-		if err != nil {
-			t.Fatal(err)
+	archives := map[string]*txtar.Archive{}
+	for _, rule := range rules.All() {
+		if rule.Example != "" {
+			archives[rule.ID] = txtar.Parse([]byte(rule.Example))
 		}
+	}
+	for _, path := range testchart.Must(filepath.Glob("testdata/*.txtar")) {
+		archives[strings.TrimSuffix(filepath.ToSlash(path), ".txtar")] = testchart.Must(txtar.ParseFile(path))
+	}
+	for name, archive := range archives {
 		for _, side := range []string{"faulty", "fixed"} {
-			t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar")+"/"+side, func(t *testing.T) {
+			t.Run(name+"/"+side, func(t *testing.T) {
 				t.Parallel()
 				folder, wanted := unpack(t, archive, side)
 				if (side == "faulty") != (len(wanted) > 0) {
@@ -100,9 +106,27 @@ func TestFaultyChartsAndTheirTwins(t *testing.T) {
 }
 
 func TestEveryRuleHasAnExample(t *testing.T) {
+	aboutTheRun := []*lint.Rule{rules.EngineMismatch, rules.SnapshotError, rules.SuiteError, rules.SuiteIdle, rules.SuiteTypo, rules.SuiteUnjudged}
 	for _, rule := range rules.All() {
-		if example := rule.Example(); (len(example.Faulty) == 0 || len(example.Fixed) == 0) && !rule.NoExample {
-			t.Errorf("%s has no example", rule.ID)
+		if rule.Needs&lint.NeedsBase != 0 || slices.Contains(aboutTheRun, rule) {
+			continue // no single chart can show it
 		}
+		if example := rules.ExampleOf(rule); len(example.Faulty) == 0 || len(example.Fixed) == 0 || !strings.Contains(rule.Example, "want "+rule.ID) {
+			t.Errorf(`%s needs an example with files under faulty/ and fixed/, and a comment "# want %[1]s"`, rule.ID)
+		}
+	}
+}
+
+// A rule that is declared and not listed would compile, and never run.
+func TestEveryRuleIsListed(t *testing.T) {
+	var declared []string
+	for _, path := range testchart.Must(filepath.Glob("*.go")) {
+		for _, match := range regexp.MustCompile(`(?m)^\s+ID: +"([^"]+)"`).FindAllSubmatch(testchart.Must(os.ReadFile(path)), -1) {
+			declared = append(declared, string(match[1]))
+		}
+	}
+	slices.Sort(declared)
+	if difference := cmp.Diff(declared, rules.IDs()); difference != "" {
+		t.Errorf("the rules that are declared (-) and those in all.go (+):\n%s", difference)
 	}
 }

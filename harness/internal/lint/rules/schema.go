@@ -3,91 +3,104 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
-	"github.com/chartrig/chartrig/harness/internal/kube/apiserver"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
-// The rules for an object that breaks its schema.
+// The rules for an object that breaks its schema, or the validation that the API server does beyond it.
 var (
-	UnknownField = &Rule{
+	UnknownField = &lint.Rule{
 		ID: "unknown-field", Severity: result.Error,
-		Summary: "An object has a field that its kind does not",
-		Doc:     "Helm 4 and strict clients such as kubectl refuse the object. Helm 3 installs it and drops the field, so the setting is lost without a word.",
+		Summary:    "An object has a field that its kind does not",
+		Doc:        "Helm 4 and strict clients such as kubectl refuse the object. Helm 3 installs it and drops the field, so the setting is lost without a word.",
+		Example:    example("unknown-field"),
+		UsesSchema: true,
+		Object:     func(p *lint.ObjectPass) { reportRefusals(p, unknownField) },
+		Release:    reportDryRun(unknownField),
+		Explain:    explainUnevenBlock,
 	}
-	WrongType = &Rule{
+	WrongType = &lint.Rule{
 		ID: "wrong-type", Severity: result.Error,
-		Summary: "A field holds another type than its schema wants",
-		Doc:     "The API server cannot decode the object.",
+		Summary:    "A field holds another type than its schema wants",
+		Doc:        "The API server cannot decode the object.",
+		Example:    example("wrong-type"),
+		UsesSchema: true,
+		Object:     func(p *lint.ObjectPass) { reportRefusals(p, wrongType) },
 	}
-	MissingField = &Rule{
+	MissingField = &lint.Rule{
 		ID: "missing-field", Severity: result.Error,
-		Summary: "A required field is absent or null",
-		Doc:     "The API server refuses the object. A field that the server fills in is not required.",
+		Summary:    "A required field is absent or null",
+		Doc:        "The API server refuses the object. A field that the server fills in is not required.",
+		Example:    example("missing-field"),
+		UsesSchema: true,
+		Object:     func(p *lint.ObjectPass) { reportRefusals(p, missingField) },
+		Release: func(p *lint.Pass) {
+			checkGeneratedNames(p)
+			reportDryRun(missingField)(p)
+		},
 	}
-	InvalidValue = &Rule{
+	InvalidValue = &lint.Rule{
 		ID: "invalid-value", Severity: result.Error,
-		Summary: "The API server refuses a field's value",
-		Doc:     "The value is outside an enum, a range or a pattern, or another field rules it out.",
+		Summary:    "The API server refuses a field's value",
+		Doc:        "The value is outside an enum, a range or a pattern, or another field rules it out.",
+		Example:    example("invalid-value"),
+		UsesSchema: true,
+		Object: func(p *lint.ObjectPass) {
+			reportRefusals(p, invalidValue)
+			if hasTooManyProblems(p.Object) {
+				p.HideOtherRules()
+			}
+		},
+		Release: reportDryRun(invalidValue),
 	}
 )
 
-const helm3Drops = "Helm 3 drops the field without a word, and strict clients refuse the object."
-
-func checkSchema(p *objectPass) {
-	for _, problem := range p.problems {
-		path := problem.Path
-		value, present := path.Get(p.Data)
-		treatment := apiserver.Validated
-		if !problem.Undecodable {
-			treatment = apiserver.Treats(p.Object, p.kind, p.cluster.Version, path)
+// wordProblem makes a refusal of a problem that has no more telling cause.
+func wordProblem(o *lint.Object, problem schema.Problem) refusal {
+	path := problem.Path
+	value, present := path.Get(o.Data)
+	switch problem.Fault {
+	case schema.UnknownField:
+		hint := "Helm 3 drops the field without a word, and strict clients refuse the object."
+		if o.Applied {
+			hint = applyRefuses
 		}
-		if treatment == apiserver.Ignored {
-			continue
+		if nearest := spelling.Nearest(path.Last().Key, o.Schema.At(path.Parent()).Fields()); nearest != "" {
+			hint = fmt.Sprintf("Did you mean %s? %s", nearest, hint)
 		}
-		var f *Finding
-		switch problem.Fault {
-		case schema.UnknownField:
-			hint := helm3Drops
-			if nearest := spelling.Nearest(path.Last().Key, p.schema.At(path.Parent()).Fields()); nearest != "" {
-				hint = fmt.Sprintf("Did you mean %s? %s", nearest, hint)
-			}
-			f = p.report(UnknownField, path, "is not a known field", hint)
-		case schema.WrongType:
-			statement := fmt.Sprintf("is %s, not %s,", describe(value), p.schema.At(path).Wants())
-			f = p.report(WrongType, path, statement, typeHint(value, p.schema.At(path)))
-		case schema.MissingField:
-			statement := "is required but missing"
-			if present {
-				statement = "is required but null"
-			}
-			f = p.report(MissingField, path, cmp.Or(problem.Statement, statement), "")
-		case schema.InvalidValue:
-			f = p.report(InvalidValue, path, cmp.Or(problem.Statement, fmt.Sprintf("is %s but %s", p.shown(path), problem.Detail)), "")
-			if text, ok := value.(string); ok && spelling.Nearest(text, problem.Allowed) != "" {
-				f.Hint = fmt.Sprintf("Did you mean %s?", spelling.Nearest(text, problem.Allowed))
-			}
+		return refusal{reason: unknownField, path: path, statement: "is not a known field", hint: hint}
+	case schema.WrongType:
+		wanted := o.Schema.At(path)
+		return refusal{reason: wrongType, path: path, statement: fmt.Sprintf("is %s, not %s,", describe(value), wanted.Wants()), hint: typeHint(value, wanted)}
+	case schema.MissingField:
+		statement := "is required but missing"
+		if present {
+			statement = "is required but null"
 		}
-		f.treatedAs(treatment)
+		return refusal{reason: missingField, path: path, statement: cmp.Or(problem.Statement, statement)}
 	}
-	if p.schema != nil && p.Get("metadata", "name") == nil && p.Text("metadata", "generateName") == "" && !p.reported(fieldpath.Keys("metadata", "name")) {
-		// The server makes up a name for a LimitRange, but Helm cannot do without one.
-		p.report(MissingField, fieldpath.Keys("metadata", "name"), "is required but missing", "").Rejected = !p.isBuiltIn("LimitRange")
+	r := refusal{reason: invalidValue, path: path, statement: cmp.Or(problem.Statement, fmt.Sprintf("is %s but %s", showField(o, path), problem.Detail))}
+	if text, ok := value.(string); ok && spelling.Nearest(text, problem.Allowed) != "" {
+		r.hint = fmt.Sprintf("Did you mean %s?", spelling.Nearest(text, problem.Allowed))
 	}
+	return r
 }
 
-// shown is show for the value at a path, which it keeps out of logs if it is a Secret's.
-func (p *objectPass) shown(path fieldpath.Path) string {
-	value, present := path.Get(p.Data)
+// showField is show for the value at a path, which it keeps out of logs if it is a Secret's.
+func showField(o *lint.Object, path fieldpath.Path) string {
+	value, present := path.Get(o.Data)
 	switch {
 	case !present:
 		return "left to its default"
-	case p.isBuiltIn("Secret") && path.HasPrefix(fieldpath.Keys("data")):
+	case o.IsBuiltIn("Secret") && path.HasPrefix(fieldpath.Keys("data")):
 		return values.Describe(value)
 	}
 	return show(value)
@@ -108,34 +121,27 @@ func typeHint(value any, wanted *schema.Schema) string {
 	return ""
 }
 
-// describe names a value's type, with the value if it is a scalar.
-func describe(value any) string {
-	switch value.(type) {
-	case nil, map[string]any, []any:
-		return values.Describe(value)
+// explainUnevenBlock hands an unknown field over to Indent if it is the later line of a block whose first line
+// alone was indented.
+func explainUnevenBlock(p *lint.TracedPass, f *lint.Finding) {
+	uneven := func(action engine.Print) bool { return isUneven(p, action) }
+	if !slices.ContainsFunc(p.Prints(p.Offset, p.Offset+1), uneven) {
+		return
 	}
-	return "the" + values.Describe(value)[len("a"):] + " " + show(value)
+	if fix := bestRepair(p); fix != nil && fix.print != nil && uneven(*fix.print) {
+		f.Rule = Indent
+		fix.explain(p, f)
+	}
 }
 
-func show(value any) string {
-	switch value := value.(type) {
-	case string:
-		return strconv.Quote(shorten(value))
-	case nil, map[string]any, []any:
-		return values.Describe(value)
+// checkGeneratedNames is for Helm 3, which asks for every object but a hook by name before it installs any.
+func checkGeneratedNames(p *lint.Pass) {
+	if p.Applied || !p.Has(lint.NeedsRender) {
+		return
 	}
-	return fmt.Sprint(value)
-}
-
-// CheckCatalog reports the schemas in the catalogue that objects need and that cannot be used.
-func CheckCatalog(in Input) []Finding {
-	var findings []Finding
-	for i, d := range in.Documents {
-		for _, o := range d.Objects {
-			if _, err := in.Cluster.Lookup(o.Type()); err != nil {
-				findings = append(findings, Finding{Rule: LoadError, Message: err.Error(), Document: i})
-			}
+	for _, o := range p.Objects() {
+		if p.Documents[o.DocumentIndex].Hooks == nil && o.Get("metadata", "name") == nil && o.Text("metadata", "generateName") != "" {
+			p.ReportField(o, fieldpath.Keys("metadata", "name"), "is required but missing", "Helm looks each object up by its name, so it cannot use generateName.")
 		}
 	}
-	return findings
 }

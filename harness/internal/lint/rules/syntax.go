@@ -2,85 +2,100 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
-	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
 // YAMLSyntax is for output that does not parse, for a reason other than indentation.
-var YAMLSyntax = &Rule{
+var YAMLSyntax = &lint.Rule{
 	ID: "yaml-syntax", Severity: result.Error, Fatal: true,
 	Summary: "The output is not YAML that Helm can read",
 	Doc:     "Helm counts lines in the output, and often names the start of the enclosing block. This finding is at the template line that wrote the first line which cannot be parsed.",
+	Example: example("yaml-syntax"),
+	Needs:   lint.NeedsDocuments,
+	Release: checkSyntax,
+	Explain: explainSyntax,
 }
 
-func brokenDocument(d release.Document, cluster schema.Cluster) Finding {
-	return Finding{
-		Rule: YAMLSyntax, Fatal: true, Message: d.Err.Message, Offset: new(max(d.Err.At.Offset, 0)),
-		Refine: func(f *Finding, site Site) bool {
-			problem := strings.TrimPrefix(d.Err.Message, "invalid YAML: ")
-			line := strings.TrimSpace(d.Err.At.LineText())
-			if site.Release != nil {
-				f.Message = fmt.Sprintf("the output of %s is not valid YAML: %s", site.fileName(), problem)
-				f.Hint = fmt.Sprintf("The line that does not parse is %s.", strconv.Quote(shorten(line)))
-			}
-			if quotingRepairs(f, site) {
-				return true
-			}
-			if fix := bestRepair(site, cluster); fix != nil {
-				f.Rule = Indent
-				f.Message = fmt.Sprintf("wrong indentation breaks the YAML of %s: %s", site.fileName(), problem)
-				fix.explain(f, site)
-			}
-			return true
-		},
+func checkSyntax(p *lint.Pass) {
+	for i, d := range p.Documents {
+		at := lint.Target{InDocument: true, Document: i}
+		switch {
+		case d.Err != nil:
+			at.Offset = new(max(d.Err.At.Offset, 0))
+			p.Report(lint.Finding{At: at, Fatal: true, Message: d.Err.Message})
+		case d.Refusal == "":
+		case len(d.Objects) == 0:
+			at.Offset = new(0)
+			p.Report(lint.Finding{
+				At: at, Fatal: true, Message: fmt.Sprintf("the document is %s, not an object", describe(d.Data)),
+				Hint: "Some text stands outside any object. Look for output before the first key or after a ---.",
+			})
+		case !hasFindingInHead(p, i):
+			at.Object = d.Objects[0]
+			at.Path = fieldpath.Keys(strings.Split(d.Refusal, ".")...)
+			p.Report(lint.Finding{
+				At: at, Fatal: true, Message: fmt.Sprintf("%s has a shape that Helm cannot read in %s", d.Refusal, at.Object),
+				Hint: "kind, apiVersion, the name and each annotation must be a single value, and metadata and annotations must be maps.",
+			})
+		}
 	}
 }
 
-// fileName is the template whose output holds the document, as Helm's own errors name it.
-func (s Site) fileName() string {
-	if s.Release == nil {
-		return s.Output.Template.Name
+// hasFindingInHead reports whether another rule has an error in the part of a document that Helm cannot read.
+func hasFindingInHead(p *lint.Pass, document int) bool {
+	inHead := func(path fieldpath.Path) bool { return strings.HasPrefix(path.String(), p.Documents[document].Refusal) }
+	return slices.ContainsFunc(p.Objects(), func(o lint.CaseObject) bool {
+		return o.DocumentIndex == document && slices.ContainsFunc(o.RejectedPaths(), inHead)
+	})
+}
+
+// explainSyntax looks for a missing quote, and then for a change of indentation, which hands the finding over to Indent.
+func explainSyntax(p *lint.TracedPass, f *lint.Finding) {
+	fault := p.Document.Err
+	if fault == nil {
+		return
 	}
-	_, name, _ := strings.Cut(s.Output.Template.Name, "/")
-	return name
+	problem := strings.TrimPrefix(fault.Message, "invalid YAML: ")
+	name := p.Document.Output.Template.Name
+	if p.Release != nil {
+		name = release.BelowRoot(name)
+		f.Message = fmt.Sprintf("the output of %s is not valid YAML: %s", name, problem)
+		f.Hint = fmt.Sprintf("The line that does not parse is %s.", strconv.Quote(shorten(strings.TrimSpace(fault.At.LineText()))))
+	}
+	if quotingRepairs(p, f) {
+		return
+	}
+	if fix := bestRepair(p); fix != nil {
+		f.Rule = Indent
+		f.Message = fmt.Sprintf("wrong indentation breaks the YAML of %s: %s", name, problem)
+		fix.explain(p, f)
+	}
 }
 
 // quotingRepairs tests whether the faulty line parses once a value that an action printed is quoted.
-func quotingRepairs(f *Finding, site Site) bool {
-	text := site.File.Text
-	end := site.Offset + strings.IndexByte(text[site.Offset:]+"\n", '\n')
-	for _, p := range site.prints(site.Offset, end) {
-		before := strings.TrimRight(text[site.Offset:max(p.Start, site.Offset)], " ")
-		if p.Indenter != "" || p.End > end || strings.Contains(p.Text, "toYaml") || !strings.HasSuffix(before, ":") && before != "-" {
+func quotingRepairs(p *lint.TracedPass, f *lint.Finding) bool {
+	text := p.Document.File.Text
+	end := p.Offset + strings.IndexByte(text[p.Offset:]+"\n", '\n')
+	for _, action := range p.Prints(p.Offset, end) {
+		before := strings.TrimRight(text[p.Offset:max(action.Start, p.Offset)], " ")
+		if action.Indenter != "" || action.End > end || strings.Contains(action.Text, "toYaml") || !strings.HasSuffix(before, ":") && before != "-" {
 			continue
 		}
-		if manifest.Parse(text[:p.Start]+strconv.Quote(text[p.Start:end])+"\n").Err == nil {
-			origin := site.Origin(p.Start)
-			f.At, f.moved = p.At, true
+		if manifest.Parse(text[:action.Start]+strconv.Quote(text[action.Start:end])+"\n").Err == nil {
+			origin := p.Origin(action.Start)
+			p.Move(f, action.At)
 			f.Hint += "\nThe value holds characters that mean something in YAML. Pipe it through quote."
-			site.relateOrigins(f, origin, origin)
+			p.RelateOrigins(f, origin, origin)
 			return true
 		}
 	}
 	return false
-}
-
-func refusedDocument(d release.Document) Finding {
-	f := Finding{Rule: YAMLSyntax, Fatal: true, Offset: new(0)}
-	if len(d.Objects) == 0 {
-		f.Message = fmt.Sprintf("the document is %s, not an object", describe(d.Data))
-		f.Hint = "Some text stands outside any object. Look for output before the first key or after a ---."
-		return f
-	}
-	f.Object, f.Offset = d.Objects[0], nil
-	f.Path = fieldpath.Keys(strings.Split(d.Refusal, ".")...)
-	f.Message = fmt.Sprintf("%s has a shape that Helm cannot read in %s", d.Refusal, f.Object)
-	f.Hint = "kind, apiVersion, the name and each annotation must be a single value, and metadata and annotations must be maps."
-	return f
 }

@@ -60,3 +60,16 @@ func Comments(file *source.File) []*Comment {
 func (c *Comment) Covers(rule string, at source.Place) bool {
 	return c.Problem == "" && c.Line == at.Line() && slices.Contains(c.Rules, rule)
 }
+
+// A commentKey is the same for a comment and for its copy in a vendored subchart.
+type commentKey struct {
+	text string // of the whole file
+	line int
+}
+
+func (c *Comment) key() commentKey {
+	return commentKey{strings.ReplaceAll(c.At.File.Text, "\r\n", "\n"), c.At.Line()}
+}
+
+// Same is true of a comment and of its copy in a vendored subchart.
+func (c *Comment) Same(other *Comment) bool { return c.key() == other.key() }

@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/lint"
+
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
@@ -26,8 +27,8 @@ func Digest(text string) string {
 	return fmt.Sprintf("%.2x", sha256.Sum256([]byte(text)))
 }
 
-// A Sighting is one finding of one case, as a baseline sees it.
-type Sighting struct {
+// An Occurrence is one finding of one case, as a baseline sees it.
+type Occurrence struct {
 	// Known is its key, and Format1 the key that it had in that format.
 	Known, Format1 Known
 
@@ -45,19 +46,19 @@ func Format1Key(folder string, f result.Finding) Known {
 	return key
 }
 
-// Sight describes a finding, as published and as its rule gave it, in the chart of a folder name, which is
+// NewOccurrence describes a finding, as published and as its rule gave it, in the chart of a folder name, which is
 // installed in a namespace.
-func Sight(folder, namespace string, f result.Finding, placed *rules.Finding) Sighting {
-	s := Sighting{finding: f, Format1: Format1Key(folder, f)}
+func NewOccurrence(folder, namespace string, f result.Finding, placed *lint.Finding) Occurrence {
+	s := Occurrence{finding: f, Format1: Format1Key(folder, f)}
 	s.Known = Known{Chart: folder, Rule: f.Rule, File: f.File, Object: f.Object}
 	if f.Namespace != namespace {
 		s.Known.Namespace = f.Namespace
 	}
 	var data any
-	if placed.Object != nil {
-		data = placed.Object.Data
+	if placed.At.Object != nil {
+		data = placed.At.Object.Data
 	}
-	path, identity := placed.Path, placed.Identity
+	path, identity := placed.At.Path, placed.Identity
 	for i, step := range path {
 		data, _ = step.Into(data)
 		switch name := nameOf(data); {
@@ -103,9 +104,9 @@ func identityOf(item any, fault fieldpath.Path) string {
 		}
 	}
 	// The item's other values are left out, since one such as a version changes all the time.
-	table, _ := item.(map[string]any)
+	fields, _ := item.(map[string]any)
 	faulty, _ := fault.Get(item)
-	return fmt.Sprintf("%q %q\n", slices.Sorted(maps.Keys(table)), scalarAt(faulty))
+	return fmt.Sprintf("%q %q\n", slices.Sorted(maps.Keys(fields)), scalarAt(faulty))
 }
 
 // A Tally counts the findings of one case against a baseline. Its zero value is ready.
@@ -133,7 +134,7 @@ type Verdict struct {
 }
 
 // Add counts a finding. One that is added again gets the same verdict.
-func (t *Tally) Add(b Baseline, s Sighting) Verdict {
+func (t *Tally) Add(b Baseline, s Occurrence) Verdict {
 	if t.verdicts == nil {
 		*t = Tally{map[findingID]Verdict{}, map[Known]int{}, map[Known]int{}}
 	}

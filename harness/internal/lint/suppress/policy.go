@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/lint"
+
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/chartrig/chartrig/harness/internal/decode"
@@ -25,6 +27,17 @@ type Policy struct {
 
 // Off is the severity of a rule that is switched off.
 const Off result.Severity = "off"
+
+// Severity is the one that the policy gives a finding. It is Off if the rule is.
+func (p *Policy) Severity(f *lint.Finding) result.Severity {
+	severity, changed := p.Severities[f.Rule.ID]
+	// A rule's harmless findings stay notes when its serious ones are raised.
+	harmless := f.Level() == result.Note && f.Rule.Severity != result.Note
+	if changed && !f.IsFatal() && (!harmless || severity == Off) {
+		return severity
+	}
+	return f.Level()
+}
 
 // An Ignore sets findings aside, for a reason. Its empty patterns match anything.
 type Ignore struct {

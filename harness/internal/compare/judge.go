@@ -1,0 +1,157 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/deadline"
+	"github.com/chartrig/chartrig/harness/internal/git"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+func (b *base) judge(ctx context.Context, each *comparison) (o *run.Outcome) {
+	o = b.runner.NewOutcome(each.now)
+	defer func() {
+		if bug := deadline.Recovered(recover()); bug != nil {
+			o.Add(rules.Failure(rules.LoadError, bug))
+		}
+	}()
+	before, baseErr := b.render(ctx, each.then)
+	if each.isGone { // nobody upgrades to it, so there is no verdict
+		if baseErr != nil {
+			b.skip(o, baseErr)
+		}
+		o.LearnSecrets(ctx, before)
+		o.AddChanges(ctx, &lint.Input{}, diff.Documents(parsed(before.Documents), nil))
+		return o
+	}
+	_, refused := errors.AsType[refusal](baseErr)
+	// Defaults that used to render, or may have, must go on doing so.
+	each.now.Optional = each.now.Optional && before.Rendered == nil && (baseErr == nil || refused)
+	o, after := b.runner.Evaluate(ctx, run.Case{Case: each.now, Scope: run.Installable})
+	if each.then.Case != nil {
+		o.LearnOldSecrets(each.then.Case, before.Release)
+	}
+	if o.Broken {
+		o.Skipped = o.Skipped || len(o.Findings) == 0 // it is meant not to render
+		return o
+	}
+	// The rules for one render do not run, so what the case expects of them cannot be met.
+	if !slices.ContainsFunc(each.now.Expect, func(e suite.Expectation) bool { return e.Rule == rules.StaleDependency.ID }) {
+		o.Add(lint.Check(ctx, after, rules.StaleDependency)...)
+	}
+	each.now.Expect = nil
+	if each.then.unplanned != nil {
+		o.Add(lint.Finding{
+			Rule: rules.BaseUnusable, Message: fmt.Sprintf("the case's values at %s are unknown: %s", b.Ref, b.describe(each.then.unplanned)),
+			Hint: "The old chart is compared under the present values, so a change of the values alone goes unseen.",
+		})
+	}
+	switch {
+	case refused:
+		b.skip(o, baseErr)
+	case baseErr != nil:
+		o.Add(b.unknown(baseErr))
+	default:
+		for _, path := range each.then.present {
+			o.Add(baseNote("%s is not in Git at %s, so both sides use it as it is now", filepath.ToSlash(path), b.Ref))
+		}
+		judgeUpgrade(ctx, o, before, after)
+	}
+	return o
+}
+
+// upgradeRules are those that need a base.
+var upgradeRules = slices.DeleteFunc(rules.All(), func(rule *lint.Rule) bool { return rule.Needs&lint.NeedsBase == 0 })
+
+// judgeUpgrade records what changes, and what `helm upgrade` would run into. A new chart has nothing before.
+func judgeUpgrade(ctx context.Context, o *run.Outcome, before, after *lint.Input) {
+	if before.Rendered != nil {
+		after.Base = before
+		o.AddFromRender(ctx, after, lint.Check(ctx, after, upgradeRules...))
+	}
+	o.AddChanges(ctx, after, diff.Documents(parsed(before.Documents), parsed(after.Documents)))
+	for _, object := range release.Objects(after.Documents) {
+		if after.Cluster.Kind(object.Type()) == nil {
+			o.NotValidated = append(o.NotValidated, object.Type())
+		}
+	}
+}
+
+func baseNote(format string, args ...any) lint.Finding {
+	return lint.Finding{Rule: rules.BaseUnusable, Severity: result.Note, Message: fmt.Sprintf(format, args...)}
+}
+
+// skip passes over a case that nobody can have installed at the base.
+func (b *base) skip(o *run.Outcome, cause error) {
+	o.Skipped = true
+	o.Add(baseNote("the case does not render at %s: %s", b.Ref, b.describe(cause)))
+}
+
+// unknown is the finding for a base that Helm may well have installed.
+func (b *base) unknown(cause error) lint.Finding {
+	f := lint.Finding{Rule: rules.BaseUnusable, Fatal: true, Message: fmt.Sprintf("at %s, %s", b.Ref, b.describe(cause))}
+	f.Hint = "Nothing is known about the upgrade."
+	if _, absent := errors.AsType[git.Submodule](cause); absent {
+		f.Hint = "Fetch that commit in the submodule."
+	} else if _, absent := errors.AsType[subchartError](cause); absent {
+		f.Hint = "Fetch that version, and name it with --base-dependency NAME=PATH."
+	}
+	return f
+}
+
+func parsed(documents []release.Document) []*manifest.Document {
+	var all []*manifest.Document
+	for _, d := range documents {
+		if d.Data != nil {
+			all = append(all, d.Document)
+		}
+	}
+	return all
+}
+
+// A refusal is a failure of the base at which Helm would stop too, so that nobody can have installed it.
+type refusal struct{ error }
+
+// render gives an empty input for a new chart, or a case that fails. Any error but a refusal means that the base is unknown.
+func (b *base) render(ctx context.Context, earlier baseCase) (*lint.Input, error) {
+	c, nothing := earlier.Case, &lint.Input{}
+	if c == nil || earlier.missing != nil {
+		return nothing, earlier.missing
+	}
+	if _, err := b.runner.Chart(c); err != nil {
+		if chart.HelmRefusesChart(c.Chart, c.Dependencies, c.Helm()) {
+			err = refusal{err}
+		}
+		return nothing, err
+	}
+	if _, err := b.runner.Cluster(c); err != nil {
+		return nothing, err
+	}
+	in := b.runner.Render(ctx, run.Case{Case: c, Scope: run.Installable})
+	// A template may have failed for want of a subchart's subchart, which loading does not insist on.
+	lacking := func(d chart.DependencyPath) bool { return !d.Vendored && !holdsChart(d.Path) }
+	doesNotParse := func(d release.Document) bool { return d.Broken() && (d.Err == nil || !d.Err.Limit) }
+	switch {
+	case in.Err != nil && release.HelmRefusesRelease(in.Err) && !slices.ContainsFunc(b.lister.Dependencies(c), lacking):
+		return nothing, refusal{in.Err}
+	case in.Err != nil:
+		return nothing, in.Err
+	case slices.ContainsFunc(in.Rendered.Documents, doesNotParse):
+		return nothing, refusal{errors.New("its output does not parse")}
+	case in.Rendered.Broken():
+		return nothing, errors.New("its output is beyond the limits of what chartrig parses")
+	}
+	return in, nil
+}

@@ -1,0 +1,167 @@
+package lint
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/kube/dryrun"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/memo"
+	"github.com/chartrig/chartrig/harness/internal/parallel"
+)
+
+// A Linter runs a list of rules. It checks an object that many cases share only once, and is safe for concurrent use.
+type Linter struct {
+	objectRules, releaseRules []*Rule
+	workers                   *parallel.Pool
+	objects                   memo.Cache[objectKey, *Object]
+	facts                     memo.Cache[any, any]
+}
+
+// An objectKey holds all that the findings of a rule's Object function may depend on.
+type objectKey struct {
+	object  *manifest.Object
+	api     *schema.API
+	kind    *schema.Kind
+	applied bool
+}
+
+// New returns a linter with empty caches. The order of the rules changes no finding.
+func New(rules []*Rule, workers *parallel.Pool) *Linter {
+	l := &Linter{workers: workers}
+	for _, rule := range rules {
+		if rule.Object != nil {
+			l.objectRules = append(l.objectRules, rule)
+		}
+		if rule.Release != nil {
+			l.releaseRules = append(l.releaseRules, rule)
+		}
+	}
+	return l
+}
+
+// Check runs a few rules on one case, with no cache.
+func Check(ctx context.Context, in *Input, rules ...*Rule) []Finding {
+	return New(rules, nil).Check(ctx, in)
+}
+
+// Check returns a case's findings. They have yet to go through Place.
+func (l *Linter) Check(ctx context.Context, in *Input) []Finding {
+	if in.Err == nil {
+		l.Prewarm(ctx, in)
+	}
+	p := l.newPass(ctx, in)
+	var findings []Finding
+	for _, o := range p.Objects() {
+		refusal := in.Documents[o.DocumentIndex].Refusal
+		for _, f := range o.findings {
+			f.At.InDocument = true
+			f.At.Document = o.DocumentIndex
+			// Helm reads a few fields itself, and stops at a wrong one before the server sees it.
+			f.Fatal = f.Fatal || refusal != "" && f.Rejected && strings.HasPrefix(f.At.Path.String(), refusal)
+			findings = append(findings, f)
+		}
+	}
+	for _, rule := range l.releaseRules {
+		if in.Has(rule.Needs) {
+			p.rule = rule
+			rule.Release(p)
+		}
+	}
+	return applyPrecedence(append(findings, dereference(p.reported)...))
+}
+
+// NotValidated lists the "apiVersion/Kind" of each object that neither a schema nor a server has judged.
+func (l *Linter) NotValidated(in *Input) (kinds []string) {
+	judged := map[string]bool{}
+	for _, o := range l.caseObjects(in) {
+		if answer, asked := in.Answers[o.Object.Object]; asked && answer.Err == nil {
+			judged[o.Type()] = answer.Verdict != dryrun.Unserved
+		}
+		if !o.isValidated() {
+			kinds = append(kinds, o.Type())
+		}
+	}
+	return slices.DeleteFunc(kinds, func(kind string) bool { return judged[kind] })
+}
+
+// Prewarm runs the Object functions on the case's new objects, with the help of any idle workers.
+func (l *Linter) Prewarm(ctx context.Context, in *Input) {
+	isKnown := func(o *manifest.Object) bool { return l.objects.Has(keyOf(o, in)) }
+	parallel.Prewarm(ctx, l.workers, slices.DeleteFunc(release.Objects(in.Documents), isKnown), func(o *manifest.Object) {
+		if !isKnown(o) {
+			l.object(o, in)
+		}
+	})
+}
+
+func (l *Linter) newPass(ctx context.Context, in *Input) *Pass {
+	return &Pass{Input: in, Context: ctx, linter: l, objects: sync.OnceValue(func() []CaseObject { return l.caseObjects(in) })}
+}
+
+func (l *Linter) caseObjects(in *Input) (objects []CaseObject) {
+	if in.Err != nil {
+		return nil
+	}
+	for i, d := range in.Documents {
+		for _, o := range d.Objects {
+			objects = append(objects, CaseObject{l.object(o, in), i})
+		}
+	}
+	return objects
+}
+
+func keyOf(o *manifest.Object, in *Input) objectKey {
+	return objectKey{o, in.Cluster.API, in.Cluster.Kind(o.Type()), in.Applied}
+}
+
+func (l *Linter) object(parsed *manifest.Object, in *Input) *Object {
+	key := keyOf(parsed, in)
+	return l.objects.Get(key, func() *Object {
+		o := &Object{Object: parsed, Cluster: in.Cluster, APIKind: key.kind, Schema: key.kind.Schema(), Applied: in.Applied}
+		o.findings = l.checkObject(o)
+		return o
+	})
+}
+
+func (l *Linter) checkObject(o *Object) []Finding {
+	var findings []Finding
+	for _, rule := range l.objectRules {
+		p := &ObjectPass{Object: o, rule: rule}
+		rule.Object(p)
+		if p.only {
+			return dereference(p.reported)
+		}
+		findings = append(findings, dereference(p.reported)...)
+	}
+	// Rules walk maps, whose order is random.
+	slices.SortStableFunc(findings, func(a, b Finding) int { return strings.Compare(a.At.Path.String(), b.At.Path.String()) })
+	return findings
+}
+
+func dereference(reported []*Finding) []Finding {
+	findings := make([]Finding, len(reported))
+	for i, f := range reported {
+		findings[i] = *f
+	}
+	return findings
+}
+
+// applyPrecedence drops each finding that is covered by one of a rule that it yields to.
+func applyPrecedence(findings []Finding) (kept []Finding) {
+	byRule := map[*Rule][]*Finding{}
+	for i := range findings {
+		byRule[findings[i].Rule] = append(byRule[findings[i].Rule], &findings[i])
+	}
+	for _, f := range findings {
+		covers := func(other *Finding) bool { return other.covers(&f) }
+		if !slices.ContainsFunc(f.Rule.Yields, func(rule *Rule) bool { return slices.ContainsFunc(byRule[rule], covers) }) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}

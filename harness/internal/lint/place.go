@@ -1,0 +1,163 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/chartrig/chartrig/harness/internal/deadline"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// A TracedPass is one rule's look at one finding, with the source map of its document.
+type TracedPass struct {
+	*Pass
+	// Document holds the finding, and Offset is its byte in that document's text. Both are zero for a tentative
+	// finding that lies in no document.
+	Document release.Document
+	Offset   int
+
+	moved bool
+}
+
+// Place traces a finding back to its template line and its value. It returns what stands of it: mostly the finding
+// itself, and nothing if its rule withdraws it. The error is for a finding that needed a source map to be confirmed
+// and got none, so that it is neither published nor passed over.
+func (l *Linter) Place(ctx context.Context, in *Input, f Finding) ([]Finding, error) {
+	p := &TracedPass{Pass: l.newPass(ctx, in)}
+	p.rule = f.Rule
+	if !f.At.InDocument {
+		if f.Tentative && f.Rule.Confirm != nil && !f.Rule.Confirm(p, f) {
+			return dereference(p.reported), nil
+		}
+		return []Finding{f}, nil
+	}
+	valueOffset, err := p.locate(&f)
+	if err != nil {
+		if isCertain := f.Fatal || f.Rejected && !f.Tentative; f.Rule.Confirm != nil && !isCertain {
+			return nil, source.Errorf(f.At.Place, "the rule %s could not be applied to this template: %v", f.Rule.ID, err)
+		}
+		return []Finding{f}, nil
+	}
+	if f.Rule.Confirm != nil && !f.Rule.Confirm(p, f) {
+		return dereference(p.reported), nil
+	}
+	if f.Rule.Explain != nil {
+		f.Rule.Explain(p, &f)
+	}
+	if len(f.Related) == 0 && !p.moved {
+		p.RelateOrigins(&f, p.Origin(p.Offset), p.Origin(valueOffset))
+	}
+	return []Finding{f}, nil
+}
+
+// Locate is Place for a target that is no rule's, such as a difference from a snapshot. The finding that it returns
+// has only the places and the cause.
+func Locate(ctx context.Context, in *Input, at Target) Finding {
+	f := Finding{At: at}
+	if !at.InDocument {
+		return f
+	}
+	p := &TracedPass{Pass: &Pass{Input: in, Context: ctx}}
+	if valueOffset, err := p.locate(&f); err == nil {
+		p.RelateOrigins(&f, p.Origin(p.Offset), p.Origin(valueOffset))
+	}
+	return f
+}
+
+// locate gives a finding its place, which without a source map is the whole template. It returns the offset of the
+// faulty field's value.
+func (p *TracedPass) locate(f *Finding) (valueOffset int, err error) {
+	p.Document = p.Documents[f.At.Document]
+	if err := cmp.Or(p.Context.Err(), p.Trace(p.Context, p.Document)); err != nil {
+		f.At.Place = p.Document.Output.Template.File.Whole()
+		return 0, cmp.Or(deadline.Err(p.Context), err)
+	}
+	p.Offset, valueOffset = p.offsetsOf(f.At)
+	origin := p.Origin(p.Offset)
+	f.At.Place = origin.At
+	f.Cause.TemplateText = origin.Literal
+	return valueOffset, nil
+}
+
+// offsetsOf returns where a target's key and its value start in the document.
+func (p *TracedPass) offsetsOf(at Target) (key, value int) {
+	if at.Offset != nil {
+		return *at.Offset, *at.Offset
+	}
+	d := p.Document
+	entry := d.Find(at.PathInDocument())
+	key = d.Offset(entry.Start())
+	switch {
+	case at.TextLine > 0 && entry.Value.Style == yaml.LiteralStyle:
+		key = p.lineStart(entry.Value.Line + at.TextLine)
+		value = key
+	case entry.Value.Kind != yaml.ScalarNode || entry.Value.Value == "":
+		value = key
+	case entry.Value.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		value = p.lineStart(entry.Value.Line + 1)
+	default:
+		value = d.Offset(entry.Value)
+	}
+	return key, p.firstFromValues(value)
+}
+
+// lineStart is the offset of a line's first character that is not a space.
+func (p *TracedPass) lineStart(line int) int {
+	file := p.Document.File
+	return file.At(line, file.At(line, 1).Indent()+1).Offset
+}
+
+// firstFromValues returns the first byte from here to the end of the line that came from a value, or else the start.
+func (p *TracedPass) firstFromValues(start int) int {
+	const furthest = 200
+	text := p.Document.File.Text
+	for offset := start; offset < min(len(text), start+furthest) && text[offset] != '\n'; offset++ {
+		if p.Origin(offset).Value != nil {
+			return offset
+		}
+	}
+	return start
+}
+
+// Origin says what wrote a byte of the document.
+func (p *TracedPass) Origin(offset int) engine.Origin { return p.Document.Origin(offset) }
+
+// Prints lists the actions that wrote to a stretch of the document, with offsets in the document.
+func (p *TracedPass) Prints(start, end int) []engine.Print {
+	d := p.Document
+	prints := d.Output.Prints(d.Start+start, d.Start+end)
+	for i := range prints {
+		prints[i].Start -= d.Start
+		prints[i].End = min(prints[i].End-d.Start, len(d.File.Text)-1)
+	}
+	return slices.DeleteFunc(prints, func(each engine.Print) bool { return each.Start < 0 || each.Start >= each.End })
+}
+
+// Move puts a finding at the template text that must change. Its rule then chooses the related places itself.
+func (p *TracedPass) Move(f *Finding, to source.Place) {
+	f.At.Place = to
+	p.moved = true
+}
+
+// RelateOrigins tells a finding where a field's value is set and written, and from where its key is included.
+func (p *TracedPass) RelateOrigins(f *Finding, key, value engine.Origin) {
+	if value.Value == nil {
+		value.Value, value.ValueLine = key.Value, key.ValueLine
+	}
+	if p.Release != nil && len(value.Value) > 0 {
+		f.Cause.Value = value.Value
+		at, _ := p.Release.Locate(value.Value, value.ValueLine)
+		f.Relate(at, "%s is set here", value.Value)
+	}
+	if value.At.Line() > 0 {
+		f.Relate(value.At, "the value is written here")
+	}
+	if count := len(key.Actions); count > 0 {
+		f.Relate(key.Actions[count-1].At, "included from here")
+	}
+}

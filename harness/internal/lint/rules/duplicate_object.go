@@ -1,0 +1,57 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// DuplicateObject is for two manifests of one live object.
+var DuplicateObject = &lint.Rule{
+	ID: "duplicate-object", Severity: result.Error,
+	Summary: "Two objects have the same kind, namespace and name",
+	Doc:     "The install fails, or one replaces the other. A hook may share its name with an ordinary object, or with a hook for other events.",
+	Example: example("duplicate-object"),
+	Needs:   lint.NeedsObjects,
+	Release: checkDuplicateObjects,
+	Explain: relateFirstDocument,
+}
+
+func checkDuplicateObjects(p *lint.Pass) {
+	type identity struct{ group, kind, namespace, name, hook string }
+	first := map[identity]int{}
+	for _, o := range p.Objects() {
+		d := p.Documents[o.DocumentIndex]
+		hooks := d.Hooks
+		if hooks == nil {
+			hooks = []string{""}
+		}
+		for _, hook := range slices.Compact(slices.Sorted(slices.Values(hooks))) {
+			id := identity{o.Group(), o.Kind, p.NamespaceOf(o.Object.Object), o.Name, hook}
+			other, repeated := first[id]
+			if !repeated {
+				first[id] = o.DocumentIndex
+				continue
+			}
+			// Helm skips a CRD that is already there, and separate manifest files are often alternatives.
+			isInCRDs := p.Release != nil && d.Output.Template.Chart == ""
+			isInOtherFile := p.Release == nil && p.Documents[other].Output != d.Output
+			if o.Name != "" && !isInCRDs && !isInOtherFile {
+				p.Report(lint.Finding{
+					At: o.At(fieldpath.Keys("metadata", "name")), Earlier: &lint.Target{Document: other},
+					Message: fmt.Sprintf("%s is written twice", o), Hint: "Give each its own name, or make their conditions exclude each other.",
+				})
+			}
+			break
+		}
+	}
+}
+
+func relateFirstDocument(p *lint.TracedPass, f *lint.Finding) {
+	first := p.Documents[f.Earlier.Document]
+	_ = p.Trace(p.Context, first) // without a map, the place is the file
+	f.Relate(first.Origin(0).At, "the first is written here")
+}

@@ -1,0 +1,203 @@
+package rules
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// UnstableOutput is for a chart that installs, and changes at each upgrade.
+var UnstableOutput = &lint.Rule{
+	ID: "unstable-output", Severity: result.Warning,
+	Summary: "An object changes on every helm upgrade",
+	Doc: "A random value or the time is written with no lookup to keep the old one, so passwords rotate and pods restart. " +
+		"To be sure, the upgrade is rendered twice, with lookup finding the installed objects. " +
+		"An object that the chart does not install is found only if the case lists it under lookup. " +
+		"Hooks, and a chart that refuses the upgrade, are left alone. A file that fails in the upgrade gets a note.",
+	Example: example("unstable-output"),
+	Needs:   lint.NeedsRender,
+	Release: checkUnstableOutput,
+	Confirm: confirmUnstableOutput,
+}
+
+// checkUnstableOutput makes a candidate of each file that draws a random value or looks at the clock.
+func checkUnstableOutput(p *lint.Pass) {
+	for _, output := range p.Rendered.Outputs {
+		events := unrepeatable(p.Rendered, output)
+		if len(events) == 0 {
+			continue
+		}
+		// What a file stores in the values, another may print.
+		i := slices.IndexFunc(p.Documents, func(d release.Document) bool { return upgraded(d) && (d.Output == output || output.Mutates) })
+		if i >= 0 {
+			p.Report(lint.Finding{Tentative: true, Message: fmt.Sprint(p.Documents[i].Output.Template.Name, events[0].Text, events[0].At.Offset)})
+		}
+	}
+}
+
+// confirmUnstableOutput replaces a candidate with all that two upgrades show. Equal findings of a case are reported once.
+func confirmUnstableOutput(p *lint.TracedPass, _ lint.Finding) bool {
+	for _, f := range unstableFields.Of(p.Pass) {
+		p.Report(f)
+	}
+	return false
+}
+
+// unrepeatable lists the calls of random and clock functions while one file ran or, with nil, any.
+func unrepeatable(rendered *release.Rendered, output *engine.Output) (events []*engine.Event) {
+	for i, e := range rendered.Events {
+		if e.Kind == engine.Unrepeatable && (output == nil || e.Output == output.Template.Name) {
+			events = append(events, &rendered.Events[i])
+		}
+	}
+	return events
+}
+
+// upgraded reports whether an upgrade patches a document's objects. Hooks are made anew, and crds/ is left alone.
+func upgraded(d release.Document) bool {
+	return d.Output.Template.Chart != "" && d.Hooks == nil && len(d.Objects) > 0
+}
+
+// unstableFields has a finding for each call that makes two upgrades differ, at the first field that it changes.
+var unstableFields = lint.NewCaseFact(func(p *lint.Pass) (findings []lint.Finding) {
+	if p.Rendered.KeepsDrawnValues(p.Context) {
+		return nil
+	}
+	upgrades, err := p.Rendered.Upgrades(p.Context)
+	if failure, inTemplate := errors.AsType[*engine.Error](err); inTemplate && failure.Deliberate {
+		return nil // a chart that refuses the upgrade changes nothing
+	}
+	if err != nil {
+		f := Failure(LoadError, err)
+		f.Message = "the upgrades could not be compared: " + f.Message
+		return []lint.Finding{f}
+	}
+	for _, failure := range upgrades.Failures {
+		findings = append(findings, lint.Finding{
+			Severity: result.Note, At: lint.Target{Place: failure.At},
+			Message: fmt.Sprintf("%s is not checked, since it fails in an upgrade: %s", release.BelowRoot(failure.Template), failure.Message),
+			Hint:    "lookup finds the objects as the chart writes them, without their status or the server's defaults.",
+		})
+	}
+	if upgrades.Second == nil {
+		return findings
+	}
+	reported, reportedAt := map[*engine.Event]bool{}, map[source.Place]bool{}
+	for _, field := range changedFields(p.Context, upgrades) {
+		// A checksum runs the calls of the file that it follows once more, and that has a finding of its own.
+		known := slices.ContainsFunc(field.causes, func(cause *engine.Event) bool { return reported[cause] || isChecksum(field) && reportedAt[cause.At] })
+		for _, cause := range field.causes {
+			reported[cause], reportedAt[cause.At] = true, true
+		}
+		if !known {
+			findings = append(findings, unstableFinding(field))
+		}
+	}
+	return findings
+})
+
+// A changedField differs between two upgrades.
+type changedField struct {
+	diff.Change
+	// causes are unrepeatable calls, of which there is at least one.
+	causes []*engine.Event
+}
+
+func isChecksum(field changedField) bool { return strings.Contains(field.Label, "checksum") }
+
+// changedFields lists the checksums last.
+func changedFields(ctx context.Context, upgrades release.Upgrades) []changedField {
+	var first, second []*manifest.Document
+	documents := map[*manifest.Document]release.Document{}
+	for _, d := range upgrades.First.Documents {
+		if upgraded(d) {
+			first, documents[d.Document] = append(first, d.Document), d
+		}
+	}
+	for _, d := range upgrades.Second.Documents {
+		if upgraded(d) {
+			second = append(second, d.Document)
+		}
+	}
+	var fields, checksums []changedField
+	entries := map[*manifest.Document][]release.Field{}
+	for _, change := range diff.Documents(second, first) {
+		d, inFirst := documents[change.Document]
+		if !inFirst {
+			continue
+		}
+		if entries[d.Document] == nil {
+			_ = upgrades.First.Trace(ctx, d.Output) // without a map, any call of the file may be the cause
+			entries[d.Document] = d.Fields()
+		}
+		field := changedField{change, callsIn(entries[d.Document], change.Path)}
+		if len(field.causes) == 0 { // as for a condition
+			field.causes = unrepeatable(upgrades.First, d.Output)
+		}
+		if len(field.causes) == 0 {
+			field.causes = unrepeatable(upgrades.First, nil)
+		}
+		switch {
+		case len(field.causes) == 0: // the render has more events than it records
+		case isChecksum(field):
+			checksums = append(checksums, field)
+		default:
+			fields = append(fields, field)
+		}
+	}
+	return append(fields, checksums...)
+}
+
+// callsIn lists the unrepeatable calls that went into the fields at and below a path, in the order of their places.
+func callsIn(fields []release.Field, path fieldpath.Path) (calls []*engine.Event) {
+	if len(path) == 0 {
+		path = path.Key("metadata", "name")
+	}
+	for _, field := range fields {
+		for _, input := range field.Inputs {
+			if input.Call != nil && field.Path.HasPrefix(path) {
+				calls = append(calls, input.Call)
+			}
+		}
+	}
+	slices.SortStableFunc(calls, func(a, b *engine.Event) int { return a.At.Offset - b.At.Offset })
+	return calls
+}
+
+func unstableFinding(field changedField) lint.Finding {
+	var functions []string
+	for _, cause := range field.causes {
+		functions = append(functions, cause.Text)
+	}
+	because := strings.Join(slices.Compact(slices.Sorted(slices.Values(functions))), " or ")
+	changed, path := field.Document.Objects[0], field.Path
+	for _, item := range field.Document.Objects { // of a List
+		if field.Path.HasPrefix(item.Path) {
+			changed, path = item, field.Path[len(item.Path):]
+		}
+	}
+	f := lint.Finding{
+		At:      lint.Target{Place: field.causes[0].At, Path: path},
+		Message: fmt.Sprintf("the name of a %s changes on every upgrade, because of %s", changed.Kind, because),
+		Hint:    "Keep the value that is installed with lookup, or take it from the values.",
+	}
+	if len(path) > 0 {
+		f.At.Object = changed
+		f.Message = fmt.Sprintf("%s changes on every upgrade in %s, because of %s", path, changed, because)
+	}
+	if because == "keys" || because == "values" {
+		f.Hint = "The order of a map's keys is random. Pipe them through sortAlpha."
+	}
+	return f
+}
