@@ -1,12 +1,14 @@
 package suite
 
 import (
+	"context"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -34,7 +36,7 @@ func (p *Plan) addOwnership(s *selection, tested *ChartUnderTest, cases []*Case)
 	p.owned[ownedFolder{s.config, source.Absolute(tested.Store.Folder), tested.Folder}] = true
 }
 
-func (p *Plan) answersFor(c ownership, name, owner string) bool {
+func (p *orphanFinder) answersFor(c ownership, name, owner string) bool {
 	folder, _, _ := strings.Cut(name, "/")
 	if folder != c.Folder {
 		return owner == c.Owner && c.Config != "" && p.hasDropped(c, folder)
@@ -50,7 +52,7 @@ func (p *Plan) answersFor(c ownership, name, owner string) bool {
 }
 
 // hasDropped reports whether a config has no chart of a folder name any more, in the part of it that is run.
-func (p *Plan) hasDropped(c ownership, folder string) bool {
+func (p *orphanFinder) hasDropped(c ownership, folder string) bool {
 	if p.owned[ownedFolder{c.config, source.Absolute(c.Store.Folder), folder}] {
 		return false
 	}
@@ -97,8 +99,20 @@ func otherSpelling(store snapshot.Store, name string, wanted map[string]string) 
 	return source.Relative(store.Folder, wanted[strings.ToLower(path)])
 }
 
-// Orphans lists the files that the run answers for and does not want. Wanted holds absolute paths.
-func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
+// Orphans lists the files that the run answers for and does not want. Wanted holds absolute paths. The files
+// of the charts to skip are left alone.
+func (p *Plan) Orphans(ctx context.Context, wanted map[string]bool, skip []*ChartUnderTest) ([]Orphan, error) {
+	return (&orphanFinder{Plan: p, ctx: ctx}).find(wanted, skip)
+}
+
+// An orphanFinder is one search for orphans.
+type orphanFinder struct {
+	*Plan
+	ctx     context.Context
+	unbuilt memo.Map[string, bool]
+}
+
+func (p *orphanFinder) find(wanted map[string]bool, skip []*ChartUnderTest) ([]Orphan, error) {
 	orphans, listed, folded := slices.Clone(p.abandoned), map[string]bool{}, map[string]string{}
 	for path, isWanted := range wanted {
 		if isWanted {
@@ -117,7 +131,7 @@ func (p *Plan) Orphans(wanted map[string]bool) ([]Orphan, error) {
 		}
 		for _, name := range slices.Sorted(maps.Keys(owners)) {
 			ownerPath := filepath.Join(first.Anchor, owners[name])
-			if slices.ContainsFunc(p.unpruned, func(s *ChartUnderTest) bool { return strings.HasPrefix(name, s.Folder+"/") }) {
+			if slices.ContainsFunc(skip, func(s *ChartUnderTest) bool { return strings.HasPrefix(name, s.Folder+"/") }) {
 				continue
 			}
 			answers := func(c ownership) bool { return samePath(c.Store.Folder, folder) && p.answersFor(c, name, owners[name]) }
@@ -174,9 +188,6 @@ func (p *Plan) Tidy() {
 		}
 	}
 }
-
-// SkipPruning makes the run leave a chart under test's stored files alone.
-func (p *Plan) SkipPruning(tested *ChartUnderTest) { p.unpruned = append(p.unpruned, tested) }
 
 // CheckOwner refuses a stored file that an update must not replace: one that is no snapshot, or another config's.
 func (s *ChartUnderTest) CheckOwner(file *source.File) error {

@@ -30,11 +30,9 @@ type Plan struct {
 	selections []*selection
 	// searched holds the folders among the paths, and outside what lies behind the links that leave them.
 	searched, outside []string
-	unpruned          []*ChartUnderTest
 	abandoned         []Orphan
 	// suiteFiles holds each chart and suite file that is in the plan, since several configs may name one.
 	suiteFiles map[[2]string]bool
-	unbuilt    memo.Map[string, bool]
 	// ways is as in linked, for all searches.
 	ways map[string]string
 

@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"context"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/git"
-
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -40,15 +38,15 @@ func isNamedAfter(folder, name string) bool {
 
 // isUnbuilt reports whether a file is missing only because it has not been generated or fetched, which is so
 // if Git ignores it.
-func (p *Plan) isUnbuilt(path string) bool {
+func (p *orphanFinder) isUnbuilt(path string) bool {
 	return p.unbuilt.Get(path, func() bool {
 		target := source.RealPath(path)
-		return !Exists(target) && git.IsIgnored(context.Background(), target)
+		return !Exists(target) && git.IsIgnored(p.ctx, target)
 	})
 }
 
 // mayReturn reports whether a build may bring back an owner that is gone.
-func (p *Plan) mayReturn(ownerPath, name string) bool {
+func (p *orphanFinder) mayReturn(ownerPath, name string) bool {
 	switch {
 	case isNamedAfter(ownerPath, name):
 		return p.isUnbuilt(filepath.Join(ownerPath, "Chart.yaml"))
@@ -59,7 +57,7 @@ func (p *Plan) mayReturn(ownerPath, name string) bool {
 }
 
 // searchOf returns the searched folder that holds a path.
-func (p *Plan) searchOf(path string) (string, bool) {
+func (p *orphanFinder) searchOf(path string) (string, bool) {
 	i := slices.IndexFunc(p.searched, func(folder string) bool { return holds(folder, path) })
 	if i < 0 {
 		return "", false
@@ -69,7 +67,7 @@ func (p *Plan) searchOf(path string) (string, bool) {
 
 // vanished makes an orphan of a file whose owner is gone. That owner can no longer prune, so a search of the
 // folder that held it does.
-func (p *Plan) vanished(store snapshot.Store, name, ownerPath string) (Orphan, bool) {
+func (p *orphanFinder) vanished(store snapshot.Store, name, ownerPath string) (Orphan, bool) {
 	folder, searched := p.searchOf(ownerPath)
 	if !searched || !IsGone(ownerPath, name) || p.mayReturn(ownerPath, name) {
 		return Orphan{}, false
@@ -79,7 +77,7 @@ func (p *Plan) vanished(store snapshot.Store, name, ownerPath string) (Orphan, b
 
 // strays lists the orphans in the default snapshots folders that no chart of the run uses, as when the last has
 // gone. Listed holds the absolute paths of the folders in use.
-func (p *Plan) strays(listed map[string]bool) ([]Orphan, error) {
+func (p *orphanFinder) strays(listed map[string]bool) ([]Orphan, error) {
 	var orphans []Orphan
 	for _, folder := range p.searched {
 		if p.snapshots != "" || chart.IsChart(folder) {
@@ -125,7 +123,7 @@ func homesOf(folder string) []string {
 	return homes
 }
 
-func (p *Plan) stray(store snapshot.Store, name, ownerPath string) (Orphan, bool) {
+func (p *orphanFinder) stray(store snapshot.Store, name, ownerPath string) (Orphan, bool) {
 	home := store.Checkout
 	if _, inRepository := source.RepositoryOf(home); inRepository {
 		return p.vanished(store, name, ownerPath)

@@ -187,7 +187,7 @@ func (s *Session) Finish(ctx context.Context, r *result.Result, orphans bool) {
 	}
 	wanted := s.finishCharts(ctx, r)
 	if orphans && (len(s.Plan.Picked) > 0 || len(s.Plan.Entries) == 0) {
-		s.finishOrphans(r, wanted)
+		s.finishOrphans(ctx, r, wanted)
 	}
 	if r.Shard == nil {
 		s.newAudit(r).report(ctx, r)

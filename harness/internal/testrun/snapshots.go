@@ -103,18 +103,22 @@ func storedFile(tested *suite.ChartUnderTest, name string, state result.Snapshot
 }
 
 // finishOrphans reports the stored files that the run answers for and does not want. An update removes them.
-func (s *Session) finishOrphans(r *result.Result, wanted map[string]bool) {
+func (s *Session) finishOrphans(ctx context.Context, r *result.Result, wanted map[string]bool) {
 	// A chart that does not load says nothing reliable about its cases.
+	var unloaded []*suite.ChartUnderTest
 	for _, c := range s.ran.charts {
 		if _, err := s.runner.Chart(c); err != nil {
-			s.Plan.SkipPruning(c.ChartUnderTest)
+			unloaded = append(unloaded, c.ChartUnderTest)
 		}
 	}
 	if s.runner.Options.Update && !s.options.DryRun {
 		s.Plan.Tidy()
 	}
-	orphans, err := s.Plan.Orphans(wanted)
+	orphans, err := s.Plan.Orphans(ctx, wanted, unloaded)
 	verdict.Fail(r, err)
+	if ctx.Err() != nil { // Git has not told which files a build would bring back
+		return
+	}
 	// Only the shard that ran a case knows that it has turned out to need no snapshot.
 	needless := map[string]bool{}
 	for c, needs := range s.ran.needsSnapshot {

@@ -98,7 +98,7 @@ func group(r *result.Result, owners [][]int, conditions *conditionFinder) {
 	}
 	for i, f := range grouped {
 		if !strings.HasPrefix(f.Rule, "suite-") || lint.IsCustomID(f.Rule) || f.Severity != result.Note { // a suite's notes do not depend on values
-			grouped[i].When = append(f.When, conditions.find(having[i])...)
+			grouped[i].When = append(grouped[i].When, conditions.find(having[i])...)
 		}
 	}
 	r.Findings = grouped
