@@ -34,9 +34,9 @@ tasks:
       - go test ./harness/internal/testrun -run '^$' -bench . -benchmem {{.CLI_ARGS}}
 
   generate:
-    desc: Rewrite the rule reference
+    desc: Rewrite the rule reference, and add to the list of promises
     cmds:
-      - go test ./harness/cli -run TestReferenceIsCurrent -write
+      - go test ./harness/cli -run 'TestReferenceIsCurrent|TestPromises' -write
 
   schemas:
     desc: Rewrite the Kubernetes schemas from the API modules

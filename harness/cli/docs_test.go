@@ -1,12 +1,17 @@
 package cli_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/chartrig/chartrig/harness/internal/testchart"
+	"github.com/chartrig/chartrig/internal/tooltest"
 )
 
 var (
@@ -40,4 +45,16 @@ func TestDocs(t *testing.T) {
 	if ran == 0 {
 		t.Error("the docs show no command")
 	}
+}
+
+func TestTheRuleInTheDocsCompiles(t *testing.T) {
+	page := testchart.Must(os.ReadFile("../../docs/internals.md"))
+	code := regexp.MustCompile("(?s)```go\n(package rules.*?)```").FindSubmatch(page)[1]
+	folder := t.TempDir()
+	rule, overlay := filepath.Join(folder, "rule.go"), filepath.Join(folder, "overlay.json")
+	replace := fmt.Sprintf(`{"Replace": {"../internal/lint/rules/open_range.go": %q}}`, rule)
+	if err := errors.Join(os.WriteFile(rule, code, 0o666), os.WriteFile(overlay, []byte(replace), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	tooltest.Run(t, ".", "go", "build", "-overlay", overlay, "../internal/lint/rules")
 }

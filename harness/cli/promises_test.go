@@ -3,6 +3,7 @@ package cli_test
 import (
 	"cmp"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -88,8 +89,15 @@ func TestPromises(t *testing.T) {
 		}
 		delete(now, line)
 	}
-	if len(now) > 0 {
-		t.Errorf("if these are meant to be kept for good, add them to %s:\n%s", promisesFile, strings.Join(slices.Sorted(maps.Keys(now)), "\n"))
+	added := strings.Join(slices.Sorted(maps.Keys(now)), "\n")
+	switch {
+	case added == "":
+	case flag.Lookup("write").Value.String() == "true":
+		if err := os.WriteFile(promisesFile, []byte(string(text)+added+"\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	default:
+		t.Errorf("if these are meant to be kept for good, run `task generate` to add them to %s:\n%s", promisesFile, added)
 	}
 }
 

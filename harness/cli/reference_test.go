@@ -8,7 +8,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/report"
 )
 
-var write = flag.Bool("write", false, "rewrite the rule reference in the docs")
+var write = flag.Bool("write", false, "rewrite the rule reference in the docs, and add to the list of promises")
 
 func TestReferenceIsCurrent(t *testing.T) {
 	const path = "../../docs/rules.md"
