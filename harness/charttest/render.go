@@ -125,11 +125,11 @@ func withGoNumbers(data any) any {
 		}
 		return list
 	case map[string]any:
-		table := make(map[string]any, len(data))
+		mapping := make(map[string]any, len(data))
 		for key, value := range data {
-			table[key] = withGoNumbers(value)
+			mapping[key] = withGoNumbers(value)
 		}
-		return table
+		return mapping
 	}
 	return data
 }

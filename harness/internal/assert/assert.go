@@ -57,7 +57,7 @@ func Parse(node decode.Node, extra decode.Fields) *Assertion {
 	fields["not"] = func(n decode.Node) {
 		not, isBool := n.Data().(bool)
 		if a.negated = a.negated != not; !isBool {
-			n.Doubtf("not must be true or false")
+			n.Notef("not must be true or false")
 		}
 	}
 	if !a.inSuite {
@@ -125,10 +125,10 @@ type Failure struct {
 // A Verdict is what checking one assertion gave.
 type Verdict struct {
 	Failures []Failure
-	// Idle says that the assertion had no document to look at.
-	Idle bool
-	// Doubt says why a pass may not mean what its author thinks.
-	Doubt string
+	// CheckedNothing says that the assertion had no document to look at.
+	CheckedNothing bool
+	// Warning says why a pass may not mean what its author thinks.
+	Warning string
 }
 
 // Failf makes a failure that is about no document.

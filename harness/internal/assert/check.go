@@ -67,7 +67,7 @@ func (a *Assertion) Check(r *Render) Verdict {
 		c.failf("%v", err)
 		return c.Verdict
 	}
-	c.Idle = a.claim.value != nil
+	c.CheckedNothing = a.claim.value != nil
 	for _, g := range groups {
 		switch {
 		case a.claim.failure != nil:
@@ -140,7 +140,7 @@ func (c *checker) checkTarget(t target) {
 	if c.claim.raw && len(matches) == 0 && c.claim.stored && c.inSuite {
 		matches = []match{{value: noText{}}} // helm-unittest numbers its entries, and counts this one too
 	}
-	c.Idle = c.Idle && c.claim.raw && (len(matches) == 0 || matches[0].value == noText{})
+	c.CheckedNothing = c.CheckedNothing && c.claim.raw && (len(matches) == 0 || matches[0].value == noText{})
 	switch {
 	case err != nil:
 		fail(Failure{Message: err.Error()})
@@ -158,7 +158,7 @@ func (c *checker) checkTarget(t target) {
 		})
 	case strings.HasPrefix(c.Type, "isNot") && strings.HasSuffix(c.Type, "Empty"):
 		_, there := c.claim.path.nearest(t.Content)
-		c.Doubt = fmt.Sprintf("%s passes although %s does not exist: %s", c.Type, c.claim.path, there)
+		c.Warning = fmt.Sprintf("%s passes although %s does not exist: %s", c.Type, c.claim.path, there)
 	}
 	for _, m := range matches {
 		if f, failed := c.checkValue(m); failed {
@@ -183,7 +183,7 @@ func (c *checker) checkValue(m match) (f Failure, failed bool) {
 	case holds != c.negated:
 		return f, false
 	case c.inSuite && c.negated && c.claim.negationPasses:
-		c.Doubt = fmt.Sprintf("%s is %s, so the claim is false; it passes only because helm-unittest never fails a negated greaterOrEqual", name, show(m.value))
+		c.Warning = fmt.Sprintf("%s is %s, so the claim is false; it passes only because helm-unittest never fails a negated greaterOrEqual", name, show(m.value))
 		return f, false
 	case want == nil || c.negated:
 		return Failure{Message: fmt.Sprintf("expected %s %s, but found %s", name, c.expectation(), show(m.value)), Path: m.path}, true

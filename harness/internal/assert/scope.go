@@ -37,7 +37,7 @@ func (s *Scope) Fields() decode.Fields {
 		},
 		"documentIndex": func(n decode.Node) {
 			if index, ok := expected(n).(int); !ok {
-				n.Doubtf("documentIndex must be a whole number")
+				n.Notef("documentIndex must be a whole number")
 			} else if index >= 0 {
 				s.index = &index
 			}

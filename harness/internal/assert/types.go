@@ -42,7 +42,7 @@ func parameters(node decode.Node, fields decode.Fields, required ...string) {
 	node.Parameters(fields)
 	for _, name := range required {
 		if !slices.ContainsFunc(node.Entries(), func(entry decode.Node) bool { return strings.EqualFold(entry.Name(), name) }) {
-			node.Doubtf("%s needs %q", node.Name(), name)
+			node.Notef("%s needs %q", node.Name(), name)
 		}
 	}
 }
@@ -208,7 +208,7 @@ func isType(node decode.Node) claim {
 	var want string
 	parameters(node, decode.Fields{"path": c.pathField(), "type": func(n decode.Node) {
 		if want = n.Text(); !slices.Contains(typeNames, want) {
-			n.Doubtf("no value has the type %q; the types are %s", want, strings.Join(typeNames[:6], ", "))
+			n.Notef("no value has the type %q; the types are %s", want, strings.Join(typeNames[:6], ", "))
 		}
 	}}, "path", "type")
 	c.wording = "have the type " + want

@@ -64,7 +64,7 @@ func openBase(ctx context.Context, runner *run.Runner, now *run.Plan, with Optio
 			return nil, fmt.Errorf("--base-dependency: %w", source.PathError(path, err))
 		}
 	}
-	repository, err := git.Holding(ctx, now.Paths)
+	repository, err := git.Containing(ctx, now.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func openBase(ctx context.Context, runner *run.Runner, now *run.Plan, with Optio
 func (b *base) plan(ctx context.Context, now *run.Plan) ([]suite.Entry, error) {
 	var paths []string
 	for _, path := range now.Paths {
-		if then := b.Earlier(path); suite.Exists(then) {
+		if then := b.BasePath(path); suite.Exists(then) {
 			paths = append(paths, then)
 		}
 	}
@@ -111,11 +111,11 @@ func (b *base) plan(ctx context.Context, now *run.Plan) ([]suite.Entry, error) {
 	var cases []suite.Entry
 	done := map[string]bool{}
 	for _, c := range suite.Installations(now.Entries) {
-		chartPath := b.Earlier(c.Chart)
+		chartPath := b.BasePath(c.Chart)
 		own := chartPath
-		isNamed := c.Config != "" && slices.Contains(paths, b.Earlier(c.Config)) // a search would not find a config of another name
-		if isNamed || c.Config != "" && !holdsChart(chartPath) && suite.Exists(b.Earlier(c.Config)) {
-			own = b.Earlier(c.Config)
+		isNamed := c.Config != "" && slices.Contains(paths, b.BasePath(c.Config)) // a search would not find a config of another name
+		if isNamed || c.Config != "" && !holdsChart(chartPath) && suite.Exists(b.BasePath(c.Config)) {
+			own = b.BasePath(c.Config)
 		}
 		if done[chartPath] || own == chartPath && !holdsChart(chartPath) {
 			continue
@@ -123,7 +123,7 @@ func (b *base) plan(ctx context.Context, now *run.Plan) ([]suite.Entry, error) {
 		done[chartPath] = true
 		plan, err := suite.NewPlan([]string{own}, b.flags, "")
 		// A search opens every config, and the fault may be that of another chart's.
-		if config := b.Earlier(c.Config); err != nil && own == chartPath {
+		if config := b.BasePath(c.Config); err != nil && own == chartPath {
 			if c.Config != "" && suite.Exists(config) {
 				plan, err = suite.NewPlan([]string{config}, b.flags, "")
 			} else if !liesIn(err, chartPath) {
@@ -160,7 +160,7 @@ func holdsChart(path string) bool {
 
 // own returns the base's copy of a path, or the path itself if it has none.
 func (b *base) own(path string) string {
-	if then := b.Earlier(path); suite.Exists(then) || b.Lacks(then) != nil {
+	if then := b.BasePath(path); suite.Exists(then) || b.CheckSubmodule(then) != nil {
 		if _, inside := source.Within(b.Root, then); inside {
 			return then
 		}
@@ -198,7 +198,7 @@ func (b *base) earlierFlags(flags suite.Settings) (suite.Settings, error) {
 		}
 		var err error
 		if layers[i], err = values.Read(own); err != nil {
-			return flags, fmt.Errorf("at %s, %s", b.Ref, b.describe(cmp.Or(b.Lacks(own), err)))
+			return flags, fmt.Errorf("at %s, %s", b.Ref, b.describe(cmp.Or(b.CheckSubmodule(own), err)))
 		}
 	}
 	for i, text := range setFiles {
@@ -214,7 +214,7 @@ func (b *base) earlierFlags(flags suite.Settings) (suite.Settings, error) {
 
 // shown spells a path of the base as the user knows it.
 func (b *base) shown(path string) string {
-	return filepath.FromSlash(source.Relative(source.RealPath("."), b.Present(path)))
+	return filepath.FromSlash(source.Relative(source.RealPath("."), b.WorkingPath(path)))
 }
 
 // inWorkingTree names a case of the base by paths that the user knows. Spellings has the present charts

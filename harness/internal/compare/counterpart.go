@@ -57,7 +57,7 @@ func (b *base) index(present, earlier []*suite.Case) {
 	}
 	anyNew := false
 	for _, c := range present {
-		for _, each := range chartRoutes(c, b.Earlier) {
+		for _, each := range chartRoutes(c, b.BasePath) {
 			b.routedNow[each], routesNow[each.route] = true, true
 			anyNew = anyNew || !then[each]
 		}
@@ -72,7 +72,7 @@ func (b *base) index(present, earlier []*suite.Case) {
 	}
 	unrelated := func(old *suite.Case) bool {
 		own := chartRoutes(old, source.Absolute)
-		moved := !suite.Exists(b.Present(cmp.Or(old.Config, old.Chart)))
+		moved := !suite.Exists(b.WorkingPath(cmp.Or(old.Config, old.Chart)))
 		return then[own[0]] || !moved && !slices.ContainsFunc(own, func(each chartRoute) bool { return each.route != "" && routesNow[each.route] })
 	}
 	for _, old := range slices.DeleteFunc(installations(whole.Entries), unrelated) {
@@ -85,8 +85,8 @@ func (b *base) counterpart(c *suite.Case) baseCase {
 	if _, inside := b.working.Name(c.Chart); !inside {
 		return baseCase{missing: fmt.Errorf("the chart is unknown, since it lies outside %s", b.working.Root)}
 	}
-	chartPath := cmp.Or(b.replacedBy(c), b.Earlier(c.Chart))
-	if err := b.Lacks(source.RealPath(chartPath)); err != nil {
+	chartPath := cmp.Or(b.replacedBy(c), b.BasePath(c.Chart))
+	if err := b.CheckSubmodule(source.RealPath(chartPath)); err != nil {
 		return baseCase{missing: err}
 	}
 	if _, inside := source.Within(b.Root, source.RealPath(chartPath)); !inside {
@@ -124,7 +124,7 @@ func (b *base) sameNamed(c *suite.Case, chartPath string) []*suite.Case {
 	var routed []*suite.Case
 	for _, old := range all {
 		for _, route := range routes(c) {
-			if slices.Contains(chartRoutes(old, source.Absolute), chartRoute{chartPath, b.Earlier(route)}) {
+			if slices.Contains(chartRoutes(old, source.Absolute), chartRoute{chartPath, b.BasePath(route)}) {
 				routed = append(routed, old)
 			}
 		}
@@ -137,7 +137,7 @@ func (b *base) sameNamed(c *suite.Case, chartPath string) []*suite.Case {
 
 // replacedBy returns the other copy of a case's chart that its config or link has led to in the base, or "".
 func (b *base) replacedBy(c *suite.Case) string {
-	for _, now := range chartRoutes(c, b.Earlier) {
+	for _, now := range chartRoutes(c, b.BasePath) {
 		earlier := b.byRoute[now.route]
 		if slices.ContainsFunc(earlier, func(old *suite.Case) bool { return source.Absolute(old.Chart) == now.chart }) {
 			continue
@@ -165,7 +165,7 @@ func (b *base) movedFrom(c *suite.Case) string {
 	if b.gone == nil {
 		b.gone = map[string][]string{}
 		for chartPath := range b.byChart {
-			if !holdsChart(b.Present(chartPath)) {
+			if !holdsChart(b.WorkingPath(chartPath)) {
 				name := b.nameOf(chartPath)
 				b.gone[name] = append(b.gone[name], chartPath)
 			}

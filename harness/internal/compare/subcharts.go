@@ -93,8 +93,8 @@ func (b *subchartCopier) copyInto(exported, working string) error {
 			if len(offered[d.Name]) > 0 {
 				problems = append(problems, b.copyInto(held[d.Name][0], offered[d.Name][0]))
 			}
-		case isLocal && b.Lacks(local) != nil:
-			problems = append(problems, b.Lacks(local))
+		case isLocal && b.CheckSubmodule(local) != nil:
+			problems = append(problems, b.CheckSubmodule(local))
 		case isLocal && isArchive(local):
 		case isLocal && chart.IsChart(local):
 			if current != local { // an absolute path is the same chart on both sides

@@ -26,9 +26,9 @@ func (b *base) copyUntracked(ctx context.Context, now *run.Plan) error {
 	for _, c := range installations(now.Entries) {
 		supplied := slices.Collect(maps.Values(c.Dependencies))
 		for _, in := range lister.Inputs(c) {
-			target := b.Earlier(in.Path)
+			target := b.BasePath(in.Path)
 			named := slices.Contains([]suite.Role{suite.ValuesRole, suite.FixtureRole, suite.CRDRole, suite.SchemaRole}, in.Role) || slices.Contains(supplied, in.Path)
-			if !named || done[in] || suite.Exists(target) || b.Lacks(target) != nil {
+			if !named || done[in] || suite.Exists(target) || b.CheckSubmodule(target) != nil {
 				continue
 			}
 			done[in] = true
@@ -49,7 +49,7 @@ func (b *base) copyUntracked(ctx context.Context, now *run.Plan) error {
 
 // completeChart gives a chart of the base, and the charts that it renders with, what Git does not hold.
 func (b *base) completeChart(ctx context.Context, c *suite.Case, working string) error {
-	if unmoved := b.Present(c.Chart); holdsChart(unmoved) {
+	if unmoved := b.WorkingPath(c.Chart); holdsChart(unmoved) {
 		working = unmoved
 	}
 	err := cmp.Or(b.copyIgnored(ctx, c.Chart, working), copySubcharts(b.Export, c.Chart, source.Absolute(working), c.Dependencies))
@@ -57,7 +57,7 @@ func (b *base) completeChart(ctx context.Context, c *suite.Case, working string)
 		if _, exported := source.Within(b.Root, d.Path); d.Path == "" || d.Vendored || !exported {
 			continue
 		}
-		current := b.Present(d.Path)
+		current := b.WorkingPath(d.Path)
 		if !holdsChart(current) { // it may have moved
 			now := chart.DependencyPaths(working, nil)
 			if i := slices.IndexFunc(now, func(other chart.DependencyPath) bool { return other.Name == d.Name && other.Path != "" }); i >= 0 {
@@ -193,7 +193,7 @@ func (b *base) originOf(in suite.Input) origin {
 	}
 	for _, submodule := range b.Absent {
 		// One that is not checked out now is as empty on both sides.
-		if folder := filepath.Join(b.Root, submodule.Name); overlaps(folder) && !git.IsEmptyFolder(b.Present(folder)) {
+		if folder := filepath.Join(b.Root, submodule.Name); overlaps(folder) && !git.IsEmptyFolder(b.WorkingPath(folder)) {
 			from.absent = append(from.absent, submodule)
 		}
 	}

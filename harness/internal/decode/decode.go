@@ -141,7 +141,7 @@ func (n Node) readField(fields Fields) {
 	if read := fields[n.name]; read != nil {
 		read(n)
 	} else if holdsAnchor := n.doc.lenient && n.Value.Anchor != ""; !holdsAnchor && !strings.HasPrefix(n.name, "x-") {
-		n.Doubtf("%s", UnknownKey(n.name, slices.Sorted(maps.Keys(fields))))
+		n.Notef("%s", UnknownKey(n.name, slices.Sorted(maps.Keys(fields))))
 	}
 }
 

@@ -136,7 +136,7 @@ func TestABrokenTestLeavesTheOthersReadable(t *testing.T) {
 	var broken []bool
 	for _, document := range documents {
 		for _, item := range document.Items() {
-			test := item.Apart()
+			test := item.Isolated()
 			test.Fields(new(settings).fields())
 			broken = append(broken, test.Err() != nil)
 		}

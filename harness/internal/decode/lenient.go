@@ -15,14 +15,14 @@ func ParseLenient(file *source.File) ([]Node, error) {
 // Lenient reports whether the node comes from ParseLenient.
 func (n Node) Lenient() bool { return n.doc.lenient }
 
-// Apart returns the node with an error and notes of its own, so that a fault in it does not fail the rest of the file.
-func (n Node) Apart() Node {
+// Isolated returns the node with an error and notes of its own, so that a fault in it does not fail the rest of the file.
+func (n Node) Isolated() Node {
 	n.doc = &document{file: n.doc.file, lenient: n.doc.lenient}
 	return n
 }
 
-// Doubtf records a note at the node in a lenient file, and an error in any other.
-func (n Node) Doubtf(format string, args ...any) {
+// Notef records a note at the node in a lenient file, and an error in any other.
+func (n Node) Notef(format string, args ...any) {
 	if n.doc.lenient {
 		n.doc.notes = append(n.doc.notes, source.Errorf(n.Place(), format, args...))
 	} else {
@@ -30,7 +30,7 @@ func (n Node) Doubtf(format string, args ...any) {
 	}
 }
 
-// Notes lists what Doubtf has recorded.
+// Notes lists what Notef has recorded.
 func (n Node) Notes() []*source.Error { return n.doc.notes }
 
 // Parameters is Fields, but in a lenient file the letter case of a key does not matter.

@@ -83,16 +83,16 @@ func fromSchema(s *schema.Schema, field string, depth int) any {
 		item := fromSchema(s.Step(fieldpath.Step{IsIndex: true}), "", depth+1)
 		return withSecondEntry([]any{item})
 	case s.Is("object"):
-		table, fields := map[string]any{}, s.Required
+		mapping, fields := map[string]any{}, s.Required
 		if len(fields) == 0 && depth < 3 {
 			fields = s.Fields()[:min(len(s.Fields()), 2)]
 		}
 		for _, name := range fields {
 			if part := s.Step(fieldpath.Step{Key: name}); part != nil {
-				table[name] = fromSchema(part, name, depth+1)
+				mapping[name] = fromSchema(part, name, depth+1)
 			}
 		}
-		return table
+		return mapping
 	case s.Is("boolean"):
 		return true
 	case s.Is("integer"):
@@ -178,7 +178,7 @@ func longestBlock(lines []string, key string) any {
 			continue
 		}
 		list, _ := data[key].([]any)
-		if table, _ := data[key].(map[string]any); len(list)+len(table) > 0 && !hasGaps(data[key]) {
+		if mapping, _ := data[key].(map[string]any); len(list)+len(mapping) > 0 && !hasGaps(data[key]) {
 			return withSecondEntry(data[key])
 		}
 	}

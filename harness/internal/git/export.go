@@ -51,16 +51,16 @@ func (e *Export) belowTop(path string) string {
 	return filepath.Join(e.Top, path[len(filepath.VolumeName(path)):])
 }
 
-// Earlier returns the place in the export of a path of the working tree, or of one beside it.
-func (e *Export) Earlier(path string) string {
+// BasePath returns the place in the export of a path of the working tree, or of one beside it.
+func (e *Export) BasePath(path string) string {
 	if name, inside := e.working.Name(path); inside {
 		return filepath.Join(e.Root, name)
 	}
 	return e.belowTop(source.Absolute(path))
 }
 
-// Present is the reverse of Earlier.
-func (e *Export) Present(path string) string {
+// WorkingPath is the reverse of BasePath.
+func (e *Export) WorkingPath(path string) string {
 	return filepath.Join(e.working.Root, source.Relative(e.Root, path))
 }
 
@@ -146,8 +146,8 @@ func (e *Export) retarget(link string) error {
 	return os.Symlink(filepath.Join(e.Root, name), link)
 }
 
-// Lacks returns an error if a path of the export lies in an absent submodule.
-func (e *Export) Lacks(path string) error {
+// CheckSubmodule returns an error if a path of the export lies in an absent submodule.
+func (e *Export) CheckSubmodule(path string) error {
 	for _, s := range e.Absent {
 		if _, inside := source.Within(filepath.Join(e.Root, s.Name), path); inside {
 			return s

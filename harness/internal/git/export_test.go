@@ -62,11 +62,11 @@ func TestAnExportHasTheFilesOfItsCommit(t *testing.T) {
 		{"a submodule that is gone", "dropped/old", "old"},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			earlier := export.Earlier(c.path(row.file))
+			earlier := export.BasePath(c.path(row.file))
 			if got := textOf(t, earlier); got != row.want {
 				t.Errorf("got %q, want %q", got, row.want)
 			}
-			if got := export.Present(earlier); got != c.path(row.file) {
+			if got := export.WorkingPath(earlier); got != c.path(row.file) {
 				t.Errorf("the way back leads to %s", got)
 			}
 		})
@@ -82,10 +82,10 @@ func TestAnExportNamesTheSubmodulesThatItLacks(t *testing.T) {
 	clone := checkout{git.Repository{Root: source.RealPath(t.TempDir())}, t}
 	clone.run("clone", origin.Root, ".")
 	export := clone.export("main")
-	if err := export.Lacks(export.Earlier(clone.path("app"))); err != nil {
+	if err := export.CheckSubmodule(export.BasePath(clone.path("app"))); err != nil {
 		t.Errorf("outside the submodule, got %v", err)
 	}
-	err := export.Lacks(export.Earlier(clone.path("vendor/lib")))
+	err := export.CheckSubmodule(export.BasePath(clone.path("vendor/lib")))
 	if err == nil || !strings.Contains(err.Error(), "the submodule vendor is at the commit "+commit) {
 		t.Errorf("within the submodule, got %v", err)
 	}

@@ -27,8 +27,8 @@ func Find(path string) (Repository, bool) {
 	return Repository{root}, found
 }
 
-// Holding returns the one repository that holds all the paths. Its root leads through no symbolic link.
-func Holding(ctx context.Context, paths []string) (Repository, error) {
+// Containing returns the one repository that holds all the paths. Its root leads through no symbolic link.
+func Containing(ctx context.Context, paths []string) (Repository, error) {
 	var first Repository
 	for _, path := range paths {
 		r, found := Find(path)

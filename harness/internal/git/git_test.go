@@ -100,7 +100,7 @@ func TestHolding(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			t.Chdir(row.from)
-			got, err := git.Holding(t.Context(), row.paths)
+			got, err := git.Containing(t.Context(), row.paths)
 			switch {
 			case row.wantError == "" && (err != nil || got.Root != row.want):
 				t.Errorf("got %s and %v, want %s", got.Root, err, row.want)

@@ -12,7 +12,7 @@ import (
 
 // secretData returns the Secret's field that a change lies in and the keys below it, or "".
 func secretData(change diff.Change) (field, keys string) {
-	if parts := dataPath.FindStringSubmatch(change.Label); parts != nil && (strings.HasPrefix(change.Object, "Secret/") || Holds(change.Document)) {
+	if parts := dataPath.FindStringSubmatch(change.Label); parts != nil && (strings.HasPrefix(change.Object, "Secret/") || HasSecret(change.Document)) {
 		return parts[1], parts[2]
 	}
 	return "", ""

@@ -121,7 +121,7 @@ func (m *Mask) Assertion(a *result.Assertion, about *manifest.Document, uses Use
 	if about == nil {
 		r = allCredentials
 	}
-	if Holds(about) && (a.Path == "" || a.Path == "items" || dataPath.MatchString(a.Path) || wholeItem.MatchString(a.Path)) {
+	if HasSecret(about) && (a.Path == "" || a.Path == "items" || dataPath.MatchString(a.Path) || wholeItem.MatchString(a.Path)) {
 		r = allSecretValues
 		a.Message = quoted.ReplaceAllStringFunc(a.Message, func(match string) string {
 			if match[0] != '"' || match == `""` {

@@ -125,7 +125,7 @@ func (m *Mask) addObject(object any, old bool) {
 
 // AddDocument learns the values of the Secrets in a document, which may be nil or broken.
 func (m *Mask) AddDocument(d *manifest.Document) {
-	if !Holds(d) {
+	if !HasSecret(d) {
 		return
 	}
 	strict := d.Err == nil
@@ -151,8 +151,8 @@ var (
 	dataSection = regexp.MustCompile(`(?m)^(?:data|stringData):.*\n(?:(?:[ \t].*)?(?:\n|$))*`)
 )
 
-// Holds reports whether a document is a Secret, lists one, or is meant to be one and does not parse.
-func Holds(d *manifest.Document) bool {
+// HasSecret reports whether a document is a Secret, lists one, or is meant to be one and does not parse.
+func HasSecret(d *manifest.Document) bool {
 	return d != nil && (slices.ContainsFunc(d.Objects, func(o *manifest.Object) bool { return o.Kind == "Secret" }) ||
 		d.Err != nil && secretKind.MatchString(d.File.Text))
 }

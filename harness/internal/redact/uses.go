@@ -27,8 +27,8 @@ type DocumentUses map[string]Uses
 // Below returns the uses at and below a path.
 func (uses DocumentUses) Below(path fieldpath.Path) Uses { return uses[path.String()] }
 
-// AddLineage learns which values went into a traced Secret as credentials, however they were encoded on the way.
-func (m *Mask) AddLineage(d release.Document, rel *release.Release) {
+// AddTraced learns which values went into a traced Secret as credentials, however they were encoded on the way.
+func (m *Mask) AddTraced(d release.Document, rel *release.Release) {
 	for _, field := range d.Fields() {
 		parts := dataPath.FindStringSubmatch(field.Path.String())
 		if parts == nil && d.Err == nil {

@@ -140,9 +140,9 @@ func (m *Mask) Covers(path fieldpath.Path, data any) (covered bool) {
 	return covered || len(Credentials(path, data)) > 0
 }
 
-// Misses reports whether some values hold a text that looks like a credential and that the mask does not cover. Only
+// NeedsTrace reports whether some values hold a text that looks like a credential and that the mask does not cover. Only
 // tracing the Secrets can then tell whether it is one.
-func (m *Mask) Misses(values map[string]any) (missed bool) {
+func (m *Mask) NeedsTrace(values map[string]any) (missed bool) {
 	fieldpath.Walk(values, func(path fieldpath.Path, leaf any) bool {
 		text, _ := leaf.(string)
 		missed = missed || looksLikeCredential(text) && !m.Covers(path, leaf)
@@ -154,9 +154,9 @@ func (m *Mask) Misses(values map[string]any) (missed bool) {
 // Condition writes "path=(hidden)".
 func Condition(path string) string { return path + "=" + Hidden }
 
-// HideAlike hides, among the conditions of a chart's cases, every value of a path that one case hides.
+// HideAcrossCases hides, among the conditions of a chart's cases, every value of a path that one case hides.
 // Otherwise a value that all cases share would seem to tell those with a Secret from the rest.
-func HideAlike[K comparable](conditions map[K]map[string]bool) map[K]map[string]bool {
+func HideAcrossCases[K comparable](conditions map[K]map[string]bool) map[K]map[string]bool {
 	paths := map[string]bool{}
 	for _, each := range conditions {
 		for condition := range each {

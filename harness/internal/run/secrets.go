@@ -32,7 +32,7 @@ func (o *Outcome) LearnSecrets(ctx context.Context, in *lint.Input) {
 	}
 	o.eachCredential(o.Case, in.Release, func(c redact.Credential) { o.Secrets.AddCredential(c, false) })
 	// The supplied values also show in the conditions of other cases' findings.
-	if in.Release != nil && o.Secrets.Misses(in.Release.Supplied) {
+	if in.Release != nil && o.Secrets.NeedsTrace(in.Release.Supplied) {
 		o.TraceSecrets(ctx, in)
 	}
 }
@@ -74,13 +74,13 @@ func (o *Outcome) TraceSecrets(ctx context.Context, in *lint.Input) {
 	o.secretsTraced = true
 	var secrets []release.Document
 	for _, d := range in.Documents {
-		if redact.Holds(d.Document) {
+		if redact.HasSecret(d.Document) {
 			secrets = append(secrets, d)
 		}
 	}
 	_ = in.Trace(ctx, secrets...) // without a map, their texts are still known
 	for _, d := range secrets {
-		o.Secrets.AddLineage(d, in.Release)
+		o.Secrets.AddTraced(d, in.Release)
 	}
 }
 

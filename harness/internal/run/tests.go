@@ -117,7 +117,7 @@ func (e *testEvaluation) checkTest(ctx context.Context) {
 		e.Add(e.findingsOfError(ctx, tested)...)
 		return
 	}
-	if tested.Idle {
+	if tested.CheckedNothing {
 		e.addSuiteFault(lint.Finding{
 			Rule: rules.SuiteIdle, At: lint.Target{Place: e.test.At}, Message: "the test selects no document, so it checks nothing",
 			Hint: "Set the values that make the template render, or assert hasDocuments with count 0.",
@@ -129,8 +129,8 @@ func (e *testEvaluation) checkTest(ctx context.Context) {
 		return in
 	})
 	for i, verdict := range tested.Verdicts {
-		if verdict.Doubt != "" {
-			e.addSuiteFault(lint.Finding{Rule: rules.SuiteIdle, At: lint.Target{Place: e.test.Asserts[i].At}, Message: verdict.Doubt})
+		if verdict.Warning != "" {
+			e.addSuiteFault(lint.Finding{Rule: rules.SuiteIdle, At: lint.Target{Place: e.test.Asserts[i].At}, Message: verdict.Warning})
 		}
 		if len(verdict.Failures) > 0 {
 			e.addFailures(ctx, traced(), verdict.Failures)

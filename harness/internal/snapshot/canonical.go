@@ -55,13 +55,13 @@ func (w *writer) value(data any, depth int, after string) {
 		}
 		w.pad(depth)
 	}
-	if table, ok := data.(map[string]any); ok && len(table) > 0 {
-		keys := slices.AppendSeq(make([]string, 0, len(table)), maps.Keys(table))
+	if mapping, ok := data.(map[string]any); ok && len(mapping) > 0 {
+		keys := slices.AppendSeq(make([]string, 0, len(mapping)), maps.Keys(mapping))
 		slices.SortFunc(keys, func(a, b string) int { return cmp.Or(rank(a)-rank(b), strings.Compare(a, b)) })
 		for i, key := range keys {
 			open(i)
 			w.key(key, depth)
-			w.value(table[key], depth+1, ":")
+			w.value(mapping[key], depth+1, ":")
 		}
 		return
 	}

@@ -28,9 +28,9 @@ func furthestFrom(word string) int { return max(min(len(word)/3, 4), min(len(wor
 
 func plainForm(word string) string { return strings.ToLower(separators.Replace(word)) }
 
-// IsSlip reports whether one of two different words is almost surely a typo of the other: they differ only in letter
+// IsTypo reports whether one of two different words is almost surely a typo of the other: they differ only in letter
 // case, or they are long and one letter is wrong, missing or swapped with the next. A plural is another word.
-func IsSlip(a, b string) bool {
+func IsTypo(a, b string) bool {
 	const shortest = 8
 	if len(a) > len(b) {
 		a, b = b, a

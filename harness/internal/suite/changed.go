@@ -14,7 +14,7 @@ import (
 
 // AffectedSince keeps those of some entries whose charts a change since a Git ref can affect. In doubt it keeps them.
 func (p *Plan) AffectedSince(ctx context.Context, ref string, entries []Entry, lister *Lister) ([]Entry, error) {
-	repository, err := git.Holding(ctx, p.Paths)
+	repository, err := git.Containing(ctx, p.Paths)
 	if err != nil {
 		return nil, err
 	}

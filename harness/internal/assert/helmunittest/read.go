@@ -64,7 +64,7 @@ func (r *Reader) read(file *source.File, generated bool) []*Test {
 		if generated {
 			snapshotID = fmt.Sprint(i)
 		}
-		tests = append(tests, r.readSuite(document.Apart(), snapshotID)...)
+		tests = append(tests, r.readSuite(document.Isolated(), snapshotID)...)
 	}
 	// The keys that a snapshot file may hold are only known if every test could be read.
 	keys := map[string]map[string]bool{}
@@ -136,7 +136,7 @@ func (r *Reader) readSuite(node decode.Node, snapshotID string) []*Test {
 	}
 	tests := make([]*Test, len(items))
 	for i, item := range items {
-		tests[i] = r.readTest(item.Apart(), suite, given)
+		tests[i] = r.readTest(item.Isolated(), suite, given)
 	}
 	return tests
 }
@@ -193,9 +193,9 @@ func readSkip(node decode.Node, ofSuite bool) string {
 	node.Fields(decode.Fields{"reason": decode.Into(&reason, decode.Node.Text), "minimumVersion": func(n decode.Node) {
 		switch wanted, err := semver.NewVersion(n.Text()); {
 		case !ofSuite:
-			n.Doubtf("minimumVersion counts only for a whole suite")
+			n.Notef("minimumVersion counts only for a whole suite")
 		case err != nil:
-			n.Doubtf("%q is no version", n.Text())
+			n.Notef("%q is no version", n.Text())
 		case wanted.GreaterThan(semver.MustParse(Version)):
 			tooOld = fmt.Sprintf("the suite needs helm-unittest %s, and chartrig follows %s", wanted, Version)
 		}

@@ -33,9 +33,9 @@ type Outcome struct {
 	Err      error
 	Skip     string
 	Verdicts []assert.Verdict // by the index of the assertion
-	// Idle says that the test had no document to look at.
-	Idle    bool
-	Release *release.Release
+	// CheckedNothing says that the test had no document to look at.
+	CheckedNothing bool
+	Release        *release.Release
 
 	// spots says where each document lies, by its ID.
 	spots []spot
@@ -83,11 +83,11 @@ func (r *Runner) Run(ctx context.Context, t *Test, builder *release.Builder, sna
 		return o
 	}
 	if t.scope.SkipsAll(rendered) {
-		o.Idle = true
+		o.CheckedNothing = true
 		return o
 	}
 	o.Verdicts = snapshots.Check(t.stored, t.Asserts, rendered)
-	o.Idle = !slices.ContainsFunc(o.Verdicts, func(v assert.Verdict) bool { return !v.Idle || len(v.Failures) > 0 })
+	o.CheckedNothing = !slices.ContainsFunc(o.Verdicts, func(v assert.Verdict) bool { return !v.CheckedNothing || len(v.Failures) > 0 })
 	return o
 }
 

@@ -106,10 +106,10 @@ func (t *Test) ExpectsFailure() bool {
 }
 
 func (t *Test) target(skipSchema bool) release.Target {
-	bench := &release.TestOverrides{Selection: t.Selection(), Revision: t.revision}
-	bench.KubeMajor, bench.KubeMinor = t.Kubernetes()
+	overrides := &release.TestOverrides{Selection: t.Selection(), Revision: t.revision}
+	overrides.KubeMajor, overrides.KubeMinor = t.Kubernetes()
 	return release.Target{
 		Name: cmp.Or(t.ReleaseName, "RELEASE-NAME"), Namespace: cmp.Or(t.Namespace, "NAMESPACE"), Upgrade: t.Upgrade,
-		APIVersions: t.APIVersions, Fixtures: t.Fixtures(), SkipSchema: skipSchema, TestOverrides: bench,
+		APIVersions: t.APIVersions, Fixtures: t.Fixtures(), SkipSchema: skipSchema, TestOverrides: overrides,
 	}
 }

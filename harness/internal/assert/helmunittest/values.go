@@ -48,11 +48,11 @@ func asValues(data any) any {
 }
 
 func asValuesTable[K comparable](data map[K]any) map[string]any {
-	table := make(map[string]any, len(data))
+	mapping := make(map[string]any, len(data))
 	for key, value := range data {
-		table[fmt.Sprint(key)] = asValues(value)
+		mapping[fmt.Sprint(key)] = asValues(value)
 	}
-	return table
+	return mapping
 }
 
 func (r *Reader) valuesFile(named decode.Node, path string) []*values.Layer {
@@ -76,17 +76,17 @@ func (r *Reader) readValues(path string) (*values.Layer, error) {
 	if data == nil {
 		return values.Assigned(file, nil), nil
 	}
-	table, isTable := asValues(data).(map[string]any)
+	mapping, isTable := asValues(data).(map[string]any)
 	if !isTable {
 		return nil, source.Errorf(file.At(1, 1), "a values file must hold a map, not %s", values.Describe(data))
 	}
 	if len(r.Route) == 0 {
-		return values.Parsed(file, table), nil
+		return values.Parsed(file, mapping), nil
 	}
 	var root yamlv3.Node
 	_ = yamlv3.Unmarshal([]byte(file.Text), &root) // it has been read once
 	var assignments []values.Assignment
-	for key, value := range table {
+	for key, value := range mapping {
 		entry, _ := fieldpath.Keys(key).Find(&root)
 		assignments = append(assignments, values.Assignment{Path: r.scoped(fieldpath.Keys(key)), Value: value, Entry: entry})
 	}

@@ -193,7 +193,7 @@ func (r *readTracker) nearMisses() []NearMiss {
 			continue
 		}
 		for miss.Similar = range miss.mapping {
-			if spelling.IsSlip(miss.Key, miss.Similar) {
+			if spelling.IsTypo(miss.Key, miss.Similar) {
 				typos = append(typos, miss)
 			}
 		}

@@ -49,9 +49,9 @@ func (r *Rendered) refusesUpgrade(ctx context.Context) bool {
 	return err != nil
 }
 
-// KeepsDrawnValues reports whether the files that use chance or the clock in the installation use neither in
+// KeepsGeneratedValues reports whether the files that use chance or the clock in the installation use neither in
 // its upgrade, as when lookup guards each call. That is the usual case, and far cheaper to see than Upgrades.
-func (r *Rendered) KeepsDrawnValues(ctx context.Context) bool {
+func (r *Rendered) KeepsGeneratedValues(ctx context.Context) bool {
 	only := map[string]bool{}
 	for _, output := range r.Outputs {
 		only[output.Template.Name] = output.Mutates

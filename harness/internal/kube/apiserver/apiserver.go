@@ -152,8 +152,8 @@ const (
 	Deferred
 )
 
-// Treats says what the server does with the value at a path of an object.
-func Treats(o *manifest.Object, kind *schema.Kind, version schema.Version, path fieldpath.Path) Treatment {
+// TreatmentOf says what the server does with the value at a path of an object.
+func TreatmentOf(o *manifest.Object, kind *schema.Kind, version schema.Version, path fieldpath.Path) Treatment {
 	n := newObjectState(o, kind, version).root
 	if n.schema == nil {
 		return Validated

@@ -34,14 +34,14 @@ var (
 func stored(key string, data any) any {
 	switch data := data.(type) {
 	case map[string]any:
-		table := map[string]any{}
+		mapping := map[string]any{}
 		for name, value := range data {
 			if value = storedEntry(key, name, value, data); value != nil {
-				table[name] = value
+				mapping[name] = value
 			}
 		}
-		if len(table) > 0 {
-			return table
+		if len(mapping) > 0 {
+			return mapping
 		}
 		return nil
 	case []any:
@@ -105,22 +105,22 @@ func pullPolicy(image string) string {
 
 // content returns one map of a ConfigMap or a Secret, with stringData folded in as the server does it.
 func content(o *manifest.Object, key string) any {
-	table := map[string]any{}
-	maps.Copy(table, manifest.Map(o.Data, key))
+	mapping := map[string]any{}
+	maps.Copy(mapping, manifest.Map(o.Data, key))
 	if key == "data" {
 		for name := range manifest.Map(o.Data, "stringData") {
-			table[name] = base64.StdEncoding.EncodeToString([]byte(o.Text("stringData", name)))
+			mapping[name] = base64.StdEncoding.EncodeToString([]byte(o.Text("stringData", name)))
 		}
 	}
-	return table
+	return mapping
 }
 
 func without(data any, keys ...string) any {
-	table := maps.Clone(manifest.Map(data))
+	mapping := maps.Clone(manifest.Map(data))
 	for _, key := range keys {
-		delete(table, key)
+		delete(mapping, key)
 	}
-	return table
+	return mapping
 }
 
 // firstDifference returns the deepest path that holds the first difference.

@@ -122,7 +122,7 @@ func (c *creation) add(r refusal, treatment apiserver.Treatment) {
 }
 
 func (c *creation) treatment(path fieldpath.Path) apiserver.Treatment {
-	return apiserver.Treats(c.Object.Object, c.APIKind, c.Cluster.Version, path)
+	return apiserver.TreatmentOf(c.Object.Object, c.APIKind, c.Cluster.Version, path)
 }
 
 // takeProblems removes the schema's problems at and below a path, and reports whether there were any.

@@ -71,7 +71,7 @@ func upgraded(d release.Document) bool {
 
 // unstableFields has a finding for each call that makes two upgrades differ, at the first field that it changes.
 var unstableFields = lint.NewCaseFact(func(p *lint.Pass) (findings []lint.Finding) {
-	if p.Rendered.KeepsDrawnValues(p.Context) {
+	if p.Rendered.KeepsGeneratedValues(p.Context) {
 		return nil
 	}
 	upgrades, err := p.Rendered.Upgrades(p.Context)

@@ -63,9 +63,9 @@ func shapeOf(data any) string {
 }
 
 func isEmpty(data any) bool {
-	table, isTable := data.(map[string]any)
+	mapping, isTable := data.(map[string]any)
 	list, isList := data.([]any)
-	return data == nil || data == "" || isTable && len(table) == 0 || isList && len(list) == 0
+	return data == nil || data == "" || isTable && len(mapping) == 0 || isList && len(list) == 0
 }
 
 func fieldOfEach(list []any, field string) []string {

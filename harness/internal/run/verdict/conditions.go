@@ -61,7 +61,7 @@ func (finder *conditionFinder) find(cases []int) []string {
 			for i, own := range finder.factsOf(peers) {
 				facts[peers[i]] = own
 			}
-			return newFactIndex(redact.HideAlike(facts))
+			return newFactIndex(redact.HideAcrossCases(facts))
 		}).conditions(cases)
 	})
 }
