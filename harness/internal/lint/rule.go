@@ -21,7 +21,8 @@ type Rule struct {
 	Example string
 	// Fatal marks a fault that leaves nothing to judge, so no setting lets it pass.
 	Fatal bool
-	// UsesSchema marks a rule that finds little or nothing in an object whose kind has no schema.
+	// UsesSchema marks a rule that finds little or nothing in an object whose kind has no schema. An ignore of
+	// such a rule is not called unused where the schema was missing. Built-in kinds always have one.
 	UsesSchema bool
 
 	// Object checks one object by itself. Cases that render the same object share one call.
@@ -30,7 +31,7 @@ type Rule struct {
 	Release func(*Pass)
 	Needs   Needs
 	// Confirm says whether a finding stands, where only the source map can tell. It may report other findings
-	// in place of one that it withdraws. It sees the findings that lie in a document, and the tentative ones.
+	// in place of one that it withdraws. It sees the findings that lie in a document, and those marked Tentative.
 	Confirm func(*TracedPass, Finding) bool
 	// Explain improves a finding in a document once it has its template line. It may move the finding, or hand
 	// it to a more exact rule. It cannot withdraw it.

@@ -31,3 +31,12 @@ func TestJSONMayHoldSurrogatePairs(t *testing.T) {
 		t.Errorf("got %v and %q from %s", d.Err, d.Data, d.File.Text)
 	}
 }
+
+func TestIntReadsOnlyWholeNumbers(t *testing.T) {
+	data := Parse(`{whole: 8080, fraction: 0.5, text: "1"}`).Data
+	for key, want := range map[string]int64{"whole": 8080, "fraction": 0, "text": 0, "absent": 0} {
+		if got, isWhole := Int(data, key); got != want || isWhole != (want != 0) {
+			t.Errorf("%s gives %d, %t; want %d", key, got, isWhole, want)
+		}
+	}
+}

@@ -121,7 +121,7 @@ func (o *Object) Get(keys ...string) any { return Get(o.Data, keys...) }
 // Text returns the string below the given keys, or "".
 func (o *Object) Text(keys ...string) string { return Text(o.Data, keys...) }
 
-// Get returns the value below the given keys of YAML data, or nil.
+// Get returns the value below the given keys of YAML data, or nil. A number is a json.Number.
 func Get(data any, keys ...string) any {
 	for _, key := range keys {
 		mapping, _ := data.(map[string]any)
@@ -134,6 +134,13 @@ func Get(data any, keys ...string) any {
 func Text(data any, keys ...string) string {
 	text, _ := Get(data, keys...).(string)
 	return text
+}
+
+// Int is Get for a whole number. It reports whether there is one.
+func Int(data any, keys ...string) (int64, bool) {
+	number, _ := Get(data, keys...).(json.Number)
+	whole, err := number.Int64()
+	return whole, err == nil
 }
 
 // Map is Get for a map.

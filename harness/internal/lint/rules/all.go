@@ -11,7 +11,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
-// all is the one list of the built-in rules, in the order of their ids.
+// all is the one list of the built-in rules. Its order changes nothing.
 var all = []*lint.Rule{
 	APIDeprecated,
 	APIUnavailable,

@@ -27,18 +27,14 @@ var MissingPort = &lint.Rule{
 
 // checkProbePorts finds a probe that names a port which its own container lacks.
 func checkProbePorts(p *lint.ObjectPass) {
-	for _, pod := range outlines.Of(p.Object).pods {
-		for _, list := range []string{"initContainers", "containers"} {
-			for i, container := range manifest.List(pod.spec, list) {
-				names := fieldOfEach(manifest.List(container, "ports"), "name")
-				for _, probe := range []string{"livenessProbe", "readinessProbe", "startupProbe"} {
-					for _, handler := range []string{"httpGet", "tcpSocket"} {
-						path := pod.path.Key(list).Index(i).Key(probe, handler, "port")
-						if name, ok := p.Value(path).(string); ok && !slices.Contains(names, name) && !refusalsOnCreation.Of(p.Object).rejectAbove(path) {
-							p.Report(path, fmt.Sprintf("names the port %q, which the container does not have,", name),
-								choices("The probe can never succeed. The container has", names, "The probe can never succeed. The container names no port."))
-						}
-					}
+	for _, container := range structs.Of(p.Object)["Container"] {
+		names := fieldOfEach(manifest.List(container.fields, "ports"), "name")
+		for _, probe := range []string{"livenessProbe", "readinessProbe", "startupProbe"} {
+			for _, handler := range []string{"httpGet", "tcpSocket"} {
+				path := container.path.Key(probe, handler, "port")
+				if name, ok := p.Value(path).(string); ok && !slices.Contains(names, name) && !refusalsOnCreation.Of(p.Object).rejectAbove(path) {
+					p.Report(path, fmt.Sprintf("names the port %q, which the container does not have,", name),
+						choices("The probe can never succeed. The container has", names, "The probe can never succeed. The container names no port."))
 				}
 			}
 		}

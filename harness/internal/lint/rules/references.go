@@ -46,7 +46,7 @@ type resolvedReference struct {
 
 var resolvedReferences = lint.NewCaseFact(func(p *lint.Pass) (resolved []resolvedReference) {
 	for _, o := range p.Objects() {
-		for _, r := range outlines.Of(o.Object).references {
+		for _, r := range references.Of(o.Object) {
 			namespace := cmp.Or(r.namespace, o.Namespace, p.Namespace)
 			resolved = append(resolved, resolvedReference{r, o, namespace, findObject(p, r.kind, namespace, r.name)})
 		}

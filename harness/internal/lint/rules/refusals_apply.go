@@ -128,10 +128,9 @@ func wantsNoNull(o *lint.Object, path fieldpath.Path) bool {
 
 // survivesWrapping reports whether a built-in field holds a number beyond its 32 bits, whose low bits are valid there.
 func survivesWrapping(o *lint.Object, path fieldpath.Path) bool {
-	number, _ := o.Value(path).(json.Number)
-	whole, err := number.Int64()
+	whole, isWhole := manifest.Int(o.Value(path))
 	own := o.Schema.At(path)
-	if err != nil || whole == int64(int32(whole)) || own == nil || own.Is("string") || own.Maximum != "2147483647" || o.APIKind.CRD != nil {
+	if !isWhole || whole == int64(int32(whole)) || own == nil || own.Is("string") || own.Maximum != "2147483647" || o.APIKind.CRD != nil {
 		return false
 	}
 	wrapped := &manifest.Object{Document: o.Document, Path: o.Path, APIVersion: o.APIVersion, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}

@@ -40,7 +40,7 @@ func selectables(p *lint.Pass, target, namespace string) []selectable {
 		if target == "Service" && o.Type() == "v1/Service" {
 			found = append(found, selectable{o, manifest.Map(o.Data, "metadata", "labels"), fieldOfEach(manifest.List(o.Data, "spec", "ports"), "name")})
 		} else if target == "pod" {
-			for _, pod := range outlines.Of(o.Object).pods {
+			for _, pod := range pods.Of(o.Object) {
 				found = append(found, selectable{o, pod.labels, pod.portNames()})
 			}
 		}

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
@@ -43,9 +42,7 @@ var texts = lint.NewObjectFact(func(o *lint.Object) (found []text) {
 		found = append(found, t)
 		return true
 	})
-	slices.SortStableFunc(found, func(a, b text) int {
-		return slices.CompareFunc(a.path, b.path, func(a, b fieldpath.Step) int { return cmp.Or(strings.Compare(a.Key, b.Key), a.Index-b.Index) })
-	})
+	slices.SortStableFunc(found, func(a, b text) int { return comparePaths(a.path, b.path) })
 	return found
 })
 
