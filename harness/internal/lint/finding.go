@@ -28,8 +28,8 @@ type Finding struct {
 	Cause   Cause
 	// Rejected says that the API server refuses the object, and Fatal that Helm does not get that far.
 	Rejected, Fatal bool
-	// Tentative marks a mere candidate, which Confirm mostly withdraws.
-	Tentative bool
+	// Tentative marks a mere candidate, which Confirm mostly withdraws. Certain marks one that needs no Confirm.
+	Tentative, Certain bool
 	// Identity tells a finding that has no path from others of its rule at its line. Baselines store its digest.
 	Identity string
 	// Stack is that of a panic.
@@ -68,7 +68,7 @@ type Cause struct {
 	TemplateLogic bool
 	// Value is the path of the value that the faulty part came from.
 	Value fieldpath.Path
-	// Printed is the start of the faulty text, for a fault that lies in how something is printed.
+	// Printed is the faulty text, for a fault that lies in how something is printed.
 	Printed string
 }
 

@@ -38,12 +38,12 @@ func (l *Linter) Place(ctx context.Context, in *Input, f Finding) ([]Finding, er
 	}
 	valueOffset, err := p.locate(&f)
 	if err != nil {
-		if isCertain := f.Fatal || f.Rejected && !f.Tentative; f.Rule.Confirm != nil && !isCertain {
+		if isCertain := f.Certain || f.Fatal || f.Rejected && !f.Tentative; f.Rule.Confirm != nil && !isCertain {
 			return nil, source.Errorf(f.At.Place, "the rule %s could not be applied to this template: %v", f.Rule.ID, err)
 		}
 		return []Finding{f}, nil
 	}
-	if f.Rule.Confirm != nil && !f.Rule.Confirm(p, f) {
+	if f.Rule.Confirm != nil && !f.Certain && !f.Rule.Confirm(p, f) {
 		return dereference(p.reported), nil
 	}
 	if f.Rule.Explain != nil {

@@ -157,6 +157,7 @@ func TestWithoutASourceMapOnlyCertainFindingsStand(t *testing.T) {
 	}{
 		{"a rule that confirms nothing", lint.Finding{Rule: &lint.Rule{}}, ""},
 		{"a fatal finding", lint.Finding{Rule: confirming, Fatal: true}, ""},
+		{"a certain finding", lint.Finding{Rule: confirming, Certain: true}, ""},
 		{"a rejection", lint.Finding{Rule: confirming, Rejected: true}, ""},
 		{"a tentative rejection", lint.Finding{Rule: confirming, Rejected: true, Tentative: true}, unknown},
 		{"any other", lint.Finding{Rule: confirming}, unknown},

@@ -34,6 +34,9 @@ func (s *Session) finishCRDs(ctx context.Context, r *result.Result, c *suite.Cas
 		return false
 	}
 	documents := s.installedCRDs(ctx, c, packaged)
+	if ctx.Err() != nil {
+		return true // a render that was stopped has not told what its case installs
+	}
 	if slices.ContainsFunc(documents, release.Document.Broken) {
 		return true // the cases report it
 	}

@@ -162,7 +162,9 @@ func (a *audit) checkBaseline(ctx context.Context, r *result.Result, entries []s
 		entry.Flags = a.flags
 		updated[known] = updated[known].With(entry)
 	}
-	verdict.Fail(r, safefile.Write(path, updated.Text()))
+	if ctx.Err() == nil { // renders that were stopped have not told which entries are still needed
+		verdict.Fail(r, safefile.Write(path, updated.Text()))
+	}
 }
 
 func (a *audit) reportUnused(r *result.Result, c *suite.Case, at source.Place, severity result.Severity, message string) {

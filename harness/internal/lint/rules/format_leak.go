@@ -46,7 +46,7 @@ type leak struct {
 
 func (l leak) finding() lint.Finding {
 	return lint.Finding{
-		At: l.object.At(l.path), Cause: lint.Cause{Printed: shorten(l.printed)}, Hint: leakHints[l.event.Kind],
+		At: l.object.At(l.path), Cause: lint.Cause{Printed: l.printed}, Hint: leakHints[l.event.Kind],
 		Message: fmt.Sprintf("%s%s holds %s in %s", l.path, l.inside, shorten(l.printed), l.object),
 	}
 }

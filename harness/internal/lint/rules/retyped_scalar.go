@@ -54,7 +54,7 @@ func checkRetypedOutput(p *lint.ObjectPass) {
 		key := path.Last().Key
 		if number, ok := value.(json.Number); ok && versionKey.MatchString(key) && !isRefused(path) {
 			if written := p.Entry(path).Value.Value; trailingZero.MatchString(written) && !p.Schema.At(path).Is("number") {
-				p.Report(path, fmt.Sprintf("is written %s but read as %s", written, number), "Quote it.")
+				p.Report(path, fmt.Sprintf("is written %s but read as %s", written, number), "Quote it.").Certain = true
 			}
 		}
 		if key != "true" && key != "false" {
@@ -64,6 +64,7 @@ func checkRetypedOutput(p *lint.ObjectPass) {
 			if entry.Key.Style == 0 && boolWord.MatchString(entry.Key.Value) && !isRefused(path) {
 				f := p.Report(path, fmt.Sprintf("is written with the key %s", entry.Key.Value), "YAML reads that bare word as a boolean. Quote it.")
 				f.At.Offset = new(p.Document.Offset(entry.Key))
+				f.Certain = true
 				break
 			}
 		}
@@ -178,9 +179,6 @@ func (x *retypedIndex) occurrences(text string) iter.Seq2[int, string] {
 // confirmRetyped replaces a document's candidate with a finding for each value that was printed into a string. As a
 // number or a boolean it is what was meant.
 func confirmRetyped(p *lint.TracedPass, candidate lint.Finding) bool {
-	if candidate.At.Object != nil {
-		return true // the output itself shows it
-	}
 	x := retypedValues.Of(p.Pass)
 	var paths []fieldpath.Path
 	var starts []int

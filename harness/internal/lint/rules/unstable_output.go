@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -31,28 +32,40 @@ var UnstableOutput = &lint.Rule{
 	Confirm: confirmUnstableOutput,
 }
 
-// checkUnstableOutput makes a candidate of each file that draws a random value or looks at the clock.
-func checkUnstableOutput(p *lint.Pass) {
+// unstableCandidates holds each file that draws a random value or looks at the clock, with the index of a document
+// that may show it.
+var unstableCandidates = lint.NewCaseFact(func(p *lint.Pass) map[string]int {
+	candidates := map[string]int{}
 	for _, output := range p.Rendered.Outputs {
-		events := unrepeatable(p.Rendered, output)
-		if len(events) == 0 {
+		if len(unrepeatable(p.Rendered, output)) == 0 {
 			continue
 		}
 		// What a file stores in the values, another may print.
-		i := slices.IndexFunc(p.Documents, func(d release.Document) bool { return upgraded(d) && (d.Output == output || output.Mutates) })
-		if i >= 0 {
-			p.Report(lint.Finding{Tentative: true, Message: fmt.Sprint(p.Documents[i].Output.Template.Name, events[0].Text, events[0].At.Offset)})
+		if i := slices.IndexFunc(p.Documents, func(d release.Document) bool { return upgraded(d) && (d.Output == output || output.Mutates) }); i >= 0 {
+			candidates[output.Template.Name] = i
 		}
+	}
+	return candidates
+})
+
+func checkUnstableOutput(p *lint.Pass) {
+	candidates := unstableCandidates.Of(p)
+	for _, file := range slices.Sorted(maps.Keys(candidates)) {
+		p.Report(lint.Finding{Tentative: true, At: lint.Target{InDocument: true, Document: candidates[file], Offset: new(0)}, Identity: file})
 	}
 }
 
-// confirmUnstableOutput replaces a candidate with all that two upgrades show. Equal findings of a case are reported once.
-func confirmUnstableOutput(p *lint.TracedPass, _ lint.Finding) bool {
-	for _, f := range unstableFields.Of(p.Pass) {
+// confirmUnstableOutput replaces a file's candidate with what two upgrades show of that file.
+func confirmUnstableOutput(p *lint.TracedPass, candidate lint.Finding) bool {
+	byFile := unstableFields.Of(p.Pass)
+	for _, f := range slices.Concat(byFile[candidate.Identity], byFile[anyFile]) {
 		p.Report(f)
 	}
 	return false
 }
+
+// anyFile stands for the findings that belong to no candidate. Each reports them, and the report joins the copies.
+const anyFile = ""
 
 // unrepeatable lists the calls of random and clock functions while one file ran or, with nil, any.
 func unrepeatable(rendered *release.Rendered, output *engine.Output) (events []*engine.Event) {
@@ -70,7 +83,8 @@ func upgraded(d release.Document) bool {
 }
 
 // unstableFields has a finding for each call that makes two upgrades differ, at the first field that it changes.
-var unstableFields = lint.NewCaseFact(func(p *lint.Pass) (findings []lint.Finding) {
+// They are listed by the file that makes the call.
+var unstableFields = lint.NewCaseFact(func(p *lint.Pass) map[string][]lint.Finding {
 	if p.Rendered.KeepsGeneratedValues(p.Context) {
 		return nil
 	}
@@ -81,10 +95,11 @@ var unstableFields = lint.NewCaseFact(func(p *lint.Pass) (findings []lint.Findin
 	if err != nil {
 		f := Failure(LoadError, err)
 		f.Message = "the upgrades could not be compared: " + f.Message
-		return []lint.Finding{f}
+		return map[string][]lint.Finding{anyFile: {f}}
 	}
+	findings := map[string][]lint.Finding{}
 	for _, failure := range upgrades.Failures {
-		findings = append(findings, lint.Finding{
+		findings[anyFile] = append(findings[anyFile], lint.Finding{
 			Severity: result.Note, At: lint.Target{Place: failure.At},
 			Message: fmt.Sprintf("%s is not checked, since it fails in an upgrade: %s", release.BelowRoot(failure.Template), failure.Message),
 			Hint:    "lookup finds the objects as the chart writes them, without their status or the server's defaults.",
@@ -101,7 +116,11 @@ var unstableFields = lint.NewCaseFact(func(p *lint.Pass) (findings []lint.Findin
 			reported[cause], reportedAt[cause.At] = true, true
 		}
 		if !known {
-			findings = append(findings, unstableFinding(field))
+			file := field.causes[0].Output
+			if _, hasCandidate := unstableCandidates.Of(p)[file]; !hasCandidate { // the call runs only in an upgrade
+				file = anyFile
+			}
+			findings[file] = append(findings[file], unstableFinding(field))
 		}
 	}
 	return findings
