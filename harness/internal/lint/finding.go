@@ -49,6 +49,8 @@ type Target struct {
 	// TextLine is a line of the string at the path, from 1.
 	TextLine int
 	Place    source.Place
+	// Template names the file whose run has the fault, for one that lies in no document.
+	Template string
 }
 
 // PathInDocument differs from the path where the object is an item of a List.

@@ -171,7 +171,11 @@ func (e *testEvaluation) applyRules(ctx context.Context) {
 	findings, notValidated := e.runner.Check(ctx, in)
 	selection := e.test.Selection()
 	e.AddFromRender(ctx, in, slices.DeleteFunc(findings, func(f lint.Finding) bool {
-		return f.At.InDocument && !selection.Has(in.Documents[f.At.Document].Output.Template.Name)
+		template := f.At.Template
+		if f.At.InDocument {
+			template = in.Documents[f.At.Document].Output.Template.Name
+		}
+		return template != "" && !selection.Has(template)
 	}))
 	e.NotValidated = notValidated
 }

@@ -32,33 +32,29 @@ var UnstableOutput = &lint.Rule{
 	Confirm: confirmUnstableOutput,
 }
 
-// unstableCandidates holds each file that draws a random value or looks at the clock, with the index of a document
-// that may show it.
-var unstableCandidates = lint.NewCaseFact(func(p *lint.Pass) map[string]int {
-	candidates := map[string]int{}
+// unstableCandidates holds each file that draws a random value or looks at the clock, if an upgrade may show that.
+var unstableCandidates = lint.NewCaseFact(func(p *lint.Pass) map[string]bool {
+	candidates := map[string]bool{}
 	for _, output := range p.Rendered.Outputs {
-		if len(unrepeatable(p.Rendered, output)) == 0 {
-			continue
-		}
 		// What a file stores in the values, another may print.
-		if i := slices.IndexFunc(p.Documents, func(d release.Document) bool { return upgraded(d) && (d.Output == output || output.Mutates) }); i >= 0 {
-			candidates[output.Template.Name] = i
+		mayShow := func(d release.Document) bool { return upgraded(d) && (d.Output == output || output.Mutates) }
+		if len(unrepeatable(p.Rendered, output)) > 0 && slices.ContainsFunc(p.Documents, mayShow) {
+			candidates[output.Template.Name] = true
 		}
 	}
 	return candidates
 })
 
 func checkUnstableOutput(p *lint.Pass) {
-	candidates := unstableCandidates.Of(p)
-	for _, file := range slices.Sorted(maps.Keys(candidates)) {
-		p.Report(lint.Finding{Tentative: true, At: lint.Target{InDocument: true, Document: candidates[file], Offset: new(0)}, Identity: file})
+	for _, file := range slices.Sorted(maps.Keys(unstableCandidates.Of(p))) {
+		p.Report(lint.Finding{Tentative: true, At: lint.Target{Template: file}})
 	}
 }
 
 // confirmUnstableOutput replaces a file's candidate with what two upgrades show of that file.
 func confirmUnstableOutput(p *lint.TracedPass, candidate lint.Finding) bool {
 	byFile := unstableFields.Of(p.Pass)
-	for _, f := range slices.Concat(byFile[candidate.Identity], byFile[anyFile]) {
+	for _, f := range slices.Concat(byFile[candidate.At.Template], byFile[anyFile]) {
 		p.Report(f)
 	}
 	return false
@@ -117,7 +113,7 @@ var unstableFields = lint.NewCaseFact(func(p *lint.Pass) map[string][]lint.Findi
 		}
 		if !known {
 			file := field.causes[0].Output
-			if _, hasCandidate := unstableCandidates.Of(p)[file]; !hasCandidate { // the call runs only in an upgrade
+			if !unstableCandidates.Of(p)[file] { // the call runs only in an upgrade
 				file = anyFile
 			}
 			findings[file] = append(findings[file], unstableFinding(field))
