@@ -25,7 +25,9 @@ type Finding struct {
 	// own Confirm and Explain.
 	Earlier *Target
 	Related []Related
-	Cause   Cause
+	// relatedFields become Related when the finding is placed.
+	relatedFields []relatedField
+	Cause         Cause
 	// Rejected says that the API server refuses the object, and Fatal that Helm does not get that far.
 	Rejected, Fatal bool
 	// Tentative marks a mere candidate, which Confirm mostly withdraws. Certain marks one that needs no Confirm.
@@ -78,6 +80,16 @@ type Cause struct {
 type Related struct {
 	At      source.Place
 	Message string
+}
+
+type relatedField struct {
+	at      Target
+	message string
+}
+
+// RelateField is Relate for a part of any document. Placing the finding looks its template line up.
+func (f *Finding) RelateField(at Target, format string, args ...any) {
+	f.relatedFields = append(slices.Clip(f.relatedFields), relatedField{at, fmt.Sprintf(format, args...)})
 }
 
 // Level is the finding's severity.

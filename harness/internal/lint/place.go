@@ -46,13 +46,18 @@ func (l *Linter) Place(ctx context.Context, in *Input, f Finding) ([]Finding, er
 	if f.Rule.Confirm != nil && !f.Certain && !f.Rule.Confirm(p, f) {
 		return dereference(p.reported), nil
 	}
+	reportedByConfirm := len(p.reported)
 	if f.Rule.Explain != nil {
 		f.Rule.Explain(p, &f)
 	}
 	if len(f.Related) == 0 && !p.moved {
 		p.RelateOrigins(&f, p.Origin(p.Offset), p.Origin(valueOffset))
 	}
-	return []Finding{f}, nil
+	for _, field := range f.relatedFields {
+		f.Relate(Locate(ctx, in, field.at).At.Place, "%s", field.message)
+	}
+	f.relatedFields = nil
+	return append([]Finding{f}, dereference(p.reported[reportedByConfirm:])...), nil
 }
 
 // Locate is Place for a target that is no rule's, such as a difference from a snapshot. The finding that it returns
@@ -126,6 +131,18 @@ func (p *TracedPass) firstFromValues(start int) int {
 
 // Origin says what wrote a byte of the document.
 func (p *TracedPass) Origin(offset int) engine.Origin { return p.Document.Origin(offset) }
+
+// Inputs lists the values that went into a scalar field of any document of the case.
+func (p *TracedPass) Inputs(at Target) []engine.Input {
+	d := p.Documents[at.Document]
+	_ = p.Trace(p.Context, d) // without a map, there are none
+	for _, field := range d.Fields() {
+		if field.Path.Equal(at.PathInDocument()) {
+			return field.Inputs
+		}
+	}
+	return nil
+}
 
 // Prints lists the actions that wrote to a stretch of the document, with offsets in the document.
 func (p *TracedPass) Prints(start, end int) []engine.Print {

@@ -33,8 +33,8 @@ type Rule struct {
 	// Confirm says whether a finding stands, where only the source map can tell. It may report other findings
 	// in place of one that it withdraws. It sees the findings that lie in a document, and those marked Tentative.
 	Confirm func(*TracedPass, Finding) bool
-	// Explain improves a finding in a document once it has its template line. It may move the finding, or hand
-	// it to a more exact rule. It cannot withdraw it.
+	// Explain improves a finding in a document once it has its template line. It may move the finding, hand it
+	// to a more exact rule, or report further faults that it was hiding. It cannot withdraw it.
 	Explain func(*TracedPass, *Finding)
 	// Yields lists the rules that take precedence. A finding is dropped where one of theirs covers its path.
 	Yields []*Rule

@@ -115,6 +115,16 @@ func (o *Object) Entry(path fieldpath.Path) fieldpath.Entry {
 // Offset returns where a node of the syntax tree starts in the document's text.
 func (d *Document) Offset(node *yamlv3.Node) int { return d.File.AtNode(node).Offset }
 
+// PathAt returns the path of the last entry that starts at or before an offset of the document's text.
+func (d *Document) PathAt(offset int) (found fieldpath.Path) {
+	fieldpath.WalkNodes(d.Syntax(), func(path fieldpath.Path, entry fieldpath.Entry) {
+		if d.Offset(entry.Start()) <= offset {
+			found = append(found[:0], path...)
+		}
+	})
+	return found
+}
+
 // Get returns the value below the given keys, or nil.
 func (o *Object) Get(keys ...string) any { return Get(o.Data, keys...) }
 

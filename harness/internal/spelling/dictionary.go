@@ -20,7 +20,7 @@ func NewDictionary(known []string) *Dictionary {
 	d := &Dictionary{known: known}
 	for i, word := range known {
 		at := &d.root
-		for _, letter := range plainForm(word) {
+		for _, letter := range PlainForm(word) {
 			if at.next == nil {
 				at.next = map[rune]*prefix{}
 			}
@@ -37,7 +37,7 @@ func NewDictionary(known []string) *Dictionary {
 // Nearest returns what the function Nearest does for the known words. It allows one more edit at a time, since each
 // widens the search.
 func (d *Dictionary) Nearest(word string) string {
-	s := search{Dictionary: d, word: word, letters: []rune(plainForm(word)), first: len(d.known)}
+	s := search{Dictionary: d, word: word, letters: []rune(PlainForm(word)), first: len(d.known)}
 	fromNothing := make([]int, len(s.letters)+1)
 	for i := range fromNothing {
 		fromNothing[i] = i

@@ -2,6 +2,7 @@
 package spelling
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -13,9 +14,9 @@ import (
 // and underscores count for nothing. Of two that are equally close, the first wins.
 func Nearest(word string, known []string) string {
 	furthest := furthestFrom(word)
-	best, plain := "", plainForm(word)
+	best, plain := "", PlainForm(word)
 	for _, candidate := range known {
-		distance := levenshtein.ComputeDistance(plain, plainForm(candidate))
+		distance := levenshtein.ComputeDistance(plain, PlainForm(candidate))
 		if distance <= furthest && candidate != word {
 			best, furthest = candidate, distance-1
 		}
@@ -26,21 +27,23 @@ func Nearest(word string, known []string) string {
 // furthestFrom is the most edits that leave another word close.
 func furthestFrom(word string) int { return max(min(len(word)/3, 4), min(len(word)/2, 2)) }
 
-func plainForm(word string) string { return strings.ToLower(separators.Replace(word)) }
+// PlainForm makes logLevel, log-level and LOG_LEVEL the same.
+func PlainForm(word string) string { return strings.ToLower(separators.Replace(word)) }
 
 // IsTypo reports whether one of two different words is almost surely a typo of the other: they differ only in letter
-// case, or they are long and one letter is wrong, missing or swapped with the next. A plural is another word.
+// case, dashes and underscores, or they are long and one letter is wrong, missing or swapped with the next. A plural is
+// another word, and so is one with another capital or digit, as in SSL and SSH, or the secure form of a protocol.
 func IsTypo(a, b string) bool {
 	const shortest = 8
 	if len(a) > len(b) {
 		a, b = b, a
 	}
 	switch {
-	case len(b)-len(a) > 1 || a == b:
+	case a == b:
 		return false
-	case strings.EqualFold(a, b):
+	case strings.EqualFold(a, b) || strings.ContainsAny(b, "-_") && strings.EqualFold(separators.Replace(a), separators.Replace(b)):
 		return true
-	case len(b) < shortest || a[0] != b[0] || a+"s" == b:
+	case len(b)-len(a) > 1 || len(b) < shortest || a[0] != b[0] || a+"s" == b:
 		return false
 	}
 	i := 0
@@ -48,11 +51,13 @@ func IsTypo(a, b string) bool {
 		i++
 	}
 	if len(a) < len(b) {
-		return a[i:] == b[i+1:] && !unicode.IsDigit(rune(b[i]))
+		return a[i:] == b[i+1:] && unicode.IsLower(rune(b[i])) && !secureProtocol.MatchString(b[:i+1])
 	}
 	swapped := i+1 < len(a) && a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
-	return swapped || a[i+1:] == b[i+1:] && !unicode.IsDigit(rune(a[i]))
+	return swapped || a[i+1:] == b[i+1:] && unicode.IsLower(rune(a[i]))
 }
+
+var secureProtocol = regexp.MustCompile(`(?i)(?:http|ldap|amqp|mqtt|stomp|smtp|imap|pop3|grpc|ftp|ws|redis)s$`)
 
 var separators = strings.NewReplacer("-", "", "_", "")
 

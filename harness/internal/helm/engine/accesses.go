@@ -16,6 +16,7 @@ type access struct {
 	mapping map[string]any
 	key     string
 	whole   bool
+	isPeek  bool
 	at      source.Place
 	frame   int // the index of the one in which at lies
 }
@@ -60,7 +61,7 @@ func (r *readTracker) logWhole(data any) {
 func (r *readTracker) replay(key *keyBuilder, caller parse.Node, record bool) {
 	outside, frame := r.stack.placeAndFrame(caller)
 	for _, q := range key.asked[1:] {
-		a := access{key.mappings[q.mapNumber].mapping, q.key, q.whole, q.at, len(r.stack.frames)}
+		a := access{key.mappings[q.mapNumber].mapping, q.key, q.whole, q.isPeek, q.at, len(r.stack.frames)}
 		if q.at.File == nil {
 			a.at, a.frame = outside, frame
 		}
@@ -72,7 +73,7 @@ func (r *readTracker) replay(key *keyBuilder, caller parse.Node, record bool) {
 		switch {
 		case record && q.whole:
 			r.markConsumed(a.mapping)
-		case record:
+		case record && !q.isPeek:
 			_, present := a.mapping[a.key]
 			r.markRead(a.mapping, a.key, present, a.at)
 		}

@@ -14,11 +14,11 @@ import (
 // question, such as "what does this map hold under the key image?", and the data found is the answer. The next
 // question follows from the answers so far, so the stored calls of one unit form a tree: each node is a question,
 // each edge an answer, and each leaf a text. A lookup puts the tree's questions to the present dot. If the answers
-// lead to a leaf, the call would have read the same data and written the same text, so it is not run. Its reads
-// and its cost are recorded as if it had run.
+// lead to a leaf, the call would have read the same data and written the same text, so it is not run. Its reads,
+// its discards and its cost are recorded as if it had run.
 //
 // Why a hit is safe:
-//   - Every way to look into a map goes through readTracker.read or readTracker.consume, and becomes a question.
+//   - Every way to look into a map goes through readTracker.read, peek or consume, and becomes a question.
 //   - An answer spells out the data, or is the SHA-256 of that, so equal answers mean equal data. See keyBuilder.
 //   - A call that does more than read and write text is never stored: one that changes a map which it has not made
 //     itself, calls lookup, uses chance or the clock, or records an event. See mutations.
@@ -59,9 +59,10 @@ func (n *treeNode) after(answer []byte) *treeNode {
 }
 
 type cachedCall struct {
-	text  string
-	used  cost
-	reads []*ValueRead // for Job.Coverage
+	text     string
+	used     cost
+	discards []Discard
+	reads    []*ValueRead // for Job.Coverage
 }
 
 const (
@@ -69,6 +70,7 @@ const (
 	deepestCachedCall = 100
 	largestCache      = 32 << 20
 	bytesOfNode       = 112
+	bytesOfDiscard    = 144
 )
 
 // callsFor returns the cache for a job, or nil if it may use none. The chart's cache starts anew when it is full.
@@ -104,6 +106,7 @@ func (x *executor) run(f frame, dot value) value {
 		for _, read := range known.reads {
 			x.Coverage.note(read)
 		}
+		x.discards.add(known.discards...)
 		return value{data: known.text}
 	}
 
@@ -111,6 +114,7 @@ func (x *executor) run(f frame, dot value) value {
 	used := x.budget.used
 	logged := len(x.reads.accesses)
 	covered := x.Coverage.logLength()
+	discarded := len(x.discards.all)
 	m.oldestChange = math.MaxInt
 	x.enter(f, dot)
 	text, _ := x.out.take(start)
@@ -118,6 +122,7 @@ func (x *executor) run(f frame, dot value) value {
 	m.oldestChange = min(outer, m.oldestChange)
 	if pure && x.key.build(dot.data, x.reads.accesses[logged:], len(x.stack.frames)) {
 		call := &cachedCall{text: text, used: cost{x.budget.used.steps - used.steps, x.budget.used.bytes - used.bytes}}
+		call.discards = slices.Clone(x.discards.all[discarded:])
 		if x.Coverage != nil {
 			call.reads = x.Coverage.log[covered:]
 		}
@@ -193,5 +198,5 @@ func (c *callCache) store(t *tree, key *keyBuilder, call *cachedCall) {
 	default:
 		node.others[text(asked[0])] = &nodes[0]
 	}
-	c.bytes.Add(int64(len(nodes)*bytesOfNode + len(answers) + len(call.text)))
+	c.bytes.Add(int64(len(nodes)*bytesOfNode + len(answers) + len(call.text) + len(call.discards)*bytesOfDiscard))
 }

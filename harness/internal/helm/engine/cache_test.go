@@ -44,7 +44,7 @@ func execute(ctx context.Context, set *Set, supplied map[string]any, trace bool)
 	}
 	info := chartInfo{fmt.Sprint(supplied["alias"]), []string{"z", "a"}}
 	return Run(ctx, Job{
-		Set: set, Watch: supplied, Trace: trace,
+		Set: set, Watch: []map[string]any{supplied}, Trace: trace,
 		Scopes:   map[string]*Scope{"c": {Objects: map[string]any{"Values": helmValues(own), "Chart": info}}},
 		ToValues: func(mapping map[string]any) any { return helmValues(mapping) },
 		FromValues: func(data any) (map[string]any, bool) {
@@ -63,6 +63,9 @@ func everything(result *Result, err error) string {
 	lines := []string{fmt.Sprint(result.Volatile)}
 	for _, output := range result.Outputs {
 		lines = append(lines, output.Template.Name+": "+output.Text)
+		for i, d := range output.Discards {
+			lines = append(lines, fmt.Sprint("discard ", output.Template.Name, i, d.Kind, d.Data, d.Key, d.Function))
+		}
 	}
 	for path, reads := range result.Reads {
 		lines = append(lines, fmt.Sprint("whole ", path, " ", reads.Whole))
@@ -72,8 +75,10 @@ func everything(result *Result, err error) string {
 			}
 		}
 	}
-	for _, miss := range result.NearMisses {
-		lines = append(lines, fmt.Sprint("miss ", miss.Key, " ", miss.Similar, " ", place(miss.At)))
+	for _, miss := range result.Misses {
+		if !miss.Whole { // the cache asks only for the whole of such a map
+			lines = append(lines, fmt.Sprint("miss ", miss.Key, " ", miss.PrintedIn, " ", place(miss.At)))
+		}
 	}
 	for _, event := range result.Events {
 		lines = append(lines, fmt.Sprint("event ", event.Kind, " ", event.Text, " ", event.Output, " ", place(event.At)))

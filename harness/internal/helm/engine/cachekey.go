@@ -38,7 +38,8 @@ type question struct {
 	key       string
 	whole     bool
 	// at is where it was asked, unless that is the caller's place.
-	at source.Place
+	at     source.Place
+	isPeek bool
 }
 
 type answered struct {
@@ -96,8 +97,8 @@ func (k *keyBuilder) build(dot any, accesses []access, depth int) bool {
 	k.begin(dot)
 	for _, a := range accesses {
 		number, reachable := k.numberOf(a.mapping)
-		q := question{mapNumber: number, key: a.key, whole: a.whole}
-		if a.frame >= depth {
+		q := question{mapNumber: number, key: a.key, whole: a.whole, isPeek: a.isPeek}
+		if a.frame >= depth && !a.isPeek {
 			q.at = a.at
 		}
 		if k.usable() && reachable && !k.repeats(q) {
@@ -148,7 +149,7 @@ func (k *keyBuilder) numberOf(mapping map[string]any) (number int, numbered bool
 func (k *keyBuilder) repeats(q question) bool {
 	for i := k.mappings[q.mapNumber].last; i > 0; i = k.asked[i].before {
 		earlier := &k.asked[i]
-		if earlier.key == q.key && earlier.whole == q.whole && (k.answers[earlier.start] != tagAbsent || earlier.at == q.at) {
+		if earlier.key == q.key && earlier.whole == q.whole && earlier.isPeek == q.isPeek && (k.answers[earlier.start] != tagAbsent || earlier.at == q.at) {
 			return true
 		}
 	}

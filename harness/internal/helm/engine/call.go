@@ -86,6 +86,10 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	if f.mutates {
 		x.mutations.noteChange(f, args)
 	}
+	var conflicts []conflict
+	if f.merges {
+		conflicts = conflictsOf(nil, args)
+	}
 	if x.Trace {
 		traceMutation(f, args)
 	}
@@ -115,6 +119,16 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	if f.createsMap {
 		x.mutations.noteNew(result.data, f.createsNestedMaps)
 	}
+	if f.fallsBack {
+		x.events.noteFallback(node, f, args)
+	}
+	if f.fallsBack && f.name != "required" {
+		x.discards.noteChoice(node, f, with.nodes, args)
+	}
+	if f.isFormatter && given > 0 {
+		result.wasBlank = args[given-1].wasBlank || isBlank(args[given-1].data)
+	}
+	x.discards.noteMerge(node, f, conflicts, result.data)
 	if f.formats {
 		x.events.noteResult(node, f, args, result.data)
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 )
 
 // A Job is one render.
@@ -25,8 +26,8 @@ type Job struct {
 	FromValues func(any) (map[string]any, bool)
 	// Lookup answers the function of that name, with a map that templates may change. Without it nothing is found.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
-	// Watch holds the values that the user supplied. Unless it is nil, reads and events are recorded.
-	Watch map[string]any
+	// Watch holds the values that someone has set, and whose reads matter. Unless it is nil, reads and events are recorded.
+	Watch []map[string]any
 	// Coverage, if set, is filled in as the render goes, so it also tells how far a failed one came.
 	Coverage *Coverage
 	// Variant picks another random stream, clock and key order. Snapshots hold variant 0.
@@ -73,15 +74,16 @@ type Output struct {
 	// Mutates says that the file changed data that later files can see.
 	Mutates bool
 	// Traced says that the output has its source map.
-	Traced bool
-	marks  []mark
+	Traced   bool
+	Discards []Discard
+	marks    []mark
 }
 
 // TakeSourceMap gives the output the source map of a traced render of the same file.
 func (o *Output) TakeSourceMap(traced *Output) {
 	o.Traced = true
 	if traced.Text == o.Text { // which it is unless the template prints an address
-		o.marks = traced.marks
+		o.marks, o.Discards = traced.marks, traced.Discards
 	}
 }
 
@@ -91,11 +93,13 @@ type Result struct {
 	// Volatile names the functions that ran whose result Helm would not repeat.
 	Volatile []string
 	// Reads has an entry for each map in Job.Watch, by its path.
-	Reads      map[string]*Reads
-	NearMisses []NearMiss
-	Events     []Event
+	Reads  map[string]*Reads
+	Misses []Miss
+	Events []Event
 	// Templates are all the files of the render, partials too.
 	Templates []*Template
+
+	paths func() map[identity]fieldpath.Path
 }
 
 // Run executes every template. A template's failure is an *Error.
@@ -136,7 +140,8 @@ func (x *executor) all() (result *Result, err error) {
 	}
 	slices.SortFunc(result.Outputs, func(a, b *Output) int { return strings.Compare(a.Template.Name, b.Template.Name) })
 	result.Volatile = slices.Sorted(maps.Keys(x.events.volatile))
-	result.NearMisses = x.reads.nearMisses()
+	result.Misses = x.reads.finishMisses()
+	result.paths = pathsIn(x.reads.values)
 	result.Events = x.events.finish()
 	return result, nil
 }

@@ -17,6 +17,8 @@ type value struct {
 	boxed bool
 	// addressed says that data points to the struct that is the value, whose pointer methods apply.
 	addressed bool
+	// wasBlank says that data is the formatted form of an empty value, such as the two quotes of an empty string.
+	wasBlank bool
 }
 
 func fromReflect(v reflect.Value, from *lineage) value {

@@ -15,7 +15,7 @@ import (
 type Event struct {
 	Kind EventKind
 	At   source.Place
-	// Text is what was produced or, for Unrepeatable, the function's name.
+	// Text is what was produced or, where nothing was, the function or the expression.
 	Text string
 	// Output is the name of the file that was being rendered.
 	Output string
@@ -39,6 +39,10 @@ const (
 	FragileBlock
 	// Unrepeatable is a random or clock function.
 	Unrepeatable
+	// IgnoredSwitch is a block that ran because a map exists, although that map's key enabled is false.
+	IgnoredSwitch
+	// DeadFallback is an empty value that was formatted before it reached default, coalesce or required.
+	DeadFallback
 )
 
 // An eventLog collects the events of one render.
@@ -110,6 +114,25 @@ func (l *eventLog) noteResult(node parse.Node, f *function, args []value, result
 		}
 	}
 }
+
+// noteFallback looks at the arguments of default, coalesce or required.
+func (l *eventLog) noteFallback(node parse.Node, f *function, args []value) {
+	if !slices.ContainsFunc(args, func(v value) bool { return v.wasBlank }) {
+		return
+	}
+	fallback, tested := args[0], args[1:]
+	if f.name == "coalesce" {
+		fallback, tested = args[len(args)-1], args[:len(args)-1]
+	}
+	// A fallback that only spells emptiness in another way changes nothing.
+	isIdle := f.name != "required" && (isBlank(fallback.data) || slices.Contains([]string{"null", "{}", "[]", `""`, "''"}, as[string](fallback)))
+	if i := slices.IndexFunc(tested, func(v value) bool { return truth(v.data) }); i >= 0 && tested[i].wasBlank && !isIdle {
+		l.record(DeadFallback, node, f.name)
+	}
+}
+
+// isBlank reports whether data is empty in a way that no user means as a value. False and 0 are not.
+func isBlank(data any) bool { return !truth(data) && !isZero(data) }
 
 // An ignoredError is a decoder's failure. It becomes an event unless the template reads the result's key "Error".
 type ignoredError struct {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -30,6 +31,7 @@ type executor struct {
 	mutations mutations
 	reads     readTracker
 	events    eventLog
+	discards  discardLog
 	clock     clock
 	random    randomness
 
@@ -47,9 +49,10 @@ func newExecutor(job Job) *executor {
 	x.mutations = mutations{job: &x.Job, stack: &x.stack, budget: &x.budget, builtIns: builtIns, order: map[identity]int{}}
 	x.reads = readTracker{
 		job: &x.Job, stack: &x.stack, budget: &x.budget, mutations: &x.mutations,
-		watched: map[identity]*Reads{}, consumed: map[identity]bool{}, missed: map[miss]bool{},
+		watched: map[identity]*Reads{}, consumed: map[identity]bool{}, misses: missLog{indexes: map[missKey]int{}},
 	}
 	x.events = eventLog{job: &x.Job, stack: &x.stack, out: &x.out, mutations: &x.mutations, reads: &x.reads, volatile: map[string]bool{}}
+	x.discards = discardLog{job: &x.Job, stack: &x.stack, mutations: &x.mutations}
 	x.clock = clock{job: &x.Job, events: &x.events, mutations: &x.mutations}
 	x.random = randomness{job: &x.Job, stack: &x.stack, events: &x.events}
 	return x
@@ -73,6 +76,7 @@ func (x *executor) file(t *Template, scope *Scope) *Output {
 	x.stack.current.Store(t)
 	x.stack.outputName, x.random.draws = t.Name, nil
 	x.mutations.beforeFile, x.mutations.changedShared = x.mutations.made, false
+	x.discards.all = nil
 	dot := value{data: x.ToValues(scope.Objects)}
 	if x.Trace {
 		dot.from = x.lineages.of(scope)
@@ -80,7 +84,7 @@ func (x *executor) file(t *Template, scope *Scope) *Output {
 	written := x.run(frame{unit: x.Set.units[t.Name]}, dot)
 	text, marks := removeAll(as[string](written), written.marks(), noValue)
 	x.budget.checkOutput(text)
-	return &Output{Template: t, Text: text, Mutates: x.mutations.changedShared, Traced: x.Trace, marks: marks}
+	return &Output{Template: t, Text: text, Mutates: x.mutations.changedShared, Traced: x.Trace, Discards: x.discards.all, marks: marks}
 }
 
 func (x *executor) enter(f frame, dot value) {
@@ -135,8 +139,10 @@ func (x *executor) list(list *parse.ListNode, dot value) flow {
 
 func (x *executor) action(node *parse.ActionNode, dot value) {
 	x.events.lastBlock = ""
+	x.reads.misses.lastNode = nil
 	result := x.pipeline(node.Pipe, dot)
 	if len(node.Pipe.Decl) == 0 {
+		x.reads.notePrinted(node.Pipe)
 		if x.events.lastBlock != "" {
 			x.events.noteBlock(node, as[string](result))
 		}
@@ -148,16 +154,24 @@ func (x *executor) action(node *parse.ActionNode, dot value) {
 func (x *executor) branch(node *parse.BranchNode, dot value) flow {
 	outer, since := len(x.variables), x.Coverage.logLength()
 	condition, body, arm := x.pipeline(node.Pipe, dot), node.ElseList, Else
+	var switchedOff parse.Node
 	if truth(condition.data) {
 		body, arm = node.List, Then
+		switchedOff = x.ignoredSwitch(node, condition, dot)
 		if node.NodeType == parse.NodeWith {
 			dot = condition
 		}
+	} else if body == nil && isZero(condition.data) {
+		x.discards.noteSkipped(node, condition)
 	}
 	if x.Coverage != nil {
 		x.Coverage.ran(x.stack.top(), node, arm, since)
 	}
+	start := len(x.out.text)
 	ending := x.list(body, dot)
+	if switchedOff != nil && len(bytes.TrimSpace(x.out.text[start:])) > 0 {
+		x.events.record(IgnoredSwitch, switchedOff, switchedOff.String())
+	}
 	x.variables = x.variables[:outer]
 	return ending
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/source"
-	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
 // Reads says how templates used one map of the values. Maps are known by identity, so it makes no
@@ -21,16 +20,7 @@ type Reads struct {
 	Whole bool
 }
 
-// A NearMiss is a read of a key that is absent, from a map of the values that has a very similar one.
-type NearMiss struct {
-	Parent       fieldpath.Path
-	Key, Similar string
-	At           source.Place
-
-	mapping map[string]any
-}
-
-// A readTracker follows what a render reads of its maps: for Result.Reads and Result.NearMisses, for the
+// A readTracker follows what a render reads of its maps: for Result.Reads and Result.Misses, for the
 // coverage, and for the keys of the cache.
 type readTracker struct {
 	job       *Job
@@ -41,9 +31,8 @@ type readTracker struct {
 	values   map[string]any // of the root chart
 	watched  map[identity]*Reads
 	consumed map[identity]bool // the maps that were taken as a whole
-	missed   map[miss]bool
-	misses   []NearMiss // without Similar and Parent
-	accesses []access   // of the calls under way
+	misses   missLog
+	accesses []access // of the calls under way
 }
 
 // An identity is the address of a map.
@@ -51,7 +40,7 @@ type identity = unsafe.Pointer
 
 func identify(mapping map[string]any) identity { return reflect.ValueOf(mapping).UnsafePointer() }
 
-// watch starts to record the reads of the maps that lie where the user supplied one. Each subchart has a
+// watch starts to record the reads of the maps that lie where Job.Watch has one. Each subchart has a
 // copy of the globals, whose reads count for the original.
 func (r *readTracker) watch(result *Result) {
 	result.Reads = map[string]*Reads{}
@@ -78,12 +67,16 @@ func (r *readTracker) watch(result *Result) {
 		own, _ := r.job.asMap(scope.Objects["Values"])
 		if len(scope.ValuesPath) == 0 {
 			r.values = own
-			add(r.job.Watch, own, nil)
+			for _, watched := range r.job.Watch {
+				add(watched, own, nil)
+			}
 		}
 		for depth := range scope.ValuesPath {
 			globals := fieldpath.Keys(scope.ValuesPath[:depth]...).Key("global")
-			supplied, _ := globals.Get(r.job.Watch)
-			add(supplied, own["global"], globals)
+			for _, watched := range r.job.Watch {
+				supplied, _ := globals.Get(watched)
+				add(supplied, own["global"], globals)
+			}
 		}
 	}
 }
@@ -97,14 +90,16 @@ func (r *readTracker) read(node parse.Node, mapping map[string]any, key string) 
 	at, frame := r.stack.placeAndFrame(node)
 	r.logAccess(access{mapping: mapping, key: key, at: at, frame: frame})
 	r.markRead(mapping, key, present, at)
+	if !present {
+		r.misses.lastNode = node
+	}
 	return data
 }
 
-// A miss is a read of a key that is absent.
-type miss struct {
-	mapping identity
-	key     string
-	at      source.Place
+// peek returns a map's entry for chartrig's own use. It is part of the cache key, but counts as no template's read.
+func (r *readTracker) peek(mapping map[string]any, key string) any {
+	r.logAccess(access{mapping: mapping, key: key, isPeek: true})
+	return mapping[key]
 }
 
 func (r *readTracker) markRead(mapping map[string]any, key string, present bool, at source.Place) {
@@ -113,15 +108,11 @@ func (r *readTracker) markRead(mapping map[string]any, key string, present bool,
 			reads.Keys[key] = at
 		}
 	}
-	if present || len(mapping) == 0 || r.job.Watch == nil || r.mutations.isNew(mapping) || len(r.misses) >= mostMisses {
-		return
-	}
-	if m := (miss{identify(mapping), key, at}); !r.missed[m] {
-		r.missed[m], r.misses = true, append(r.misses, NearMiss{Key: key, At: at, mapping: mapping})
+	r.misses.last, r.misses.lastNode = missKey{}, nil
+	if !present && mapping != nil && r.job.Watch != nil && !r.mutations.isNew(mapping) {
+		r.misses.add(mapping, key, at)
 	}
 }
-
-const mostMisses = 100_000
 
 // consume records that everything in some data may have been used.
 func (r *readTracker) consume(data any) {
@@ -183,38 +174,4 @@ func (r *readTracker) noteArguments(node parse.Node, f *function, args []value) 
 			r.consume(argument.data)
 		}
 	}
-}
-
-// nearMisses keeps the misses that look like typos, on maps that are part of the values.
-func (r *readTracker) nearMisses() []NearMiss {
-	var typos, found []NearMiss
-	for _, miss := range r.misses {
-		if _, setLater := miss.mapping[miss.Key]; setLater || r.consumed[identify(miss.mapping)] {
-			continue
-		}
-		for miss.Similar = range miss.mapping {
-			if spelling.IsTypo(miss.Key, miss.Similar) {
-				typos = append(typos, miss)
-			}
-		}
-	}
-	if len(typos) == 0 {
-		return nil
-	}
-	paths := map[identity]fieldpath.Path{}
-	fieldpath.Walk(r.values, func(path fieldpath.Path, data any) bool {
-		mapping, _ := data.(map[string]any)
-		known, seen := paths[identify(mapping)]
-		if mapping != nil && (!seen || len(path) < len(known)) {
-			paths[identify(mapping)] = slices.Clone(path)
-		}
-		return mapping != nil && !seen && len(path) < maxDataDepth // templates can tie the values into a loop
-	})
-	for _, miss := range typos {
-		var inValues bool
-		if miss.Parent, inValues = paths[identify(miss.mapping)]; inValues {
-			found = append(found, miss)
-		}
-	}
-	return found
 }

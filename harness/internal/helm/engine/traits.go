@@ -21,6 +21,10 @@ type traits struct {
 	formats, printsNil bool
 	// hashes: its result does not give its argument away.
 	hashes bool
+	// merges: it lays maps over each other. fallsBack: it does something else where a value is empty.
+	merges, fallsBack bool
+	// isFormatter is set for the functions in formatters.
+	isFormatter bool
 }
 
 // functionTraits names each function at most once.
@@ -30,14 +34,15 @@ var functionTraits = []struct {
 }{
 	{"list tuple append mustAppend prepend mustPrepend concat compact", traits{readsNoEntries: true, ignoresSize: true}},
 	{"empty not all any len kindIs kindOf typeIs typeIsLike typeOf", traits{readsNoEntries: true, ignoresSize: true}},
-	{"include tpl default coalesce ternary required index first last", traits{readsNoEntries: true, ignoresSize: true, reusesResult: true}},
+	{"include tpl ternary index first last", traits{readsNoEntries: true, ignoresSize: true, reusesResult: true}},
+	{"default coalesce required", traits{readsNoEntries: true, ignoresSize: true, reusesResult: true, fallsBack: true}},
 	{"dict", traits{readsNoEntries: true, ignoresSize: true, createsMap: true}},
 	{"set unset", traits{readsNoEntries: true, ignoresSize: true, reusesResult: true, mutates: true}},
 	{"hasKey pluck keys values deepEqual eq ne has mustHas without mustWithout uniq mustUniq", traits{ignoresSize: true}},
 	{"rest mustRest initial mustInitial reverse mustReverse chunk mustChunk mustCompact", traits{ignoresSize: true}},
 	{"get dig mustFirst mustLast", traits{ignoresSize: true, reusesResult: true}},
 	{"pick omit", traits{ignoresSize: true, createsMap: true}},
-	{"merge mustMerge mergeOverwrite mustMergeOverwrite", traits{ignoresSize: true, reusesResult: true, mutates: true}},
+	{"merge mustMerge mergeOverwrite mustMergeOverwrite", traits{ignoresSize: true, reusesResult: true, mutates: true, merges: true}},
 	{"sortAlpha", traits{reusesResult: true, mutates: true}},
 	{"deepCopy mustDeepCopy", traits{createsMap: true, createsNestedMaps: true}},
 	{"fromYaml fromJson mustFromJson fromToml fromYamlArray fromJsonArray", traits{createsMap: true, createsNestedMaps: true, decodes: true}},
@@ -51,5 +56,8 @@ func assignTraits(byName map[string]*function) {
 		for name := range strings.FieldsSeq(row.names) {
 			byName[name].traits = row.traits
 		}
+	}
+	for name := range formatters {
+		byName[name].isFormatter = true
 	}
 }

@@ -1,6 +1,9 @@
 package release
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
@@ -22,6 +25,19 @@ func (r *Release) defaults(tree *sdk.Tree, prefix fieldpath.Path) []Defaults {
 		list = append(list, r.defaults(sub, prefix.Key(sub.Name()))...)
 	}
 	return list
+}
+
+// SetForSubcharts is the part of the chart's own values.yaml that it hands to its enabled subcharts. There the
+// chart is a user like any other. It leaves out a subchart from which Helm itself imports values.
+func (r *Release) SetForSubcharts() map[string]any {
+	set := map[string]any{}
+	for _, sub := range r.tree.Dependencies() {
+		imports := func(d *sdk.Dependency) bool { return cmp.Or(d.Alias, d.Name) == sub.Name() && len(d.ImportValues) > 0 }
+		if given, isSet := r.Chart.DefaultsLayer().Data[sub.Name()]; isSet && !slices.ContainsFunc(r.Chart.Tree.Metadata.Dependencies, imports) {
+			set[sub.Name()] = given
+		}
+	}
+	return set
 }
 
 // Locate finds the line that decides a value, in the user's files or in a chart's defaults. The place

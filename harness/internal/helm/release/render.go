@@ -43,7 +43,7 @@ func (r *Rendered) Broken() bool { return slices.ContainsFunc(r.Documents, Docum
 
 // Render executes the templates.
 func (r *Release) Render(ctx context.Context, target Target) (*Rendered, error) {
-	result, err := r.executeWithCoverage(ctx, target, engine.Job{Watch: r.Supplied})
+	result, err := r.executeWithCoverage(ctx, target, engine.Job{Watch: []map[string]any{r.Supplied, r.SetForSubcharts()}})
 	if err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (r *Rendered) upgradeTarget() Target {
 }
 
 func (r *Release) renderVariant(ctx context.Context, target Target, variant int, only map[string]bool) (*Rendered, error) {
-	result, err := r.execute(ctx, target, engine.Job{Watch: r.Supplied, Variant: variant, Only: only})
+	result, err := r.execute(ctx, target, engine.Job{Watch: []map[string]any{r.Supplied}, Variant: variant, Only: only})
 	if err != nil {
 		return nil, err
 	}

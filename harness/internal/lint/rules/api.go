@@ -1,13 +1,16 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
 // APIUnavailable is for a kind that the target Kubernetes version does not serve.
@@ -50,19 +53,46 @@ func typeRefusals(o *lint.Object) refusals {
 }
 
 func replacementHint(o *lint.Object) string {
+	kindIn := func(version string) *schema.Kind { return o.Cluster.Kind(version + "/" + o.Kind) }
 	versions := slices.DeleteFunc(o.Cluster.VersionsOf(o.Kind), func(version string) bool {
-		kind := o.Cluster.Kind(version + "/" + o.Kind)
+		kind := kindIn(version)
 		return version == o.APIVersion || kind.Deprecated != "" || kind.CRD != nil && (o.APIKind == nil || kind.CRD != o.APIKind.CRD)
 	})
+	lasting := slices.DeleteFunc(slices.Clone(versions), func(version string) bool { return kindIn(version).Removed != "" })
+	final := lastingReplacement(o)
 	switch {
-	case o.APIKind != nil && slices.Contains(versions, o.APIKind.Replacement):
-		return fmt.Sprintf("Use %s.", o.APIKind.Replacement)
-	case len(versions) > 0:
-		return fmt.Sprintf("Use %s.", strings.Join(versions, " or "))
-	case o.APIKind != nil && o.APIKind.CRD == nil:
-		return "No other version replaces it here. Guard the object with .Capabilities.APIVersions.Has, or drop it."
+	case slices.Contains(lasting, final):
+		return fmt.Sprintf("Use %s.", final)
+	case final != "" && kindIn(final).Introduced != "":
+		return fmt.Sprintf("Use %s from Kubernetes %s on. The versions before it are all removed in time, so choose with .Capabilities.APIVersions.Has.", final, kindIn(final).Introduced)
+	case len(lasting) > 0:
+		return fmt.Sprintf("Use %s.", strings.Join(lasting, " or "))
+	case o.APIKind != nil && o.APIKind.CRD == nil || len(versions) > 0:
+		return "No other version replaces it for good. Guard the object with .Capabilities.APIVersions.Has, or drop it."
+	}
+	if nearest := spelling.Nearest(o.Kind, kindsOfGroup(o.Cluster, o)); nearest != "" {
+		return fmt.Sprintf("Did you mean %s?", nearest)
 	}
 	return "Check the spelling of apiVersion and kind."
+}
+
+// lastingReplacement follows the replacements of an object's API to one that no version removes, or gives "". An API that
+// names no replacement leads to its stable version. The target may not serve the result yet.
+func lastingReplacement(o *lint.Object) string {
+	const longestChain = 8
+	kind, version := o.APIKind, ""
+	for range longestChain {
+		if kind == nil || kind.CRD != nil || version != "" && kind.Removed == "" {
+			break
+		}
+		stable, _, _ := strings.Cut(strings.Replace(cmp.Or(version, o.APIVersion), "alpha", "beta", 1), "beta")
+		version = cmp.Or(kind.Replacement, stable)
+		kind = o.Cluster.Kind(version + "/" + o.Kind)
+	}
+	if kind == nil || kind.Removed != "" || version == o.APIVersion {
+		return ""
+	}
+	return version
 }
 
 // APIDeprecated is for a kind that still works and has an end.

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -12,24 +11,15 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
-// The rules for a key that is written twice.
-var (
-	DuplicateKey = &lint.Rule{
-		ID: "duplicate-key", Severity: result.Error,
-		Summary: "A map has the same key twice",
-		Doc:     "Helm keeps the last, so the first is lost. Where nothing is lost it is a warning, since Kustomize and Flux refuse the document all the same.",
-		Example: example("duplicate-key"),
-		Object:  checkDuplicateKeys,
-		Explain: relateFirst,
-	}
-	MissingSeparator = &lint.Rule{
-		ID: "missing-separator", Severity: result.Error,
-		Summary: "Two objects have no --- between them",
-		Doc:     "YAML reads them as one map, in which the last object's keys win. The others are never installed.",
-		Example: example("missing-separator"),
-		Object:  checkSeparators,
-	}
-)
+// DuplicateKey is for a key that is written twice.
+var DuplicateKey = &lint.Rule{
+	ID: "duplicate-key", Severity: result.Error,
+	Summary: "A map has the same key twice",
+	Doc:     "Helm keeps the last, so the first is lost. Where nothing is lost it is a warning, since Kustomize and Flux refuse the document all the same.",
+	Example: example("duplicate-key"),
+	Object:  checkDuplicateKeys,
+	Explain: relateFirst,
+}
 
 // A repeatedKey is the first repetition of a key in its map.
 type repeatedKey struct {
@@ -83,22 +73,6 @@ func checkDuplicateKeys(p *lint.ObjectPass) {
 			f.Severity = result.Warning
 			f.Hint = "Nothing is lost under Helm, but Kustomize and Flux refuse the document."
 		}
-	}
-}
-
-func checkSeparators(p *lint.ObjectPass) {
-	for _, key := range repeatedKeys.Of(p.Object) {
-		if key.startsObject {
-			f := p.Report(key.path, "", "Start each object with a line of ---, inside the range or the if.")
-			f.Message = fmt.Sprintf("a second object starts at %s with no --- before it, so only %s is installed", key.path.Last().Key, p.Object)
-			f.At.Offset = new(p.Document.Offset(key.second.Key))
-		}
-	}
-	// Text can follow the end of a document, as a second object in JSON does.
-	if unread := p.Document.Unread; unread != nil && p.Object.Object == p.Document.Objects[0] {
-		f := p.Report(nil, "", "Start each object with a line of ---, and indent its top keys alike.")
-		f.Message = fmt.Sprintf("the document of %s ends before this line, so Helm drops the rest", p.Object)
-		f.At.Offset = new(unread.At.Offset)
 	}
 }
 

@@ -17,7 +17,6 @@ var DuplicateObject = &lint.Rule{
 	Example: example("duplicate-object"),
 	Needs:   lint.NeedsObjects,
 	Release: checkDuplicateObjects,
-	Explain: relateFirstDocument,
 }
 
 func checkDuplicateObjects(p *lint.Pass) {
@@ -40,18 +39,16 @@ func checkDuplicateObjects(p *lint.Pass) {
 			isInCRDs := p.Release != nil && d.Output.Template.Chart == ""
 			isInOtherFile := p.Release == nil && p.Documents[other].Output != d.Output
 			if o.Name != "" && !isInCRDs && !isInOtherFile {
-				p.Report(lint.Finding{
-					At: o.At(fieldpath.Keys("metadata", "name")), Earlier: &lint.Target{Document: other},
+				f := p.Report(lint.Finding{
+					At:      o.At(fieldpath.Keys("metadata", "name")),
 					Message: fmt.Sprintf("%s is written twice", o), Hint: "Give each its own name, or make their conditions exclude each other.",
 				})
+				if looksCut(o.Name) {
+					f.Hint = fmt.Sprintf("The name is %d characters long, so trunc may have cut off what tells the two apart. Cut the shared start, and then add the ending.", len(o.Name))
+				}
+				f.RelateField(lint.Target{InDocument: true, Document: other, Offset: new(0)}, "the first is written here")
 			}
 			break
 		}
 	}
-}
-
-func relateFirstDocument(p *lint.TracedPass, f *lint.Finding) {
-	first := p.Documents[f.Earlier.Document]
-	_ = p.Trace(p.Context, first) // without a map, the place is the file
-	f.Relate(first.Origin(0).At, "the first is written here")
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -14,49 +15,83 @@ import (
 var EmptySelector = &lint.Rule{
 	ID: "empty-selector", Severity: result.Warning,
 	Summary: "A selector matches nothing in the release",
-	Doc: "This covers Services, disruption budgets, network policies, ServiceMonitors and PodMonitors, with matchLabels and matchExpressions. The selector must name the release, " +
+	Doc: "This covers Services, disruption budgets, network and mesh policies, monitors and scrapes, and a pod's affinity and spread terms. The selector must name the release, " +
 		"or be one label away from a pod of it. Nothing is reported where a custom resource may have an operator start the pods. " +
-		"A budget or a policy for a component that is switched off is a note.",
+		"A budget must match the workload that it is named after. A budget, a policy or an anti-affinity for a component that is switched off is a note.",
 	Example: example("empty-selector"),
 	Needs:   lint.NeedsRender,
 	Release: func(p *lint.Pass) {
 		for _, s := range selections.Of(p) {
-			if len(s.matched) == 0 && len(s.candidates) > 0 {
-				checkEmptySelector(p, s.owner, s.selector, s.candidates)
+			if !checkNamesake(p, s) && len(s.matched) == 0 && !checkOtherNamespaces(p, s) && len(s.candidates) > 0 {
+				checkEmptySelector(p, s)
 			}
 		}
+		checkPlacementTerms(p)
 	},
 }
 
-func checkEmptySelector(p *lint.Pass, o lint.CaseObject, selector []requirement, candidates []selectable) {
-	s := selectingKinds[o.Kind]
-	nearest := slices.MinFunc(candidates, func(a, b selectable) int { return len(a.unmet(selector)) - len(b.unmet(selector)) })
-	unmet := nearest.unmet(selector)
-	namesRelease := slices.ContainsFunc(selector, func(r requirement) bool {
-		return r.operator == "In" && slices.ContainsFunc(r.values, func(value string) bool { return isOwnName(p, value) })
-	})
+// checkNamesake finds a budget that misses the workload of its own name, whatever else it matches. It reports
+// whether it has found one.
+func checkNamesake(p *lint.Pass, s selection) bool {
+	if s.owner.Kind != "PodDisruptionBudget" {
+		return false
+	}
+	name := strings.TrimSuffix(s.owner.Name, "-pdb")
+	i := slices.IndexFunc(s.candidates, func(c selectable) bool { return c.owner.Name == name && c.owner.IsBuiltIn("Deployment", "StatefulSet") })
+	if i < 0 {
+		return false
+	}
+	workload := s.candidates[i]
+	unmet := workload.unmet(s.selector)
+	if len(unmet) == 0 || labelledAtRunTime(p, unmet[0].key) && workload.labels[unmet[0].key] == nil ||
+		len(s.matched) > 0 && coveredByAnother(p, s.owner, workload) {
+		return false
+	}
+	f := reportEmpty(p, s, workload)
+	if len(s.matched) > 0 {
+		f.Message = fmt.Sprintf("%s matches the pods of %s, but not those of %s, in %s", unmet[0].path.Parent(), s.matched[0].owner, workload.owner, s.owner)
+	}
+	return true
+}
+
+// checkOtherNamespaces finds a selector whose only match lies where it does not look. It reports whether it has found one.
+func checkOtherNamespaces(p *lint.Pass, s selection) bool {
+	target := selectingKinds[s.owner.Kind].target
+	elsewhere := matching(selectables.Of(p)[target], s.selector)
+	if len(elsewhere) == 0 || !namesRelease(p, s.selector) {
+		return false
+	}
+	f := p.ReportField(s.owner, s.selector[0].path.Parent(), "matches no "+target+" in the namespace where it looks,",
+		fmt.Sprintf("%s has these labels, but lies in the namespace %s.", elsewhere[0].owner, elsewhere[0].namespace))
+	f.RelateField(elsewhere[0].owner.At(fieldpath.Keys("metadata", "namespace")), "the other is written here")
+	return true
+}
+
+func checkEmptySelector(p *lint.Pass, s selection) {
+	nearest := nearestTo(s.selector, s.candidates)
+	unmet := nearest.unmet(s.selector)
 	// A label that the pod has with another value is a slip. One that it lacks may be added while it runs.
 	_, hasKey := nearest.labels[unmet[0].key]
-	if !namesRelease && (len(unmet) > 1 || !hasKey || len(selector) == 1 && !onlyChoice(p, candidates, selector[0])) || slices.ContainsFunc(p.Objects(), startsPods) {
+	isSlip := !s.isWide && len(unmet) == 1 && hasKey && (len(s.selector) > 1 || onlyChoice(p, s.candidates, s.selector[0]))
+	if !isSlip && !namesRelease(p, s.selector) || slices.ContainsFunc(p.Objects(), startsPods) {
 		return
 	}
-	if len(unmet) == 1 && !hasKey && labelledAtRunTime(p, unmet[0].key) || o.Kind == "NetworkPolicy" && mayDoToPods(p, "create") {
+	if len(unmet) == 1 && !hasKey && labelledAtRunTime(p, unmet[0].key) || s.owner.Kind == "NetworkPolicy" && mayDoToPods(p, "create") {
 		return
 	}
+	f := reportEmpty(p, s, nearest)
 	// A budget or a policy for a component that is switched off does no harm. One with a slip in it
 	// leaves some pod without any.
-	var severity result.Severity
-	if s.ports == "" && coveredByAnother(p, o, nearest) {
-		severity = result.Note
+	if selectingKinds[s.owner.Kind].ports == "" && coveredByAnother(p, s.owner, nearest) {
+		f.Severity = result.Note
 	}
-	var keys []string
-	for _, r := range unmet {
-		keys = append(keys, r.key)
-	}
-	p.Report(lint.Finding{
-		Severity: severity, At: o.At(unmet[0].path),
-		Message: fmt.Sprintf("%s matches no %s of the release in %s", unmet[0].path.Parent(), s.target, o),
-		Hint:    fmt.Sprintf("The nearest is %s, which differs in %s.", nearest.owner, strings.Join(keys, ", ")),
+}
+
+func reportEmpty(p *lint.Pass, s selection, nearest selectable) *lint.Finding {
+	at := nearest.unmet(s.selector)[0].path
+	return p.Report(lint.Finding{
+		At: s.owner.At(at), Hint: nearest.differenceHint(s.selector),
+		Message: fmt.Sprintf("%s matches no %s of the release in %s", at.Parent(), selectingKinds[s.owner.Kind].target, s.owner),
 	})
 }
 
@@ -87,15 +122,4 @@ func mayDoToPods(p *lint.Pass, verb string) bool {
 			return slices.Contains(manifest.List(rule, "resources"), "pods") && (slices.Contains(verbs, any(verb)) || slices.Contains(verbs, "*"))
 		})
 	})
-}
-
-// podlessKinds are custom resources that are known to start no pods.
-var podlessKinds = strings.Fields(`ServiceMonitor PodMonitor PrometheusRule Probe ScrapeConfig AlertmanagerConfig Certificate Issuer ClusterIssuer
-	VerticalPodAutoscaler ScaledObject TriggerAuthentication HTTPRoute GRPCRoute TCPRoute TLSRoute UDPRoute GatewayClass ReferenceGrant Route IngressRoute Middleware
-	VirtualService DestinationRule CiliumNetworkPolicy SecurityContextConstraints ExternalSecret SealedSecret SecretProviderClass
-	BackendConfig FrontendConfig ManagedCertificate ServiceBinding GrafanaDashboard`)
-
-// startsPods reports whether an operator might start pods for an object.
-func startsPods(o lint.CaseObject) bool {
-	return (o.APIKind == nil || o.APIKind.CRD != nil) && !slices.Contains(podlessKinds, o.Kind)
 }

@@ -97,6 +97,9 @@ func checkValuesSchema(p *lint.Pass) {
 			f.At.Place = at
 		}
 		f.Relate(v.Schema.Whole(), "the schema")
+		if len(v.Path) > 0 && !v.Path.Last().IsIndex {
+			f.Relate(mentionsInChart.Of(p, p.Release.Chart).placeOf(v.Path), "a template reads it here")
+		}
 		if i == 0 {
 			explainByHelm3(p, f)
 		}
@@ -121,8 +124,12 @@ var templateHints = []struct {
 		"Helm 4 adds functions of such names. Pass --helm 4, or list helmVersions in the config."},
 	{regexp.MustCompile(`^nil pointer evaluating`),
 		"A key on the way there is not set. Give it a default in values.yaml, or test it first with if or with."},
+	{regexp.MustCompile(`^wrong type for value; expected [^;]+; got interface \{\}|^invalid value; expected`),
+		"The value is not set. Give it a default, or test it first with if or with."},
+	{regexp.MustCompile(`^wrong type for value; expected string; got (?:map|\[\])`),
+		"Convert the value with toYaml or toJson."},
 	{regexp.MustCompile(`^wrong type for value; expected string`),
-		"Convert the value with toString or toYaml, or give it a default."},
+		"Convert the value with toString."},
 	{regexp.MustCompile(`^wrong number of args`),
 		"A function's last argument may also come through a pipe. Inside with, the value is the dot."},
 	{regexp.MustCompile(`incompatible types for comparison`),

@@ -114,15 +114,6 @@ var leaks = lint.NewCaseFact(func(p *lint.Pass) leakSet {
 	return found
 })
 
-func objectsOfTemplate(p *lint.Pass, name string) (objects []lint.CaseObject) {
-	for _, o := range p.Objects() {
-		if p.Documents[o.DocumentIndex].Output.Template.Name == name {
-			objects = append(objects, o)
-		}
-	}
-	return objects
-}
-
 func holdsLeak(t text, event engine.Event, printed string) bool {
 	// Printed bare, [a b] is a list to YAML, with one item.
 	return strings.Contains(t.text, printed) ||

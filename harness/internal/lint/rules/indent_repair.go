@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -21,9 +20,12 @@ type repair struct {
 	// print is the action to give "nindent spaces". Without one, literal lines move by that many spaces.
 	print  *engine.Print
 	spaces int
-	line   source.Place // the first literal line, in the document
+	line   source.Place // the first literal line, in the template
 	faults int          // that remain
 	cost   int          // among equally good repairs, the cheapest wins
+	text   string       // the whole document, repaired
+	// progress counts the lines by which the repair puts off a syntax error, if one remains.
+	progress int
 }
 
 // Faults are weighed so that parsing counts before validity, and validity before tidiness.
@@ -55,56 +57,6 @@ func countFaults(text string, cluster schema.Cluster) int {
 		})
 	}
 	return faults
-}
-
-// bestRepair looks at what wrote the finding's line and the line before it. It returns nil if no change of
-// their indentation helps.
-func bestRepair(p *lint.TracedPass) *repair {
-	text, here := p.Document.File.Text, source.Place{File: p.Document.File, Offset: p.Offset}
-	start := p.Document.File.At(here.Line(), 1).Offset
-	previous := source.Place{File: p.Document.File, Offset: max(len(strings.TrimRight(text[:start], " \r\n"))-1, 0)}
-	current := countFaults(text, p.Cluster)
-
-	var best *repair
-	try := func(candidate repair, repaired string) {
-		candidate.faults = countFaults(repaired, p.Cluster)
-		// Between two texts that do not parse, only getting well past this fault is progress.
-		if candidate.faults >= current || candidate.faults >= unparsedWeight && candidate.faults > current-3 {
-			return
-		}
-		if best == nil || cmp.Or(candidate.faults-best.faults, candidate.cost-best.cost) < 0 {
-			best = &candidate
-		}
-	}
-	for _, action := range p.Prints(previous.Offset, start+len(here.LineText())) {
-		if action.Spaces < 0 || action.Indenter == "" && !strings.Contains(text[action.Start:action.End], "\n") && !strings.Contains(action.Text, "toYaml") {
-			continue
-		}
-		intended := action.Spaces
-		if action.Indenter == "" {
-			intended = action.At.Indent()
-		}
-		for _, spaces := range indentsNear(source.Place{File: p.Document.File, Offset: action.Start}, action.Around+intended) {
-			if spaces -= action.Around; spaces >= 0 {
-				// An action on the faulty line is likelier than one before it, and one that asks for
-				// indentation likelier than one that does not.
-				cost := distance(spaces, intended) + penalty(action.End <= start, 10) + penalty(action.Indenter == "", 5)
-				try(repair{print: &action, spaces: spaces, cost: cost}, reindented(text, action, spaces))
-			}
-		}
-	}
-	for i, line := range []source.Place{here, previous} {
-		line = p.Document.File.At(line.Line(), line.Indent()+1)
-		if !p.Origin(line.Offset).Literal {
-			continue
-		}
-		for _, spaces := range indentsNear(line, line.Indent()) {
-			for extent, repaired := range shifted(line, spaces-line.Indent()) {
-				try(repair{spaces: spaces - line.Indent(), line: line, cost: 100 + 10*i + extent + distance(spaces, line.Indent())}, repaired)
-			}
-		}
-	}
-	return best
 }
 
 func distance(a, b int) int { return max(a-b, b-a) }
@@ -176,7 +128,7 @@ var indenterCall = regexp.MustCompile(` \| n?indent \d+|^n?indent \d+ `)
 // explain moves a finding to what must change, and says how.
 func (r *repair) explain(p *lint.TracedPass, f *lint.Finding) {
 	if r.print == nil {
-		p.Move(f, p.Origin(r.line.Offset).At)
+		p.Move(f, r.line)
 		f.Hint = fmt.Sprintf("Indent this line by %d more spaces.", r.spaces)
 		if r.spaces < 0 {
 			f.Hint = fmt.Sprintf("Indent this line by %d spaces less.", -r.spaces)

@@ -15,7 +15,7 @@ import (
 var MissingPort = &lint.Rule{
 	ID: "missing-port", Severity: result.Warning,
 	Summary: "A port is named that its target does not have",
-	Doc:     "This covers a Service's targetPort, a probe, an Ingress or webhook backend, and a monitor's endpoint. Traffic goes nowhere, and nothing reports it.",
+	Doc:     "This covers a Service's targetPort, a probe, an Ingress or webhook backend, and a monitor's port or targetPort. Traffic goes nowhere, and nothing reports it.",
 	Example: example("missing-port"),
 	Object:  checkProbePorts,
 	Needs:   lint.NeedsObjects,
@@ -59,21 +59,47 @@ func checkBackendPorts(p *lint.Pass) {
 // checkSelectedPorts finds a Service or a monitor that names a port which nothing that it selects has.
 func checkSelectedPorts(p *lint.Pass) {
 	for _, s := range selections.Of(p) {
-		if len(s.matched) == 0 {
+		kind := selectingKinds[s.owner.Kind]
+		if len(s.matched) == 0 || s.isWide && !namesRelease(p, s.selector) {
 			continue
 		}
-		var have []string
-		for _, m := range s.matched {
-			have = append(have, m.ports...)
-		}
-		kind := selectingKinds[s.owner.Kind]
-		for n, port := range manifest.List(s.owner.Data, "spec", kind.ports) {
-			path := fieldpath.Keys("spec", kind.ports).Index(n).Key(kind.port)
-			name := manifest.Text(port, kind.port)
-			if name != "" && !slices.Contains(have, name) && !refusalsOnCreation.Of(s.owner.Object).rejectAbove(path) {
-				first := s.matched[0].owner.String()
-				p.ReportField(s.owner, path, fmt.Sprintf("names the port %q, which no selected %s has,", name, kind.target), choices(first+" has", have, first+" names no port."))
+		for _, port := range (part{fieldpath.Keys("spec"), manifest.Map(s.owner.Data, "spec")}).items(kind.ports) {
+			if name := manifest.Text(port.fields, kind.portName); name != "" {
+				requirePort(p, s.owner, port.path.Key(kind.portName), kind.target, s.matched, func(m selectable) []string { return m.ports })
+				continue // a monitor reads no other field then
+			}
+			for _, field := range kind.containerPorts {
+				if port.fields[field] != nil && port.fields[field] != "" {
+					requirePort(p, s.owner, port.path.Key(field), "pod", podsBehind(p, s.matched), func(m selectable) []string { return slices.Concat(m.ports, m.numbers) })
+				}
 			}
 		}
+	}
+}
+
+// podsBehind replaces Services with the pods that they select. It gives none if some Service's are out of sight.
+func podsBehind(p *lint.Pass, targets []selectable) (found []selectable) {
+	for _, target := range targets {
+		behind := []selectable{target}
+		if target.owner.Kind == "Service" {
+			behind = selectedBy(p, target.owner.Object)
+		}
+		if len(behind) == 0 {
+			return nil
+		}
+		found = append(found, behind...)
+	}
+	return found
+}
+
+func requirePort(p *lint.Pass, o lint.CaseObject, path fieldpath.Path, noun string, targets []selectable, portsOf func(selectable) []string) {
+	var have []string
+	for _, target := range targets {
+		have = append(have, portsOf(target)...)
+	}
+	wanted := o.Value(path)
+	if len(targets) > 0 && !slices.Contains(have, fmt.Sprint(wanted)) && !refusalsOnCreation.Of(o.Object).rejectAbove(path) {
+		first := targets[0].owner.String()
+		p.ReportField(o, path, fmt.Sprintf("names the port %s, which no selected %s has,", show(wanted), noun), choices(first+" has", have, first+" names no port."))
 	}
 }

@@ -2,87 +2,97 @@ package rules
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/helm/chart"
-	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/spelling"
 )
 
 // MisspeltKey is for a template that misses a declared value.
 var MisspeltKey = &lint.Rule{
 	ID: "misspelt-key", Severity: result.Warning,
-	Summary: "A template reads a key that values.yaml spells differently",
-	Doc:     "The template gets nothing, and the documented setting has no effect. The two must differ in letter case or by one letter, and no template may name the declared one.",
+	Summary: "A template reads a key that values.yaml spells differently, or has under another parent",
+	Doc: "The template gets nothing, and the documented setting has no effect there. The two must differ in letter case, in _ or -, or by one letter. " +
+		"Under another parent, the read must be printed or be the test of a block that uses the declared key, or nothing must read that key. " +
+		"A second spelling that the template accepts beside the first is left alone.",
 	Example: example("misspelt-key"),
 	Needs:   lint.NeedsRender,
 	Release: checkMisspeltKeys,
 }
 
-func checkMisspeltKeys(p *lint.Pass) {
-	for _, miss := range p.Rendered.NearMisses {
-		meant := miss.Parent.Key(miss.Similar)
-		if _, at, ok := declared(p.Release, meant); ok && !mentionsInChart.Of(p, p.Release.Chart).has(meant, p.Release.Defaults()) {
-			f := p.Report(lint.Finding{
-				At:      lint.Target{Place: miss.At, Path: meant},
-				Message: fmt.Sprintf("the template reads %s, but the values call it %s", miss.Parent.Key(miss.Key), meant),
-				Hint:    "The template gets nothing, and the setting has no effect. Spell the two alike.",
-			})
-			f.Relate(at, "%s is declared here", meant)
-		}
-	}
+// A nearMiss is a read of an absent key, with the key that it was meant to read.
+type nearMiss struct {
+	engine.Miss
+	read, meant fieldpath.Path
 }
 
-// declared returns what a path holds in the first values.yaml that has it.
-func declared(rel *release.Release, path fieldpath.Path) (data any, at source.Place, ok bool) {
-	for _, defaults := range rel.Defaults() {
-		if !path.HasPrefix(defaults.Prefix) {
+var nearMisses = lint.NewCaseFact(func(p *lint.Pass) (found []nearMiss) {
+	for _, miss := range p.Rendered.Misses {
+		if miss.At.File == nil || miss.Whole && miss.PrintedIn == "" {
 			continue
 		}
-		if data, ok = path[len(defaults.Prefix):].Get(defaults.Data); ok {
-			at, _ = defaults.Locate(path[len(defaults.Prefix):], 0)
-			return data, at, true
+		meant := meantSibling(p, miss)
+		if meant == nil {
+			meant = meantElsewhere(p, miss)
 		}
-	}
-	return nil, at, false
-}
-
-// mentions holds "parent.key" for each step of the field chains in a chart's files, executed or not.
-// The parent is empty where it cannot be told: at the start of a chain, and for a quoted word.
-type mentions map[string]bool
-
-var fieldChain = regexp.MustCompile(`(?:\.\w+)+|"[^"\s]+"`)
-
-var mentionsInChart = lint.NewSharedFact(func(loaded *chart.Chart) mentions {
-	found, seen := mentions{}, map[string]bool{}
-	own, others := loaded.Sources()
-	for _, file := range slices.Concat(own, others) {
-		for _, rest, more := strings.Cut(file.Text, "{{"); more; _, rest, more = strings.Cut(rest, "{{") {
-			var text string
-			if text, rest, _ = strings.Cut(rest, "}}"); seen[text] {
-				continue
-			}
-			seen[text] = true
-			for _, chain := range fieldChain.FindAllString(text, -1) {
-				keys := strings.Split(strings.Trim(chain, `"`), ".")
-				found["."+strings.Trim(chain, `"`)], found["."+keys[0]] = true, true
-				for i := 1; i < len(keys); i++ {
-					found[keys[i-1]+"."+keys[i]] = true
-				}
-			}
+		if meant != nil {
+			parent, _ := p.Rendered.PathOf(miss.Map)
+			found = append(found, nearMiss{miss, parent.Key(miss.Key), meant})
 		}
 	}
 	return found
 })
 
-// has reports whether some template might read a path, under other values.
-func (m mentions) has(path fieldpath.Path, all []release.Defaults) bool {
-	key := "." + path.Last().Key
-	startsValues := slices.ContainsFunc(all, func(d release.Defaults) bool { return slices.Equal(d.Prefix, path.Parent()) })
-	return m[key] || m[path.Parent().Last().Key+key] || startsValues && m["Values"+key]
+func checkMisspeltKeys(p *lint.Pass) {
+	for _, miss := range nearMisses.Of(p) {
+		f := p.Report(lint.Finding{
+			At: lint.Target{Place: miss.At, Path: miss.meant}, Cause: lint.Cause{TemplateLogic: true},
+			Message: fmt.Sprintf("the template reads %s, but the values call it %s", miss.read, miss.meant),
+			Hint:    "The template gets nothing, and the setting has no effect here. Spell the two alike.",
+		})
+		f.Relate(declarationOf(p.Release, miss.meant), "%s is declared here", miss.meant)
+		if len(f.Related) == 0 {
+			relateSetting(p, f, miss.meant)
+		}
+		if !miss.read.Parent().Equal(miss.meant.Parent()) {
+			f.Hint = "The template gets nothing. Read the declared key or, if this is a setting of its own, declare it."
+		}
+	}
+}
+
+// meantSibling looks in the same map for a key that is spelt nearly alike.
+func meantSibling(p *lint.Pass, miss engine.Miss) fieldpath.Path {
+	var similar []string
+	for key := range miss.Map {
+		if spelling.IsTypo(miss.Key, key) {
+			similar = append(similar, key)
+		}
+	}
+	if similar == nil {
+		return nil
+	}
+	parent, inValues := p.Rendered.PathOf(miss.Map)
+	if _, wasRemoved := defaultOf(p.Release, parent.Key(miss.Key)); !inValues || wasRemoved {
+		return nil
+	}
+	meant := parent.Key(slices.Min(similar))
+	_, isDeclared := defaultOf(p.Release, meant)
+	isNamed := mentionsInChart.Of(p, p.Release.Chart).placeOf(meant).File != nil
+	// A key that only the user has is the user's slip, unless the templates know it too. Two that are both offered are two settings.
+	bothOffered := isDocumented(p, parent.Key(miss.Key)) && (isDeclared || isDocumented(p, meant))
+	if !isNamed && isDeclared || isNamed && !acceptsBoth(miss, meant.Last().Key) && !bothOffered {
+		return meant
+	}
+	return nil
+}
+
+// acceptsBoth reports whether a template reads a second spelling on purpose. It then names both in one action, or
+// tests and uses the one close to the other.
+func acceptsBoth(miss engine.Miss, other string) bool {
+	const reach = 8
+	around := linesAround(miss.At, reach, reach)
+	return countWord(actionAt(miss.At), other) > 0 || countWord(around, other) > 0 && countWord(around, miss.Key) > 1 && countWord(around, other) > 1
 }

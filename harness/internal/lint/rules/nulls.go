@@ -126,7 +126,7 @@ func checkNullLabels(p *lint.ObjectPass) {
 func checkNullFields(p *lint.ObjectPass) {
 	reportRefusals(p, nullField)
 	for _, path := range nullFields.Of(p.Object) {
-		hasOwnRule := assignedAt(p.Object, path) != "" || isReplicas(p.Object, path) || isLabel(p.Object, path)
+		hasOwnRule := assignedAt(p.Object, path) != "" || isReplicas(p.Object, path) || isLabel(p.Object, path) || effectOfAbsence(p.Object, path) != ""
 		if !hasOwnRule && !refusalsOnInstall.Of(p.Object).has(nullField, path) {
 			p.Report(path, "is null", leaveItOut)
 		}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
@@ -26,9 +27,23 @@ func (p pod) containers() []part {
 	return slices.Concat(p.items("containers"), p.items("initContainers"))
 }
 
-func (p pod) portNames() (names []string) {
+// ports lists one field, such as the name, of each port that the containers declare.
+func (p pod) ports(field string) (found []string) {
 	for _, container := range p.containers() {
-		names = append(names, fieldOfEach(manifest.List(container.fields, "ports"), "name")...)
+		found = append(found, fieldOfEach(manifest.List(container.fields, "ports"), field)...)
 	}
-	return names
+	return found
+}
+
+// isTest reports whether an object is a hook that only `helm test` runs.
+func isTest(p *lint.Pass, o lint.CaseObject) bool {
+	hooks := p.Documents[o.DocumentIndex].Hooks
+	return hooks != nil && !slices.ContainsFunc(hooks, func(hook string) bool { return !strings.HasPrefix(hook, "test") })
+}
+
+func imagesOf(o *lint.Object) (images []string) {
+	for _, container := range structs.Of(o)["Container"] {
+		images = append(images, manifest.Text(container.fields, "image"))
+	}
+	return images
 }

@@ -11,42 +11,56 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
-// selectingKinds says, by kind, where the selector stands, what it picks, and where ports of that are named.
-var selectingKinds = map[string]struct {
-	at          []string
-	target      string
-	ports, port string
-}{
-	"Service":             {[]string{"spec", "selector"}, "pod", "ports", "targetPort"},
-	"PodDisruptionBudget": {[]string{"spec", "selector"}, "pod", "", ""},
-	"NetworkPolicy":       {[]string{"spec", "podSelector"}, "pod", "", ""},
-	"PodMonitor":          {[]string{"spec", "selector"}, "pod", "podMetricsEndpoints", "port"},
-	"ServiceMonitor":      {[]string{"spec", "selector"}, "Service", "endpoints", "port"},
+// A selectingKind says how the objects of a kind pick others by their labels. All its fields lie under spec.
+type selectingKind struct {
+	selector string
+	// target is "pod" or "Service".
+	target string
+	// ports is a list. In each item, the field portName names a port of a target. The fields containerPorts name one
+	// that a container behind the target declares, by its name or its number.
+	ports, portName string
+	containerPorts  []string
+}
+
+var selectingKinds = map[string]selectingKind{
+	"Service":               {"selector", "pod", "ports", "targetPort", nil},
+	"PodDisruptionBudget":   {"selector", "pod", "", "", nil},
+	"NetworkPolicy":         {"podSelector", "pod", "", "", nil},
+	"PeerAuthentication":    {"selector", "pod", "", "", nil},
+	"RequestAuthentication": {"selector", "pod", "", "", nil},
+	"AuthorizationPolicy":   {"selector", "pod", "", "", nil},
+	"PodMonitor":            {"selector", "pod", "podMetricsEndpoints", "port", []string{"portNumber", "targetPort"}},
+	"VMPodScrape":           {"selector", "pod", "podMetricsEndpoints", "port", []string{"portNumber", "targetPort"}},
+	"PodMonitoring":         {"selector", "pod", "endpoints", "port", nil},
+	"ClusterPodMonitoring":  {"selector", "pod", "endpoints", "port", nil},
+	"ServiceMonitor":        {"selector", "Service", "endpoints", "port", []string{"targetPort"}},
+	"VMServiceScrape":       {"selector", "Service", "endpoints", "port", []string{"targetPort"}},
 }
 
 // A selectable is a pod or a Service.
 type selectable struct {
-	owner  lint.CaseObject
-	labels map[string]any
-	ports  []string
+	owner     lint.CaseObject
+	namespace string
+	labels    map[string]any
+	// ports holds names. Numbers holds those of a pod's container ports.
+	ports, numbers []string
 }
 
-func selectables(p *lint.Pass, target, namespace string) []selectable {
-	var found []selectable
+// selectables lists a case's pods and its Services, under the names that selectingKind.target has for them.
+var selectables = lint.NewCaseFact(func(p *lint.Pass) map[string][]selectable {
+	found := map[string][]selectable{}
 	for _, o := range p.Objects() {
-		if p.NamespaceOf(o.Object.Object) != namespace {
-			continue
+		namespace := p.NamespaceOf(o.Object.Object)
+		if o.Type() == "v1/Service" {
+			names := fieldOfEach(manifest.List(o.Data, "spec", "ports"), "name")
+			found["Service"] = append(found["Service"], selectable{o, namespace, manifest.Map(o.Data, "metadata", "labels"), names, nil})
 		}
-		if target == "Service" && o.Type() == "v1/Service" {
-			found = append(found, selectable{o, manifest.Map(o.Data, "metadata", "labels"), fieldOfEach(manifest.List(o.Data, "spec", "ports"), "name")})
-		} else if target == "pod" {
-			for _, pod := range pods.Of(o.Object) {
-				found = append(found, selectable{o, pod.labels, pod.portNames()})
-			}
+		for _, pod := range pods.Of(o.Object) {
+			found["pod"] = append(found["pod"], selectable{o, namespace, pod.labels, pod.ports("name"), pod.ports("containerPort")})
 		}
 	}
 	return found
-}
+})
 
 // controllerLabel reports whether Kubernetes itself adds a label to pods.
 func controllerLabel(key string) bool {
@@ -61,21 +75,29 @@ type requirement struct {
 	values        []string
 }
 
-// requirementsOf reads an object's selector. A Service's is a plain map of labels.
+// requirementsOf reads the selector of one of the selectingKinds. A Service's is a plain map of labels.
 func requirementsOf(o lint.CaseObject) []requirement {
-	var all []requirement
-	at := fieldpath.Keys(selectingKinds[o.Kind].at...)
-	selector, labelsAt := manifest.Map(o.Data, selectingKinds[o.Kind].at...), at
-	labels := selector
-	if o.Kind != "Service" {
-		labels, labelsAt = manifest.Map(selector, "matchLabels"), at.Key("matchLabels")
+	field := selectingKinds[o.Kind].selector
+	selector := part{fieldpath.Keys("spec", field), manifest.Map(o.Data, "spec", field)}
+	if o.Kind == "Service" {
+		return labelRequirements(selector)
 	}
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		all = append(all, requirement{labelsAt.Key(key), key, "In", []string{manifest.Text(labels, key)}})
+	return selectorRequirements(selector)
+}
+
+func labelRequirements(labels part) (all []requirement) {
+	for _, key := range slices.Sorted(maps.Keys(labels.fields)) {
+		all = append(all, requirement{labels.path.Key(key), key, "In", []string{manifest.Text(labels.fields, key)}})
 	}
-	for i, expression := range manifest.List(selector, "matchExpressions") {
-		r := requirement{path: at.Key("matchExpressions").Index(i), key: manifest.Text(expression, "key"), operator: manifest.Text(expression, "operator")}
-		for _, value := range manifest.List(expression, "values") {
+	return all
+}
+
+// selectorRequirements reads a LabelSelector.
+func selectorRequirements(selector part) []requirement {
+	all := labelRequirements(selector.child("matchLabels"))
+	for _, expression := range selector.items("matchExpressions") {
+		r := requirement{path: expression.path, key: manifest.Text(expression.fields, "key"), operator: manifest.Text(expression.fields, "operator")}
+		for _, value := range manifest.List(expression.fields, "values") {
 			r.values = append(r.values, fmt.Sprint(value))
 		}
 		all = append(all, r)
@@ -96,35 +118,80 @@ func (s selectable) unmet(selector []requirement) []requirement {
 	return slices.DeleteFunc(slices.Clone(selector), func(r requirement) bool { return r.metBy(s.labels) })
 }
 
+func matching(candidates []selectable, selector []requirement) []selectable {
+	return slices.DeleteFunc(slices.Clone(candidates), func(c selectable) bool {
+		return slices.ContainsFunc(selector, func(r requirement) bool { return !r.metBy(c.labels) })
+	})
+}
+
+func inNamespaces(candidates []selectable, namespaces ...string) []selectable {
+	return slices.DeleteFunc(slices.Clone(candidates), func(c selectable) bool { return !slices.Contains(namespaces, c.namespace) })
+}
+
+// nearestTo returns the candidate that fails the fewest requirements. There must be one.
+func nearestTo(selector []requirement, candidates []selectable) selectable {
+	return slices.MinFunc(candidates, func(a, b selectable) int { return len(a.unmet(selector)) - len(b.unmet(selector)) })
+}
+
+// differenceHint says what keeps a candidate from matching.
+func (s selectable) differenceHint(selector []requirement) string {
+	var keys []string
+	for _, r := range s.unmet(selector) {
+		keys = append(keys, r.key)
+	}
+	return fmt.Sprintf("The nearest is %s, which differs in %s.", s.owner, strings.Join(keys, ", "))
+}
+
+// namesRelease reports whether a selector asks for a label that is built from the release's name.
+func namesRelease(p *lint.Pass, selector []requirement) bool {
+	return slices.ContainsFunc(selector, func(r requirement) bool {
+		return r.operator == "In" && slices.ContainsFunc(r.values, func(value string) bool { return isOwnName(p, value) })
+	})
+}
+
 // A selection is one object's selector, with what it could pick in one case and what it does.
 type selection struct {
 	owner               lint.CaseObject
 	selector            []requirement
 	candidates, matched []selectable
+	// isWide says that it looks in several namespaces, so it may be meant for what others install.
+	isWide bool
 }
 
 var selections = lint.NewCaseFact(func(p *lint.Pass) (found []selection) {
-	known := map[[2]string][]selectable{}
 	for _, o := range p.Objects() {
 		kind, selects := selectingKinds[o.Kind]
-		if !selects {
+		if !selects || o.Text("spec", "type") == "ExternalName" {
 			continue
 		}
-		selector := requirementsOf(o)
-		namespaces := manifest.List(o.Data, "spec", "namespaceSelector", "matchNames")
-		if len(selector) == 0 || len(namespaces) > 1 || o.Text("spec", "type") == "ExternalName" || o.Get("spec", "namespaceSelector", "any") == true {
+		s := selection{owner: o, selector: requirementsOf(o), candidates: selectables.Of(p)[kind.target]}
+		if len(s.selector) == 0 {
 			continue
 		}
-		namespace := p.NamespaceOf(o.Object.Object)
-		if len(namespaces) == 1 {
-			namespace = fmt.Sprint(namespaces[0])
+		var namespaces []string
+		for _, name := range manifest.List(o.Data, "spec", "namespaceSelector", "matchNames") {
+			namespaces = append(namespaces, fmt.Sprint(name))
 		}
-		key := [2]string{kind.target, namespace}
-		if _, listed := known[key]; !listed {
-			known[key] = selectables(p, kind.target, namespace)
+		if namespaces == nil {
+			namespaces = []string{p.NamespaceOf(o.Object.Object)}
 		}
-		matched := slices.DeleteFunc(slices.Clone(known[key]), func(c selectable) bool { return len(c.unmet(selector)) > 0 })
-		found = append(found, selection{o, selector, known[key], matched})
+		looksEverywhere := o.Get("spec", "namespaceSelector", "any") == true || strings.HasPrefix(o.Kind, "Cluster")
+		if !looksEverywhere {
+			s.candidates = inNamespaces(s.candidates, namespaces...)
+		}
+		s.matched = matching(s.candidates, s.selector)
+		s.isWide = looksEverywhere || len(namespaces) > 1
+		found = append(found, s)
 	}
 	return found
 })
+
+// selectedBy lists what one of the selectingKinds picks.
+func selectedBy(p *lint.Pass, o *lint.Object) []selectable {
+	for _, s := range selections.Of(p) {
+		if s.owner.Object == o {
+			return s.matched
+		}
+	}
+	return nil
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
 // A part is a map inside an object, such as one container.
@@ -41,16 +42,31 @@ var structs = lint.NewObjectFact(func(o *lint.Object) map[string][]part {
 			}
 		}
 	}
-	visit(nil, o.Data, o.Schema)
+	visit(nil, o.Data, nearestSchema(o))
 	for _, parts := range found {
 		slices.SortFunc(parts, func(a, b part) int { return comparePaths(a.path, b.path) })
 	}
 	return found
 })
 
+// nearestSchema lets an object of a removed API borrow the schema of its successor, so that others can still find its pods.
+func nearestSchema(o *lint.Object) *schema.Schema {
+	if o.APIKind.Absent() {
+		for _, version := range o.Cluster.VersionsOf(o.Kind) {
+			if kind := o.Cluster.Kind(version + "/" + o.Kind); kind.CRD == nil {
+				return kind.Schema()
+			}
+		}
+	}
+	return o.Schema
+}
+
 func comparePaths(a, b fieldpath.Path) int {
 	return slices.CompareFunc(a, b, func(a, b fieldpath.Step) int { return cmp.Or(cmp.Compare(a.Key, b.Key), a.Index-b.Index) })
 }
+
+// child is the map under a key. Its fields are nil if there is none.
+func (p part) child(key string) part { return part{p.path.Key(key), manifest.Map(p.fields, key)} }
 
 // items lists the maps in one of a part's lists.
 func (p part) items(list string) (parts []part) {

@@ -57,7 +57,8 @@ func hasFindingInHead(p *lint.Pass, document int) bool {
 	})
 }
 
-// explainSyntax looks for a missing quote, and then for a change of indentation, which hands the finding over to Indent.
+// explainSyntax looks for a glued separator and a missing quote, and then for changes of indentation, which hand the
+// finding over to Indent.
 func explainSyntax(p *lint.TracedPass, f *lint.Finding) {
 	fault := p.Document.Err
 	if fault == nil {
@@ -70,13 +71,17 @@ func explainSyntax(p *lint.TracedPass, f *lint.Finding) {
 		f.Message = fmt.Sprintf("the output of %s is not valid YAML: %s", name, problem)
 		f.Hint = fmt.Sprintf("The line that does not parse is %s.", strconv.Quote(shorten(strings.TrimSpace(fault.At.LineText()))))
 	}
-	if quotingRepairs(p, f) {
+	if explainGluedSeparator(p, f) || quotingRepairs(p, f) {
 		return
 	}
-	if fix := bestRepair(p); fix != nil {
+	hidden := lint.Finding{At: f.At, Fatal: true}
+	for i, step := range repairAll(p) {
+		if i > 0 { // the parser stops at the first
+			f = p.Report(hidden)
+		}
 		f.Rule = Indent
-		f.Message = fmt.Sprintf("wrong indentation breaks the YAML of %s: %s", name, problem)
-		fix.explain(p, f)
+		f.Message = fmt.Sprintf("wrong indentation breaks the YAML of %s: %s", name, strings.TrimPrefix(step.fault.Message, "invalid YAML: "))
+		step.explain(p, f)
 	}
 }
 

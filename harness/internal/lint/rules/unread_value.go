@@ -1,17 +1,14 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
-	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -24,7 +21,8 @@ var UnreadValue = &lint.Rule{
 	ID: "unread-value", Severity: result.Warning,
 	Summary: "A value is set, and no template reads it",
 	Doc: "Reads are tracked while the templates run, so toYaml, with, range, tpl and subcharts all count. " +
-		"A value that some template names but this case does not reach, such as the port of a feature that is off, is only a note.",
+		"A value that some template names but this case does not reach, such as the port of a feature that is off, is only a note. " +
+		"What the chart's own values.yaml sets for a subchart is checked too.",
 	Example: example("unread-value"),
 	Needs:   lint.NeedsRender,
 	Release: checkUnreadValues,
@@ -35,6 +33,8 @@ var UnreadValue = &lint.Rule{
 type unreadPass struct {
 	*lint.Pass
 	defaults []release.Defaults
+	// switches are read by Helm itself. Subcharts holds the path of each one's values, and whether it is enabled.
+	switches, subcharts map[string]bool
 	// siblings holds the keys that the user may have meant, by the path of their map.
 	siblings memo.Map[string, *spelling.Dictionary]
 	anchors  memo.Map[fileLine, bool]
@@ -46,66 +46,95 @@ type fileLine struct {
 }
 
 func checkUnreadValues(p *lint.Pass) {
-	u := &unreadPass{Pass: p, defaults: p.Release.Defaults()}
+	u := &unreadPass{Pass: p, defaults: p.Release.Defaults(), switches: map[string]bool{}, subcharts: map[string]bool{}}
 	conditions, subcharts := p.Release.Chart.SwitchPaths()
-	switches, isSubchart, enabled := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, condition := range conditions {
 		for depth := range condition {
-			switches[condition[:depth+1].String()] = true
+			u.switches[condition[:depth+1].String()] = true
 		}
 	}
 	for _, path := range subcharts {
-		isSubchart[path.String()] = true
+		u.subcharts[path.String()] = false
 	}
 	for _, defaults := range u.defaults {
-		enabled[defaults.Prefix.String()] = true
+		u.subcharts[defaults.Prefix.String()] = true
 	}
-	unread := map[string]fieldpath.Path{}
-	fieldpath.Walk(p.Release.Supplied, func(path fieldpath.Path, value any) bool {
-		if len(path) == 0 {
-			return true
+	for _, path := range u.unreadIn(p.Release.Supplied) {
+		at, _ := p.Release.Overrides.Locate(path, 0)
+		p.Report(u.finding(path, at, p.Release.Supplied))
+	}
+	// The chart's own settings are there for all its cases, so it matters only that no case can read them.
+	own := p.Release.SetForSubcharts()
+	for _, path := range u.unreadIn(own) {
+		data, _ := path.Get(own)
+		if _, isSupplied := path.Get(p.Release.Supplied); !isSupplied && !isEmpty(data) && !u.mayRead(path) {
+			at, _ := u.defaults[0].Locate(path, 0)
+			p.Report(u.finding(path, at, own))
 		}
-		name, reads := path.String(), p.Rendered.Reads[path.Parent().String()]
-		if reads == nil || reads.Whole || value == nil || path.Last().IsIndex {
-			return false
-		}
-		_, read := reads.Keys[path.Last().Key]
-		switch {
-		case isSubchart[name] && !enabled[name]:
-		case read || enabled[name] || switches[name] || path.Last().Key == "global":
-			return true
-		default:
-			unread[name] = slices.Clone(path)
-		}
-		return false
-	})
-	for _, name := range slices.Sorted(maps.Keys(unread)) {
-		p.Report(u.finding(unread[name]))
 	}
 }
 
-func (u *unreadPass) finding(path fieldpath.Path) lint.Finding {
-	f := lint.Finding{At: lint.Target{Path: path}, Message: fmt.Sprintf("%s is set, but no template reads it", path)}
-	f.At.Place, _ = u.Release.Overrides.Locate(path, 0)
-	if mentionsInChart.Of(u.Pass, u.Release.Chart).has(path, u.defaults) {
+// unreadIn lists the topmost entries of some values that the render has not read.
+func (u *unreadPass) unreadIn(set map[string]any) (unread []fieldpath.Path) {
+	fieldpath.Walk(set, func(path fieldpath.Path, value any) bool {
+		if len(path) == 0 {
+			return true
+		}
+		reads := u.Rendered.Reads[path.Parent().String()]
+		if reads == nil || reads.Whole || value == nil || path.Last().IsIndex {
+			return false
+		}
+		name := path.String()
+		_, read := reads.Keys[path.Last().Key]
+		switch isEnabled, isSubchart := u.subcharts[name]; {
+		case isSubchart:
+			return isEnabled
+		case read || u.switches[name] || path.Last().Key == "global":
+			return true
+		}
+		unread = append(unread, slices.Clone(path))
+		return false
+	})
+	slices.SortFunc(unread, comparePaths)
+	return unread
+}
+
+func (u *unreadPass) mayRead(path fieldpath.Path) bool {
+	return mentionsInChart.Of(u.Pass, u.Release.Chart).mayRead(path)
+}
+
+// finding is for an entry of set that stands at a place.
+func (u *unreadPass) finding(path fieldpath.Path, at source.Place, set map[string]any) lint.Finding {
+	f := lint.Finding{At: lint.Target{Path: path, Place: at}, Message: fmt.Sprintf("%s is set, but no template reads it", path)}
+	if u.mayRead(path) {
 		f.Severity, f.Message = result.Note, fmt.Sprintf("%s is set, but no template reads it in this case", path)
 		f.Hint = "The lines that use it do not run with these values."
 		return f
 	}
-	if _, declaredAt, isDeclared := declared(u.Release, path); isDeclared {
+	declaredAt := declarationOf(u.Release, path)
+	if declaredAt == at { // the chart sets it for a subchart
+		inner := defaultsAbove(u.Pass, path)
+		declaredAt = source.Place{}
+		if len(inner.Prefix) > 0 {
+			declaredAt, _ = inner.Locate(path[len(inner.Prefix):], 0)
+		}
+	}
+	if declaredAt.File != nil {
 		f.Hint = "values.yaml declares it, but nothing uses it."
 		f.Relate(declaredAt, "it is declared here")
+		relateLikelyReader(u.Pass, &f, path)
 		return f
 	}
 	reads := u.Rendered.Reads[path.Parent().String()]
-	switch nearest := u.siblingsIn(path.Parent(), reads).Nearest(path.Last().Key); {
+	switch nearest := u.siblingsIn(path.Parent(), reads, set).Nearest(path.Last().Key); {
 	case nearest != "":
 		f.Hint = fmt.Sprintf("The nearest key that the chart knows is %s.", path.Parent().Key(nearest))
 		f.Relate(reads.Keys[nearest], "%s is read here", path.Parent().Key(nearest))
 	case u.holdsAnchor(f.At.Place) || slices.Contains(path, fieldpath.Step{Key: "global"}):
 		f.Severity = result.Note // globals are often set for many charts at once
 	default:
-		f.Hint = u.elsewhere(path.Last().Key)
+		f.Hint = u.elsewhere(path)
+		relateLikelyReader(u.Pass, &f, path)
 	}
 	return f
 }
@@ -117,12 +146,12 @@ func (u *unreadPass) holdsAnchor(at source.Place) bool {
 	return u.anchors.Get(fileLine{at.File, at.Line()}, func() bool { return anchorLine.MatchString(at.LineText()) })
 }
 
-// siblingsIn holds the keys of a map that are read or declared, and that the user has not set.
-func (u *unreadPass) siblingsIn(parent fieldpath.Path, reads *engine.Reads) *spelling.Dictionary {
+// siblingsIn holds the keys of a map that are read or declared, and that are not set.
+func (u *unreadPass) siblingsIn(parent fieldpath.Path, reads *engine.Reads, set map[string]any) *spelling.Dictionary {
 	return u.siblings.Get(parent.String(), func() *spelling.Dictionary {
-		siblings, _, _ := declared(u.Release, parent)
+		siblings, _ := defaultOf(u.Release, parent)
 		declaredKeys, _ := siblings.(map[string]any)
-		supplied, _ := parent.Get(u.Release.Supplied)
+		supplied, _ := parent.Get(set)
 		return spelling.NewDictionary(slices.DeleteFunc(slices.Concat(slices.Sorted(maps.Keys(reads.Keys)), slices.Sorted(maps.Keys(declaredKeys))), func(key string) bool {
 			_, alsoSet := fieldpath.Keys(key).Get(supplied)
 			return alsoSet
@@ -131,11 +160,11 @@ func (u *unreadPass) siblingsIn(parent fieldpath.Path, reads *engine.Reads) *spe
 }
 
 // elsewhere looks for a declared key of the same name under another parent.
-func (u *unreadPass) elsewhere(key string) string {
+func (u *unreadPass) elsewhere(path fieldpath.Path) string {
 	var homes []string
 	for _, defaults := range u.defaults {
-		if path := shortestPaths.Of(u.Pass, defaults.Layer)[key]; path != nil {
-			homes = append(homes, defaults.Prefix.Join(path...).String())
+		if paths := pathsByKey.Of(u.Pass, defaults.Layer)[path.Last().Key]; paths != nil && !defaults.Prefix.Join(paths[0]...).Equal(path) {
+			homes = append(homes, defaults.Prefix.Join(paths[0]...).String())
 		}
 	}
 	if len(homes) == 0 {
@@ -143,18 +172,3 @@ func (u *unreadPass) elsewhere(key string) string {
 	}
 	return fmt.Sprintf("The nearest key that the chart knows is %s.", slices.MinFunc(homes, shortestFirst))
 }
-
-// shortestPaths holds the shortest path that ends in each key of a values file.
-var shortestPaths = lint.NewSharedFact(func(layer *values.Layer) map[string]fieldpath.Path {
-	homes := map[string]fieldpath.Path{}
-	fieldpath.Walk(layer.Data, func(path fieldpath.Path, _ any) bool {
-		key := path.Last().Key
-		if len(path) > 0 && !path.Last().IsIndex && (homes[key] == nil || shortestFirst(path.String(), homes[key].String()) < 0) {
-			homes[key] = slices.Clone(path)
-		}
-		return true
-	})
-	return homes
-})
-
-func shortestFirst(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }

@@ -17,7 +17,7 @@ var ValuesShape = &lint.Rule{
 	ID: "values-shape", Severity: result.Warning,
 	Summary: "A value is a map where its default is a list, or the other way round",
 	Doc: "Helm cannot merge the two. It throws the default away and, for most keys, warns about a table on every install. " +
-		"An empty default is the likely fault, so the finding points there. A string in place of a map or a list is only a note, " +
+		"An empty default is the likely fault, so the finding points there. Where Helm gives no warning, a string in place of a map or a list is only a note, " +
 		"since many charts take either.",
 	Example: example("values-shape"),
 	Needs:   lint.NeedsChart,
@@ -44,6 +44,18 @@ func checkShapes(p *lint.Pass) {
 			at, _ := p.Release.Overrides.Locate(path, 0)
 			return at
 		})
+		// A subchart also gets the globals of the charts above it.
+		for depth := range defaults.Prefix {
+			globals := defaults.Prefix[:depth].Key("global")
+			supplied, _ := globals.Get(p.Release.Supplied)
+			standard, _ := defaultOf(p.Release, globals)
+			for _, given := range []any{supplied, standard} {
+				compare(map[string]any{"global": given}, func(path fieldpath.Path) source.Place {
+					at, _ := p.Release.Locate(path, 0)
+					return at
+				})
+			}
+		}
 		// A parent chart is a user of its subcharts.
 		for _, parent := range all[:i] {
 			if defaults.Prefix.HasPrefix(parent.Prefix) {
@@ -83,13 +95,15 @@ func shapeFinding(path fieldpath.Path, given, standard any, givenAt, defaultAt s
 		Message: fmt.Sprintf("%s defaults to %s but is set to %s", path, values.Describe(standard), values.Describe(given)),
 		Hint:    "Helm cannot merge the two, so it drops the default.",
 	}
-	if shapeOf(given) == "{}" || shapeOf(standard) == "{}" && len(path) > 1 {
+	// These are the cases of Helm's coalesce.go. It lets anything replace a map only at the top of the root chart's values.
+	helmWarns := shapeOf(given) == "{}" || shapeOf(standard) == "{}" && len(path) > 1
+	if helmWarns {
 		f.Hint = "Helm cannot merge the two, so it drops the default and warns about a table on every install."
 	}
 	// A scalar that replaces a map with content loses that content, unless it plainly switches it off.
 	_, isText := given.(string)
 	losesDefaults := shapeOf(standard) == "{}" && !isEmpty(standard) && !isText && given != false
-	if (shapeOf(given) == "" || shapeOf(standard) == "") && !losesDefaults {
+	if (shapeOf(given) == "" || shapeOf(standard) == "") && !losesDefaults && !helmWarns {
 		f.Severity = result.Note
 	}
 	if isEmpty(standard) && shapeOf(given) != "" {
