@@ -113,6 +113,9 @@ func (g generator) statement(helpers int) string {
 			`{{ tpl "{{ define \"h0\" }}other{{ end }}{{ include \"h1\" . }}" (list $c $d) }}`)
 	case n == 9:
 		return fmt.Sprintf(`{{ if %s.%s }}%s{{ else }}%s{{ end }}`, g.mapping(), g.pick("x", "m"), g.statement(helpers), g.statement(helpers))
+	case n == 10:
+		return fmt.Sprintf(g.pick(`{{ default %s.x %s.y }}`, `{{ coalesce %s.x %s.y 3 }}`, `{{ with %s.x }}{{ . }}{{ end }}{{ if $d }}{{ %s.y }}{{ end }}`,
+			`{{ if and $d %s.m }}on{{ end }}{{ $d.z | quote | default %s.y }}`), g.mapping(), g.mapping())
 	}
 	return fmt.Sprintf(g.pick(`{{ %s.x }}`, `{{ %s.y }}`, `{{ %s.X }}`, `{{ (%s.m).x }}`, `{{ toJson %s }}`, `{{ len %s }}`, `{{ empty %s.m }}`, `{{ hasKey %s "x" }}`,
 		`{{ range $k, $_ := %s }}{{ $k }}{{ end }}`, `{{ dig "x" 0 %s }}`, `{{ typeOf %s.x }}`, `{{ toJson (list %s) }}`, `{{ eq %s.x nil }}`), g.mapping())
@@ -144,7 +147,7 @@ func (g generator) values() map[string]any {
 	mapping := func() map[string]any {
 		t := map[string]any{"x": 1.0, "y": "a"}
 		if g.IntN(4) == 0 {
-			t[g.pick("x", "y", "z", "a", "b", "")] = []any{nil, 1, "1", true, 2.0, "a", "b", ""}[g.IntN(8)]
+			t[g.pick("x", "y", "z", "a", "enabled", "enabled", "")] = []any{nil, 1, "1", true, 2.0, "a", "b", "", false, false}[g.IntN(10)]
 		}
 		if g.IntN(8) == 0 {
 			delete(t, g.pick("x", "y"))

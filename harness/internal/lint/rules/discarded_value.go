@@ -27,7 +27,7 @@ var DiscardedValue = &lint.Rule{
 // checkDiscardedValues makes a candidate of each file that has discarded something which looks like a setting.
 func checkDiscardedValues(p *lint.Pass) {
 	for _, output := range p.Rendered.Outputs {
-		if slices.ContainsFunc(output.Discards, func(d engine.Discard) bool { return mayBeLostSetting(p, d) }) {
+		if !isHiddenNotes(output.Template.Name) && slices.ContainsFunc(output.Discards, func(d engine.Discard) bool { return mayBeLostSetting(p, d) }) {
 			p.Report(lint.Finding{Tentative: true, At: lint.Target{Template: output.Template.Name}})
 		}
 	}

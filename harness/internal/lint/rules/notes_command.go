@@ -21,7 +21,8 @@ var NotesCommand = &lint.Rule{
 	ID: "notes-command", Severity: result.Warning,
 	Summary: "A kubectl command in NOTES.txt names something that the release does not have",
 	Doc: "It is the first thing that a new user runs. This covers names, namespaces, label selectors, the ports of port-forward and the keys of a Secret. " +
-		"A name or a selector must be built from the release's name. Nothing is called missing where a Job or an operator may create it.",
+		"A name or a selector must be built from the release's name. Nothing is called missing where a Job or an operator may create it. " +
+		"It is a note where the user has switched all objects of that kind off.",
 	Example: example("notes-command"),
 	Needs:   lint.NeedsRender,
 	Release: func(p *lint.Pass) {
@@ -46,6 +47,11 @@ func notesOf(p *lint.Pass) *engine.Output {
 type faultInNotes struct {
 	word
 	message, hint string
+	severity      result.Severity
+}
+
+func newFaultInNotes(at word, message, hint string) *faultInNotes {
+	return &faultInNotes{word: at, message: message, hint: hint}
 }
 
 var commandsInNotes = lint.NewSharedFact(kubectlCommands)
@@ -76,7 +82,7 @@ func placeFaultsInNotes(p *lint.TracedPass, candidate lint.Finding) bool {
 	for _, fault := range faultsInNotes.Of(p.Pass) {
 		// The place to edit is the command, and not a helper that others use too.
 		origin := notes.Origin(fault.offset)
-		f := p.Report(lint.Finding{At: lint.Target{Place: origin.At}, Message: fault.message, Hint: fault.hint, Identity: fault.text})
+		f := p.Report(lint.Finding{Severity: fault.severity, At: lint.Target{Place: origin.At}, Message: fault.message, Hint: fault.hint, Identity: fault.text})
 		if origin.At.File != notes.Template.File && len(origin.Actions) > 0 && notes.Origin(strings.LastIndex(notes.Text[:fault.offset], "kubectl")).At.File == notes.Template.File {
 			f.At.Place = origin.Actions[len(origin.Actions)-1].At
 		}
@@ -119,17 +125,15 @@ func checkNotesSelector(p *lint.Pass, c kubectlCommand) *faultInNotes {
 	if unmet := nearest.unmet(selector); len(unmet) == 1 && nearest.labels[unmet[0].key] == nil && labelledAtRunTime(p, unmet[0].key) {
 		return nil
 	}
-	return &faultInNotes{c.selector, fmt.Sprintf("kubectl %s selects %s, which matches no %s of the release", c.verb, c.selector.text, c.kind), nearest.differenceHint(selector)}
+	return newFaultInNotes(c.selector, fmt.Sprintf("kubectl %s selects %s, which matches no %s of the release", c.verb, c.selector.text, c.kind), nearest.differenceHint(selector))
 }
 
 func (c kubectlCommand) checkNamespace(found []selectable) *faultInNotes {
 	if slices.ContainsFunc(found, func(each selectable) bool { return c.looksIn(each.namespace) }) {
 		return nil
 	}
-	return &faultInNotes{
-		c.namespace, fmt.Sprintf("kubectl %s looks for %s in the namespace %s", c.verb, found[0].owner, c.namespace.text),
-		fmt.Sprintf("The release has it in the namespace %s.", found[0].namespace),
-	}
+	return newFaultInNotes(c.namespace, fmt.Sprintf("kubectl %s looks for %s in the namespace %s", c.verb, found[0].owner, c.namespace.text),
+		fmt.Sprintf("The release has it in the namespace %s.", found[0].namespace))
 }
 
 var ordinal = regexp.MustCompile(`-\d+$`)
@@ -156,10 +160,15 @@ func checkNotesName(p *lint.Pass, c kubectlCommand) *faultInNotes {
 	if isCreated || !meantToProvide(p, reference{kind: c.kind, name: name}, p.Namespace) || c.kind != "Secret" && slices.ContainsFunc(p.Objects(), startsPods) {
 		return nil
 	}
-	return &faultInNotes{
-		c.name, fmt.Sprintf("kubectl %s names the %s %s, which the release does not have", c.verb, c.kind, name),
-		namesOfKind(p, strings.Replace(c.kind, "Pod", "StatefulSet", 1)),
+	kind := strings.Replace(c.kind, "Pod", "StatefulSet", 1)
+	fault := newFaultInNotes(c.name, fmt.Sprintf("kubectl %s names the %s %s, which the release does not have", c.verb, c.kind, name), namesOfKind(p, kind))
+	isNamesake := func(o lint.CaseObject) bool { return o.Name == name }
+	if !slices.ContainsFunc(p.Objects(), func(o lint.CaseObject) bool {
+		return o.Kind == kind || kind != "Service" && kind != "Secret" && isNamesake(o)
+	}) {
+		fault.severity = result.Note
 	}
+	return fault
 }
 
 var portPair = regexp.MustCompile(`^(?:\d*:)?(\d+)$|^\d*:([a-z][a-z0-9-]*)$`)
@@ -173,7 +182,7 @@ func (c kubectlCommand) checkPorts(service lint.CaseObject) *faultInNotes {
 	have := slices.Concat(fieldOfEach(ports, "port"), fieldOfEach(ports, "name"))
 	for _, pair := range c.rest {
 		if match := portPair.FindStringSubmatch(pair.text); match != nil && !slices.Contains(have, match[1]+match[2]) {
-			return &faultInNotes{pair, fmt.Sprintf("kubectl port-forward names the port %s, which %s does not have", match[1]+match[2], service), choices("It has", have, "")}
+			return newFaultInNotes(pair, fmt.Sprintf("kubectl port-forward names the port %s, which %s does not have", match[1]+match[2], service), choices("It has", have, ""))
 		}
 	}
 	return nil
@@ -187,7 +196,7 @@ func (c kubectlCommand) checkKey(o lint.CaseObject) *faultInNotes {
 		return nil
 	}
 	if key := strings.ReplaceAll(match[1], `\.`, "."); !slices.Contains(have, key) {
-		return &faultInNotes{c.output, fmt.Sprintf("kubectl %s reads the key %s, which %s does not have", c.verb, show(key), o), choices("It has", have, "")}
+		return newFaultInNotes(c.output, fmt.Sprintf("kubectl %s reads the key %s, which %s does not have", c.verb, show(key), o), choices("It has", have, ""))
 	}
 	return nil
 }

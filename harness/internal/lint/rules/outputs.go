@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/lint"
@@ -11,6 +12,11 @@ import (
 // outputNamed returns what one template wrote.
 func outputNamed(p *lint.Pass, template string) *engine.Output {
 	return p.Rendered.Outputs[slices.IndexFunc(p.Rendered.Outputs, func(o *engine.Output) bool { return o.Template.Name == template })]
+}
+
+// isHiddenNotes reports whether a template is a subchart's NOTES.txt, which Helm runs and does not show.
+func isHiddenNotes(template string) bool {
+	return strings.HasSuffix(template, "/NOTES.txt") && strings.Contains(template, "/charts/")
 }
 
 // traceOutputs builds source maps for a tentative finding that lies in no document. Where that fails, it says so in
@@ -35,7 +41,7 @@ func objectsOfTemplate(p *lint.Pass, name string) (objects []lint.CaseObject) {
 // reportEvents makes a finding of each event of a kind, at its action. Word gets the event's text.
 func reportEvents(p *lint.Pass, kind engine.EventKind, word func(text string) (message, hint string)) {
 	for _, event := range p.Rendered.Events {
-		if event.Kind == kind {
+		if event.Kind == kind && !isHiddenNotes(event.Output) {
 			f := p.Report(lint.Finding{At: lint.Target{Place: event.At, Template: event.Output}, Cause: lint.Cause{TemplateLogic: true}})
 			f.Message, f.Hint = word(event.Text)
 		}

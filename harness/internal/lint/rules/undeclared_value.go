@@ -9,6 +9,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // UndeclaredValue is for a hole in the output.
@@ -24,8 +25,13 @@ var UndeclaredValue = &lint.Rule{
 }
 
 func checkUndeclaredValues(p *lint.Pass) {
-	for _, miss := range p.Rendered.Misses {
-		if miss.PrintedIn == "" || miss.At.File == nil || slices.ContainsFunc(nearMisses.Of(p), func(near nearMiss) bool { return near.At == miss.At }) {
+	printed := slices.DeleteFunc(slices.Clone(p.Rendered.Misses), func(miss engine.Miss) bool { return miss.PrintedIn == "" || isHiddenNotes(miss.PrintedIn) })
+	mapsAt := map[source.Place]int{}
+	for _, miss := range printed {
+		mapsAt[miss.At]++
+	}
+	for _, miss := range printed {
+		if miss.At.File == nil || slices.ContainsFunc(nearMisses.Of(p), func(near nearMiss) bool { return near.At == miss.At }) {
 			continue
 		}
 		parent, isUndeclared := undeclaredParent(p, miss)
@@ -38,7 +44,8 @@ func checkUndeclaredValues(p *lint.Pass) {
 			Message: fmt.Sprintf("%s is printed, but is neither declared nor set", path),
 			Hint:    "The template writes nothing in its place. Declare it in values.yaml, give it a default, or test it first.",
 		})
-		if isDocumented(p, path) {
+		// An action that goes through several maps, as in a range, reads a key that only some of them need.
+		if mapsAt[miss.At] > 1 || isDocumented(p, path) {
 			f.Severity = result.Note
 		}
 	}
