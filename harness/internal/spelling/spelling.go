@@ -30,20 +30,33 @@ func furthestFrom(word string) int { return max(min(len(word)/3, 4), min(len(wor
 // PlainForm makes logLevel, log-level and LOG_LEVEL the same.
 func PlainForm(word string) string { return strings.ToLower(separators.Replace(word)) }
 
-// IsTypo reports whether one of two different words is almost surely a typo of the other: they differ only in letter
-// case, dashes and underscores, or they are long and one letter is wrong, missing or swapped with the next. A plural is
-// another word, and so is one with another capital or digit, as in SSL and SSH, or the secure form of a protocol.
+// IsTypo is IsSlip for words that are not known to be distinct from all others, such as the keys of a map. A letter
+// then counts only in a long word, and a plural is another word.
 func IsTypo(a, b string) bool {
 	const shortest = 8
 	if len(a) > len(b) {
 		a, b = b, a
 	}
+	return IsSlip(a, b) && (differInStyle(a, b) || len(b) >= shortest && a+"s" != b)
+}
+
+func differInStyle(a, b string) bool {
+	return strings.EqualFold(a, b) || strings.ContainsAny(b, "-_") && strings.EqualFold(separators.Replace(a), separators.Replace(b))
+}
+
+// IsSlip reports whether two different words differ only in letter case, dashes and underscores, or in one letter
+// that is wrong, missing or swapped with the next. Another capital or digit makes another word, as in SSL and SSH,
+// and so does the s of a secure protocol.
+func IsSlip(a, b string) bool {
+	if len(a) > len(b) {
+		a, b = b, a
+	}
 	switch {
-	case a == b:
+	case a == b || a == "":
 		return false
-	case strings.EqualFold(a, b) || strings.ContainsAny(b, "-_") && strings.EqualFold(separators.Replace(a), separators.Replace(b)):
+	case differInStyle(a, b):
 		return true
-	case len(b)-len(a) > 1 || len(b) < shortest || a[0] != b[0] || a+"s" == b:
+	case len(b)-len(a) > 1 || a[0] != b[0]:
 		return false
 	}
 	i := 0

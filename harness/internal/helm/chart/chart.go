@@ -104,6 +104,16 @@ func (c *Chart) Sources() (own, ofSubcharts []*source.File) {
 	return own, ofSubcharts
 }
 
+// OtherFiles lists the contents of what .Files holds, for the chart and all its subcharts.
+func (c *Chart) OtherFiles() (contents [][]byte) {
+	for _, tree := range sdk.Flatten(c.Tree) {
+		for _, file := range tree.Files {
+			contents = append(contents, file.Data)
+		}
+	}
+	return contents
+}
+
 // DefaultsLayer is Defaults with the file that holds them.
 func (c *Chart) DefaultsLayer() *values.Layer { return c.charts.of(c.Tree).defaults }
 

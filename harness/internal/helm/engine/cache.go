@@ -92,6 +92,7 @@ func (c *Cache) callsFor(job Job) *callCache {
 // run returns what a unit writes, from the cache if it can. The caller is nil for a file.
 func (x *executor) run(f frame, dot value) value {
 	m, start := &x.mutations, len(x.out.text)
+	dot.wasBlank = false // which no cache key shows
 	defer func() { x.events.lastBlock = "" }()
 	calls := x.calls
 	if calls == nil || m.mergedIntoBuiltIn || len(x.stack.frames) > deepestCachedCall || x.tplHasDefines() {

@@ -115,7 +115,7 @@ func (g generator) statement(helpers int) string {
 		return fmt.Sprintf(`{{ if %s.%s }}%s{{ else }}%s{{ end }}`, g.mapping(), g.pick("x", "m"), g.statement(helpers), g.statement(helpers))
 	case n == 10:
 		return fmt.Sprintf(g.pick(`{{ default %s.x %s.y }}`, `{{ coalesce %s.x %s.y 3 }}`, `{{ with %s.x }}{{ . }}{{ end }}{{ if $d }}{{ %s.y }}{{ end }}`,
-			`{{ if and $d %s.m }}on{{ end }}{{ $d.z | quote | default %s.y }}`), g.mapping(), g.mapping())
+			`{{ template "fallback" (%s.z | quote) }}{{ template "fallback" (%s.y | quote) }}`, `{{ if and $d %s.m }}on{{ end }}{{ $d.z | quote | default %s.y }}`), g.mapping(), g.mapping())
 	}
 	return fmt.Sprintf(g.pick(`{{ %s.x }}`, `{{ %s.y }}`, `{{ %s.X }}`, `{{ (%s.m).x }}`, `{{ toJson %s }}`, `{{ len %s }}`, `{{ empty %s.m }}`, `{{ hasKey %s "x" }}`,
 		`{{ range $k, $_ := %s }}{{ $k }}{{ end }}`, `{{ dig "x" 0 %s }}`, `{{ typeOf %s.x }}`, `{{ toJson (list %s) }}`, `{{ eq %s.x nil }}`), g.mapping())
@@ -131,7 +131,7 @@ func (g generator) body(helpers int) string {
 
 func (g generator) chart() map[string]string {
 	const helpers = 5
-	files := map[string]string{}
+	files := map[string]string{"_own.tpl": `{{ define "fallback" }}{{ default "x" . }}{{ end }}`}
 	for i := range helpers {
 		body := strings.ReplaceAll(g.body(i), `include \"h1\"`, `include \"h0\"`)
 		files[g.pick("_lib.tpl", "_own.tpl")] += fmt.Sprintf(`{{ define "h%d" }}{{ $c := first . }}{{ $d := last . }}%s{{ end }}`, i, body)

@@ -48,7 +48,11 @@ func (x *executor) function(node *parse.IdentifierNode, dot value, with operands
 	}
 	var result value
 	for _, operand := range with.nodes {
+		passed := result
 		if result = x.operand(operand, anyType, dot); truth(result.data) == (node.Ident == "or") {
+			if node.Ident == "or" {
+				x.discards.noteOr(node, operand, passed, result)
+			}
 			return result
 		}
 	}

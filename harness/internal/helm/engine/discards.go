@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -35,7 +36,7 @@ type DiscardKind int
 const (
 	// Outranked data lost to other data, in a merge or as a fallback that was not needed.
 	Outranked DiscardKind = iota
-	// TakenForEmpty is false or 0, which default or coalesce replaced.
+	// TakenForEmpty is false or 0, which a fallback replaced.
 	TakenForEmpty
 	// Skipped is false or 0, as the condition of a block that would have printed it.
 	Skipped
@@ -85,6 +86,13 @@ func (l *discardLog) record(d Discard, node parse.Node, lost, winner value) {
 // isZero reports whether data is false or 0. Templates take those for empty, although a user means something by them.
 func isZero(data any) bool { return data != nil && data != "" && isScalar(data) && !truth(data) }
 
+var spellsZero = regexp.MustCompile(`(?i)^(?:0[a-z%]*|false|off|no|none|disabled)$`)
+
+// replacesZero reports whether a fallback means something else than the false or 0 that it stands in for.
+func replacesZero(fallback any) bool {
+	return isScalar(fallback) && !spellsZero.MatchString(Summary(fallback))
+}
+
 func isConstant(node parse.Node) bool {
 	return node.Type() == parse.NodeString || node.Type() == parse.NodeBool || node.Type() == parse.NodeNumber
 }
@@ -108,12 +116,19 @@ func (l *discardLog) noteChoice(node parse.Node, f *function, operands []parse.N
 		d := Discard{Function: f.name, ByConstant: constant(winner)}
 		switch {
 		case constant(i):
-		case position < rank && isZero(args[i].data) && isScalar(args[winner].data):
+		case position < rank && isZero(args[i].data) && replacesZero(args[winner].data):
 			d.Kind = TakenForEmpty
 			l.record(d, node, args[i], args[winner])
 		case position > rank && truth(args[i].data):
 			l.record(d, node, args[i], args[winner])
 		}
+	}
+}
+
+// noteOr looks at the operand of or that came before the one that it returns. Only a constant makes that a fallback.
+func (l *discardLog) noteOr(node, returned parse.Node, passed, result value) {
+	if isConstant(returned) && isZero(passed.data) && replacesZero(result.data) {
+		l.record(Discard{Kind: TakenForEmpty, Function: "or", ByConstant: true}, node, passed, result)
 	}
 }
 
@@ -171,6 +186,10 @@ func (l *discardLog) noteMerge(node parse.Node, f *function, conflicts []conflic
 // noteSkipped is called for an if or a with whose condition is false or 0, and that has no else.
 func (l *discardLog) noteSkipped(node *parse.BranchNode, condition value) {
 	subject := subjectOf(node.Pipe)
+	// The result of and is its first false operand. A number among switches is most likely the last.
+	if words := testedWords(node.Pipe); len(words) > 1 && condition.data != false && chainOf(words[len(words)-1]) != nil {
+		subject = words[len(words)-1]
+	}
 	if subject == nil || len(node.Pipe.Cmds) > 1 {
 		return
 	}

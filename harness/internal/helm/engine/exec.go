@@ -142,7 +142,10 @@ func (x *executor) action(node *parse.ActionNode, dot value) {
 	x.reads.misses.lastNode = nil
 	result := x.pipeline(node.Pipe, dot)
 	if len(node.Pipe.Decl) == 0 {
-		x.reads.notePrinted(node.Pipe)
+		// A helper that gives nothing but a value leaves it to its caller to deal with an absent one.
+		if x.reads.misses.lastNode != nil && (x.stack.top().unit.isFile() || len(bytes.TrimSpace(x.out.text[x.stack.top().start:])) > 0) {
+			x.reads.notePrinted(node.Pipe)
+		}
 		if x.events.lastBlock != "" {
 			x.events.noteBlock(node, as[string](result))
 		}
@@ -154,10 +157,10 @@ func (x *executor) action(node *parse.ActionNode, dot value) {
 func (x *executor) branch(node *parse.BranchNode, dot value) flow {
 	outer, since := len(x.variables), x.Coverage.logLength()
 	condition, body, arm := x.pipeline(node.Pipe, dot), node.ElseList, Else
-	var switchedOff parse.Node
+	var off *offSwitch
 	if truth(condition.data) {
 		body, arm = node.List, Then
-		switchedOff = x.ignoredSwitch(node, condition, dot)
+		off = x.offSwitchIn(node, condition, dot)
 		if node.NodeType == parse.NodeWith {
 			dot = condition
 		}
@@ -167,10 +170,11 @@ func (x *executor) branch(node *parse.BranchNode, dot value) flow {
 	if x.Coverage != nil {
 		x.Coverage.ran(x.stack.top(), node, arm, since)
 	}
-	start := len(x.out.text)
-	ending := x.list(body, dot)
-	if switchedOff != nil && len(bytes.TrimSpace(x.out.text[start:])) > 0 {
-		x.events.record(IgnoredSwitch, switchedOff, switchedOff.String())
+	var ending flow
+	if off != nil {
+		ending = x.watchSwitch(off, body, dot)
+	} else {
+		ending = x.list(body, dot)
 	}
 	x.variables = x.variables[:outer]
 	return ending

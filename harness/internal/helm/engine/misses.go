@@ -47,9 +47,9 @@ func (l *missLog) add(mapping map[string]any, key string, at source.Place) {
 	}
 }
 
-// notePrinted is called after an action has printed its pipeline.
+// notePrinted is called for an action that prints a pipeline in which some read has missed.
 func (r *readTracker) notePrinted(pipe *parse.PipeNode) {
-	if r.misses.lastNode == nil || r.misses.lastNode != subjectOf(pipe) {
+	if r.misses.lastNode != subjectOf(pipe) {
 		return
 	}
 	r.mutations.markUncacheable() // each call has an output file of its own

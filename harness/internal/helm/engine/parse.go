@@ -38,6 +38,8 @@ type unit struct {
 	template *Template // nil for the text given to tpl
 }
 
+func (u *unit) isFile() bool { return u.template != nil && u.tree.Name == u.template.Name }
+
 // A Set is the templates of a chart and of its enabled subcharts. It is safe for concurrent renders.
 type Set struct {
 	templates []*Template // in the order of execution

@@ -32,7 +32,9 @@ type readTracker struct {
 	watched  map[identity]*Reads
 	consumed map[identity]bool // the maps that were taken as a whole
 	misses   missLog
-	accesses []access // of the calls under way
+	// offSwitches are those of the blocks under way.
+	offSwitches []*offSwitch
+	accesses    []access // of the calls under way
 }
 
 // An identity is the address of a map.
@@ -108,6 +110,7 @@ func (r *readTracker) markRead(mapping map[string]any, key string, present bool,
 			reads.Keys[key] = at
 		}
 	}
+	r.markSwitchRead(mapping, key)
 	r.misses.last, r.misses.lastNode = missKey{}, nil
 	if !present && mapping != nil && r.job.Watch != nil && !r.mutations.isNew(mapping) {
 		r.misses.add(mapping, key, at)

@@ -26,6 +26,29 @@ func subjectOf(pipe *parse.PipeNode) parse.Node {
 	return nil
 }
 
+// testedWords lists what must be true for a condition to be: its one word, or the operands of and.
+func testedWords(pipe *parse.PipeNode) []parse.Node {
+	words := pipe.Cmds[0].Args
+	if len(pipe.Cmds) > 1 || len(pipe.Decl) > 0 {
+		return nil
+	}
+	if name, isName := words[0].(*parse.IdentifierNode); isName && name.Ident == "and" {
+		return words[1:]
+	}
+	if len(words) > 1 {
+		return nil
+	}
+	return words
+}
+
+// withoutParentheses returns the one word in a pair of them, or else the node itself.
+func withoutParentheses(node parse.Node) parse.Node {
+	if pipe, isPipe := node.(*parse.PipeNode); isPipe && len(pipe.Decl) == 0 && len(pipe.Cmds) == 1 && len(pipe.Cmds[0].Args) == 1 {
+		return withoutParentheses(pipe.Cmds[0].Args[0])
+	}
+	return node
+}
+
 func isFormatter(node parse.Node) bool {
 	name, isName := node.(*parse.IdentifierNode)
 	return isName && formatters[name.Ident]
@@ -35,6 +58,7 @@ func isFormatter(node parse.Node) bool {
 var formatters = map[string]bool{
 	"quote": true, "squote": true, "toString": true, "toYaml": true, "toJson": true, "toPrettyJson": true, "toRawJson": true,
 	"indent": true, "nindent": true, "printf": true, "b64enc": true, "sha256sum": true, "int": true, "int64": true, "upper": true, "lower": true, "trim": true,
+	"trunc": true, "trimPrefix": true, "trimSuffix": true,
 }
 
 // chainOf lists the words of a field or a variable, such as $, Values and port.

@@ -54,6 +54,10 @@ func typeRefusals(o *lint.Object) refusals {
 
 func replacementHint(o *lint.Object) string {
 	kindIn := func(version string) *schema.Kind { return o.Cluster.Kind(version + "/" + o.Kind) }
+	if older := o.Cluster.VersionsOf(o.Kind); o.APIKind.Absent() && o.APIKind.Introduced != "" && o.APIKind.Removed == "" && len(older) > 0 {
+		return fmt.Sprintf("Keep it for Kubernetes %s and later, and test for it with .Capabilities.APIVersions.Has. %s has only %s, whose fields may differ.",
+			o.APIKind.Introduced, o.Cluster.Version, strings.Join(older, " and "))
+	}
 	versions := slices.DeleteFunc(o.Cluster.VersionsOf(o.Kind), func(version string) bool {
 		kind := kindIn(version)
 		return version == o.APIVersion || kind.Deprecated != "" || kind.CRD != nil && (o.APIKind == nil || kind.CRD != o.APIKind.CRD)

@@ -19,7 +19,7 @@ import (
 var BrokenFile = &lint.Rule{
 	ID: "broken-file", Severity: result.Warning,
 	Summary: "A JSON or YAML file in a ConfigMap or a Secret does not parse",
-	Doc: "The key must end in .json, .yaml or .yml. A file that comes whole from one value is the user's, and is a note. " +
+	Doc: "The key must end in .json, .yaml or .yml. A file that comes whole and already broken from one value is the user's, and is a note. " +
 		"A file with comments in JSON, or with placeholders such as ${PORT} or {{ .Name }}, is left alone, since something else may read it first.",
 	Example: example("broken-file"),
 	Object:  checkEmbeddedFiles,
@@ -28,7 +28,10 @@ var BrokenFile = &lint.Rule{
 
 var (
 	placeholder = regexp.MustCompile(`\$[{(A-Za-z_]|\{\{|\{%|<%|%[A-Z_]+%|__[A-Z_]+__|@[A-Z_]+@`)
-	jsonComment = regexp.MustCompile(`(?m)(^|\s)(//|/\*|#)`)
+	quoted      = regexp.MustCompile(`"[^"]*"|'[^']*'`)
+	// otherTemplate matches an action of another template language that stands outside quotes, and so can break any line.
+	otherTemplate = regexp.MustCompile(`(?m)(?:^[ \t-]*|:[ \t]+)(?:\{\{|\{%|<%)`)
+	jsonComment   = regexp.MustCompile(`^(?://|/\*|#)`)
 )
 
 func checkEmbeddedFiles(p *lint.ObjectPass) {
@@ -41,7 +44,7 @@ func checkEmbeddedFiles(p *lint.ObjectPass) {
 			continue
 		}
 		format, fault := parseFile(name, t.text)
-		if fault == nil || placeholder.MatchString(fault.At.LineText()) || format == "YAML" && strings.Contains(t.text, "{{") {
+		if fault == nil || placeholder.MatchString(quoted.ReplaceAllString(fault.At.LineText(), "")) || otherTemplate.MatchString(t.text) {
 			continue
 		}
 		line := max(fault.At.Line(), 1)
@@ -67,8 +70,12 @@ func parseFile(name, text string) (format string, fault *source.Error) {
 			return "JSON", nil
 		}
 		at := source.Place{File: file, Offset: max(int(syntax.Offset)-1, 0)}
-		if jsonComment.MatchString(at.LineText()) {
+		if jsonComment.MatchString(text[at.Offset:]) {
 			return "JSON", nil
+		}
+		// A comma that is missing or too much lies at the end of the line before the one that shows it.
+		if before := strings.TrimRight(text[:at.Offset], " \t\r\n"); before != "" && (strings.Contains(syntax.Error(), " after ") || strings.HasSuffix(before, ",") && strings.ContainsAny(text[at.Offset:at.Offset+1], "]}")) {
+			at.Offset = len(before) - 1
 		}
 		return "JSON", source.Errorf(at, "The parser says: %v", syntax)
 	case ".yaml", ".yml":
@@ -90,7 +97,8 @@ func explainBrokenFile(p *lint.TracedPass, f *lint.Finding) {
 	}
 	isWhole := func(input engine.Input) bool {
 		given, _ := p.Release.Value(input.Value).(string)
-		return given != "" && slices.Equal(strings.Fields(given), strings.Fields(content))
+		_, fault := parseFile(f.At.Path.Last().Key, given)
+		return given != "" && fault != nil && slices.Equal(strings.Fields(given), strings.Fields(content))
 	}
 	if p.Release != nil && slices.ContainsFunc(p.Inputs(f.At), isWhole) {
 		f.Severity = result.Note

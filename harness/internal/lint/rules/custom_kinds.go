@@ -32,6 +32,14 @@ var commonKinds = map[string][]string{
 	"grafana.integreatly.org":      {"GrafanaDashboard"},
 }
 
+// kindsWithPods are the common kinds of those groups for which an operator does start pods.
+var kindsWithPods = map[string][]string{
+	"monitoring.coreos.com":     {"Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler"},
+	"keda.sh":                   {"ScaledJob"},
+	"gateway.networking.k8s.io": {"Gateway"},
+	"networking.istio.io":       {"Gateway"},
+}
+
 // startsPods reports whether an operator might start pods for an object. It goes by the kind alone, since vendors
 // serve the same kinds in groups of their own.
 func startsPods(o lint.CaseObject) bool {
@@ -48,7 +56,7 @@ func startsPods(o lint.CaseObject) bool {
 
 // kindsOfGroup lists the kinds that the cluster serves in an object's group, and the common ones of that group.
 func kindsOfGroup(cluster schema.Cluster, o *lint.Object) []string {
-	kinds := slices.Clone(commonKinds[o.Group()])
+	kinds := slices.Concat(commonKinds[o.Group()], kindsWithPods[o.Group()])
 	for _, id := range cluster.Served() {
 		if kind, inVersion := strings.CutPrefix(id, o.APIVersion+"/"); inVersion {
 			kinds = append(kinds, kind)

@@ -15,7 +15,7 @@ import (
 var DiscardedValue = &lint.Rule{
 	ID: "discarded-value", Severity: result.Warning,
 	Summary: "A value is set and read, and then thrown away",
-	Doc: "default, coalesce, merge, if and with all take false and 0 for \"not set\". A merge that runs the wrong way round, or a fallback behind a value that has a default, " +
+	Doc: "default, coalesce, or, merge, if and with all take false and 0 for \"not set\". A merge that runs the wrong way round, or a fallback behind a value that has a default, " +
 		"lets the chart's own value win over the user's. To be sure of that, the case is rendered again without the setting, and must come out the same. " +
 		"A skipped false or 0 is a note where leaving it out may mean the same.",
 	Example: example("discarded-value"),

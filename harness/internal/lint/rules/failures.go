@@ -128,6 +128,8 @@ var templateHints = []struct {
 		"The value is not set. Give it a default, or test it first with if or with."},
 	{regexp.MustCompile(`^wrong type for value; expected string; got (?:map|\[\])`),
 		"Convert the value with toYaml or toJson."},
+	{regexp.MustCompile(`^wrong type for value; expected string; got float64`),
+		"Numbers in a values file are floats, and large ones print with an exponent. Convert a whole one with int64 | toString, or quote it in the values."},
 	{regexp.MustCompile(`^wrong type for value; expected string`),
 		"Convert the value with toString."},
 	{regexp.MustCompile(`^wrong number of args`),

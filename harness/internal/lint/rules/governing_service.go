@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -14,7 +15,7 @@ var GoverningService = &lint.Rule{
 	ID: "governing-service", Severity: result.Warning,
 	Summary: "A StatefulSet's serviceName is not the headless Service that selects its pods",
 	Doc: "A pod gets the DNS name POD.SERVICE only in the Service that serviceName names, so peers that look for it in the headless one find nothing. " +
-		"A headless Service that also selects other pods, or that another StatefulSet names, is left alone. The field cannot change in an upgrade, so existing releases must recreate the StatefulSet.",
+		"A headless Service that is for metrics, that also selects other pods, or that another StatefulSet names, is left alone. The field cannot change in an upgrade, so existing releases must recreate the StatefulSet.",
 	Example: example("governing-service"),
 	Needs:   lint.NeedsObjects,
 	Release: checkGoverningServices,
@@ -33,7 +34,8 @@ func checkGoverningServices(p *lint.Pass) {
 		headless := headlessServicesOf(p, set)
 		isNamed := func(service lint.CaseObject) bool { return service.Name == named[i] }
 		spare := slices.IndexFunc(headless, func(service lint.CaseObject) bool {
-			return !slices.Contains(named, service.Name) && !slices.ContainsFunc(selectedBy(p, service.Object), func(pod selectable) bool { return pod.owner != set })
+			return !slices.Contains(named, service.Name) && !forMetrics.MatchString(service.Name) &&
+				!slices.ContainsFunc(selectedBy(p, service.Object), func(pod selectable) bool { return pod.owner != set })
 		})
 		if named[i] == "" || spare < 0 || slices.ContainsFunc(headless, isNamed) {
 			continue
@@ -49,6 +51,8 @@ func checkGoverningServices(p *lint.Pass) {
 		f.RelateField(headless[spare].At(fieldpath.Keys("metadata", "name")), "the headless Service is written here")
 	}
 }
+
+var forMetrics = regexp.MustCompile(`(?:metrics|exporter|monitoring)(?:-headless)?$`)
 
 func isHeadless(service *lint.Object) bool { return service.Text("spec", "clusterIP") == "None" }
 

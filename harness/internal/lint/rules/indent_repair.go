@@ -21,6 +21,7 @@ type repair struct {
 	print  *engine.Print
 	spaces int
 	line   source.Place // the first literal line, in the template
+	moved  int          // counts the lines that move
 	faults int          // that remain
 	cost   int          // among equally good repairs, the cheapest wins
 	text   string       // the whole document, repaired
@@ -129,9 +130,13 @@ var indenterCall = regexp.MustCompile(` \| n?indent \d+|^n?indent \d+ `)
 func (r *repair) explain(p *lint.TracedPass, f *lint.Finding) {
 	if r.print == nil {
 		p.Move(f, r.line)
-		f.Hint = fmt.Sprintf("Indent this line by %d more spaces.", r.spaces)
+		what := "this line"
+		if r.moved > 1 {
+			what = "this line, and those that belong with it,"
+		}
+		f.Hint = fmt.Sprintf("Indent %s by %d more %s.", what, r.spaces, spaceNoun(r.spaces))
 		if r.spaces < 0 {
-			f.Hint = fmt.Sprintf("Indent this line by %d spaces less.", -r.spaces)
+			f.Hint = fmt.Sprintf("Indent %s by %d %s less.", what, -r.spaces, spaceNoun(-r.spaces))
 		}
 		return
 	}
@@ -148,6 +153,13 @@ func (r *repair) explain(p *lint.TracedPass, f *lint.Finding) {
 	first := p.Origin(action.End - len(strings.TrimLeft(p.Document.File.Text[action.Start:action.End], " \n-")))
 	p.RelateOrigins(f, first, first)
 	f.Hint = fmt.Sprintf("%s\nWrite {{- %s | nindent %d }}", cause, indenterCall.ReplaceAllString(action.Text, ""), r.spaces)
+}
+
+func spaceNoun(count int) string {
+	if count == 1 {
+		return "space"
+	}
+	return "spaces"
 }
 
 // isUneven reports whether an action's first line starts in another column than its others.

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,19 +98,64 @@ func (d draft) bestRepair(offset int) *repair {
 			try(candidate)
 		}
 	}
-	for i, line := range []source.Place{here, previous} {
+	for i, line := range []source.Place{here, previous, topOfDeeperLines(here)} {
 		line = d.file.At(line.Line(), line.Indent()+1)
 		written, isLiteral := d.indentationOf(line)
 		if !isLiteral {
 			continue
 		}
 		for _, spaces := range indentsNear(line, line.Indent()) {
-			for extent, repaired := range shifted(line, spaces-line.Indent()) {
-				try(repair{spaces: spaces - line.Indent(), line: written, cost: 100 + 10*i + extent + distance(spaces, line.Indent()), text: repaired})
+			for _, repaired := range shifted(line, spaces-line.Indent()) {
+				// The line that is out of step with the rest of the document is the likeliest, and then the smallest edit.
+				moved := countChangedLines(text, repaired)
+				cost := 100 + penalty(!isInStep(repaired, line.Line()), 50) + min(moved, 20)*2 + i + distance(spaces, line.Indent())
+				try(repair{spaces: spaces - line.Indent(), line: written, moved: moved, cost: cost, text: repaired})
 			}
 		}
 	}
 	return best
+}
+
+// topOfDeeperLines returns the first of the lines directly above a line that are all indented further than it.
+func topOfDeeperLines(line source.Place) source.Place {
+	top := line
+	for number := line.Line() - 1; number >= 1; number-- {
+		above := line.File.At(number, 1)
+		if strings.TrimSpace(above.LineText()) == "" {
+			continue
+		}
+		if above.Indent() <= line.Indent() {
+			break
+		}
+		top = above
+	}
+	return top
+}
+
+func countChangedLines(before, after string) (count int) {
+	changed := strings.Split(after, "\n")
+	for i, line := range strings.Split(before, "\n") {
+		count += penalty(strings.TrimSpace(line) != "" && line != changed[i], 1)
+	}
+	return count
+}
+
+var firstIndent = regexp.MustCompile(`(?m)^[^\s#-].*:\s*\n( +)\S`)
+
+// isInStep reports whether a line lies as far inside its parent as the document's first block does, or level with its key.
+func isInStep(text string, number int) bool {
+	file, step := &source.File{Text: text}, 2
+	if match := firstIndent.FindStringSubmatch(text); match != nil {
+		step = len(match[1])
+	}
+	indent := file.At(number, 1).Indent()
+	for number--; number >= 1; number-- {
+		if parent := file.At(number, 1); parent.Indent() < indent && strings.TrimSpace(parent.LineText()) != "" {
+			key := len(lineStart.FindString(parent.LineText()))
+			return indent == key || indent == key+step
+		}
+	}
+	return indent == 0
 }
 
 // reindentations lists the ways to give an action another nindent.

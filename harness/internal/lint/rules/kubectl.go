@@ -14,7 +14,7 @@ type word struct {
 
 // A kubectlCommand is one call of kubectl in a text for people.
 type kubectlCommand struct {
-	verb string
+	text, verb string
 	// kind is as Kubernetes spells it, and "" for one that is not known here.
 	kind                      string
 	name, selector, namespace word
@@ -27,8 +27,9 @@ type kubectlCommand struct {
 
 var (
 	// A command ends with its line, unless that ends in a backslash, or at anything that a shell would stop at.
-	kubectlCall = regexp.MustCompile(`\bkubectl(?:[ \t]+(?:\\\r?\n[ \t]*)?(?:"[^"\n]*"|'[^'\n]*'|\$\([^()\n]*\)|[^\s"'|;&()<>` + "`" + `\\]|\\[^\r\n])+)+`)
-	shellWord   = regexp.MustCompile(`(?:"[^"\n]*"|'[^'\n]*'|\$\([^()\n]*\)|[^\s"'\\]|\\[^\r\n])+`)
+	kubectlCall   = regexp.MustCompile(`\bkubectl(?:[ \t]+(?:\\\r?\n[ \t]*)?(?:"[^"\n]*"|'[^'\n]*'|\$\([^()\n]*\)|[^\s"'|;&()<>` + "`" + `\\]|\\[^\r\n])+)+`)
+	shellWord     = regexp.MustCompile(`(?:"[^"\n]*"|'[^'\n]*'|\$\([^()\n]*\)|[^\s"'\\]|\\[^\r\n])+`)
+	withoutQuotes = strings.NewReplacer(`"`, "", "'", "")
 	// flagsWithValue are those of kubectl whose value may be the next word.
 	flagsWithValue = strings.Fields(`-n --namespace -l --selector -o --output -c --container --template --context --address --for --timeout --tail --since
 		--field-selector --sort-by --replicas --type -p --patch --kubeconfig`)
@@ -55,12 +56,18 @@ func kubectlCommands(text string) (commands []kubectlCommand) {
 		var words []word
 		for _, match := range shellWord.FindAllStringIndex(text[call[0]:call[1]], -1)[1:] {
 			written := text[call[0]+match[0] : call[0]+match[1]]
-			if written == "--" {
+			if written == "--" || strings.HasPrefix(written, "#") {
 				break
 			}
-			words = append(words, word{strings.NewReplacer(`"`, "", "'", "").Replace(written), call[0] + match[0]})
+			bare := strings.TrimRight(withoutQuotes.Replace(written), ".,")
+			words = append(words, word{bare, call[0] + match[0]})
+			if strings.HasSuffix(written, ".") || strings.HasSuffix(written, ",") { // a sentence goes on after the command
+				break
+			}
 		}
-		commands = append(commands, parseKubectl(words))
+		command := parseKubectl(words)
+		command.text = text[call[0]:call[1]]
+		commands = append(commands, command)
 	}
 	return commands
 }

@@ -28,7 +28,7 @@ func relateLikelyReader(p *lint.Pass, f *lint.Finding, path fieldpath.Path) {
 	// Or else a line about the same thing, in a file that reads the keys beside it. Or else the first of those reads.
 	var siblings []source.Place
 	if reads := p.Rendered.Reads[path.Parent().String()]; reads != nil {
-		siblings = slices.DeleteFunc(slices.Collect(maps.Values(reads.Keys)), func(at source.Place) bool { return at.File == nil })
+		siblings = slices.DeleteFunc(slices.Collect(maps.Values(reads.Keys)), func(at source.Place) bool { return at.File == nil || strings.HasSuffix(at.File.Path, "NOTES.txt") })
 	}
 	section := spelling.PlainForm(path.Parent().Last().Key)
 	isNamesake := func(at source.Place) bool {

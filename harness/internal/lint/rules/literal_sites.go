@@ -52,8 +52,8 @@ func (s site) isOptionFor(key string) bool {
 }
 
 var (
-	hostBefore = regexp.MustCompile(`([A-Za-z][\w.-]*|[)}]):$`)
-	ownHost    = regexp.MustCompile(`(?i)^localhost$|POD_?(?:IP|NAME)|HOSTNAME`)
+	hostBefore = regexp.MustCompile(`([A-Za-z][\w.-]*|\d+(?:\.\d+){3}|[)}]):$`)
+	ownHost    = regexp.MustCompile(`(?i)^(?:localhost|127\.0\.0\.1|0\.0\.0\.0)$|POD_?(?:IP|NAME)|HOSTNAME`)
 )
 
 // host is the other machine that a port belongs to, as in db:5432, or "".
@@ -65,6 +65,11 @@ func (s site) host() string {
 	return match[1]
 }
 
+// otherParty matches the name of a variable or an option that is about something else than the container itself.
+var otherParty = regexp.MustCompile(`(?i)service|svc|upstream|backend|external|public|remote|advertis`)
+
+func (s site) isURLPath() bool { return s.path.Parent().Last().Key == "httpGet" }
+
 // isOutside reports whether a site says how a container is reached or what it reaches, and not what it does itself.
 func (s site) isOutside() bool {
 	switch key := s.path.Last().Key; {
@@ -73,7 +78,11 @@ func (s site) isOutside() bool {
 	case key == "nodePort" || key == "hostPort" || s.path.Parent().Last().Key == "hostPath":
 		return true
 	}
-	return s.host() != "" || slices.Contains(s.path, fieldpath.Step{Key: "egress"})
+	name := s.before[strings.LastIndexAny(strings.TrimRight(s.before, " :=\""), " \"")+1:]
+	if s.path.Last().Key == "value" {
+		name = manifest.Text(s.object.Value(s.path.Parent()), "name")
+	}
+	return s.host() != "" || otherParty.MatchString(name) || slices.Contains(s.path, fieldpath.Step{Key: "egress"})
 }
 
 // onlyFollows reports whether a setting merely repeats what is decided elsewhere, as a probe's port does, or is one

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
@@ -15,6 +16,8 @@ import (
 // keys, as "parent.key". The parent is empty where it cannot be told: at the start of a chain, and for a quoted word.
 type mentions struct {
 	chart *chart.Chart
+	// ofSubcharts has only the actions that can run on a subchart's values. It is nil in that list itself.
+	ofSubcharts func() *mentions
 	// first holds the first action that names each.
 	first map[string]source.Place
 	// handedOn holds those that an action does more with than test them. It is true if one takes all that they hold.
@@ -26,10 +29,21 @@ type mentions struct {
 var takeWhole = strings.Fields("toYaml toJson toToml toPrettyJson toRawJson range omit deepCopy merge mergeOverwrite")
 
 var mentionsInChart = lint.NewSharedFact(func(loaded *chart.Chart) *mentions {
-	found := &mentions{loaded, map[string]source.Place{}, map[string]bool{}, map[string]bool{}}
-	seen := map[string]bool{}
 	own, others := loaded.Sources()
-	for _, file := range slices.Concat(own, others) {
+	all := mentionsIn(loaded, slices.Concat(own, others))
+	all.ofSubcharts = sync.OnceValue(func() *mentions {
+		if defaults := loaded.DefaultsLayer().File; defaults != nil { // whose texts a subchart may pass to tpl
+			others = append(others, defaults)
+		}
+		return mentionsIn(loaded, others)
+	})
+	return all
+})
+
+func mentionsIn(loaded *chart.Chart, files []*source.File) *mentions {
+	found := &mentions{chart: loaded, first: map[string]source.Place{}, handedOn: map[string]bool{}, keys: map[string]bool{}}
+	seen := map[string]bool{}
+	for _, file := range files {
 		for _, rest, more := strings.Cut(file.Text, "{{"); more; _, rest, more = strings.Cut(rest, "{{") {
 			at := source.Place{File: file, Offset: len(file.Text) - len(rest) - len("{{")}
 			var action string
@@ -41,7 +55,7 @@ var mentionsInChart = lint.NewSharedFact(func(loaded *chart.Chart) *mentions {
 		}
 	}
 	return found
-})
+}
 
 func (m *mentions) add(action string, at source.Place) {
 	name := func(name string) {
@@ -100,8 +114,15 @@ func (m *mentions) namesOf(path fieldpath.Path) []string {
 
 // placeOf returns an action that names a path, or nowhere.
 func (m *mentions) placeOf(path fieldpath.Path) source.Place {
+	_, subcharts := m.chart.SwitchPaths()
+	inSubchart := slices.ContainsFunc(subcharts, path.Parent().Equal)
 	for _, name := range m.namesOf(path) {
-		if at, isNamed := m.first[name]; isNamed {
+		// The parent's own .Values.replicas says nothing of db.replicas.
+		list := m
+		if inSubchart && !strings.HasPrefix(name, path.Parent().Last().Key+".") {
+			list = m.ofSubcharts()
+		}
+		if at, isNamed := list.first[name]; isNamed {
 			return at
 		}
 	}

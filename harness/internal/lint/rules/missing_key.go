@@ -62,7 +62,7 @@ func testsForFile(container part, file string) bool {
 
 func checkSubPath(p *lint.Pass, o lint.CaseObject, pod pod, mount part) {
 	wanted := manifest.Text(mount.fields, "subPath")
-	if wanted == "" {
+	if wanted == "" || strings.HasPrefix(wanted, "..") { // the kubelet's own ..data
 		return
 	}
 	volumes := pod.items("volumes")
@@ -101,7 +101,7 @@ func filesOfVolume(p *lint.Pass, namespace string, volume part) (files []string,
 			continue
 		}
 		object := findObject(p, kind, namespace, cmp.Or(manifest.Text(fields, "name"), manifest.Text(fields, "secretName")))
-		if fields == nil || object == nil || len(dataKeysOf(object.Object)) == 0 {
+		if fields == nil || fields["optional"] == true || object == nil || len(dataKeysOf(object.Object)) == 0 {
 			return nil, nil
 		}
 		files = append(files, dataKeysOf(object.Object)...)

@@ -20,6 +20,7 @@ var MissingObject = &lint.Rule{
 	Example: example("missing-object"),
 	Needs:   lint.NeedsRender,
 	Release: checkMissingObjects,
+	Confirm: confirmNamespace,
 	Explain: explainWrongName,
 }
 
@@ -44,11 +45,11 @@ func (r resolvedReference) checkOtherNamespaces(p *lint.Pass) bool {
 		return false
 	}
 	other := p.Objects()[i]
-	// A binding may list an account in many namespaces, and a user may name one of their own.
+	// A binding may list an account in many namespaces.
 	alsoFindsIt := func(each resolvedReference) bool {
 		return each.from == r.from && each.target != nil && *each.target == other
 	}
-	isMeant := r.namespace != "" && r.namespace != p.Namespace && (isFromValues(p, r.namespace) && r.namespace != "default" || slices.ContainsFunc(resolvedReferences.Of(p), alsoFindsIt))
+	isMeant := r.namespace != "" && r.namespace != p.Namespace && slices.ContainsFunc(resolvedReferences.Of(p), alsoFindsIt)
 	if isMeant || r.namespace == "" && !meantToProvide(p, r.reference, r.targetNamespace) {
 		return false
 	}
@@ -59,18 +60,26 @@ func (r resolvedReference) checkOtherNamespaces(p *lint.Pass) bool {
 	f := p.ReportField(r.from, at, fmt.Sprintf("looks for the %s %s in the namespace %s", r.kind, r.name, r.targetNamespace),
 		fmt.Sprintf("The release has it in the namespace %s.", p.NamespaceOf(other.Object.Object)))
 	f.RelateField(other.At(fieldpath.Keys("metadata", "namespace")), "it is written here")
+	f.Certain = at.Equal(r.path)
 	return true
 }
+
+// confirmNamespace withdraws a finding about a namespace that a value names, since the object there is the user's.
+func confirmNamespace(p *lint.TracedPass, f lint.Finding) bool { return !comesFromValue(p, f.At) }
+
+// builtInNames are those of the roles and the account that every cluster has.
+var builtInNames = []string{"default", "view", "edit", "admin", "cluster-admin"}
 
 // checkName reports a name that the release was meant to provide, and whether it has done so.
 func (r resolvedReference) checkName(p *lint.Pass) bool {
 	// A name that only lacks the release's in front was built with the wrong helper.
 	meant := likelyMeant(p, r.kind, r.name)
-	lacksPrefix := meant != nil && isOwnName(p, meant.Name) && strings.HasSuffix(meant.Name, "-"+r.name)
+	lacksPrefix := meant != nil && isOwnName(p, meant.Name) && strings.HasSuffix(meant.Name, "-"+r.name) && !slices.Contains(builtInNames, r.name)
 	if !lacksPrefix && !isOwnName(p, r.name) || mayComeFromElsewhere(p, r.reference, r.targetNamespace) {
 		return false
 	}
 	f := p.ReportField(r.from, r.path, fmt.Sprintf("names the %s %s, which the release does not have,", r.kind, r.name), namesOfKind(p, r.kind))
+	f.Certain = true
 	if meant != nil {
 		if isCutFrom(meant.Name, r.name) || isCutFrom(r.name, meant.Name) {
 			f.Hint = fmt.Sprintf("The release has %s. The names are so long that trunc has cut one and not the other. Build both with the same helper.", meant.Name)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -38,7 +39,7 @@ func checkSeparators(p *lint.ObjectPass) {
 		f.Message = fmt.Sprintf("the document of %s ends before this line, so Helm drops the rest", p.Object)
 		f.At.Offset = new(unread.At.Offset)
 		f.Certain = true
-	} else if text := strings.TrimSpace(p.Document.File.Text); p.Object.Object == p.Document.Objects[0] && gluedAtEnd.MatchString(text[max(len(text)-len("x---"), 0):]) {
+	} else if p.Object.Object == p.Document.Objects[0] && endsInDashes(p.Object) {
 		f := p.Report(nil, "", "")
 		f.Message = fmt.Sprintf("a --- has become part of the last value of %s", p.Object)
 		f.At.Offset = new(strings.LastIndex(p.Document.File.Text, "---"))
@@ -46,19 +47,40 @@ func checkSeparators(p *lint.ObjectPass) {
 	}
 }
 
-var gluedAtEnd = regexp.MustCompile(`(?m)[^-\n]---[ \t\r]*$`)
+// gluedDashes matches a line that ends in --- after other text.
+var gluedDashes = regexp.MustCompile(`(?m)[^-\s][ \t]*(---)[ \t\r]*$`)
+
+// endsInDashes reports whether a value of an object does, with other text before them on the line.
+func endsInDashes(o *lint.Object) bool {
+	return strings.HasSuffix(strings.TrimSpace(o.Document.File.Text), "---") &&
+		slices.ContainsFunc(texts.Of(o), func(t text) bool {
+			return strings.HasSuffix(strings.TrimSpace(t.text), "---") && gluedDashes.MatchString(t.text)
+		})
+}
 
 // gluedSeparator finds the last --- up to the finding's line that has a line of its own in the template, and none in
-// the output. It returns its place in the template, or nowhere.
-func gluedSeparator(p *lint.TracedPass) source.Place {
-	text := p.Document.File.Text
+// the output. It returns its place in the template, or nowhere. Cut at all such separators, the text must parse.
+func gluedSeparator(p *lint.TracedPass) (separator source.Place) {
+	text, start := p.Document.File.Text, 0
 	end := p.Offset + strings.IndexByte(text[p.Offset:]+"\n", '\n')
-	for _, match := range slices.Backward(gluedAtEnd.FindAllStringIndex(text[:end], -1)) {
-		if origin := p.Origin(match[0] + strings.Index(text[match[0]:], "---")); origin.Literal && origin.At.Column() == 1 {
-			return origin.At
+	for _, match := range gluedDashes.FindAllStringSubmatchIndex(text, -1) {
+		origin := p.Origin(match[2])
+		if !origin.Literal || origin.At.Column() != 1 {
+			continue
 		}
+		before := manifest.Parse(text[start:match[2]])
+		if before.Err != nil {
+			return source.Place{}
+		}
+		if len(before.Objects) > 0 && match[2] < end {
+			separator = origin.At
+		}
+		start = match[3]
 	}
-	return source.Place{}
+	if manifest.Parse(text[start:]).Err != nil {
+		return source.Place{}
+	}
+	return separator
 }
 
 // explainGluedSeparator moves a finding to such a separator, and reports whether there is one.
@@ -69,6 +91,6 @@ func explainGluedSeparator(p *lint.TracedPass, f *lint.Finding) bool {
 	}
 	p.Move(f, separator)
 	f.Relate(effect, "it shows here")
-	f.Hint = "This --- lands at the end of the line before it, since the action above it ends in -}}. Remove that dash."
+	f.Hint = "The line break before this --- is trimmed away, so it lands at the end of the line above.\nRemove the dash of the -}} before it or, in a helper, the trim."
 	return true
 }

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -89,10 +90,13 @@ func meantSibling(p *lint.Pass, miss engine.Miss) fieldpath.Path {
 	return nil
 }
 
+var renaming = regexp.MustCompile(`\bfail\b|(?i:deprecated|renamed|no longer)`)
+
 // acceptsBoth reports whether a template reads a second spelling on purpose. It then names both in one action, or
-// tests and uses the one close to the other.
+// tests and uses the one close to the other, or tells the user that the key has been renamed.
 func acceptsBoth(miss engine.Miss, other string) bool {
 	const reach = 8
 	around := linesAround(miss.At, reach, reach)
-	return countWord(actionAt(miss.At), other) > 0 || countWord(around, other) > 0 && countWord(around, miss.Key) > 1 && countWord(around, other) > 1
+	return countWord(actionAt(miss.At), other) > 0 || miss.PrintedIn == "" && renaming.MatchString(linesAround(miss.At, 0, 3)) ||
+		countWord(around, other) > 0 && countWord(around, miss.Key) > 1 && countWord(around, other) > 1
 }

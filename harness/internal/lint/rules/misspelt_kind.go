@@ -37,7 +37,7 @@ func checkKinds(p *lint.Pass) {
 			continue
 		}
 		known := kindsOfGroup(p.Cluster, o.Object)
-		if i := slices.IndexFunc(known, func(kind string) bool { return spelling.IsTypo(o.Kind, kind) }); i >= 0 {
+		if i := slices.IndexFunc(known, func(kind string) bool { return spelling.IsSlip(o.Kind, kind) }); i >= 0 && !slices.Contains(known, o.Kind) {
 			p.ReportField(o, fieldpath.Keys("kind"), fmt.Sprintf("is no kind of %s", o.Group()), fmt.Sprintf("Did you mean %s?", known[i]))
 		}
 	}

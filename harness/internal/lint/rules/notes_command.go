@@ -122,7 +122,9 @@ func checkNotesSelector(p *lint.Pass, c kubectlCommand) *faultInNotes {
 		return c.checkNamespace(matched)
 	}
 	nearest := nearestTo(selector, candidates)
-	if unmet := nearest.unmet(selector); len(unmet) == 1 && nearest.labels[unmet[0].key] == nil && labelledAtRunTime(p, unmet[0].key) {
+	unmet := nearest.unmet(selector)
+	if len(unmet) == 1 && nearest.labels[unmet[0].key] == nil && labelledAtRunTime(p, unmet[0].key) ||
+		!slices.ContainsFunc(unmet, func(r requirement) bool { return !notesCreate(p, r.values[0]) }) {
 		return nil
 	}
 	return newFaultInNotes(c.selector, fmt.Sprintf("kubectl %s selects %s, which matches no %s of the release", c.verb, c.selector.text, c.kind), nearest.differenceHint(selector))
@@ -136,11 +138,10 @@ func (c kubectlCommand) checkNamespace(found []selectable) *faultInNotes {
 		fmt.Sprintf("The release has it in the namespace %s.", found[0].namespace))
 }
 
-var ordinal = regexp.MustCompile(`-\d+$`)
+var ordinal = regexp.MustCompile(`-\d{1,2}$`)
 
 func checkNotesName(p *lint.Pass, c kubectlCommand) *faultInNotes {
-	// A sentence may go on after the command.
-	name := strings.TrimRight(c.name.text, ".,")
+	name := c.name.text
 	if !plainName.MatchString(name) || !isOwnName(p, name) {
 		return nil
 	}
@@ -153,10 +154,8 @@ func checkNotesName(p *lint.Pass, c kubectlCommand) *faultInNotes {
 	if len(found) > 0 {
 		return cmp.Or(c.checkNamespace(found), c.checkPorts(found[0].owner), c.checkKey(found[0].owner))
 	}
-	// The notes themselves may tell the user to start a pod, and a StatefulSet makes its own claims.
-	isCreated := c.kind == "Pod" && !ordinal.MatchString(name) || c.kind == "PersistentVolumeClaim" || slices.ContainsFunc(commandsInNotes.Of(p, notesOf(p).Text), func(other kubectlCommand) bool {
-		return !slices.Contains(verbsOnExisting, other.verb) && slices.ContainsFunc(append(other.rest, other.name), func(w word) bool { return w.text == name })
-	})
+	// A pod of a Deployment has a name that nobody can foresee, and a StatefulSet makes its own claims.
+	isCreated := c.kind == "Pod" && !ordinal.MatchString(name) || c.kind == "PersistentVolumeClaim" || notesCreate(p, name)
 	if isCreated || !meantToProvide(p, reference{kind: c.kind, name: name}, p.Namespace) || c.kind != "Secret" && slices.ContainsFunc(p.Objects(), startsPods) {
 		return nil
 	}
@@ -171,6 +170,13 @@ func checkNotesName(p *lint.Pass, c kubectlCommand) *faultInNotes {
 	return fault
 }
 
+// notesCreate reports whether the notes tell the user to create something with a name or a label.
+func notesCreate(p *lint.Pass, word string) bool {
+	return slices.ContainsFunc(commandsInNotes.Of(p, notesOf(p).Text), func(c kubectlCommand) bool {
+		return slices.Contains([]string{"run", "create", "expose", "label"}, c.verb) && holdsName(c.text, word)
+	})
+}
+
 var portPair = regexp.MustCompile(`^(?:\d*:)?(\d+)$|^\d*:([a-z][a-z0-9-]*)$`)
 
 // checkPorts is for port-forward, which takes only the ports that a Service has. To a pod it forwards any.
@@ -180,8 +186,12 @@ func (c kubectlCommand) checkPorts(service lint.CaseObject) *faultInNotes {
 	}
 	ports := manifest.List(service.Data, "spec", "ports")
 	have := slices.Concat(fieldOfEach(ports, "port"), fieldOfEach(ports, "name"))
-	for _, pair := range c.rest {
-		if match := portPair.FindStringSubmatch(pair.text); match != nil && !slices.Contains(have, match[1]+match[2]) {
+	for i, pair := range c.rest {
+		match := portPair.FindStringSubmatch(pair.text)
+		if match == nil || i > 0 && !strings.Contains(pair.text, ":") {
+			break // prose follows, or the value of a flag
+		}
+		if !slices.Contains(have, match[1]+match[2]) {
 			return newFaultInNotes(pair, fmt.Sprintf("kubectl port-forward names the port %s, which %s does not have", match[1]+match[2], service), choices("It has", have, ""))
 		}
 	}

@@ -37,7 +37,13 @@ func isAboutRelease(p *lint.Pass, selector []requirement, own selectable) bool {
 		}
 		return false
 	}
-	return namesRelease(p, selector) || !slices.ContainsFunc(own.unmet(selector), func(r requirement) bool { return !hasElsewhere(r) })
+	// A label that the user spells out is that of something else, even if it starts with the release's name.
+	isUsers := func(r requirement) bool {
+		return slices.ContainsFunc(r.values, func(value string) bool {
+			return value != p.Rendered.Target.Name && valuesHold(p.Release.Supplied, value, false)
+		})
+	}
+	return namesRelease(p, slices.DeleteFunc(slices.Clone(selector), isUsers)) || !slices.ContainsFunc(own.unmet(selector), func(r requirement) bool { return !hasElsewhere(r) })
 }
 
 func checkPlacementTerm(p *lint.Pass, own selectable, term part, selector []requirement, terms []part) {

@@ -175,7 +175,8 @@ var selections = lint.NewCaseFact(func(p *lint.Pass) (found []selection) {
 		if namespaces == nil {
 			namespaces = []string{p.NamespaceOf(o.Object.Object)}
 		}
-		looksEverywhere := o.Get("spec", "namespaceSelector", "any") == true || strings.HasPrefix(o.Kind, "Cluster")
+		looksEverywhere := o.Get("spec", "namespaceSelector", "any") == true || strings.HasPrefix(o.Kind, "Cluster") ||
+			o.Group() == "security.istio.io" && namespaces[0] == "istio-system" // the mesh's root
 		if !looksEverywhere {
 			s.candidates = inNamespaces(s.candidates, namespaces...)
 		}

@@ -3,6 +3,7 @@ package rules
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
@@ -29,6 +30,25 @@ var settings = lint.NewCaseFact(func(p *lint.Pass) (found []setting) {
 	return found
 })
 
+// A chartSetting is a setting, with its path in the values of one chart.
+type chartSetting struct {
+	setting
+	inChart fieldpath.Path
+}
+
+// settingsOf lists the settings that the chart or subchart which wrote an object has as its own, and the globals.
+func settingsOf(p *lint.Pass, o lint.CaseObject) (found []chartSetting) {
+	prefix := fieldpath.Keys(strings.Split(p.Documents[o.DocumentIndex].Output.Template.Chart, "/charts/")[1:]...)
+	for _, s := range settings.Of(p) {
+		if s.path[0].Key == "global" {
+			found = append(found, chartSetting{s, s.path})
+		} else if len(s.path) > len(prefix) && defaultsAbove(p, s.path.Parent()).Prefix.Equal(prefix) {
+			found = append(found, chartSetting{s, s.path[len(prefix):]})
+		}
+	}
+	return found
+}
+
 // suppliedAt finds the user's setting that a value comes from. The paths differ for a subchart's global.
 func suppliedAt(rel *release.Release, value fieldpath.Path) (s setting, isSupplied bool) {
 	for _, path := range rel.Sources(value) {
@@ -46,6 +66,11 @@ func (s setting) repeatsDefault(rel *release.Release) bool {
 		return reflect.DeepEqual(standard, s.data)
 	}
 	return standard != nil && engine.Summary(standard) == engine.Summary(s.data)
+}
+
+// comesFromValue reports whether any value has gone into a scalar field.
+func comesFromValue(p *lint.TracedPass, at lint.Target) bool {
+	return slices.ContainsFunc(p.Inputs(at), func(input engine.Input) bool { return len(input.Value) > 0 })
 }
 
 // relateSetting points to the line that decides a value.

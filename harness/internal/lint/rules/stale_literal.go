@@ -149,10 +149,20 @@ func (c changedLiteral) mustAgree(p *lint.Pass, applied, literal site) bool {
 	case c.literalKind == nameLiteral:
 		return literal.refersLike(applied) && findObject(p, literal.referredKind(), p.NamespaceOf(literal.object.Object.Object), c.old) == nil ||
 			sameWorkload && literal.isOptionFor(c.path.Last().Key)
-	case !sameWorkload:
+	case !sameWorkload || len(workloadsOf(p, applied.object)) > 1 && c.hasTwin(p):
 		return false
-	case c.literalKind == pathLiteral && literal.hasOwnMount(p, c.old, applied):
+	case c.literalKind == pathLiteral && (literal.hasOwnMount(p, c.old, applied) || literal.isURLPath() && applied.path.Last().Key == "mountPath"):
 		return false
 	}
 	return !literal.isOutside() && (!applied.isOutside() || literal.propagates(applied))
+}
+
+// hasTwin reports whether another component has a setting of the same name that is still at the same default. Behind
+// a ConfigMap that both use, a literal may be that one's.
+func (c changedLiteral) hasTwin(p *lint.Pass) bool {
+	defaults := defaultsAbove(p, c.path)
+	return slices.ContainsFunc(pathsByKey.Of(p, defaults.Layer)[c.path.Last().Key], func(path fieldpath.Path) bool {
+		value := p.Release.Value(defaults.Prefix.Join(path...))
+		return value != nil && engine.Summary(value) == c.old
+	})
 }

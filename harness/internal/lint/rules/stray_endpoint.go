@@ -16,7 +16,7 @@ var StrayEndpoint = &lint.Rule{
 	Summary: "A Service also selects pods that cannot serve it",
 	Doc: "A share of the connections goes to a pod that does not listen, such as that of a migration Job. The pod must declare none of the Service's ports, " +
 		"while another selected pod does. A Service that names its target ports sends nothing to such a pod, so that is a note. " +
-		"Tests, and hooks that run before the Service exists or when it is being deleted, are left alone.",
+		"A headless Service is left alone, since it only gives pods their names. So are tests, and hooks that run before the Service exists or when it is being deleted.",
 	Example: example("stray-endpoint"),
 	Needs:   lint.NeedsObjects,
 	Release: checkStrayEndpoints,
@@ -27,7 +27,7 @@ var hooksBesideService = []string{"post-install", "pre-upgrade", "post-upgrade",
 
 func checkStrayEndpoints(p *lint.Pass) {
 	for _, s := range selections.Of(p) {
-		if s.owner.Kind != "Service" || len(s.matched) < 2 {
+		if s.owner.Kind != "Service" || len(s.matched) < 2 || isHeadless(s.owner.Object) {
 			continue
 		}
 		names, numbers := targetPorts(s.owner)

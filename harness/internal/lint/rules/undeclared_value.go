@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
@@ -31,7 +32,7 @@ func checkUndeclaredValues(p *lint.Pass) {
 		mapsAt[miss.At]++
 	}
 	for _, miss := range printed {
-		if miss.At.File == nil || slices.ContainsFunc(nearMisses.Of(p), func(near nearMiss) bool { return near.At == miss.At }) {
+		if miss.At.File == nil || strings.HasPrefix(strings.TrimSpace(miss.At.LineText()), "#") || slices.ContainsFunc(nearMisses.Of(p), func(near nearMiss) bool { return near.At == miss.At }) {
 			continue
 		}
 		parent, isUndeclared := undeclaredParent(p, miss)

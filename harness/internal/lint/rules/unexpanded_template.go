@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -25,7 +26,8 @@ var UnexpandedTemplate = &lint.Rule{
 	Confirm: confirmUnexpanded,
 }
 
-var helmAction = regexp.MustCompile(`\{\{-?\s*(?:[^{}\n]*[\s($])?(?:\.(?:Values\.\w|Release\.(?:Name|Namespace)\b|Chart\.(?:Name|Version|AppVersion)\b)|include\s+\\?"[^"\n]+"\s+[.$])[^{}\n]*\}\}`)
+// helmAction wants a small letter after .Values, since Grafana's alerts have .Values.A.
+var helmAction = regexp.MustCompile(`\{\{-?\s*(?:[^{}\n]*[\s($])?(?:\.(?:Values\.[a-z_]|Release\.(?:Name|Namespace)\b|Chart\.(?:Name|Version|AppVersion)\b)|include\s+\\?"[^"\n]+"\s+[.$])[^{}\n]*\}\}`)
 
 // An unexpanded is the first of Helm's actions in a text, with its line there.
 type unexpanded struct {
@@ -57,9 +59,13 @@ func checkUnexpandedTemplates(p *lint.Pass) {
 			continue // crds/ holds no templates
 		}
 		for _, u := range unexpandedActions.Of(o.Object) {
+			shown := "the action " + shorten(u.action)
+			if o.Kind == "Secret" {
+				shown = "an action" // which may hold a password as its default
+			}
 			f := p.Report(lint.Finding{
 				At: o.At(u.path), Cause: lint.Cause{Printed: u.action},
-				Message: fmt.Sprintf("%s%s holds the action %s in %s", u.path, u.inside, shorten(u.action), o),
+				Message: fmt.Sprintf("%s%s holds %s in %s", u.path, u.inside, shown, o),
 				Hint:    "Helm expands only templates. Pass the text through tpl, or write the result in its place.",
 			})
 			f.At.TextLine = u.line
@@ -74,15 +80,20 @@ func confirmUnexpanded(p *lint.TracedPass, f lint.Finding) bool {
 		before, _, found := strings.Cut(text, action)
 		return found && strings.Count(before, "{{") == strings.Count(before, "}}")
 	}
-	if file := f.At.Place.File; f.Cause.TemplateText && !slices.ContainsFunc(p.Rendered.Templates, func(t *engine.Template) bool { return t.File == file }) {
-		return holdsAction(file.Text)
+	found := unexpandedActions.Of(objectAt(p.Pass, f.At).Object)
+	u := found[slices.IndexFunc(found, func(u unexpanded) bool { return u.path.Equal(f.At.Path) })]
+	line := strings.TrimSpace(strings.Split(u.text.text, "\n")[u.line-1])
+	for _, file := range p.Release.Chart.OtherFiles() {
+		if bytes.Contains(file, []byte(line)) && holdsAction(string(file)) {
+			return true
+		}
 	}
-	return slices.ContainsFunc(p.Inputs(f.At), func(input engine.Input) (found bool) {
+	return slices.ContainsFunc(p.Inputs(f.At), func(input engine.Input) (inValue bool) {
 		fieldpath.Walk(p.Release.Value(input.Value), func(_ fieldpath.Path, value any) bool {
 			text, _ := value.(string)
-			found = found || len(input.Value) > 0 && holdsAction(text)
-			return !found
+			inValue = inValue || len(input.Value) > 0 && holdsAction(text)
+			return !inValue
 		})
-		return found
+		return inValue
 	})
 }

@@ -35,7 +35,7 @@ func checkShapes(p *lint.Pass) {
 				if !reported[full.String()] {
 					reported[full.String()] = true
 					defaultAt, _ := defaults.Locate(path, 0)
-					findings = append(findings, shapeFinding(full, given, standard, locate(full), defaultAt))
+					findings = append(findings, shapeFinding(full, len(path) == 1, given, standard, locate(full), defaultAt))
 				}
 			})
 		}
@@ -89,14 +89,14 @@ func compareShapes(path fieldpath.Path, given, standard any, differ func(fieldpa
 	}
 }
 
-func shapeFinding(path fieldpath.Path, given, standard any, givenAt, defaultAt source.Place) lint.Finding {
+func shapeFinding(path fieldpath.Path, isAtTop bool, given, standard any, givenAt, defaultAt source.Place) lint.Finding {
 	f := lint.Finding{
 		At:      lint.Target{Path: path},
 		Message: fmt.Sprintf("%s defaults to %s but is set to %s", path, values.Describe(standard), values.Describe(given)),
 		Hint:    "Helm cannot merge the two, so it drops the default.",
 	}
-	// These are the cases of Helm's coalesce.go. It lets anything replace a map only at the top of the root chart's values.
-	helmWarns := shapeOf(given) == "{}" || shapeOf(standard) == "{}" && len(path) > 1
+	// These are the cases of Helm's coalesce.go. It lets anything replace a map only at the top of a chart's values.
+	helmWarns := shapeOf(given) == "{}" || shapeOf(standard) == "{}" && !isAtTop
 	if helmWarns {
 		f.Hint = "Helm cannot merge the two, so it drops the default and warns about a table on every install."
 	}
