@@ -66,7 +66,7 @@ func (s site) host() string {
 }
 
 // otherParty matches the name of a variable or an option that is about something else than the container itself.
-var otherParty = regexp.MustCompile(`(?i)service|svc|upstream|backend|external|public|remote|advertis`)
+var otherParty = regexp.MustCompile(`(?i)service|svc|upstream|backend|external|public|remote|advertise`)
 
 func (s site) isURLPath() bool { return s.path.Parent().Last().Key == "httpGet" }
 
