@@ -3,6 +3,7 @@ package spelling
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -30,14 +31,18 @@ func furthestFrom(word string) int { return max(min(len(word)/3, 4), min(len(wor
 // PlainForm makes logLevel, log-level and LOG_LEVEL the same.
 func PlainForm(word string) string { return strings.ToLower(separators.Replace(word)) }
 
-// IsTypo is IsSlip for words that are not known to be distinct from all others, such as the keys of a map. A letter
-// then counts only in a long word, and a plural is another word.
+// IsTypo is IsSlip for words that are not known to be distinct from all others, such as the keys of a map. A wrong
+// letter then counts only in a long word, and a plural is another word.
 func IsTypo(a, b string) bool {
-	const shortest = 8
+	const shortest, shortestSwapped = 8, 5
 	if len(a) > len(b) {
 		a, b = b, a
 	}
-	return IsSlip(a, b) && (differInStyle(a, b) || len(b) >= shortest && a+"s" != b)
+	return IsSlip(a, b) && (differInStyle(a, b) || len(b) >= shortest && a+"s" != b || len(b) >= shortestSwapped && sameLetters(a, b))
+}
+
+func sameLetters(a, b string) bool {
+	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }
 
 func differInStyle(a, b string) bool {

@@ -13,6 +13,7 @@ func TestIsTypo(t *testing.T) {
 		{"tolerations", "tolarations", true},
 		{"groupAuthSecret", "groupsAuthSecret", true},
 		{"affinity", "affiniyt", true},
+		{"enabled", "eanbled", true},
 		{"port", "sort", false},
 		{"configMap", "configMaps", false},
 		{"address4", "address6", false},

@@ -105,6 +105,11 @@ func (l *discardLog) noteChoice(node parse.Node, f *function, operands []parse.N
 	}
 	if f.name == "default" && len(args) > 1 {
 		order = append(order[:0], 1, 0) // its fallback comes first
+		for _, extra := range args[2:] {
+			if truth(extra.data) {
+				l.record(Discard{Function: f.name}, node, extra, args[1])
+			}
+		}
 	}
 	rank := slices.IndexFunc(order, func(i int) bool { return truth(args[i].data) })
 	if rank < 0 {

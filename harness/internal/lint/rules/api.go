@@ -21,6 +21,14 @@ var APIUnavailable = &lint.Rule{
 	Example: example("api-unavailable"),
 	Object:  func(p *lint.ObjectPass) { reportRefusals(p, notServed) },
 	Release: reportDryRun(notServed),
+	Explain: explainUnknownKind,
+}
+
+// explainUnknownKind moves a finding to the kind, if no version has one of that name.
+func explainUnknownKind(p *lint.TracedPass, f *lint.Finding) {
+	if o := f.At.Object; o != nil && p.Cluster.Kind(o.Type()) == nil && len(p.Cluster.VersionsOf(o.Kind)) == 0 {
+		p.Move(f, p.Origin(p.Document.Offset(o.Entry(fieldpath.Keys("kind")).Start())).At)
+	}
 }
 
 // typeRefusals refuses an object that has no apiVersion or kind, or whose pair of them is not served.

@@ -17,7 +17,7 @@ var DiscardedValue = &lint.Rule{
 	Summary: "A value is set and read, and then thrown away",
 	Doc: "default, coalesce, or, merge, if and with all take false and 0 for \"not set\". A merge that runs the wrong way round, or a fallback behind a value that has a default, " +
 		"lets the chart's own value win over the user's. To be sure of that, the case is rendered again without the setting, and must come out the same. " +
-		"A skipped false or 0 is a note where leaving it out may mean the same.",
+		"A skipped false is a note where leaving it out may mean the same.",
 	Example: example("discarded-value"),
 	Needs:   lint.NeedsRender,
 	Release: checkDiscardedValues,
@@ -114,8 +114,8 @@ func judgeDiscard(p *lint.Pass, d engine.Discard) (f lint.Finding, isFault bool)
 	case engine.Skipped:
 		f.Message = fmt.Sprintf("%s is %s, which %s takes for not set, so it is never written", s.path, d.Data, d.Function)
 		f.Hint = "What reads the output then uses its own default. Test with not (kindIs \"invalid\" …), or always write the value."
-		// A setting with no default has three states, and the template knows only two.
-		if standard, _ := defaultOf(p.Release, s.path); !slices.Contains(otherWhenAbsent, d.Field) && !isEmpty(standard) {
+		// A switch that is on by default is mostly one that the program has off by default.
+		if standard, _ := defaultOf(p.Release, s.path); !slices.Contains(otherWhenAbsent, d.Field) && standard == true {
 			f.Severity = result.Note
 		}
 	case engine.Outranked:
@@ -145,7 +145,7 @@ func outrankedHint(d engine.Discard) string {
 	case strings.HasSuffix(d.Function, "erge"):
 		return "The first argument wins. Put the user's map first."
 	case len(d.Winner) > 0:
-		return fmt.Sprintf("Swap the two, or leave %s empty in values.yaml.", d.Winner)
+		return fmt.Sprintf("Check the order of the arguments, or leave %s empty in values.yaml.", d.Winner)
 	}
-	return "Swap the two. default takes its fallback first, and coalesce takes it last."
+	return "Check the order. default takes one fallback and then one value, and coalesce takes its fallback last."
 }

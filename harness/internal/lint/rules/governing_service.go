@@ -15,7 +15,7 @@ var GoverningService = &lint.Rule{
 	ID: "governing-service", Severity: result.Warning,
 	Summary: "A StatefulSet's serviceName is not the headless Service that selects its pods",
 	Doc: "A pod gets the DNS name POD.SERVICE only in the Service that serviceName names, so peers that look for it in the headless one find nothing. " +
-		"A headless Service that is for metrics, that also selects other pods, or that another StatefulSet names, is left alone. The field cannot change in an upgrade, so existing releases must recreate the StatefulSet.",
+		"A headless Service that is for metrics, that also selects other pods, or that another StatefulSet names, is left alone. Pods that have a second headless Service get a note. The field cannot change in an upgrade, so existing releases must recreate the StatefulSet.",
 	Example: example("governing-service"),
 	Needs:   lint.NeedsObjects,
 	Release: checkGoverningServices,
@@ -48,6 +48,9 @@ func checkGoverningServices(p *lint.Pass) {
 		}
 		f := p.ReportField(set, fieldpath.Keys("spec", "serviceName"), fmt.Sprintf("names the Service %s, %s,", named[i], what),
 			fmt.Sprintf("%s is headless and selects these pods, but names such as %s-0.%s do not resolve. Name it here.", headless[spare], set.Name, headless[spare].Name))
+		if len(headless) > 1 { // peers may well find each other through the other one
+			f.Severity = result.Note
+		}
 		f.RelateField(headless[spare].At(fieldpath.Keys("metadata", "name")), "the headless Service is written here")
 	}
 }

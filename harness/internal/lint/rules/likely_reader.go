@@ -34,6 +34,12 @@ func relateLikelyReader(p *lint.Pass, f *lint.Finding, path fieldpath.Path) {
 	isNamesake := func(at source.Place) bool {
 		return section != "" && spelling.PlainForm(strings.TrimSuffix(filepath.Base(at.File.Path), filepath.Ext(at.File.Path))) == section
 	}
+	// Only the first read of each key is known, which need not be in the file that is named after the section.
+	for _, t := range p.Rendered.Templates {
+		if start := (source.Place{File: t.File}); isNamesake(start) && !slices.ContainsFunc(siblings, isNamesake) {
+			siblings = append(siblings, start)
+		}
+	}
 	slices.SortFunc(siblings, func(a, b source.Place) int {
 		return cmp.Or(penalty(!isNamesake(a), 1)-penalty(!isNamesake(b), 1), strings.Compare(a.File.Path, b.File.Path), a.Offset-b.Offset)
 	})
@@ -47,7 +53,7 @@ func relateLikelyReader(p *lint.Pass, f *lint.Finding, path fieldpath.Path) {
 		}
 	}
 	if section != "" && len(siblings) > 0 {
-		f.Relate(siblings[0], "the other keys of %s are read from here on", path.Parent())
+		f.Relate(siblings[0], "%s is used from here on", path.Parent())
 	}
 }
 

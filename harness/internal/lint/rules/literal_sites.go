@@ -20,6 +20,16 @@ type site struct {
 	before, rest string
 }
 
+// isWrittenAs reports whether a site is a template's own text, or part of a string constant such as printf's format.
+func (s site) isWrittenAs(word string) bool {
+	at := s.origin.At
+	return s.origin.Literal || at.Line() > 0 && slices.ContainsFunc(stringConstant.FindAllString(actionAt(at), -1), func(constant string) bool {
+		return strings.Contains(constant, word) && strings.Contains(constant, "%")
+	})
+}
+
+var stringConstant = regexp.MustCompile(`"[^"]*"`)
+
 // referredKind is the kind of the object whose name a site is, or "".
 func (s site) referredKind() string {
 	for _, r := range references.Of(s.object.Object) {

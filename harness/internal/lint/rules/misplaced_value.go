@@ -15,7 +15,8 @@ import (
 // often try a key in two places, so there must be a further sign of a slip.
 func meantElsewhere(p *lint.Pass, miss engine.Miss) fieldpath.Path {
 	usedInBlock := chainsInBlocks.Of(p, testedKey{miss.At, miss.Key})
-	if miss.PrintedIn == "" && usedInBlock == nil && len(neverRead.Of(p)[miss.Key]) == 0 {
+	isConvention := miss.Key == "nameOverride" || miss.Key == "fullnameOverride" // which the helpers of `helm create` read, declared or not
+	if miss.PrintedIn == "" && usedInBlock == nil && (isConvention || len(neverRead.Of(p)[miss.Key]) == 0) {
 		return nil
 	}
 	parent, isUndeclared := undeclaredParent(p, miss)

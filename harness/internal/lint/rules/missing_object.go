@@ -15,7 +15,7 @@ var MissingObject = &lint.Rule{
 	ID: "missing-object", Severity: result.Warning,
 	Summary: "An object names another that the release was meant to provide and does not",
 	Doc: "This covers Secrets, ConfigMaps, claims, ServiceAccounts, roles, Ingress and webhook backends, and autoscaler targets. " +
-		"The name must be built from the release's, or be that of an unused object without the release's name in front. A name that comes from the values is the user's to supply, and one that a Job or a custom resource mentions may be created later. " +
+		"The name must be built from the release's, or be that of one of its objects without the release's name in front. A name that comes from the values is the user's to supply, and one that a Job or a custom resource mentions may be created later. " +
 		"An object that the release has in another namespace is reported too, as when a binding looks for its account in default.",
 	Example: example("missing-object"),
 	Needs:   lint.NeedsRender,
@@ -89,11 +89,14 @@ func (r resolvedReference) checkName(p *lint.Pass) bool {
 	return true
 }
 
-// likelyMeant returns the object of a kind that nothing refers to and whose name has the most in common with another, at
-// its start and its end. It returns nil if none has half of it.
+// likelyMeant returns the object of a kind that has a name with the release's in front. Or else it returns the one that
+// nothing refers to, and whose name has the most in common with it at the start and the end. That must be over half.
 func likelyMeant(p *lint.Pass, kind, name string) (best *lint.CaseObject) {
 	objects, most := p.Objects(), len(name)/2
 	for i, o := range objects {
+		if o.Kind == kind && o.Name == p.Rendered.Target.Name+"-"+name {
+			return &objects[i]
+		}
 		isUsed := func(r resolvedReference) bool { return r.target == &objects[i] }
 		start, end := sharedEnds(o.Name, name)
 		if o.Kind == kind && start+end > most && !slices.ContainsFunc(resolvedReferences.Of(p), isUsed) {

@@ -123,7 +123,7 @@ func checkNotesSelector(p *lint.Pass, c kubectlCommand) *faultInNotes {
 	}
 	nearest := nearestTo(selector, candidates)
 	unmet := nearest.unmet(selector)
-	if len(unmet) == 1 && nearest.labels[unmet[0].key] == nil && labelledAtRunTime(p, unmet[0].key) ||
+	if len(unmet) == 1 && nearest.labels[unmet[0].key] == nil && !nearest.hasUnderAnotherKey(unmet[0]) && labelledAtRunTime(p, unmet[0].key) ||
 		!slices.ContainsFunc(unmet, func(r requirement) bool { return !notesCreate(p, r.values[0]) }) {
 		return nil
 	}
@@ -154,16 +154,19 @@ func checkNotesName(p *lint.Pass, c kubectlCommand) *faultInNotes {
 	if len(found) > 0 {
 		return cmp.Or(c.checkNamespace(found), c.checkPorts(found[0].owner), c.checkKey(found[0].owner))
 	}
+	isWorkload := slices.ContainsFunc(selectables.Of(p)["pod"], func(pod selectable) bool { return pod.owner.Name == name })
 	// A pod of a Deployment has a name that nobody can foresee, and a StatefulSet makes its own claims.
-	isCreated := c.kind == "Pod" && !ordinal.MatchString(name) || c.kind == "PersistentVolumeClaim" || notesCreate(p, name)
+	isCreated := c.kind == "Pod" && !ordinal.MatchString(name) && !isWorkload || c.kind == "PersistentVolumeClaim" || notesCreate(p, name)
 	if isCreated || !meantToProvide(p, reference{kind: c.kind, name: name}, p.Namespace) || c.kind != "Secret" && slices.ContainsFunc(p.Objects(), startsPods) {
 		return nil
 	}
 	kind := strings.Replace(c.kind, "Pod", "StatefulSet", 1)
 	fault := newFaultInNotes(c.name, fmt.Sprintf("kubectl %s names the %s %s, which the release does not have", c.verb, c.kind, name), namesOfKind(p, kind))
-	isNamesake := func(o lint.CaseObject) bool { return o.Name == name }
+	if isWorkload && c.kind == "Pod" {
+		fault.hint = "That is the name of a workload, and not of its pod. Put its kind in front, as in deployment/NAME."
+	}
 	if !slices.ContainsFunc(p.Objects(), func(o lint.CaseObject) bool {
-		return o.Kind == kind || kind != "Service" && kind != "Secret" && isNamesake(o)
+		return o.Kind == kind || kind != "Service" && kind != "Secret" && isWorkload
 	}) {
 		fault.severity = result.Note
 	}

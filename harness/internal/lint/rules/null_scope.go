@@ -78,6 +78,9 @@ func checkNullScope(p *lint.ObjectPass) {
 // keyThenAction matches a template's text from a key to an action that was to give its value.
 var keyThenAction = regexp.MustCompile(`^[^\n]*?:(?:\s|#[^\n]*)*\{\{-?\s*(?:[^e\s-]|e[^nl])`)
 
+// peersUnlessAllowed matches a list of peers that a switch such as allowExternal is there to empty.
+var peersUnlessAllowed = regexp.MustCompile(`^(?:from|to):\s*\{\{-?\s*if not `)
+
 // explainNullScope hands a bare "to:" or "podSelector:" over to NullField, since people write them to mean everything.
 func explainNullScope(p *lint.TracedPass, f *lint.Finding) {
 	own := objectAt(p.Pass, f.At).Schema.At(f.At.Path)
@@ -85,7 +88,7 @@ func explainNullScope(p *lint.TracedPass, f *lint.Finding) {
 	if f.At.Path.Equal(fieldpath.Keys("spec")) || !own.Is("array") && !own.Is("object") || !f.Cause.TemplateText && p.Origin(p.Offset).Value == nil {
 		return
 	}
-	if p.Release == nil || !f.Cause.TemplateText || !keyThenAction.MatchString(at.File.Text[at.Offset:]) {
+	if p.Release == nil || !f.Cause.TemplateText || !keyThenAction.MatchString(at.File.Text[at.Offset:]) || peersUnlessAllowed.MatchString(at.File.Text[at.Offset:]) {
 		f.Rule, f.Hint = NullField, leaveItOut
 	}
 }

@@ -29,21 +29,13 @@ func looksInOwnNamespace(term part, own selectable) bool {
 
 // isAboutRelease also accepts a selector that asks for one of the pod's own label values, under a key that it lacks.
 func isAboutRelease(p *lint.Pass, selector []requirement, own selectable) bool {
-	hasElsewhere := func(r requirement) bool {
-		for _, value := range own.labels {
-			if text, _ := value.(string); r.operator == "In" && own.labels[r.key] == nil && slices.Contains(r.values, text) {
-				return true
-			}
-		}
-		return false
-	}
 	// A label that the user spells out is that of something else, even if it starts with the release's name.
 	isUsers := func(r requirement) bool {
 		return slices.ContainsFunc(r.values, func(value string) bool {
 			return value != p.Rendered.Target.Name && valuesHold(p.Release.Supplied, value, false)
 		})
 	}
-	return namesRelease(p, slices.DeleteFunc(slices.Clone(selector), isUsers)) || !slices.ContainsFunc(own.unmet(selector), func(r requirement) bool { return !hasElsewhere(r) })
+	return namesRelease(p, slices.DeleteFunc(slices.Clone(selector), isUsers)) || !slices.ContainsFunc(own.unmet(selector), func(r requirement) bool { return !own.hasUnderAnotherKey(r) })
 }
 
 func checkPlacementTerm(p *lint.Pass, own selectable, term part, selector []requirement, terms []part) {

@@ -16,7 +16,7 @@ import (
 var StaleLiteral = &lint.Rule{
 	ID: "stale-literal", Severity: result.Warning,
 	Summary: "A template holds a setting's default as a literal, which stays behind when the setting changes",
-	Doc: "This covers ports, paths and names. The literal and the setting must reach the same workload, on the same side of it: " +
+	Doc: "This covers ports, paths, names and the cluster's domain. The literal and the setting must reach the same workload, on the same side of it: " +
 		"a Service's port or a hostPath may change without the container's. A name must stand in a reference to the object that the setting names, or behind an option for a user or a database.",
 	Example: example("stale-literal"),
 	Needs:   lint.NeedsRender,
@@ -34,9 +34,10 @@ type literalKind struct {
 const wordCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 var (
-	portLiteral = &literalKind{regexp.MustCompile(`(?:^port|[a-z_.]Port|[._]port)s?(?:\.\w+)?$`), regexp.MustCompile(`^[1-9]\d{1,4}$`), wordCharacters + "./", wordCharacters + ".%"}
-	pathLiteral = &literalKind{regexp.MustCompile(``), regexp.MustCompile(`^/[\w./-]{2,}\w$`), wordCharacters + "./}", wordCharacters + "."}
-	nameLiteral = &literalKind{regexp.MustCompile(`(?i)(?:name|user|database|key)$`), regexp.MustCompile(`^[A-Za-z][\w.-]{3,}$`), wordCharacters + "./$", wordCharacters + "./"}
+	portLiteral   = &literalKind{regexp.MustCompile(`(?:^port|[a-z_.]Port|[._]port)s?(?:\.\w+)?$`), regexp.MustCompile(`^[1-9]\d{1,4}$`), wordCharacters + "./", wordCharacters + ".%"}
+	pathLiteral   = &literalKind{regexp.MustCompile(``), regexp.MustCompile(`^/[\w./-]{2,}\w$`), wordCharacters + "./}", wordCharacters + "."}
+	domainLiteral = &literalKind{regexp.MustCompile(`(?i)domain$`), regexp.MustCompile(`^[a-z][\w-]*(?:\.[\w-]+)+$`), wordCharacters, wordCharacters}
+	nameLiteral   = &literalKind{regexp.MustCompile(`(?i)(?:name|user|database|key)$`), regexp.MustCompile(`^[A-Za-z][\w.-]{3,}$`), wordCharacters + "./$", wordCharacters + "./"}
 )
 
 // A changedLiteral is a setting of one of those kinds that has left its default.
@@ -52,7 +53,7 @@ func changeOf(p *lint.Pass, s setting) (changedLiteral, bool) {
 		return changedLiteral{}, false
 	}
 	c := changedLiteral{path: s.path, old: engine.Summary(standard), now: engine.Summary(s.data)}
-	for _, c.literalKind = range []*literalKind{portLiteral, pathLiteral, nameLiteral} {
+	for _, c.literalKind = range []*literalKind{portLiteral, pathLiteral, domainLiteral, nameLiteral} {
 		if c.old != c.now && c.value.MatchString(c.old) && c.value.MatchString(strings.TrimSuffix(c.now, "/")) && c.key.MatchString(s.path.String()) {
 			return c, true
 		}
@@ -123,7 +124,7 @@ func confirmStaleLiteral(p *lint.TracedPass, candidate lint.Finding) bool {
 	})
 	for _, literal := range c.sitesOf(p.Pass, withOld, c.old) {
 		i := slices.IndexFunc(applied, func(s site) bool { return c.mustAgree(p.Pass, s, literal) })
-		if !literal.origin.Literal || i < 0 {
+		if i < 0 || !literal.isWrittenAs(c.old) {
 			continue
 		}
 		f := p.Report(lint.Finding{
@@ -132,6 +133,9 @@ func confirmStaleLiteral(p *lint.TracedPass, candidate lint.Finding) bool {
 			Message: fmt.Sprintf("%s keeps %s, the default of %s, although that setting is changed, in %s", literal.path, c.old, c.path, literal.object),
 			Hint:    fmt.Sprintf("Print %s here too.", c.path),
 		})
+		if applied[i].object.Kind == "Service" && applied[i].path.Last().Key == "port" && literal.host() == "" {
+			f.Hint = "The Service has no targetPort, so it now sends to a port where nothing listens. Give it one."
+		}
 		f.Relate(applied[i].origin.At, "the setting is used here")
 		relateSetting(p.Pass, f, c.path)
 	}
@@ -146,6 +150,8 @@ func (c changedLiteral) mustAgree(p *lint.Pass, applied, literal site) bool {
 	}
 	sameWorkload := slices.ContainsFunc(workloadsOf(p, applied.object), func(o lint.CaseObject) bool { return slices.Contains(workloadsOf(p, literal.object), o) })
 	switch {
+	case c.literalKind == domainLiteral:
+		return strings.HasSuffix(literal.before, ".svc.")
 	case c.literalKind == nameLiteral:
 		return literal.refersLike(applied) && findObject(p, literal.referredKind(), p.NamespaceOf(literal.object.Object.Object), c.old) == nil ||
 			sameWorkload && literal.isOptionFor(c.path.Last().Key)

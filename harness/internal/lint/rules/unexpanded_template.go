@@ -39,6 +39,9 @@ type unexpanded struct {
 var unexpandedActions = lint.NewObjectFact(func(o *lint.Object) (found []unexpanded) {
 	for _, t := range texts.Of(o) {
 		holdsChartValues := !o.IsBuiltIn(o.Kind) && slices.ContainsFunc(t.path, func(step fieldpath.Step) bool { return strings.HasPrefix(step.Key, "values") })
+		if strings.HasPrefix(t.text, ".Values.") && !strings.ContainsAny(t.text, " \n") { // the braces are missing
+			found = append(found, unexpanded{t, t.text, 1})
+		}
 		if !strings.Contains(t.text, "{{") || holdsChartValues || strings.Contains(t.path.Last().Key, "values.y") {
 			continue
 		}
@@ -69,6 +72,9 @@ func checkUnexpandedTemplates(p *lint.Pass) {
 				Hint:    "Helm expands only templates. Pass the text through tpl, or write the result in its place.",
 			})
 			f.At.TextLine = u.line
+			if !strings.HasPrefix(u.action, "{{") {
+				f.Hint = "It is plain text without its braces. Put {{ and }} around it."
+			}
 		}
 	}
 }
@@ -76,6 +82,9 @@ func checkUnexpandedTemplates(p *lint.Pass) {
 // confirmUnexpanded requires the action to stand in a value or in a file, and not to be escaped there.
 func confirmUnexpanded(p *lint.TracedPass, f lint.Finding) bool {
 	action := f.Cause.Printed
+	if !strings.HasPrefix(action, "{{") {
+		return !comesFromValue(p, f.At)
+	}
 	holdsAction := func(text string) bool {
 		before, _, found := strings.Cut(text, action)
 		return found && strings.Count(before, "{{") == strings.Count(before, "}}")
