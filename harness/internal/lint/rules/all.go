@@ -51,6 +51,7 @@ var all = []*lint.Rule{
 	NullReset,
 	NullScope,
 	RetypedScalar,
+	ServiceURL,
 	SnapshotError,
 	StaleDependency,
 	StaleLiteral,
