@@ -39,7 +39,7 @@ func (l *Linter) Place(ctx context.Context, in *Input, f Finding) ([]Finding, er
 	valueOffset, err := p.locate(&f)
 	if err != nil {
 		if isCertain := f.Certain || f.Fatal || f.Rejected && !f.Tentative; f.Rule.Confirm != nil && !isCertain {
-			return nil, source.Errorf(f.At.Place, "the rule %s could not be applied to this template: %v", f.Rule.ID, err)
+			return nil, f.Rule.NotApplied(f.At.Place, err)
 		}
 		return []Finding{f}, nil
 	}
@@ -58,6 +58,11 @@ func (l *Linter) Place(ctx context.Context, in *Input, f Finding) ([]Finding, er
 	}
 	f.relatedFields = nil
 	return append([]Finding{f}, dereference(p.reported[reportedByConfirm:])...), nil
+}
+
+// NotApplied is the error for a template whose source map the rule needed, and did not get.
+func (r *Rule) NotApplied(template source.Place, cause error) error {
+	return source.Errorf(template, "the rule %s could not be applied to this template: %v", r.ID, cause)
 }
 
 // Locate is Place for a target that is no rule's, such as a difference from a snapshot. The finding that it returns

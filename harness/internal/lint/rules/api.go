@@ -27,7 +27,7 @@ var APIUnavailable = &lint.Rule{
 // explainUnknownKind moves a finding to the kind, if no version has one of that name.
 func explainUnknownKind(p *lint.TracedPass, f *lint.Finding) {
 	if o := f.At.Object; o != nil && p.Cluster.Kind(o.Type()) == nil && len(p.Cluster.VersionsOf(o.Kind)) == 0 {
-		p.Move(f, p.Origin(p.Document.Offset(o.Entry(fieldpath.Keys("kind")).Start())).At)
+		p.Move(f, originOfKind(p, o).At)
 	}
 }
 

@@ -43,7 +43,7 @@ func checkNamesake(p *lint.Pass, s selection) bool {
 	}
 	workload := s.candidates[i]
 	unmet := workload.unmet(s.selector)
-	if len(unmet) == 0 || labelledAtRunTime(p, unmet[0].key) && workload.labels[unmet[0].key] == nil ||
+	if len(unmet) == 0 || workload.mayGetLabel(p, unmet[0].key) ||
 		len(s.matched) > 0 && coveredByAnother(p, s.owner, workload) {
 		return false
 	}
@@ -113,6 +113,11 @@ func labelledAtRunTime(p *lint.Pass, label string) bool {
 	return mayDoToPods(p, "patch") || mayDoToPods(p, "update") || slices.ContainsFunc(p.Objects(), func(o lint.CaseObject) bool {
 		return slices.ContainsFunc(texts.Of(o.Object), func(t text) bool { return mayCreate(o.Object, t.path) && strings.Contains(t.text, label+"=") })
 	})
+}
+
+// mayGetLabel reports whether a pod lacks a label that it may get while it runs.
+func (s selectable) mayGetLabel(p *lint.Pass, key string) bool {
+	return s.labels[key] == nil && labelledAtRunTime(p, key)
 }
 
 func mayDoToPods(p *lint.Pass, verb string) bool {

@@ -57,8 +57,6 @@ func checkGoverningServices(p *lint.Pass) {
 
 var forMetrics = regexp.MustCompile(`(?:metrics|exporter|monitoring)(?:-headless)?$`)
 
-func isHeadless(service *lint.Object) bool { return service.Text("spec", "clusterIP") == "None" }
-
 func headlessServicesOf(p *lint.Pass, set lint.CaseObject) (services []lint.CaseObject) {
 	for _, s := range selections.Of(p) {
 		if s.owner.Kind == "Service" && isHeadless(s.owner.Object) && slices.ContainsFunc(s.matched, func(pod selectable) bool { return pod.owner == set }) {

@@ -58,35 +58,36 @@ func mentionsIn(loaded *chart.Chart, files []*source.File) *mentions {
 }
 
 func (m *mentions) add(action string, at source.Place) {
-	name := func(name string) {
-		if _, known := m.first[name]; !known {
-			m.first[name] = at
-		}
-	}
 	var chains []string
 	onlyTests, takesWhole := false, false
 	for word := range strings.FieldsFuncSeq(action, endsWord) {
 		onlyTests = onlyTests || word == "if"
 		takesWhole = takesWhole || slices.Contains(takeWhole, word)
 		if quoted := strings.Trim(word, `"`); len(quoted) == len(word)-len(`""`) { // as index and dig take their keys
-			name("." + quoted)
+			m.addName("."+quoted, at)
 			chains = append(chains, quoted)
 		} else if dot := strings.IndexByte(word, '.'); dot >= 0 {
 			chains = append(chains, strings.TrimRight(word[dot:], `-",`))
 		}
 	}
 	for _, chain := range chains {
-		last := m.addChain(chain, name)
+		last := m.addChain(chain, at)
 		if strings.HasPrefix(chain, ".") && !onlyTests {
 			m.handedOn[last] = m.handedOn[last] || takesWhole
 		}
 	}
 }
 
+func (m *mentions) addName(name string, at source.Place) {
+	if _, known := m.first[name]; !known {
+		m.first[name] = at
+	}
+}
+
 func endsWord(r rune) bool { return r <= ' ' || r == '(' || r == ')' || r == '|' || r == '=' }
 
 // addChain names each pair of keys in a chain, and returns the last.
-func (m *mentions) addChain(chain string, name func(string)) (pair string) {
+func (m *mentions) addChain(chain string, at source.Place) (pair string) {
 	if !strings.HasPrefix(chain, ".") {
 		chain = "." + chain
 	}
@@ -96,7 +97,7 @@ func (m *mentions) addChain(chain string, name func(string)) (pair string) {
 			end = start + dot
 		}
 		pair = chain[parent:end]
-		name(pair)
+		m.addName(pair, at)
 		m.keys[chain[start:end]] = true
 		parent, start = start, end+1
 	}

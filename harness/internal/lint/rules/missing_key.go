@@ -43,9 +43,7 @@ func checkSubPaths(p *lint.Pass) {
 		for _, pod := range pods.Of(o.Object) {
 			for _, container := range pod.containers() {
 				for _, mount := range container.items("volumeMounts") {
-					if !testsForFile(container, manifest.Text(mount.fields, "mountPath")) {
-						checkSubPath(p, o, pod, mount)
-					}
+					checkSubPath(p, o, pod, container, mount)
 				}
 			}
 		}
@@ -60,7 +58,7 @@ func testsForFile(container part, file string) bool {
 	})
 }
 
-func checkSubPath(p *lint.Pass, o lint.CaseObject, pod pod, mount part) {
+func checkSubPath(p *lint.Pass, o lint.CaseObject, pod pod, container, mount part) {
 	wanted := manifest.Text(mount.fields, "subPath")
 	if wanted == "" || strings.HasPrefix(wanted, "..") { // the kubelet's own ..data
 		return
@@ -74,7 +72,7 @@ func checkSubPath(p *lint.Pass, o lint.CaseObject, pod pod, mount part) {
 	}
 	files, sources := filesOfVolume(p, p.NamespaceOf(o.Object.Object), volumes[i])
 	holds := func(file string) bool { return strings.HasPrefix(path.Clean(file)+"/", path.Clean(wanted)+"/") }
-	if len(files) == 0 || path.Clean(wanted) == "." || slices.ContainsFunc(files, holds) {
+	if len(files) == 0 || path.Clean(wanted) == "." || slices.ContainsFunc(files, holds) || testsForFile(container, manifest.Text(mount.fields, "mountPath")) {
 		return
 	}
 	f := p.ReportField(o, mount.path.Key("subPath"), fmt.Sprintf("names the file %s, which the volume %s does not have,", show(wanted), manifest.Text(mount.fields, "name")),

@@ -94,12 +94,15 @@ func (r resolvedReference) checkName(p *lint.Pass) bool {
 func likelyMeant(p *lint.Pass, kind, name string) (best *lint.CaseObject) {
 	objects, most := p.Objects(), len(name)/2
 	for i, o := range objects {
-		if o.Kind == kind && o.Name == p.Rendered.Target.Name+"-"+name {
+		if o.Kind != kind {
+			continue
+		}
+		if o.Name == p.Rendered.Target.Name+"-"+name {
 			return &objects[i]
 		}
 		isUsed := func(r resolvedReference) bool { return r.target == &objects[i] }
 		start, end := sharedEnds(o.Name, name)
-		if o.Kind == kind && start+end > most && !slices.ContainsFunc(resolvedReferences.Of(p), isUsed) {
+		if start+end > most && !slices.ContainsFunc(resolvedReferences.Of(p), isUsed) {
 			best, most = &objects[i], start+end
 		}
 	}

@@ -51,8 +51,7 @@ func checkBackendPorts(p *lint.Pass) {
 		if shapeOf(r.part) != "" {
 			wanted = cmp.Or(manifest.Get(r.part, "name"), manifest.Get(r.part, "number"))
 		}
-		ports := manifest.List(r.target.Data, "spec", "ports")
-		r.requirePart(p, "port", wanted, slices.Concat(fieldOfEach(ports, "name"), fieldOfEach(ports, "port")))
+		r.requirePart(p, "port", wanted, servicePorts(r.target.Object, "name", "port"))
 	}
 }
 

@@ -82,12 +82,18 @@ func meantSibling(p *lint.Pass, miss engine.Miss) fieldpath.Path {
 	meant := parent.Key(slices.Min(similar))
 	_, isDeclared := defaultOf(p.Release, meant)
 	isNamed := mentionsInChart.Of(p, p.Release.Chart).placeOf(meant).File != nil
-	// A key that only the user has is the user's slip, unless the templates know it too. Two that are both offered are two settings.
-	bothOffered := isDocumented(p, parent.Key(miss.Key)) && (isDeclared || isDocumented(p, meant))
-	if !isNamed && isDeclared || isNamed && !acceptsBoth(miss, meant.Last().Key) && !bothOffered {
+	if !isNamed && isDeclared {
 		return meant
 	}
-	return nil
+	// A key that only the user has is the user's slip, unless the templates know it too.
+	if !isNamed || acceptsBoth(miss, meant.Last().Key) {
+		return nil
+	}
+	// Two keys that are both offered are two settings.
+	if isDocumented(p, parent.Key(miss.Key)) && (isDeclared || isDocumented(p, meant)) {
+		return nil
+	}
+	return meant
 }
 
 var renaming = regexp.MustCompile(`\bfail\b|(?i:deprecated|renamed|no longer)`)

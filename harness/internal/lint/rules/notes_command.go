@@ -123,7 +123,7 @@ func checkNotesSelector(p *lint.Pass, c kubectlCommand) *faultInNotes {
 	}
 	nearest := nearestTo(selector, candidates)
 	unmet := nearest.unmet(selector)
-	if len(unmet) == 1 && nearest.labels[unmet[0].key] == nil && !nearest.hasUnderAnotherKey(unmet[0]) && labelledAtRunTime(p, unmet[0].key) ||
+	if len(unmet) == 1 && !nearest.hasUnderAnotherKey(unmet[0]) && nearest.mayGetLabel(p, unmet[0].key) ||
 		!slices.ContainsFunc(unmet, func(r requirement) bool { return !notesCreate(p, r.values[0]) }) {
 		return nil
 	}
@@ -187,8 +187,7 @@ func (c kubectlCommand) checkPorts(service lint.CaseObject) *faultInNotes {
 	if c.verb != "port-forward" || c.kind != "Service" {
 		return nil
 	}
-	ports := manifest.List(service.Data, "spec", "ports")
-	have := slices.Concat(fieldOfEach(ports, "port"), fieldOfEach(ports, "name"))
+	have := servicePorts(service.Object, "name", "port")
 	for i, pair := range c.rest {
 		match := portPair.FindStringSubmatch(pair.text)
 		if match == nil || i > 0 && !strings.Contains(pair.text, ":") {

@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/lint"
-	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
 // outputNamed returns what one template wrote.
@@ -24,9 +25,14 @@ func isHiddenNotes(template string) bool {
 func traceOutputs(p *lint.TracedPass, rule *lint.Rule, outputs ...*engine.Output) bool {
 	err := p.Rendered.Trace(p.Context, outputs...)
 	if err != nil {
-		p.Report(Failure(LoadError, source.Errorf(outputs[0].Template.File.Whole(), "the rule %s could not be applied to this template: %v", rule.ID, err)))
+		p.Report(Failure(LoadError, rule.NotApplied(outputs[0].Template.File.Whole(), err)))
 	}
 	return err == nil
+}
+
+// originOfKind says what wrote the key kind of an object in the finding's document.
+func originOfKind(p *lint.TracedPass, o *manifest.Object) engine.Origin {
+	return p.Origin(p.Document.Offset(o.Entry(fieldpath.Keys("kind")).Start()))
 }
 
 func objectsOfTemplate(p *lint.Pass, name string) (objects []lint.CaseObject) {

@@ -48,12 +48,12 @@ func checkPlacementTerm(p *lint.Pass, own selectable, term part, selector []requ
 	if attracts {
 		nearest = nearestTo(selector, candidates)
 	}
-	unmet := nearest.unmet(selector)[0]
-	if slices.ContainsFunc(p.Objects(), startsPods) && attracts || nearest.labels[unmet.key] == nil && labelledAtRunTime(p, unmet.key) && len(nearest.unmet(selector)) == 1 {
+	unmet := nearest.unmet(selector)
+	if attracts && slices.ContainsFunc(p.Objects(), startsPods) || len(unmet) == 1 && nearest.mayGetLabel(p, unmet[0].key) {
 		return
 	}
-	at := unmet.path
-	if at.Last().IsIndex && len(unmet.values) > 0 {
+	at := unmet[0].path
+	if at.Last().IsIndex && len(unmet[0].values) > 0 {
 		at = at.Key("values")
 	}
 	f := p.Report(lint.Finding{

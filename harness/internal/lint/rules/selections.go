@@ -49,7 +49,7 @@ var selectables = lint.NewCaseFact(func(p *lint.Pass) map[string][]selectable {
 	for _, o := range p.Objects() {
 		namespace := p.NamespaceOf(o.Object.Object)
 		if o.Type() == "v1/Service" {
-			names := fieldOfEach(manifest.List(o.Data, "spec", "ports"), "name")
+			names := servicePorts(o.Object, "name")
 			found["Service"] = append(found["Service"], selectable{o, namespace, manifest.Map(o.Data, "metadata", "labels"), names, nil})
 		}
 		for _, pod := range pods.Of(o.Object) {

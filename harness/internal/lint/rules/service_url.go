@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/lint"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -66,7 +65,7 @@ func checkServiceURLs(p *lint.Pass) {
 
 func checkAddress(p *lint.Pass, o lint.CaseObject, a address, namespace string) *lint.Finding {
 	if service := findObject(p, "Service", namespace, a.name); service != nil {
-		have := fieldOfEach(manifest.List(service.Data, "spec", "ports"), "port")
+		have := servicePorts(service.Object, "port")
 		if a.port == "" || len(have) == 0 || slices.Contains(have, a.port) || isHeadless(service.Object) || service.Text("spec", "type") == "ExternalName" {
 			return nil
 		}
@@ -74,7 +73,7 @@ func checkAddress(p *lint.Pass, o lint.CaseObject, a address, namespace string) 
 	}
 	isMeant := func(service selectable) bool {
 		ending, isLonger := strings.CutPrefix(a.name, service.owner.Name)
-		ports := fieldOfEach(manifest.List(service.owner.Data, "spec", "ports"), "port")
+		ports := servicePorts(service.owner.Object, "port")
 		return isLonger && slices.Contains(ports, ending) || strings.HasPrefix(service.owner.Name, a.name+"-") && slices.Contains(ports, a.port)
 	}
 	services := selectables.Of(p)["Service"]

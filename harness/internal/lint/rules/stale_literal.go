@@ -123,8 +123,11 @@ func confirmStaleLiteral(p *lint.TracedPass, candidate lint.Finding) bool {
 		return !slices.ContainsFunc(p.Release.Sources(s.origin.Value), c.path.Equal) || s.onlyFollows()
 	})
 	for _, literal := range c.sitesOf(p.Pass, withOld, c.old) {
+		if !literal.isWrittenAs(c.old) {
+			continue
+		}
 		i := slices.IndexFunc(applied, func(s site) bool { return c.mustAgree(p.Pass, s, literal) })
-		if i < 0 || !literal.isWrittenAs(c.old) {
+		if i < 0 {
 			continue
 		}
 		f := p.Report(lint.Finding{

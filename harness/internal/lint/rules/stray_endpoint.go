@@ -6,7 +6,6 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/lint"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
@@ -47,20 +46,6 @@ func checkStrayEndpoints(p *lint.Pass) {
 			}
 		}
 	}
-}
-
-// targetPorts lists the ports to which a Service sends its traffic.
-func targetPorts(service lint.CaseObject) (names, numbers []string) {
-	for _, port := range manifest.List(service.Data, "spec", "ports") {
-		if name := manifest.Text(port, "targetPort"); name != "" {
-			names = append(names, name)
-		} else if number, isSet := manifest.Int(port, "targetPort"); isSet && number != 0 {
-			numbers = append(numbers, fmt.Sprint(number))
-		} else {
-			numbers = append(numbers, fmt.Sprint(manifest.Get(port, "port")))
-		}
-	}
-	return names, numbers
 }
 
 func sameImages(a, b lint.CaseObject) bool { return shareAny(imagesOf(a.Object), imagesOf(b.Object)) }

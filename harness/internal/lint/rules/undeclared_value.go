@@ -26,10 +26,13 @@ var UndeclaredValue = &lint.Rule{
 }
 
 func checkUndeclaredValues(p *lint.Pass) {
-	printed := slices.DeleteFunc(slices.Clone(p.Rendered.Misses), func(miss engine.Miss) bool { return miss.PrintedIn == "" || isHiddenNotes(miss.PrintedIn) })
+	var printed []engine.Miss
 	mapsAt := map[source.Place]int{}
-	for _, miss := range printed {
-		mapsAt[miss.At]++
+	for _, miss := range p.Rendered.Misses {
+		if miss.PrintedIn != "" && !isHiddenNotes(miss.PrintedIn) {
+			printed = append(printed, miss)
+			mapsAt[miss.At]++
+		}
 	}
 	for _, miss := range printed {
 		if miss.At.File == nil || strings.HasPrefix(strings.TrimSpace(miss.At.LineText()), "#") || slices.ContainsFunc(nearMisses.Of(p), func(near nearMiss) bool { return near.At == miss.At }) {

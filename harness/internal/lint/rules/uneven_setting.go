@@ -33,9 +33,8 @@ var UnevenSetting = &lint.Rule{
 
 // confirmUneven withdraws a finding about something that the user has written, or that has a setting of its own.
 func confirmUneven(p *lint.TracedPass, f lint.Finding) bool {
-	kind := p.Document.Offset(f.At.Object.Entry(fieldpath.Keys("kind")).Start())
 	switch {
-	case p.Origin(kind).Value != nil:
+	case originOfKind(p, f.At.Object).Value != nil:
 		return false
 	case f.At.Path.Last().Key == "namespace":
 		return !comesFromValue(p, f.At)
