@@ -81,5 +81,9 @@ func checkAddress(p *lint.Pass, o lint.CaseObject, a address, namespace string) 
 	if i < 0 || slices.ContainsFunc(p.Objects(), startsPods) || isFromValues(p, a.name) {
 		return nil
 	}
+	if j := slices.IndexFunc(services, func(service selectable) bool { return service.owner.Name == a.name }); j >= 0 {
+		return p.ReportField(o, a.path, fmt.Sprintf("has a URL that looks for the Service %s in the namespace %s", a.name, namespace),
+			fmt.Sprintf("The release has it in the namespace %s.", services[j].namespace))
+	}
 	return p.ReportField(o, a.path, fmt.Sprintf("has a URL with the host %s, which no Service has,", a.name), fmt.Sprintf("The release has %s, with that port.", services[i].owner))
 }
