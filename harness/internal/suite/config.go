@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -42,12 +43,14 @@ type config struct {
 	asserts []conditional[*assert.Assertion]
 	suites  []decode.Node
 	layers  map[string]*values.Layer
+	// extended is the path of the config whose settings this one starts from, or "".
+	extended string
 	// globbed holds the folders in which the globs of "chart" look.
 	globbed []string
 }
 
-// openConfig reads as much of a config as it takes to know which charts it names.
-func openConfig(path string) (*config, error) {
+// parseConfig checks only the syntax and the format's version.
+func parseConfig(path string) (*config, error) {
 	file, err := source.Read(path)
 	if err != nil {
 		return nil, err
@@ -56,14 +59,20 @@ func openConfig(path string) (*config, error) {
 	if c.root, err = decode.Parse(file); err != nil {
 		return nil, err
 	}
-	entries := c.root.Entries()
-	for _, entry := range entries {
-		if entry.Name() == "version" && (entry.Int() > ConfigVersion || entry.Int() < 1) {
-			entry.Failf("the config has format %s, and this chartrig reads up to format %d; install a newer one", entry.Text(), ConfigVersion)
-		}
+	if version, isNamed := c.entry("version"); isNamed && (version.Int() > ConfigVersion || version.Int() < 1) {
+		version.Failf("the config has format %s, and this chartrig reads up to format %d; install a newer one", version.Text(), ConfigVersion)
 	}
-	if i := slices.IndexFunc(entries, func(entry decode.Node) bool { return entry.Name() == "chart" }); i >= 0 {
-		c.readCharts(entries[i])
+	return c, nil
+}
+
+// openConfig reads as much of a config as it takes to know which charts it names.
+func openConfig(path string) (*config, error) {
+	c, err := parseConfig(path)
+	if err != nil {
+		return nil, err
+	}
+	if charts, areNamed := c.entry("chart"); areNamed {
+		c.readCharts(charts)
 	} else if folder, found := source.FindAbove(filepath.Dir(path), chart.IsChart); found {
 		c.charts = []string{folder}
 	} else if err := c.read(); err == nil { // a misspelt key is the better message
@@ -123,10 +132,12 @@ func (c *config) existing(node decode.Node) string {
 
 // read reads the rest of the config.
 func (c *config) read() error {
+	inherited := c.inherit()
 	fields := c.settingsFields(&c.settings)
 	maps.Copy(fields, decode.Fields{
 		"version":         func(decode.Node) {},
 		"chart":           func(decode.Node) {},
+		"extends":         func(decode.Node) {},
 		"snapshots":       decode.Into(&c.snapshots, c.resolve),
 		"discover":        decode.Into(&c.discover, decode.Node.Bool),
 		"pinChartVersion": decode.Into(&c.pinVersion, decode.Node.Bool),
@@ -140,7 +151,42 @@ func (c *config) read() error {
 	})
 	maps.Copy(fields, c.policy.Fields())
 	c.root.Fields(fields)
+	if inherited != nil {
+		c.settings = inherited.settings.with(c.settings)
+		c.policy = c.policy.Over(inherited.policy)
+	}
 	return c.root.Err()
+}
+
+// inherit reads the config that "extends" names, or returns nil. It takes from it what this config's own keys replace.
+func (c *config) inherit() *config {
+	node, isNamed := c.entry("extends")
+	if !isNamed {
+		return nil
+	}
+	c.extended = c.existing(node)
+	other, err := parseConfig(c.extended)
+	if err == nil {
+		if _, extendsToo := other.entry("extends"); extendsToo {
+			err = fmt.Errorf("%s extends a config itself; name that one", filepath.ToSlash(c.extended))
+		} else if other, err = openConfig(c.extended); err == nil {
+			err = other.read()
+		}
+	}
+	if err != nil {
+		node.Failf("%v", err)
+		return nil
+	}
+	c.snapshots, c.pinVersion = other.snapshots, other.pinVersion
+	return other
+}
+
+func (c *config) entry(name string) (node decode.Node, exists bool) {
+	entries := c.root.Entries()
+	if i := slices.IndexFunc(entries, func(entry decode.Node) bool { return entry.Name() == name }); i >= 0 {
+		return entries[i], true
+	}
+	return node, false
 }
 
 // settingsFields are the keys that both a config and a case take.

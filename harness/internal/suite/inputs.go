@@ -78,11 +78,11 @@ func (l *Lister) Inputs(entry Entry) []Input {
 			add(ChartRole, d.Path)
 		}
 	}
-	add(ConfigRole, c.Config)
+	add(ConfigRole, c.Config, c.Extended)
 	add(WayRole, c.Ways...)
 	for _, layer := range c.Overrides.Layers {
 		// The values that are written in a config, a suite or an archive have no file of their own.
-		if file := layer.File; file != nil && file.Path != c.Config && file.Path != suiteFile(entry) && !c.inArchive(file) {
+		if file := layer.File; file != nil && file.Path != c.Config && file.Path != c.Extended && file.Path != suiteFile(entry) && !c.inArchive(file) {
 			add(ValuesRole, file.Path)
 		}
 	}

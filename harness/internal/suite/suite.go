@@ -70,12 +70,12 @@ func joined(earlier, later map[string]string) map[string]string {
 type ChartUnderTest struct {
 	Chart  string
 	Folder string // starts each case's id, and holds its snapshots in the store
-	// Config is the path of the chartrig.yaml, or "".
-	Config     string
-	Store      snapshot.Store
-	PinVersion bool
-	Use        Use
-	Policy     suppress.Policy
+	// Config is the path of the chartrig.yaml, and Extended that of the one which it extends. Either may be "".
+	Config, Extended string
+	Store            snapshot.Store
+	PinVersion       bool
+	Use              Use
+	Policy           suppress.Policy
 	// Ways are the paths through symbolic links by which a search has found the config or the chart.
 	Ways []string
 	// Whole says that every chart of the config is in the run.

@@ -2,6 +2,8 @@
 package suppress
 
 import (
+	"cmp"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -23,6 +25,14 @@ type Policy struct {
 	Ignores    []*Ignore
 	// Baseline is the path of the baseline file, or "".
 	Baseline string
+}
+
+// Over lays a policy over one that it inherits.
+func (p *Policy) Over(inherited Policy) Policy {
+	severities := map[string]result.Severity{}
+	maps.Copy(severities, inherited.Severities)
+	maps.Copy(severities, p.Severities)
+	return Policy{Severities: severities, Ignores: slices.Concat(inherited.Ignores, p.Ignores), Baseline: cmp.Or(p.Baseline, inherited.Baseline)}
 }
 
 // Off is the severity of a rule that is switched off.
