@@ -1,6 +1,6 @@
 package harness
 
-// Coverage says how much of one chart's own templates and values the cases reached. Subcharts do not count.
+// Coverage says how much of one chart's own templates and values the cases reached. Subcharts do not count in it.
 type Coverage struct {
 	Chart    string         `json:"chart"`
 	Lines    Share          `json:"lines"`
@@ -9,6 +9,16 @@ type Coverage struct {
 	// NeverRead and NeverVaried are paths in values.yaml. The second leaves out those in the first.
 	NeverRead   []string `json:"neverRead"`
 	NeverVaried []string `json:"neverVaried"`
+	// Subcharts are those that are written in the chart's repository. Only `chartrig explore` fills them in.
+	Subcharts []SubchartCoverage `json:"subcharts,omitempty"`
+}
+
+// SubchartCoverage is that of the templates of a subchart or a library chart.
+type SubchartCoverage struct {
+	Chart    string         `json:"chart"`
+	Lines    Share          `json:"lines"`
+	Branches Share          `json:"branches"`
+	Files    []FileCoverage `json:"files"`
 }
 
 // A Share is a count of what ran, out of all.

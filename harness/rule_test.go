@@ -15,6 +15,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
+	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/testchart"
 )
 
@@ -120,7 +121,7 @@ func TestARuleRunsInCheckValidateAndExplore(t *testing.T) {
 	exploreChart := func(ctx context.Context, options run.Options) (*result.Result, error) {
 		return explore.Run(ctx, options, explore.Options{
 			Budget: 20, Progress: func(string, int) {},
-			Command: func(string, explore.Trial, verdict.FlagMask) string { return "" },
+			Command: func(explore.Trial, suite.Settings, verdict.FlagMask) string { return "" },
 		})
 	}
 	for _, row := range []struct {

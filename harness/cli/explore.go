@@ -2,18 +2,22 @@ package cli
 
 import (
 	"errors"
-	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/chartrig/chartrig/harness/internal/explore"
+	"github.com/chartrig/chartrig/harness/internal/explore/sample"
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
+	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
-const defaultBudget = 1200
+const defaultBudget = 1600
 
 func exploreCommand() *cobra.Command {
 	in := newInvocation(&cobra.Command{
@@ -51,27 +55,85 @@ func exploreCommand() *cobra.Command {
 
 var setEscapes = strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`, "[", `\[`)
 
-// checkCommandLine is the command that renders a trial.
-func (in *invocation) checkCommandLine(chart string, trial explore.Trial, hide verdict.FlagMask) string {
-	words := append([]string{"chartrig", "check", shellWord(chart)}, in.givenFlags(hide, "budget", "seed", "save")...)
-	for _, setting := range trial.Settings {
-		var keys []string
-		for _, step := range setting.Path {
-			keys = append(keys, setEscapes.Replace(step.Key))
+// checkCommandLine is the command that renders a trial. It spells out what the config gives, since check reads none.
+func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings, hide verdict.FlagMask) string {
+	c := trial.Case()
+	words := []string{"chartrig", "check", shellWord(c.Chart)}
+	option := func(name, text string) { words = append(words, "--"+name+"="+shellWord(text)) }
+	layers := trial.Start.Overrides.Layers
+	for _, layer := range layers[:len(layers)-len(flags.Overrides.Layers)] {
+		if layer.File != nil && layer.File.Path != c.Config && layer.File.Path != c.Extended {
+			option("values", layer.File.Path)
+			continue
 		}
-		// --set types numbers otherwise than a values file does, and reads some words as other types.
-		flag, text := "--set-json", setting.JSON()
-		if word, isText := setting.Value.(string); setting.Value == true || setting.Value == false {
-			flag = "--set"
-		} else if isText && plainText.MatchString(word) && !slices.Contains([]string{"true", "false", "null"}, strings.ToLower(word)) {
-			flag, text = "--set", word
+		for _, key := range slices.Sorted(maps.Keys(layer.Data)) {
+			words = append(words, setFlags(fieldpath.Keys(key), layer.Data[key], hide)...)
 		}
-		words = append(words, flag, shellWord(strings.Join(keys, ".")+"="+text))
 	}
-	if trial.KubeMinor != 0 {
-		words = append(words, fmt.Sprintf("--kube-version=1.%d", trial.KubeMinor))
+	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "upgrade", "helm")...)
+	for _, setting := range trial.Settings {
+		if setting.Input == explore.Value {
+			words = append(words, setFlag(setting.Path, setting.Value, func(_, text string) string { return text })...)
+		}
+	}
+	plain := suite.Plain(suite.Settings{})
+	for _, each := range []struct{ name, text, standard string }{
+		{"release-name", c.ReleaseName, plain.ReleaseName},
+		{"namespace", c.Namespace, plain.Namespace},
+		{"upgrade", strconv.FormatBool(*c.Upgrade), "false"},
+		{"kube-version", c.KubeVersion.Typed, plain.KubeVersion.Typed},
+		{"helm", strconv.Itoa(c.Helm()), "3"},
+	} {
+		if each.text != each.standard {
+			option(each.name, each.text)
+		}
+	}
+	for _, version := range c.APIVersions {
+		if !slices.Contains(flags.APIVersions, version) {
+			option("api-versions", version)
+		}
+	}
+	for _, path := range c.CRDs[:len(c.CRDs)-len(flags.CRDs)] {
+		option("crds", path)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Dependencies)) {
+		if flags.Dependencies[name] == "" {
+			option("dependency", name+"="+c.Dependencies[name])
+		}
+	}
+	for _, url := range slices.Sorted(maps.Keys(c.SchemaRefs)) {
+		if flags.SchemaRefs[url] == "" {
+			option("schema-ref", url+"="+c.SchemaRefs[url])
+		}
 	}
 	return strings.Join(words, " ")
+}
+
+// setFlags sets each leaf of some data by itself, so that it is merged and does not replace a map.
+func setFlags(path fieldpath.Path, data any, hide verdict.FlagMask) (words []string) {
+	mapping, _ := data.(map[string]any)
+	if len(mapping) == 0 {
+		return setFlag(path, data, hide)
+	}
+	for _, key := range slices.Sorted(maps.Keys(mapping)) {
+		words = append(words, setFlags(path.Key(key), mapping[key], hide)...)
+	}
+	return words
+}
+
+func setFlag(path fieldpath.Path, data any, hide verdict.FlagMask) []string {
+	var keys []string
+	for _, step := range path {
+		keys = append(keys, setEscapes.Replace(step.Key))
+	}
+	// --set types numbers otherwise than a values file does, and reads some words as other types.
+	flag, text := "set-json", sample.JSON(data)
+	if word, isText := data.(string); data == true || data == false {
+		flag = "set"
+	} else if isText && plainText.MatchString(word) && !slices.Contains([]string{"true", "false", "null"}, strings.ToLower(word)) {
+		flag, text = "set", word
+	}
+	return []string{"--" + flag, shellWord(hide(flag, strings.Join(keys, ".")+"="+text))}
 }
 
 var plainText = regexp.MustCompile(`^[A-Za-z/][\w./-]*$`)

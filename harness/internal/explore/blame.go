@@ -1,78 +1,276 @@
 package explore
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/explore/sample"
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/symbolic"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
-	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// isInProbe reports whether the value that a finding is about holds the mark of one of the trial's probes.
-// It needs no source map, so it can spare the shrinking. Other samples have no mark, and blamesChart tells them by their lineage.
-func (t Trial) isInProbe(f lint.Finding) bool {
-	if f.At.Object == nil || f.Rule == rules.Indent || f.Rule == rules.FormatLeak || f.Rule == rules.DuplicateKey || f.Rule == rules.MissingSeparator {
-		return false
-	}
-	value, _ := f.At.Path.Get(f.At.Object.Data)
-	text := jsonOf(value) + f.At.Path.String()
-	if f.Rule == rules.UnknownField {
-		text = f.At.Path.Last().Key // only the key is at fault, whatever stands above or below it
-	}
-	return slices.ContainsFunc(t.Settings, func(s Setting) bool { return s.Confidence == guessed && strings.Contains(text, probeMark(s.Path)) })
+// leastConfidence holds the rules that are about how a template treats a value, and not about what the value says.
+// Such a finding is the chart's fault if the sample in it is at least this sure. For any other rule, a sample in the
+// faulty field is itself the fault.
+var leastConfidence = map[*lint.Rule]sample.Confidence{
+	rules.YAMLSyntax:       sample.Shaped,
+	rules.MissingSeparator: sample.Shaped,
+	rules.FormatLeak:       sample.Shaped,
+	rules.UnevenSetting:    sample.Shaped,
+	rules.DiscardedValue:   sample.Shaped,
+	rules.Indent:           sample.Shaped,
+	rules.WrongType:        sample.Typed,
+	rules.UnknownField:     sample.Typed,
+	rules.StaleLiteral:     sample.Typed,
+	rules.TemplateError:    sample.Typed,
 }
 
-// blamesChart reports whether a placed finding is the chart's fault, given the shrunk trial that has it. It goes by the
-// finding's rule and its cause. isSound says whether another trial renders with no new error.
-func (t Trial) blamesChart(f lint.Finding, defaults map[string]any, isSound func(Trial) bool) bool {
-	confidence := t.confidence()
-	fromTrial := slices.ContainsFunc(t.Settings, func(s Setting) bool { return f.Cause.Value.HasPrefix(s.Path) })
-	writtenWrongly := f.Cause.TemplateText && f.Rejected && (f.Rule == rules.UnknownField || f.Rule == rules.Indent || f.Rule == rules.APIUnavailable)
+// referenceRules are those for a name, a port or a selector that leads nowhere.
+var referenceRules = []*lint.Rule{
+	rules.MissingObject, rules.MissingKey, rules.MissingPort, rules.EmptySelector,
+	rules.GoverningService, rules.ServiceURL, rules.NotesCommand, rules.StrayEndpoint,
+}
+
+// commonPorts may stand in a config file for another program than the one whose port is changed.
+var commonPorts = []any{80.0, 443.0, 8080.0, 8443.0}
+
+func isGuessed(s Setting) bool { return s.Confidence == sample.Guessed }
+
+// feeds reports whether a setting has gone into a finding's field. Where the source map has lost track of it, the
+// words that only this sample has tell.
+func (s Setting) feeds(f finding) bool {
+	return s.Input == Value && slices.ContainsFunc(f.inputs, func(input fieldpath.Path) bool { return input.HasPrefix(s.Path) }) ||
+		s.isMadeUp() && f.At.Object != nil && sample.ShareMark(s.spelt, f.At.Path.Last().Key+sample.JSON(f.data))
+}
+
+// sourcesOf keeps the settings that have gone into a finding's field, or all if none has.
+func (t Trial) sourcesOf(f finding) Trial {
+	if sources := t.without(func(s Setting) bool { return !s.feeds(f) }); len(sources.Settings) > 0 {
+		return sources
+	}
+	return t
+}
+
+// withFirstItems cuts each list of maps that is made up down to one item.
+func (t Trial) withFirstItems() Trial {
+	for _, s := range t.Settings {
+		if items, _ := s.Value.([]any); len(items) > 1 && !isScalar(items[0]) {
+			s.Value = items[:1]
+			t = t.with(valueSetting(s.Path, s.Sample))
+		}
+	}
+	return t
+}
+
+func (t Trial) holdsSample(f finding) bool {
+	return t.has(func(s Setting) bool { return s.isMadeUp() && s.feeds(f) })
+}
+
+// isWrittenWrongly is true of a fault that the template has whatever the values are, once they reach it.
+func isWrittenWrongly(f finding) bool {
+	switch f.Rule {
+	case rules.StaleDependency, rules.IgnoredSwitch:
+		return true
+	case rules.APIUnavailable, rules.APIDeprecated:
+		return len(f.inputs) == 0
+	case rules.UnknownField:
+		return f.Cause.TemplateText
+	case rules.Indent: // else it depends on the value's type
+		return f.Cause.TemplateText && f.Rejected
+	case rules.DiscardedValue, rules.SwallowedError:
+		return false
+	}
+	return f.Cause.TemplateLogic
+}
+
+// isSamplesFault goes by the finding alone, so the trial need not be shrunk.
+func (s *subject) isSamplesFault(t Trial, f finding) bool {
 	switch {
-	case f.Rule == rules.StaleDependency:
-		return true // whatever values the chart needs to render
-	case f.Rule == rules.TemplateRefusal || f.Rule == rules.ValuesSchema || f.Rule == rules.UnreadValue:
-		return len(t.Settings) == 0
-	case f.Rejected && fromTrial && f.Rule != rules.WrongType && f.Rule != rules.Indent && (!f.Cause.TemplateText || f.Rule != rules.UnknownField):
-		return false // the chart has only handed on the value that the server refuses
-	case confidence == declared, writtenWrongly && t.keepsShapes(defaults):
-		return true
-	case f.Rule == rules.ValuesShape:
-		// The default's shape is wrong only if the other shape works, and is documented or the only one that does.
-		standard, _ := f.At.Path.Get(defaults)
-		return isCollection(standard) && isSound(t) && (confidence == documented || !isSound(t.with(probe(f.At.Path, standard))))
-	case !t.keepsShapes(defaults):
+	case len(t.Settings) == 0 || isWrittenWrongly(f):
 		return false
-	case f.Rule == rules.TemplateError:
-		return f.Cause.TemplateLogic
-	case f.Rule == rules.FormatLeak:
-		// A list or a map that is printed whole is the template's doing. Any other leak may be the sample's.
-		return slices.ContainsFunc(t.Settings, func(s Setting) bool {
-			standard, _ := s.Path.Get(defaults)
-			return isCollection(s.Value) && (isCollection(standard) || s.Confidence == documented) && strings.Contains(f.Cause.Printed, shortGo(s.Value))
+	case f.Rule == rules.ValuesSchema:
+		return !s.isForbiddenWrongly(t, f)
+	case f.Rule == rules.ValuesShape:
+		return !t.has(func(own Setting) bool {
+			return own.Path.Equal(f.At.Path) && own.Purpose == sample.OtherShape && own.Confidence >= sample.Shaped
 		})
-	case f.Rule == rules.MissingSeparator:
-		return true
-	case f.Rule == rules.Indent:
-		// A key of ours that would fit elsewhere proves nothing. A tried repair of an action does.
-		return confidence != guessed && f.Cause.TemplateLogic
+	case f.Rule == rules.UnexpandedTemplate:
+		return t.has(func(own Setting) bool {
+			return own.feeds(f) && own.Purpose != sample.TemplateText && own.Confidence != sample.Documented
+		})
 	}
-	return f.Level() == result.Note && !fromTrial
+	return t.has(func(own Setting) bool { return own.feeds(f) && !own.mustWorkIn(f) })
 }
 
-// keepsShapes reports whether each sample has the shape of its default.
-func (t Trial) keepsShapes(defaults map[string]any) bool {
-	return !slices.ContainsFunc(t.Settings, func(s Setting) bool {
-		standard, _ := s.Path.Get(defaults)
-		return s.Value == nil || isCollection(standard) && values.Describe(standard) != values.Describe(s.Value)
+// mustWorkIn reports whether a setting is no excuse for a finding in whose field it stands.
+func (s Setting) mustWorkIn(f finding) bool {
+	least, isAboutTreatment := leastConfidence[f.Rule]
+	switch {
+	case s.Purpose == sample.SchemaWord:
+		return true
+	case f.Rule == rules.UnknownField && sample.ShareMark(s.spelt, f.At.Path.Last().Key):
+		return false
+	case f.Rule == rules.YAMLSyntax && !s.isMadeUp(): // such as "-", which has its meaning elsewhere
+		return s.Text() == ""
+	case f.data == "<nil>":
+		return s.Confidence >= sample.Typed
+	case f.Rule == rules.WrongType && s.isMadeUp() && s.Confidence != sample.Documented && isScalar(f.data) && !f.field.Is("object") && !f.field.Is("array"):
+		return s.Purpose == sample.NumericText // else it is the made-up word that does not fit
+	case f.Rule == rules.WrongType && sample.JSON(f.data) == sample.JSON(s.Value): // only the type of the whole is in question
+		least = sample.Shaped
+	case f.Rule == rules.Indent && f.Rejected && !f.Cause.TemplateText:
+		least = sample.Typed // a key of ours that would fit elsewhere proves nothing
+	case slices.Contains(referenceRules, f.Rule):
+		return isNameOverride(s) || !s.isMadeUp()
+	case !isAboutTreatment:
+		return !s.isMadeUp() && (!f.Rejected || f.Cause.TemplateText && f.Rule != rules.InvalidValue)
+	}
+	return s.Confidence >= least
+}
+
+// isForbiddenWrongly is true of a values schema that refuses a key which the chart's own templates print, or the type
+// of the field that they print it in.
+func (s *subject) isForbiddenWrongly(t Trial, f finding) bool {
+	usage := s.analysis.Values.Find(f.At.Path)
+	var isPrinted func(*symbolic.Usage) bool
+	isPrinted = func(u *symbolic.Usage) bool {
+		return slices.ContainsFunc(u.Sites, func(site symbolic.Site) bool { return s.partOf[site.At.File.Path] == s.partOf[site.Template.Path] }) ||
+			slices.ContainsFunc(u.Fields(), func(key string) bool { return isPrinted(u.Step(fieldpath.Step{Key: key})) })
+	}
+	if usage == nil || !isPrinted(usage) || !s.generator.IsOwn(f.At.Path) {
+		return false
+	}
+	return f.isUnknownKey || t.has(func(own Setting) bool {
+		return own.Path.Equal(f.At.Path) && own.Confidence >= sample.Typed && s.generator.SchemaContradictsField(own.Path, own.Value)
 	})
 }
 
-// shortGo is the start of a value in Go's notation.
-func shortGo(data any) string {
-	text := []rune(fmt.Sprint(data))
-	return string(text[:min(len(text), 40)])
+// explainSchemaDrift moves a finding about a sample to the template that reads its value.
+func (s *subject) explainSchemaDrift(f finding) finding {
+	schemaFile := f.At.Place
+	if len(f.Related) > 0 && f.Related[0].At.Line() == 0 {
+		schemaFile = f.Related[0].At
+	}
+	usage := s.analysis.Values.Find(f.At.Path)
+	if f.At.Place = usage.At; len(usage.Sites) > 0 {
+		f.At.Place = usage.Sites[0].At
+	}
+	f.Related = []lint.Related{{At: schemaFile, Message: "the schema"}}
+	if f.isUnknownKey {
+		f.Message = fmt.Sprintf("the template reads %s, but the schema allows no such key", f.At.Path)
+		f.Hint = "Nobody can set it. Add it to the schema, or remove it from the template."
+	} else {
+		f.Message = "the schema refuses the type that the template's field takes: " + f.Message
+		f.Hint = "Let the schema allow that type too."
+		f.Cause.Value = f.At.Path
+	}
+	return f
+}
+
+// verdictOn judges a finding of a trial that needs each of its settings. It may turn the finding into a note.
+func (l *lab) verdictOn(ctx context.Context, t Trial, of fault, f finding) (verdict finding, stands bool) {
+	// A setting without which the chart does not render at all has no part in the fault, unless it may be of the wrong type.
+	causes := t.without(func(s Setting) bool {
+		seen := l.observe(ctx, t.without(s.equal))
+		isNeeded := seen.refusal != nil && f.Rule != rules.ValuesSchema || seen.objects == nil && l.root.Model.hasSetting(s)
+		return isNeeded && (!isGuessed(s) || !l.isUsedIn(s, f.template))
+	})
+	switch {
+	case l.isSamplesFault(t, f):
+		return f, false
+	case len(causes.Settings) == 0:
+		return f, true
+	case f.Rule == rules.ValuesSchema:
+		return l.explainSchemaDrift(f), true
+	case l.isForeign(f.Finding.Finding):
+		return f, false
+	case causes.has(func(s Setting) bool { return l.mayHaveCaused(s, f) }):
+		return f, false
+	case f.Rule == rules.APIDeprecated && causes.has(func(s Setting) bool { return s.Input == KubeVersion }):
+		return f, false // the chart has an eye on the version
+	case f.Rule == rules.TemplateError && !isWrittenWrongly(f) && !l.observe(ctx, t.withFirstItems()).has(of.key):
+		return f, false // only the first item has been given what the chart asks for
+	case f.Rule == rules.UnevenSetting && causes.has(func(s Setting) bool { return s.Input == Value && !symbolic.IsTrue(s.Value) }):
+		return f, false // the user has asked for the difference
+	case f.Rule == rules.ValuesShape:
+		// The default's shape is wrong only if the other shape works.
+		return f, !slices.ContainsFunc(l.ownFaults(l.observe(ctx, t)), func(other fault) bool { return other.isFatal || other.rule == rules.WrongType })
+	}
+	for _, s := range causes.Settings {
+		if s.Confidence == sample.Documented && s.feeds(f) {
+			f.Relate(l.generator.Declaration(s.Path), "the value is the example that the comments give for %s", s.Path)
+		}
+	}
+	return l.excuse(ctx, t, causes, of, f)
+}
+
+// isForeign is true of a finding that lies wholly in a subchart which others maintain.
+func (s *subject) isForeign(f lint.Finding) bool {
+	return !s.isOwn(f.At.Place.File) && !slices.ContainsFunc(f.Related, func(r lint.Related) bool { return r.At.File.IsTemplate && s.isOwn(r.At.File) })
+}
+
+// mayHaveCaused is for a setting that a finding needs, although it may not stand in the faulty field.
+func (s *subject) mayHaveCaused(own Setting, f finding) bool {
+	switch {
+	case own.Purpose == sample.TemplateText:
+		return f.Rule != rules.UnexpandedTemplate
+	case isWrittenWrongly(f):
+		standard, _ := own.Path.Get(s.generator.Defaults)
+		return f.Cause.TemplateText && f.Rejected && f.Rule != rules.APIUnavailable && isGuessed(own) && (sample.IsEmpty(own.Value) || !sample.HasShapeOf(standard, own.Value))
+	case f.Rule == rules.TemplateError && own.isMadeUp() && strings.HasPrefix(f.Message, "error calling"):
+		// A function may refuse what a text says or how long a list is, and not only the type.
+		usage := s.analysis.Values.Find(own.Path)
+		return own.Confidence < sample.Typed || usage.Has(symbolic.Indexed) || own.Confidence < sample.Documented && s.isParsed(usage)
+	case f.Rule == rules.SwallowedError:
+		return own.isMadeUp() && own.Confidence != sample.Documented
+	case f.Rule == rules.StaleLiteral && own.feeds(f) && strings.HasSuffix(strings.ToLower(f.At.Path[0].Key), "data"):
+		standard, _ := own.Path.Get(s.generator.Defaults)
+		return slices.Contains(commonPorts, standard)
+	case f.Rule == rules.TemplateError:
+		return own.Confidence < sample.Typed && !s.isOnlyHandedOn(own)
+	case own.Input == Value && slices.Contains(referenceRules, f.Rule) && !s.generator.IsOffered(own.Path) && !isNameOverride(own):
+		return true
+	case own.feeds(f) || !own.isMadeUp():
+		return isGuessed(own)
+	case f.Cause.Value != nil && !s.generator.IsOffered(own.Path):
+		return true // a key that the chart does not offer need not go with the others
+	case !isScalar(own.Value):
+		// The entry that a reference looks for may be one that the user should give. And the source map may have lost track.
+		return isGuessed(own) || slices.Contains(referenceRules, f.Rule) || f.Rule == rules.MissingField && own.Confidence < sample.Typed ||
+			f.Rejected && !f.Cause.TemplateText && own.Confidence != sample.Documented
+	}
+	return isGuessed(own)
+}
+
+func isScalar(data any) bool {
+	switch data.(type) {
+	case []any, map[string]any:
+		return false
+	}
+	return true
+}
+
+// isUsedIn reports whether a template may do more with a setting's value than test it.
+func (s *subject) isUsedIn(own Setting, template *source.File) bool {
+	usage := s.analysis.Values.Find(own.Path)
+	return usage == nil || usage.Fields() != nil ||
+		slices.ContainsFunc(usage.Sites, func(site symbolic.Site) bool { return isSameFile(site.Template, template) })
+}
+
+// isParsed reports whether a function takes a value, or one inside it, as text.
+func (s *subject) isParsed(usage *symbolic.Usage) (found bool) {
+	found = usage.Has(symbolic.AsText)
+	usage.Walk(nil, func(_ fieldpath.Path, inner *symbolic.Usage) { found = found || inner.Has(symbolic.AsText) })
+	return found
+}
+
+// isOnlyHandedOn is true of a sample of the right shape whose entries no template looks at.
+func (s *subject) isOnlyHandedOn(own Setting) bool {
+	usage := s.analysis.Values.Find(own.Path)
+	return own.Confidence == sample.Shaped && usage != nil && usage.Step(symbolic.Each) == nil && len(usage.Fields()) == 0
 }

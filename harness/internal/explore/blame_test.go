@@ -1,172 +1,201 @@
 package explore
 
 import (
+	"strings"
 	"testing"
-
-	"github.com/chartrig/chartrig/harness/internal/helm/engine"
-	"github.com/chartrig/chartrig/harness/internal/helm/release"
-	"github.com/chartrig/chartrig/harness/internal/lint"
-	"github.com/chartrig/chartrig/harness/internal/lint/rules"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
-	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-var blameDefaults = map[string]any{"on": false, "text": "", "list": []any{}, "map": map[string]any{}}
+// workload is a Deployment whose container's further fields start at line 13.
+const workload = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: {{ .Release.Name }}-server}
+spec:
+  selector: {matchLabels: {app: a}}
+  template:
+    metadata: {labels: {app: a}}
+    spec:
+      serviceAccountName: default
+      containers:
+        - name: a
+          image: a
+`
 
-func TestBlameGoesByRuleAndCause(t *testing.T) {
-	const rejected, accepted, chartsFault, valuesFault = true, false, true, false
-	var (
-		toggle     = trialOf(declared, "on=true")
-		word       = trialOf(declared, `text="a"`)
-		guess      = trialOf(guessed, `text="a"`)
-		mixed      = guess.with(toggle.Settings...)
-		list       = trialOf(typed, `list=["a","b"]`)
-		otherShape = trialOf(typed, `map=["a","b"]`)
-		unknown    = lint.Cause{}
-		fromText   = lint.Cause{Value: pathOf("text")}
-		written    = lint.Cause{TemplateText: true, Value: pathOf("text")}
-		logic      = lint.Cause{TemplateLogic: true}
+func withSchema(schema string, files map[string]string) map[string]string {
+	return withFiles(files, map[string]string{"values.schema.json": schema})
+}
+
+func TestASampleOfTheRightTypeIsNoExcuse(t *testing.T) {
+	const ingress = `{{- range .Values.hosts }}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: {{ .name }}}
+spec:
+  rules:
+    - host: {{ HOST }}
+{{- end }}`
+	runScenarios(t, []scenario{
+		{
+			name:  "wrong indentation",
+			files: chartOf("annotations: {}", configMap+"  {{- with .Values.annotations }}\n  annotations:\n  {{ toYaml . | indent 4 }}\n  {{- end }}"),
+			want:  []string{"indent a.yaml:7 annotations"},
+		},
+		{
+			name:  "a map for a function that takes a string",
+			files: chartOf("nodeSelector: {}", pod+container+"{{- with .Values.nodeSelector }}\n  nodeSelector: {{ . | nindent 4 }}\n{{- end }}"),
+			want:  []string{"template-error a.yaml:7 nodeSelector"},
+		},
+		{
+			name:  "a list in Go's notation",
+			files: chartOf("names: []", configMap+"data: {a: \"{{ if .Values.names }}{{ .Values.names }}{{ end }}\"}"),
+			want:  []string{"format-leak a.yaml:5 names"},
+		},
+		{
+			name:  "a default of the wrong shape",
+			files: chartOf("waitFor: {}", pod+container+"{{- with .Values.waitFor }}\n  schedulingGates: {{ toJson . }}\n{{- end }}"),
+			want:  []string{"values-shape values.yaml:1 waitFor"},
+		},
+		{name: "items have the fields that are read", files: chartOf("hosts: []", strings.Replace(ingress, "HOST", ".Values.domain", 1)), want: []string{"template-error a.yaml:8 hosts"}},
+		{name: "and then lack the optional ones", files: chartOf("hosts: []", strings.Replace(ingress, "HOST", "tpl .host $", 1)), want: []string{"template-error a.yaml:8 hosts"}},
+		{
+			name: "the second of two shapes",
+			files: chartOf("annotations: {}", configMap+`  {{- with .Values.annotations }}
+  annotations:
+    {{- if kindIs "string" . }}{{ tpl . $ | indent 4 }}{{ else }}{{ toYaml . | nindent 4 }}{{ end }}
+  {{- end }}`),
+			want: []string{"indent a.yaml:7 annotations"},
+		},
+		{
+			name:  "the chart's own example",
+			files: chartOf("tolerations: []\n# - kee: a", pod+container+"  tolerations: {{ toJson .Values.tolerations }}"),
+			want:  []string{"unknown-field a.yaml:6 tolerations"},
+		},
+	})
+}
+
+func TestAGuessIsNoGround(t *testing.T) {
+	runScenarios(t, []scenario{
+		{name: "the server refuses a word that the chart hands on", files: chartOf("policy: Always", pod+container+"  restartPolicy: {{ .Values.policy }}\n{{- if eq .Values.policy \"Odd\" }}{{ end }}")},
+		{name: "the server refuses a sample", files: chartOf(`policy: ""`, pod+container+"{{- with .Values.policy }}\n  restartPolicy: {{ . }}\n{{- end }}")},
+		{name: "a function refuses a sample", files: chartOf(`version: ""`, configMap+`{{ with .Values.version }}{{ $_ := index (splitList "+" .) 1 }}{{ end }}`)},
+		{name: "a value of unknown type", files: chartOf("", "apiVersion: example.com/v1\nkind: Plan\nmetadata: {name: a}\nspec:\n  {{- with .Values.schedule }}\n  schedule: {{- toYaml . | nindent 2 }}\n  {{- end }}\n  paused: false")},
+		{name: "a word that becomes a key", files: chartOf("volumes: []", pod+container+"  volumes:\n  {{- range .Values.volumes }}\n    - name: {{ .name }}\n      {{ .type }}: {}\n  {{- end }}")},
+		{name: "a default that is taken away", files: chartOf("tls: {mode: a}", configMap+"data: {a: {{ .Values.tls.mode }}}\n{{- if .Values.tls }}{{ end }}")},
+		{name: "a map that the template rightly goes through", files: chartOf("env: {}", configMap+"data:\n  a: b\n  {{- range $k, $v := .Values.env }}\n  {{ $k }}: {{ quote $v }}\n  {{- end }}")},
+		{name: "a literal that meets a helper's result", files: chartOf(`class: ""`, pod+container+`{{- with .Values.class }}
+  priorityClassName: {{ . }}
+{{- end }}{{ if eq (include "style" .) "false" }}{{ end }}{{ define "style" }}{{ if .Release.IsUpgrade }}true{{ end }}{{ end }}`)},
+	})
+}
+
+func TestProperties(t *testing.T) {
+	const service = "---\napiVersion: v1\nkind: Service\nmetadata: {name: {{ .Release.Name }}-server}\nspec: {selector: {app: a}, ports: [{port: 80}]}\n"
+	component := func(rest string) map[string]string {
+		return chartOf("server: {enabled: true}", "{{- if .Values.server.enabled }}\n"+workload+"{{- end }}\n"+rest)
+	}
+	env := func(value string) string {
+		return workload + "          env:\n            - name: A\n              value: " + value
+	}
+	runScenarios(t, []scenario{
+		{name: "a value that changes nothing", files: chartOf("level: a\nretries: 3", configMap+"data: {a: {{ .Values.level }}}"), want: []string{"unread-value values.yaml:2"}},
+		{name: "one that holds an anchor", files: chartOf("base: &base a\nlevel: *base", configMap+"data: {a: {{ .Values.level }}}")},
+		{name: "false is lost", files: chartOf("fixed: true", configMap+"immutable: {{ .Values.fixed | default true }}"), want: []string{"discarded-value a.yaml:5 fixed=false"}},
+		{
+			name: "0 is lost", files: chartOf("replicas: 2", strings.Replace(workload, "spec:\n", "spec:\n  replicas: {{ .Values.replicas | default 1 }}\n", 1)),
+			want: []string{"discarded-value a.yaml:5 replicas=0"},
+		},
+		{
+			name: "a changed port leaves a literal behind", files: chartOf("port: 5672", workload+"          args: [--port={{ .Values.port }}]\n          ports: [{containerPort: 5672}]"),
+			want: []string{"stale-literal a.yaml:14 port=23550"},
+		},
+		{
+			name: "a changed name leaves a reference behind",
+			files: chartOf(`account: {name: ""}`, strings.Replace(workload, "default", "{{ .Release.Name }}", 1)+
+				"---\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: {{ .Values.account.name | default .Release.Name }}}"),
+			want: []string{"missing-object a.yaml:9 account.name"},
+		},
+		{name: "a component leaves its Service", files: component(service), want: []string{"leftover-object a.yaml:17 server.enabled=false"}},
+		{name: "a component leaves nothing", files: component("")},
+		{name: "a password of digits", files: chartOf("password: a", env("{{ .Values.password }}")), want: []string{`wrong-type a.yaml:15 password="12345"`}},
+		{name: "one that is quoted", files: chartOf("password: a", env("{{ quote .Values.password }}"))},
+		{
+			name:  "the schema allows what the server refuses",
+			files: withSchema(`{"properties": {"policy": {"enum": ["Always", "Sometimes"]}}}`, chartOf("policy: Always", pod+container+"  restartPolicy: {{ .Values.policy }}")),
+			want:  []string{`invalid-value a.yaml:6 policy="Sometimes"`},
+		},
+		{
+			name:  "the schema forbids what a template reads",
+			files: withSchema(`{"additionalProperties": false}`, chartOf("", pod+container+"{{- with .Values.class }}\n  priorityClassName: {{ . }}\n{{- end }}")),
+			want:  []string{"values-schema a.yaml:7 class"},
+		},
+		{name: "but not what it only refuses too", files: withSchema(`{"additionalProperties": false}`, chartOf("", configMap+`{{ if .Values.old }}{{ fail "gone" }}{{ end }}`))},
+	})
+}
+
+func TestAWrongSetUpIsANote(t *testing.T) {
+	const (
+		secret  = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\ndata:\n  a: YQ==\n{{- if .Values.login.enabled }}\n  user: {{ .Values.login.user | b64enc }}\n{{- end }}"
+		account = "{{- if .Values.create }}\napiVersion: v1\nkind: ServiceAccount\nmetadata: {name: {{ .Release.Name }}}\n---\n{{- end }}\n"
+		binding = `
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: a}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}
+subjects: [{kind: ServiceAccount, name: {{ .Release.Name }}}]`
+		exposed = `{{- if .Values.service }}
+apiVersion: v1
+kind: Service
+metadata: {name: {{ .Release.Name }}}
+spec: {ports: [{port: 80}]}
+{{- end }}
+{{- if .Values.ingress }}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: a}
+spec: {defaultBackend: {service: {name: {{ .Release.Name }}, port: {number: 80}}}}
+{{- end }}`
 	)
-	for _, row := range []struct {
-		name     string
-		trial    Trial
-		rule     *lint.Rule
-		rejected bool
-		cause    lint.Cause
-		want     bool
-	}{
-		{"a stale dependency, whatever the values", otherShape, rules.StaleDependency, accepted, unknown, chartsFault},
-		{"the defaults are refused", Trial{}, rules.TemplateRefusal, accepted, unknown, chartsFault},
-		{"a toggle is refused", toggle, rules.TemplateRefusal, accepted, unknown, valuesFault},
-		{"a toggle breaks the values schema", toggle, rules.ValuesSchema, accepted, unknown, valuesFault},
-		{"a toggle is not read", toggle, rules.UnreadValue, accepted, unknown, valuesFault},
-		{"a toggle shows a fault", toggle, rules.InvalidValue, rejected, fromText, chartsFault},
-		{"a toggle and a guess show it", mixed, rules.MissingField, rejected, unknown, valuesFault},
-		{"the server refuses the chosen word", word, rules.InvalidValue, rejected, fromText, valuesFault},
-		{"the chosen word is written as another type", word, rules.WrongType, rejected, fromText, chartsFault},
-		{"a sample has the wrong type", guess, rules.WrongType, rejected, fromText, valuesFault},
-		{"the template writes an unknown key for a sample", guess, rules.UnknownField, rejected, written, chartsFault},
-		{"a sample brings an unknown key", list, rules.UnknownField, rejected, lint.Cause{Value: pathOf("list[0].k")}, valuesFault},
-		{"an unknown key beside a sample of another shape", otherShape, rules.UnknownField, rejected, written, valuesFault},
-		{"the template writes a removed API", guess, rules.APIUnavailable, rejected, lint.Cause{TemplateText: true}, chartsFault},
-		{"a template error that no value explains", guess, rules.TemplateError, accepted, logic, chartsFault},
-		{"a template error that a sample may explain", guess, rules.TemplateError, accepted, unknown, valuesFault},
-		{"a template error after a null", trialOf(guessed, "text=null"), rules.TemplateError, accepted, logic, valuesFault},
-		{"a list is printed whole", list, rules.FormatLeak, accepted, lint.Cause{Printed: "x: [a b]"}, chartsFault},
-		{"something else leaks beside a list", list, rules.FormatLeak, accepted, lint.Cause{Printed: "%!d(string=a)"}, valuesFault},
-		{"a list is printed where a string belongs", trialOf(typed, `text=["a","b"]`), rules.FormatLeak, accepted, lint.Cause{Printed: "[a b]"}, valuesFault},
-		{"unless the comments show a list", trialOf(documented, `text=["a","b"]`), rules.FormatLeak, accepted, lint.Cause{Printed: "[a b]"}, chartsFault},
-		{"a missing separator", guess, rules.MissingSeparator, accepted, unknown, chartsFault},
-		{"indentation that a repair cures", list, rules.Indent, rejected, lint.Cause{TemplateLogic: true, Value: pathOf("list")}, chartsFault},
-		{"indentation with no repair", list, rules.Indent, rejected, unknown, valuesFault},
-		{"indentation of a guess", guess, rules.Indent, rejected, logic, valuesFault},
-		{"a warning that needs a sample", guess, rules.NullDrift, accepted, unknown, valuesFault},
-		{"a note beside a sample", guess, rules.NullField, accepted, unknown, chartsFault},
-		{"a note about the sample", guess, rules.NullField, accepted, fromText, valuesFault},
-	} {
-		t.Run(row.name, func(t *testing.T) {
-			// The last wording has all that could be mistaken for a cause.
-			for _, wording := range []string{"", "text: [a b] nil pointer; no template named x. Write {{- toYaml . | nindent 4 }}"} {
-				f := lint.Finding{Rule: row.rule, Rejected: row.rejected, Cause: row.cause, Message: wording, Hint: wording}
-				if got := row.trial.blamesChart(f, blameDefaults, nil); got != row.want {
-					t.Errorf("worded as %q, the chart is blamed: %t", wording, got)
-				}
-			}
-		})
-	}
+	runScenarios(t, []scenario{
+		{name: "a switch without its companion", files: chartOf("login:\n  enabled: false\n  # user: a", secret), want: []string{"missing-companion a.yaml:7 login.enabled=true"}},
+		{name: "a companion that the chart does not offer", files: chartOf("login: {enabled: false}", secret), want: []string{"template-error a.yaml:7 login.enabled=true"}},
+		{name: "a companion whose default breaks", files: chartOf("login: {enabled: false, user: 1}", secret), want: []string{"template-error a.yaml:7 login.enabled=true"}},
+		{
+			name:  "a null that the chart should leave out",
+			files: chartOf(`{exposed: false, nodePort: ""}`, "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  type: NodePort\n  ports:\n    - port: 80\n{{- if .Values.exposed }}\n      nodePort: {{ .Values.nodePort }}\n{{- end }}"),
+			want:  []string{"null-drift a.yaml:9 exposed=true"},
+		},
+		{name: "switches that contradict each other", files: chartOf("{service: true, ingress: false}", exposed), want: []string{"conflicting-settings a.yaml:12 ingress=true service=false"}},
+		{name: "an object that is off by default", files: chartOf("{service: false, ingress: false}", exposed), want: []string{"missing-companion a.yaml:12 ingress=true"}},
+		{name: "an object that the user brings", files: chartOf("create: true", account+pod+container+"  serviceAccountName: {{ .Release.Name }}"), want: []string{"external-object a.yaml:12 create=false"}},
+		{
+			name:  "unless the rest of the chart does without it",
+			files: chartOf("create: true", account+pod+container+`  serviceAccountName: {{ ternary .Release.Name "default" .Values.create }}`+binding),
+			want:  []string{"missing-object a.yaml:18 create=false"},
+		},
+	})
 }
 
-func TestADefaultsShapeIsWrongOnlyIfTheOtherWorks(t *testing.T) {
-	for _, row := range []struct {
-		name, path                string
-		confidence                Confidence
-		listWorks, mapWorks, want bool
-	}{
-		{"only the other shape works", "map", typed, true, false, true},
-		{"both work", "map", typed, true, true, false},
-		{"both work, and the other is documented", "map", documented, true, true, true},
-		{"the documented shape does not work", "map", documented, false, false, false},
-		{"a string has no shape", "text", documented, true, false, false},
-	} {
-		t.Run(row.name, func(t *testing.T) {
-			f := lint.Finding{Rule: rules.ValuesShape, At: lint.Target{Path: pathOf(row.path)}}
-			got := trialOf(row.confidence, row.path+`=["a"]`).blamesChart(f, blameDefaults, func(trial Trial) bool {
-				if _, isList := trial.Settings[0].Value.([]any); isList {
-					return row.listWorks
-				}
-				return row.mapWorks
-			})
-			if got != row.want {
-				t.Errorf("the chart is blamed: %t", got)
-			}
-		})
-	}
-}
-
-func TestFindingsInsideAProbe(t *testing.T) {
-	guess := probe(pathOf("v"), "")
-	mark := probeMark(guess.Path)
-	object := &manifest.Object{Data: map[string]any{"marked": mark, "plain": "x", mark: map[string]any{"below": 1}}}
-	for _, row := range []struct {
-		name, path string
-		rule       *lint.Rule
-		want       bool
-	}{
-		{"the value is the probe", "marked", rules.InvalidValue, true},
-		{"a key above it is", mark + ".below", rules.InvalidValue, true},
-		{"another field", "plain", rules.InvalidValue, false},
-		{"the unknown key is the probe", mark, rules.UnknownField, true},
-		{"an unknown key holds the probe", "marked", rules.UnknownField, false},
-		{"an unknown key is below the probe", mark + ".below", rules.UnknownField, false},
-		{"the probe is printed wrongly", "marked", rules.FormatLeak, false},
-	} {
-		t.Run(row.name, func(t *testing.T) {
-			f := lint.Finding{Rule: row.rule, At: lint.Target{Object: object, Path: pathOf(row.path)}}
-			if got := (Trial{Settings: []Setting{guess}}).isInProbe(f); got != row.want {
-				t.Errorf("got %t", got)
-			}
-		})
-	}
-}
-
-func TestFaultKeys(t *testing.T) {
-	file := &source.File{Path: "a.yaml", Text: "a\nb\n"}
-	var documents []release.Document
-	for _, name := range []string{"a.yaml", "a.yaml", "b.yaml"} {
-		documents = append(documents, release.Document{Output: engine.Verbatim(name, file)})
-	}
-	inObject := lint.Finding{Rule: rules.WrongType, Message: "80", At: lint.Target{InDocument: true, Object: &manifest.Object{Kind: "Pod", Name: "a"}, Path: pathOf("env[0].value")}}
-	unparsed := lint.Finding{Rule: rules.YAMLSyntax, Fatal: true, Message: "line 3", At: lint.Target{InDocument: true}}
-	inFile := lint.Finding{Rule: rules.TemplateError, Message: "one", At: lint.Target{Place: file.At(1, 1)}}
-	nowhere := lint.Finding{Rule: rules.LoadError, Message: "one"}
-	reword := func(f *lint.Finding) { f.Message = "other" }
-	for _, row := range []struct {
-		name   string
-		f      lint.Finding
-		change func(*lint.Finding)
-		same   bool
-	}{
-		{"another value in the message", inObject, reword, true},
-		{"another list item", inObject, func(f *lint.Finding) { f.At.Path = pathOf("env[12].value") }, true},
-		{"another name", inObject, func(f *lint.Finding) { f.At.Object = &manifest.Object{Kind: "Pod", Name: "b"} }, true},
-		{"another document of the template", inObject, func(f *lint.Finding) { f.At.Document = 1 }, true},
-		{"another template", inObject, func(f *lint.Finding) { f.At.Document = 2 }, false},
-		{"another kind", inObject, func(f *lint.Finding) { f.At.Object = &manifest.Object{Kind: "Job", Name: "a"} }, false},
-		{"another field", inObject, func(f *lint.Finding) { f.At.Path = pathOf("env[0].name") }, false},
-		{"another rule", inObject, func(f *lint.Finding) { f.Rule = rules.InvalidValue }, false},
-		{"another severity", inObject, func(f *lint.Finding) { f.Severity = result.Note }, false},
-		{"a syntax error at another line of the output", unparsed, reword, true},
-		{"another message at a template's line", inFile, reword, true},
-		{"another line of the template", inFile, func(f *lint.Finding) { f.At.Place = file.At(2, 1) }, false},
-		{"another message with no place", nowhere, reword, false},
-	} {
-		t.Run(row.name, func(t *testing.T) {
-			other := row.f
-			row.change(&other)
-			if a, b := faultKey(row.f, documents), faultKey(other, documents); (a == b) != row.same {
-				t.Errorf("the keys are %q and %q", a, b)
-			}
-		})
-	}
+func TestOneCauseIsOneFinding(t *testing.T) {
+	runScenarios(t, []scenario{
+		{
+			name: "a helper that two templates use",
+			files: withFiles(chartOf("a: false", configMap+`{{ include "extra" . }}`), map[string]string{
+				"templates/b.yaml": pod + container + `{{ include "extra" . }}`, "templates/_h.tpl": "{{ define \"extra\" }}{{ if .Values.a }}\nbogus: 1\n{{ end }}{{ end }}",
+			}),
+			want: []string{"unknown-field _h.tpl:2 a=true"},
+		},
+		{
+			name:  "two faults behind one switch",
+			files: chartOf("a: false", configMap+"{{- if .Values.a }}\nbogus: 1\nother: 1\n{{- end }}"),
+			want:  []string{"unknown-field a.yaml:6 a=true", "unknown-field a.yaml:7 a=true"},
+		},
+		{
+			name: "two faults that break one file",
+			files: chartOf("{labels: {}, annotations: {}}", configMap+
+				"  {{- with .Values.labels }}\n  labels:\n  {{ toYaml . | indent 4 }}\n  {{- end }}\n  {{- with .Values.annotations }}\n  annotations:\n  {{ toYaml . | indent 4 }}\n  {{- end }}"),
+			want: []string{"indent a.yaml:7 labels", "indent a.yaml:11 annotations"},
+		},
+	})
 }

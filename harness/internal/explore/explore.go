@@ -1,19 +1,16 @@
 // Package explore is the workflow of `chartrig explore`. It derives values from a chart itself, and searches for those
 // that break it.
 //
-// A generator proposes settings, and the search combines them into trials. Each trial is observed: rendered and
-// checked, but not placed, which would cost more than both. At the end each fault is shrunk to the settings that it
-// needs, placed, and reported if the chart is to blame and not the values.
+// Package symbolic tells how to reach each block and each use of a value, and package sample what to set a value to.
+// Each pair of the two is an experiment, and experiments that do not disturb each other share a render. A new fault is
+// shrunk to the settings that it needs, and reported if the chart is to blame and not the values. Start reading at
+// search.run.
 package explore
 
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/coverage"
-	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
@@ -22,14 +19,14 @@ import (
 
 // Options are the flags that only `chartrig explore` takes.
 type Options struct {
-	// Budget is the number of renders for each chart.
+	// Budget is the number of renders for each chart. One of a large chart counts as several.
 	Budget int
 	Seed   uint64
 	// Save writes what was found as cases.
 	Save bool
 	// Command spells the command line that renders a trial.
-	Command func(chart string, trial Trial, hide verdict.FlagMask) string
-	// Progress is told of each batch of renders.
+	Command func(trial Trial, flags suite.Settings, hide verdict.FlagMask) string
+	// Progress is told how much of the budget is spent.
 	Progress func(chart string, done int)
 }
 
@@ -49,74 +46,51 @@ func Run(ctx context.Context, options run.Options, own Options) (*result.Result,
 	parts := make([]*result.Result, len(paths))
 	for i, path := range paths {
 		runner.ClearCaches() // those of one chart are of no use to the next
-		e := &explorer{Options: own, runner: runner, verdicts: verdict.NewAggregator(runner)}
-		if e.base, err = suite.Single(path, runner.Flags); err != nil {
-			return nil, err
-		}
-		if parts[i], err = e.explore(ctx); err != nil {
+		if parts[i], err = explore(ctx, runner, path, own); err != nil {
 			return nil, err
 		}
 	}
 	return verdict.Join(parts...), nil
 }
 
-// An explorer explores one chart.
-type explorer struct {
-	Options
-	runner   *run.Runner
-	verdicts *verdict.Aggregator
-	// base has the values that the user gave, and each trial adds to them.
-	base  *suite.Case
-	tally *coverage.Tally
-}
-
-func (e *explorer) explore(ctx context.Context) (*result.Result, error) {
-	loaded, err := e.runner.Chart(e.base)
-	if err != nil {
-		return e.checkBase(ctx)
-	}
-	e.tally = coverage.New(loaded)
-	done, notValidated := 0, map[string]bool{}
-	search := &search{chart: loaded, budget: e.Budget, seed: e.Seed, observe: func(trials []Trial) []*observation {
-		observations := make([]*observation, len(trials))
-		if e.runner.Workers.Each(ctx, len(trials), func(i int) { observations[i] = e.observeAndCount(ctx, trials[i]) }) != nil {
-			return nil
-		}
-		for _, seen := range observations {
-			for _, kind := range seen.notValidated {
-				notValidated[kind] = true
-			}
-		}
-		done += len(trials)
-		e.Progress(e.base.Folder, done)
-		return observations
-	}}
-	if e.runner.Options.KubeVersion == "" {
-		search.kubeMinors = []int{schema.OldestMinor}
-	}
-	faults := search.run()
-	covering := search.covering()
-	if len(covering) == 0 && len(faults) == 0 {
-		return e.checkBase(ctx) // nothing satisfies the chart, and this says what it wants
-	}
-	o, triggers, err := e.confirm(ctx, faults, loaded.Defaults())
+func explore(ctx context.Context, runner *run.Runner, path string, options Options) (*result.Result, error) {
+	cases, err := casesOf(path, runner.Flags)
 	if err != nil {
 		return nil, err
 	}
-	o.NotValidated = slices.Collect(maps.Keys(notValidated))
-	r, err := e.verdicts.Aggregate(ctx, o)
+	verdicts := verdict.NewAggregator(runner)
+	// This is `chartrig check`, which says why there is nothing to explore.
+	checkBase := func() (*result.Result, error) {
+		o, _ := runner.Evaluate(ctx, run.Case{Case: cases[0]})
+		return verdicts.Aggregate(ctx, o)
+	}
+	chart, err := newSubject(ctx, runner, cases)
+	if err != nil {
+		return checkBase()
+	}
+	s := newSearch(chart, options)
+	s.learnSecrets(ctx)
+	if s.run(ctx); s.needsValues {
+		return checkBase()
+	}
+	verdicts.KeepSecrets(s.base)
+	triggers := s.gather(verdicts.HideFlag)
+	r, err := verdicts.Aggregate(ctx, s.base)
 	if err != nil {
 		return nil, err
 	}
-	r.Coverage = []result.Coverage{e.tally.Report()}
-	if e.Save {
-		verdict.Fail(r, save(e.base.Chart, triggers, covering))
+	verdict.Sort(r)
+	r.Coverage = []result.Coverage{s.coverage()}
+	if options.Save {
+		verdict.Fail(r, s.save(triggers))
 	}
 	return r, nil
 }
 
-// checkBase is `chartrig check`, for a chart in which there is nothing to explore.
-func (e *explorer) checkBase(ctx context.Context) (*result.Result, error) {
-	o, _ := e.runner.Evaluate(ctx, run.Case{Case: e.base})
-	return e.verdicts.Aggregate(ctx, o)
+// learnSecrets takes only the user's values for secret. Reproducing a finding needs those that a trial makes up.
+func (s *search) learnSecrets(ctx context.Context) {
+	s.base = s.runner.NewOutcome(s.starts[0].Start)
+	in := s.runner.Render(ctx, run.Case{Case: s.base.Case}) // with no documents, the keys of the values still tell
+	s.base.LearnSecrets(ctx, in)
+	s.base.TraceSecrets(ctx, in)
 }

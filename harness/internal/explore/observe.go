@@ -2,144 +2,166 @@ package explore
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/explore/sample"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
-	"github.com/chartrig/chartrig/harness/internal/helm/values"
-	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
-	"github.com/chartrig/chartrig/harness/internal/suite"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// An observation is what came of a trial.
+// An observation is what came of a trial. It keeps no render, so that many fit in memory.
 type observation struct {
-	// input has the objects, unless the trial is broken.
-	input    *lint.Input
-	coverage *engine.Coverage
-	// refusal is the message with which the chart or its schema turned the values down.
-	refusal string
-	// broken says that there are no objects, through a refusal or a fault.
-	broken bool
-	// findings are those that may be the chart's fault. They are not placed yet.
-	findings []lint.Finding
-	// faults holds them by their faultKey: true for an error or a warning, and false for a note or a mere candidate.
-	faults       map[string]bool
+	faults []fault
+	// refusal is set if the chart or its schema turned the values down.
+	refusal *refusal
+	// objects holds the kind and the name of each.
+	objects      []lint.ObjectName
 	notValidated []string
+	// cost is its part of the budget.
+	cost int
 }
 
-func (e *explorer) caseOf(trial Trial) *suite.Case {
-	c := *e.base
-	var assignments []values.Assignment
-	for _, setting := range trial.Settings {
-		assignments = append(assignments, values.Assignment{Path: setting.Path, Value: setting.Value})
-	}
-	c.Overrides.Layers = append(slices.Clip(c.Overrides.Layers), values.Assigned(nil, assignments))
-	if trial.KubeMinor != 0 {
-		c.KubeVersion = schema.MinorVersion(trial.KubeMinor)
-	}
-	return &c
+// A fault is a finding that is not placed yet. That would cost more than the render.
+type fault struct {
+	// key is the same for one fault under different values.
+	key   string
+	rule  *lint.Rule
+	level result.Severity
+	// template is the file whose run has it, if that is known.
+	template *source.File
+	isFatal  bool
+	// isTentative says that placing it mostly withdraws it.
+	isTentative bool
+	// holdsSetting says that the faulty field holds nothing but what the trial has set.
+	holdsSetting bool
 }
 
-// observeAndCount is observe for the search, whose renders count towards the chart's coverage.
-func (e *explorer) observeAndCount(ctx context.Context, trial Trial) *observation {
-	reached := &engine.Coverage{}
-	seen := e.observe(ctx, trial, func(rel *release.Release, own *engine.Coverage) {
-		reached = own
-		e.tally.Add(rel, own)
-	})
-	seen.coverage = reached
-	return seen
+// A refusal is a call of fail or required, or the verdict of a values schema.
+type refusal struct {
+	message    string
+	at         source.Place
+	violations release.Violations
 }
 
-func (e *explorer) observe(ctx context.Context, trial Trial, sink release.CoverageSink) (seen *observation) {
-	seen = &observation{input: &lint.Input{}, faults: map[string]bool{}, broken: true}
-	c := e.caseOf(trial)
-	defer e.runner.NewOutcome(c).RecoverPanic() // the trial then counts as broken
-	in := e.runner.Render(ctx, run.Case{Case: c, Coverage: sink})
-	var findings []lint.Finding
-	if in.Err == nil {
-		findings, seen.notValidated = e.runner.Check(ctx, in)
-		seen.input = in
-		seen.broken = in.Rendered.Broken()
-	} else {
-		findings = rules.FromError(ctx, in.Err, in.Release)
-		switch rule := findings[0].Rule; {
-		case rule == rules.TemplateRefusal || rule == rules.ValuesSchema:
-			for _, f := range findings {
-				seen.refusal += f.Message + "\n"
-			}
-			return seen
-		case rule == rules.LoadError && trial.KubeMinor != 0:
-			return seen // the chart rules this version out
+func (o *observation) has(key string) bool {
+	return o != nil && slices.ContainsFunc(o.faults, func(f fault) bool { return f.key == key })
+}
+
+// A rendering is a trial's render with its findings.
+type rendering struct {
+	*observation
+	*lint.Input
+	// findings go with the faults, by index.
+	findings []lint.Finding
+	reached  *engine.Coverage
+}
+
+func (s *subject) render(ctx context.Context, t Trial) (r rendering) {
+	r = rendering{observation: &observation{cost: 1}, Input: &lint.Input{}, reached: &engine.Coverage{}}
+	c := t.Case()
+	bugs := s.runner.NewOutcome(c)
+	defer func() {
+		for _, bug := range bugs.Findings {
+			r.findings = append(r.findings, bug.Finding)
 		}
-		findings = append(findings, lint.Check(ctx, in, rules.StaleDependency)...)
-	}
-	for _, f := range findings {
-		if !trial.isInProbe(f) && (f.Rule != rules.UnreadValue || len(trial.Settings) == 0) {
-			seen.faults[faultKey(f, in.Documents)] = f.Level() != result.Note && !f.Tentative
-			seen.findings = append(seen.findings, f)
+		r.findings = slices.DeleteFunc(r.findings, func(f lint.Finding) bool { return c.Policy.Severity(&f) == suppress.Off })
+		for _, f := range r.findings {
+			r.faults = append(r.faults, faultOf(f, r.Input, t))
+		}
+	}()
+	defer bugs.RecoverPanic()
+	keep := func(_ *release.Release, reached *engine.Coverage) {
+		if r.reached.Ran == nil { // rules may render again
+			r.reached = reached
 		}
 	}
-	return seen
+	r.Input = s.runner.Render(ctx, run.Case{Case: c, Coverage: keep, SkipConditions: true})
+	if r.Err != nil {
+		r.findings = append(rules.FromError(ctx, r.Err, r.Release), lint.Check(ctx, r.Input, rules.StaleDependency)...)
+		r.refusal = refusalIn(r.Err)
+		return r
+	}
+	r.findings, r.notValidated = s.runner.Check(ctx, r.Input)
+	r.cost = costOf(r.Rendered)
+	for _, o := range release.Objects(r.Rendered.Documents) {
+		r.objects = append(r.objects, lint.ObjectName{Kind: o.Kind, Name: o.Name})
+	}
+	return r
 }
 
-var digits = regexp.MustCompile(`\d+`)
+// costOf lets the render of a large chart count as several. It is the same on every machine.
+func costOf(rendered *release.Rendered) int {
+	const stepsOfOne, outputOfOne, bytesOfOne = 8000, 400_000, 20_000_000
+	cost := float64(rendered.Steps)/stepsOfOne + float64(rendered.Bytes)/bytesOfOne
+	for _, d := range rendered.Documents {
+		if d.Kind != "CustomResourceDefinition" { // which seldom changes, so that its checks are shared
+			cost += float64(len(d.File.Text)) / outputOfOne
+		}
+	}
+	return max(int(cost), 1)
+}
 
-// faultKey is the same for one fault under different values, without the cost of its template line.
-func faultKey(f lint.Finding, documents []release.Document) string {
+func refusalIn(err error) *refusal {
+	if failure, ok := errors.AsType[*engine.Error](err); ok && failure.Deliberate {
+		return &refusal{message: failure.Message, at: failure.At}
+	}
+	if violations, ok := errors.AsType[release.Violations](err); ok {
+		return &refusal{message: violations.Error(), violations: violations}
+	}
+	return nil
+}
+
+func faultOf(f lint.Finding, in *lint.Input, t Trial) fault {
+	found := fault{rule: f.Rule, level: t.Start.Policy.Severity(&f), isFatal: f.IsFatal(), isTentative: f.Tentative, template: f.At.Place.File}
 	if !f.At.InDocument {
-		return fmt.Sprint(f.Rule.ID, f.Level(), placeOf(f), f.At.Path)
+		what := f.Message
+		if f.At.Place.File != nil {
+			what = fmt.Sprint(f.At.Place.File.Path, f.At.Place.Offset)
+		}
+		found.key = fmt.Sprint(f.Rule.ID, f.Level(), what, f.At.Path, f.At.Template, f.Identity)
+		if failure, ok := errors.AsType[*engine.Error](in.Err); ok && len(failure.Callers) > 0 && f.Rule != rules.StaleDependency {
+			found.template = failure.Callers[len(failure.Callers)-1].File
+			found.key += fmt.Sprint(found.template.Path, failure.Callers[len(failure.Callers)-1].Offset)
+		}
+		return found
 	}
-	what := ""
-	if f.At.Object != nil {
-		what = f.At.Object.Kind
+	found.template = in.Documents[f.At.Document].Output.Template.File
+	found.key = fmt.Sprint(f.Rule.ID, f.Level(), found.template.Path)
+	if o := f.At.Object; o != nil {
+		found.key += o.Kind + stablePath(o.Data, f.At.Path, t)
+		data, _ := f.At.Path.Get(o.Data)
+		found.holdsSetting = !sample.IsEmpty(data) && t.has(func(s Setting) bool { return s.isMadeUp() && strings.Contains(s.spelt, sample.JSON(data)) })
 	} else if !f.Fatal {
-		what = f.Message
+		found.key += f.Message
 	}
-	return fmt.Sprint(f.Rule.ID, f.Level(), documents[f.At.Document].Output.Template.Name, what, digits.ReplaceAllString(f.At.Path.String(), ""))
+	return found
 }
 
-func placeOf(f lint.Finding) string {
-	if f.At.Place.File == nil {
-		return f.Message
-	}
-	return fmt.Sprint(f.At.Place.File.Path, f.At.Place.Offset)
-}
-
-// probeTarget returns the schema of the place where the probe for a path ended up, or nil.
-func (o *observation) probeTarget(s Setting) (found *schema.Schema, field string) {
-	mark := probeMark(s.Path)
-	for _, d := range o.input.Documents {
-		if !strings.Contains(d.File.Text, mark) {
-			continue
+// stablePath spells a path with the names of list items in place of their indexes, since other settings move those.
+// A name that a trial has made up is left out.
+func stablePath(data any, path fieldpath.Path, t Trial) string {
+	var spelt strings.Builder
+	for _, step := range path {
+		data, _ = step.Into(data)
+		name := step.Key
+		if step.IsIndex {
+			name = manifest.Text(data, "name")
 		}
-		for _, object := range d.Objects {
-			var best fieldpath.Path
-			fieldpath.Walk(object.Data, func(path fieldpath.Path, value any) bool {
-				if value == mark && (best == nil || path.String() < best.String()) {
-					best = slices.Clone(path)
-				}
-				return true
-			})
-			if isCollection(s.Value) && best != nil {
-				// An entry that is printed by itself, as a name is, says nothing of the type of the whole.
-				if !best.Last().IsIndex && best.Last().Key != mark {
-					continue
-				}
-				best = best.Parent()
-			}
-			if own := o.input.Cluster.Kind(object.Type()).Schema().At(best); best != nil && own != nil {
-				return own, best.Last().Key
-			}
+		if !step.IsIndex && !strings.Contains(name, "sample-") || !t.has(func(s Setting) bool { return s.isMadeUp() && strings.Contains(s.spelt, `"`+name+`"`) }) {
+			spelt.WriteString(name)
 		}
+		spelt.WriteByte('/')
 	}
-	return nil, ""
+	return spelt.String()
 }

@@ -1,341 +1,237 @@
 package explore
 
 import (
-	"cmp"
-	"maps"
-	"math/rand/v2"
+	"context"
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/coverage"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
-// A search explores one chart. The same fields give the same outcome, however observe spreads its work.
+// A search explores one chart. The same options give the same outcome, however many workers there are.
 type search struct {
-	chart *chart.Chart
-	// observe renders trials, and returns their observations in order. It returns nil to end the search.
-	observe func([]Trial) []*observation
-	// budget is the number of renders, apart from those that shrink findings.
-	budget int
-	seed   uint64
-	// kubeMinors are other Kubernetes versions to try.
-	kubeMinors []int
+	*subject
+	Options
+	budget budget
+	// root is the first start, with what it takes to satisfy the chart.
+	root solution
 
-	*generator
-	own     map[string]bool // the chart's own templates, by path
-	covered map[engine.Block]bool
-	// states are the trials that reached something new, and tried the settings that have had their turn.
-	states  []*state
-	tried   map[string]int
-	queue   [3][]task // by priority
-	waiting map[engine.Block]*state
-	faults  map[faultVariant]*fault
-	order   []*fault
-	done    map[string]bool
+	// seen holds every trial that has been rendered, by its key.
+	seen map[string]*observation
+	// probed holds those that were rendered only to judge a fault.
+	probed map[string]*observation
+	tally  *coverage.Tally
+	reach  reach
+	// refusals counts the attempts to satisfy the chart, by its message.
+	refusals map[string]int
+	// untried counts the experiments that the budget was too short for.
+	untried int
+	judgements
 }
 
-// A state is a trial that renders, from which the search goes on.
-type state struct {
-	Trial
-	ran        map[engine.Block]bool
-	conditions map[engine.Block][]*engine.ValueRead
+// A budget counts renders. Each stage of the search leaves a part of it for those after it.
+type budget struct {
+	total, left int
+	// typical is the cost of the root's render.
+	typical int
 }
 
-// A task is some settings to try on top of a trial.
-type task struct {
-	base  Trial
-	added []Setting
-	// refusals are the messages that this line of attempts has already met.
-	refusals []string
-	// aim is the condition that the task is meant to turn, if any.
-	aim *engine.Block
-	// settled is shared by the attempts at one refusal, and set once one of them has got further.
-	settled *bool
+func (b *budget) isSpent() bool { return b.left < b.typical }
+
+// rendersAbove counts the renders that fit before only some percent of the budget is left.
+func (b *budget) rendersAbove(percent int) int { return max(b.left-b.total*percent/100, 0) / b.typical }
+
+// reach is what the renders so far have reached.
+type reach struct {
+	// blocks holds the first trial that ran each block of the repository's own templates.
+	blocks map[engine.Block]solution
+	// reads holds each value that was read, with the first trial that did so.
+	reads []read
+	known map[string]bool
+	// whole holds the maps that were taken as a whole, and written the files that have written anything.
+	whole, written map[string]bool
+	// sound are the trials with no fault of their own that reached something new, and inSound all that they ran.
+	sound   []soundTrial
+	inSound map[engine.Block]bool
 }
 
-// A fault is a finding's key, and a trial that has it.
-type fault struct {
-	key     string
-	serious bool
-	trial   Trial
+type read struct {
+	path fieldpath.Path
+	in   solution
 }
 
-// A faultVariant keeps apart the trials that change the shape of a default. Those prove few faults, so they must
-// not displace a trial that proves more.
-type faultVariant struct {
-	key         string
-	keepsShapes bool
+type soundTrial struct {
+	solution
+	blocks []engine.Block
 }
 
-const (
-	// waveSize is fixed, so that the order of discovery does not depend on the number of workers.
-	waveSize = 8
-	// batchSize samples share a render. They seldom interact, and a batch that breaks is split.
-	batchSize         = 10
-	mostGuardsInARow  = 4
-	mostTriesOfAGuard = 8
-	// The priorities.
-	satisfying, toggling, sampling = 0, 1, 2
-)
+// waveSize is fixed, so that the order of discovery does not depend on the number of workers.
+const waveSize = 8
 
-// run searches, and returns the faults in the order in which they showed.
-func (s *search) run() []*fault {
-	s.generator = newGenerator(s.chart)
-	s.own, s.covered, s.tried = map[string]bool{}, map[engine.Block]bool{}, map[string]int{}
-	s.waiting, s.faults, s.done = map[engine.Block]*state{}, map[faultVariant]*fault{}, map[string]bool{}
-	for _, file := range s.chart.Templates() {
-		s.own[file.Path] = true
-	}
-	s.queue[toggling] = []task{{}}
-	s.drain(s.budget / 4)
-	for _, minor := range s.kubeMinors {
-		for _, broad := range s.broadTrials() {
-			broad.KubeMinor = minor
-			s.queue[toggling] = append(s.queue[toggling], task{base: broad})
-		}
-	}
-	for s.budget > 0 && s.aimAtBranches() {
-		s.drain(s.budget / 3)
-	}
-	random := rand.New(rand.NewPCG(s.seed, 0))
-	for idle := 0; s.budget > 0 && idle < 3 && len(s.states) > 1; {
-		before := s.budget
-		s.combine(random)
-		if s.drain(0); s.budget == before {
-			idle++
-		}
-	}
-	return s.order
-}
-
-// drain works through the queue until it is empty, or only a reserve of the budget is left.
-func (s *search) drain(reserve int) {
-	for s.budget > reserve {
-		var tasks []task
-		var trials []Trial
-		for priority := range s.queue {
-			for ; len(s.queue[priority]) > 0 && len(tasks) < min(waveSize, s.budget); s.queue[priority] = s.queue[priority][1:] {
-				t := s.queue[priority][0]
-				if trial := t.base.with(t.added...); !s.done[trial.key()] && (t.settled == nil || !*t.settled) && (t.aim == nil || !s.bothArms(*t.aim)) {
-					s.done[trial.key()], tasks, trials = true, append(tasks, t), append(trials, trial)
-				}
-			}
-		}
-		if len(tasks) == 0 {
-			return
-		}
-		s.budget -= len(tasks)
-		observations := s.observe(trials)
-		if observations == nil {
-			s.budget = 0
-		}
-		for i, o := range observations {
-			s.learn(tasks[i], trials[i], o)
-		}
+func newSearch(s *subject, options Options) *search {
+	return &search{
+		subject: s, Options: options, budget: budget{options.Budget, options.Budget, 1},
+		seen: map[string]*observation{}, tally: coverage.New(s.chart), refusals: map[string]int{}, probed: map[string]*observation{},
+		reach: reach{
+			blocks: map[engine.Block]solution{}, inSound: map[engine.Block]bool{},
+			known: map[string]bool{}, whole: map[string]bool{}, written: map[string]bool{},
+		},
+		judgements: judgements{explained: map[string][]Trial{}, harmless: map[string]bool{}, unjudged: map[string]bool{}},
 	}
 }
 
-func (s *search) learn(t task, trial Trial, o *observation) {
-	if o.broken && len(t.added) > 1 && t.refusals == nil {
-		half := len(t.added) / 2
-		s.queue[sampling] = append([]task{{base: t.base, added: t.added[:half]}, {base: t.base, added: t.added[half:]}}, s.queue[sampling]...)
+// run goes through the stages. The numbers are the percent of the budget that each leaves.
+func (s *search) run(ctx context.Context) {
+	if !s.findRoot(ctx) {
 		return
 	}
-	for _, key := range slices.Sorted(maps.Keys(o.faults)) {
-		// A fault that a sample showed first is better told with toggles alone, since a sample may be to blame.
-		seen := faultVariant{key, trial.keepsShapes(s.defaults.Data)}
-		if known := s.faults[seen]; known == nil {
-			s.faults[seen] = &fault{key, o.faults[key], trial}
-			s.order = append(s.order, s.faults[seen])
-		} else if trial.confidence() > known.trial.confidence() {
-			known.trial = trial
+	s.tryStarts(ctx, 85)
+	s.lightenRoot(ctx)
+	experiments := s.experiments(ctx)
+	left := s.try(ctx, experiments, 45)
+	s.try(ctx, s.experimentsOnReads(ctx), 40)
+	s.retryBranches(ctx, 35)
+	s.checkComponents(ctx, 33)
+	s.combine(ctx, 27)
+	s.checkDeclaredValues(ctx)
+	s.vary(ctx)
+	s.untried = len(s.try(ctx, left, 10))
+	s.repeatOn(ctx, s.featureSets(ctx, experiments), experiments, 8)
+	s.repeatOn(ctx, s.otherStarts(), experiments, 5)
+	s.retryBranches(ctx, 4)
+	s.mix(ctx, 4)
+	s.noteUnexplored()
+}
+
+func (s *search) spend(cost int) {
+	s.budget.left -= cost
+	s.Progress(s.starts[0].Start.Folder, min(s.budget.total-s.budget.left, s.budget.total))
+}
+
+// observeAll renders those of some trials that are new, as far as the budget goes. The others' observations are nil.
+func (s *search) observeAll(ctx context.Context, trials []Trial) []*observation {
+	solutions := make([]solution, len(trials))
+	for i, t := range trials {
+		solutions[i].Model = s.modelOf(t)
+	}
+	s.renderAll(ctx, solutions)
+	observations := make([]*observation, len(trials))
+	for i, t := range trials {
+		observations[i] = s.seen[t.key()]
+	}
+	return observations
+}
+
+// renderAll returns the renderings of the new ones, by index. Each counts towards the coverage.
+func (s *search) renderAll(ctx context.Context, solutions []solution) []rendering {
+	var fresh []int
+	keys := map[string]bool{}
+	for i, each := range solutions {
+		if key := each.Model.key(); s.seen[key] == nil && !keys[key] && (len(fresh) < s.budget.rendersAbove(0) || len(s.seen) == 0) {
+			keys[key] = true
+			fresh = append(fresh, i)
 		}
 	}
-	switch {
-	case o.refusal != "":
-		s.satisfyGuard(t, trial, o)
-	case !o.broken:
-		if t.settled != nil {
-			*t.settled = true
+	renderings := make([]rendering, len(solutions))
+	if s.runner.Workers.Each(ctx, len(fresh), func(i int) {
+		r := s.render(ctx, solutions[fresh[i]].Model.Trial)
+		if renderings[fresh[i]] = r; r.Release != nil {
+			s.tally.Add(r.Release, r.reached)
 		}
-		s.retype(t, o)
-		s.expand(trial, o)
+	}) != nil {
+		s.budget.left = 0
+		return make([]rendering, len(solutions))
+	}
+	for _, i := range fresh {
+		s.seen[solutions[i].Model.key()] = renderings[i].observation
+		s.spend(s.costOf(renderings[i].observation))
+		s.noteReach(solutions[i], renderings[i])
+	}
+	return renderings
+}
+
+// costOf takes a render that has failed for a typical one, since it does not say how far it came.
+func (s *search) costOf(o *observation) int {
+	if o.objects == nil {
+		return s.budget.typical
+	}
+	return o.cost
+}
+
+func (s *search) noteReach(in solution, r rendering) {
+	for block := range r.reached.Ran {
+		if _, isKnown := s.reach.blocks[block]; !isKnown && s.partOf[block.Path].IsOwn {
+			s.reach.blocks[block] = in
+		}
+	}
+	known := len(s.reach.reads)
+	for _, each := range r.reached.Reads {
+		if name := each.Path.String(); !s.reach.known[name] {
+			s.reach.known[name] = true
+			s.reach.reads = append(s.reach.reads, read{each.Path, in})
+		}
+	}
+	slices.SortFunc(s.reach.reads[known:], func(a, b read) int { return strings.Compare(a.path.String(), b.path.String()) })
+	for name := range r.reached.Whole {
+		s.reach.whole[name] = true
+	}
+	for _, d := range r.Documents {
+		s.reach.written[d.Output.Template.File.Path] = s.reach.written[d.Output.Template.File.Path] || d.Data != nil || d.Err != nil
 	}
 }
 
-// satisfyGuard tries to give the chart what it asks for.
-func (s *search) satisfyGuard(t task, trial Trial, o *observation) {
-	if slices.Contains(t.refusals, o.refusal) || len(t.refusals) >= mostGuardsInARow || s.tried["refusal "+o.refusal] >= 2 {
-		return
-	}
-	s.tried["refusal "+o.refusal]++
-	// Undoing the setting that was refused would satisfy any chart.
-	settings := slices.DeleteFunc(s.guardSettings(o), func(r Setting) bool {
-		return slices.ContainsFunc(trial.Settings, func(own Setting) bool { return slices.Equal(own.Path, r.Path) })
-	})
-	next := task{base: trial, refusals: append(slices.Clone(t.refusals), o.refusal), settled: cmp.Or(t.settled, new(bool))}
-	for _, r := range settings[:min(len(settings), mostTriesOfAGuard)] {
-		next.added = []Setting{r}
-		s.queue[satisfying] = append(s.queue[satisfying], next)
-	}
-	if len(s.states) == 0 && len(settings) > 1 {
-		next.added = settings // a schema lists all that it misses at once
-		s.queue[satisfying] = append(s.queue[satisfying], next)
-	}
+// ownFaults are the errors and warnings that a trial has, and the root has not.
+func (s *search) ownFaults(o *observation) []fault {
+	root := s.seen[s.root.Model.key()]
+	return slices.DeleteFunc(slices.Clone(o.faults), func(f fault) bool { return f.level == result.Note || s.harmless[f.key] || root.has(f.key) })
 }
 
-// retype follows each probe that landed in a typed field with a sample of that type.
-func (s *search) retype(t task, o *observation) {
-	var samples []Setting
-	for _, guess := range t.added {
-		if guess.Confidence != guessed {
-			continue
+// keepIfSound records a trial that would make a good case. It reports whether the trial has reached a block that no
+// such trial has.
+func (s *search) keepIfSound(in solution, r rendering, always bool) (isFurther bool) {
+	var blocks []engine.Block
+	for block := range r.reached.Ran {
+		if s.partOf[block.Path].IsOwn {
+			blocks = append(blocks, block)
+			isFurther = isFurther || !s.reach.inSound[block]
 		}
-		if schema, field := o.probeTarget(guess); schema != nil && !schema.IsMap() {
-			if sample := fromSchema(schema, field, 0); sample != "sample" && !isEmpty(sample) && !strings.Contains(jsonOf(sample), `["sample",`) {
-				samples = append(samples, Setting{guess.Path, sample, typed})
+	}
+	if (isFurther || always) && r.Err == nil && len(s.ownFaults(r.observation)) == 0 {
+		s.reach.sound = append(s.reach.sound, soundTrial{in, blocks})
+		for _, block := range blocks {
+			s.reach.inSound[block] = true
+		}
+	}
+	return isFurther
+}
+
+// examine renders some solutions, judges their faults, and keeps the sound ones.
+func (s *search) examine(ctx context.Context, solutions []solution, keepAll bool) (renderings []rendering) {
+	for wave := range slices.Chunk(solutions, waveSize) {
+		packs := make([]pack, len(wave))
+		for i, each := range wave {
+			packs[i].solution = each
+		}
+		rendered := s.renderAll(ctx, wave)
+		s.judge(ctx, packs, rendered)
+		for i, r := range rendered {
+			if r.observation != nil {
+				s.keepIfSound(wave[i], r, keepAll)
 			}
+			renderings = append(renderings, rendering{observation: r.observation})
 		}
 	}
-	if len(samples) > 0 {
-		s.queue[sampling] = append(s.queue[sampling], task{base: t.base, added: samples})
-	}
+	return renderings
 }
 
-// expand makes a trial a state if it reached anything new, and queues the values that it read.
-func (s *search) expand(trial Trial, o *observation) {
-	reached := &state{trial, map[engine.Block]bool{}, map[engine.Block][]*engine.ValueRead{}}
-	fresh := len(s.states) == 0
-	for block := range o.coverage.Ran {
-		if s.own[block.Path] {
-			fresh = fresh || !s.covered[block]
-			s.covered[block], reached.ran[block] = true, true
-		}
+// tryStarts renders the chart's cases as they are.
+func (s *search) tryStarts(ctx context.Context, reserve int) {
+	var starts []solution
+	for _, start := range s.starts[1:min(len(s.starts), 1+s.budget.rendersAbove(reserve))] {
+		starts = append(starts, solution{Model: start})
 	}
-	if !fresh {
-		return
-	}
-	s.states = append(s.states, reached)
-	for block, reads := range o.coverage.Conditions {
-		if s.own[block.Path] && s.waiting[block] == nil && !s.bothArms(block) {
-			s.waiting[block], reached.conditions[block] = reached, reads
-		}
-	}
-	reads := o.coverage.Reads
-	for _, path := range s.conditions {
-		if data, _ := path.Get(s.defaults.Data); data == true || data == false {
-			reads = append(slices.Clip(reads), &engine.ValueRead{Path: path, Data: data})
-		}
-	}
-	var rounds [][]Setting // a path's samples go into different batches
-	for _, read := range reads {
-		if !s.generator.own(read.Path) || slices.ContainsFunc(trial.Settings, func(own Setting) bool { return read.Path.HasPrefix(own.Path) && own.Confidence != declared }) {
-			continue
-		}
-		for i, candidate := range s.candidates(read) {
-			if s.tried[candidate.String()]++; s.tried[candidate.String()] > 1 {
-				continue
-			}
-			// A sample that contradicts its default is the likeliest find of all, so no budget is too small for it.
-			alone := task{base: trial, added: []Setting{candidate}}
-			if !(Trial{Settings: alone.added}).keepsShapes(s.defaults.Data) {
-				s.queue[satisfying] = append(s.queue[satisfying], alone)
-				continue
-			}
-			if candidate.Confidence == declared {
-				s.queue[toggling] = append(s.queue[toggling], alone)
-				continue
-			}
-			rounds = append(rounds, make([][]Setting, max(i+1-len(rounds), 0))...)
-			rounds[i] = append(rounds[i], candidate)
-		}
-	}
-	for _, round := range rounds {
-		// Neighbours often hide each other, as existingSecret does password, so they are dealt out in turn.
-		batches := make([][]Setting, (len(round)+batchSize-1)/batchSize)
-		for i, sample := range round {
-			batches[i%len(batches)] = append(batches[i%len(batches)], sample)
-		}
-		for _, batch := range batches {
-			s.queue[sampling] = append(s.queue[sampling], task{base: trial, added: batch})
-		}
-	}
-}
-
-func (s *search) bothArms(then engine.Block) bool {
-	other := then
-	other.Arm = engine.Else
-	return s.covered[then] && s.covered[other]
-}
-
-// aimAtBranches queues, for each condition that has gone only one way, changes to the values that it read
-// in the state where it ran. It reports whether there was any.
-func (s *search) aimAtBranches() bool {
-	blocks := slices.SortedFunc(maps.Keys(s.waiting), func(a, b engine.Block) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Offset-b.Offset) })
-	queued := false
-	for _, block := range blocks {
-		from := s.waiting[block]
-		reads := from.conditions[block]
-		delete(from.conditions, block)
-		if s.bothArms(block) {
-			continue
-		}
-		const mostChanges = 4
-		var changes []Setting
-		for _, read := range slices.Backward(reads) { // the last read is the one that decided
-			candidates := s.candidates(read)
-			if len(candidates) == 0 && !isEmpty(read.Data) && len(reads) <= 2 {
-				candidates = []Setting{{read.Path, nil, guessed}}
-			}
-			changes = append(changes, candidates[:min(len(candidates), 2)]...)
-		}
-		for _, change := range changes[:min(len(changes), mostChanges)] {
-			s.queue[sampling], queued = append(s.queue[sampling], task{base: from.Trial, added: []Setting{change}, aim: &block}), true
-		}
-	}
-	return queued
-}
-
-// combine queues unions of states, which cover pairs of toggles without the full product.
-func (s *search) combine(random *rand.Rand) {
-	for range waveSize {
-		var union Trial
-		for range 2 + random.IntN(6) {
-			union = union.with(s.states[random.IntN(len(s.states))].Settings...)
-		}
-		s.queue[sampling] = append(s.queue[sampling], task{base: union, refusals: make([]string, mostGuardsInARow)})
-	}
-}
-
-// covering returns a few trials that together reach all that the search did.
-func (s *search) covering() []Trial {
-	var trials []Trial
-	for left := maps.Clone(s.covered); len(left) > 0; {
-		best, most := s.states[0], 0
-		for _, candidate := range s.states {
-			gain := 0
-			for block := range left {
-				if candidate.ran[block] {
-					gain++
-				}
-			}
-			if gain > most {
-				best, most = candidate, gain
-			}
-		}
-		trials = append(trials, best.Trial)
-		maps.DeleteFunc(left, func(block engine.Block, _ bool) bool { return best.ran[block] })
-	}
-	return trials
-}
-
-// broadTrials are the first state and the toggles that reach the most.
-func (s *search) broadTrials() []Trial {
-	const most = 12
-	if len(s.states) == 0 {
-		return nil
-	}
-	trials := s.covering()
-	return append(trials[:min(len(trials), most)], s.states[0].Trial)
+	s.examine(ctx, starts, true)
 }

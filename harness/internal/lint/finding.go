@@ -72,9 +72,14 @@ type Cause struct {
 	TemplateLogic bool
 	// Value is the path of the value that the faulty part came from.
 	Value fieldpath.Path
+	// Absent is the object that a reference names, and that the release does not have.
+	Absent ObjectName
 	// Printed is the faulty text, for a fault that lies in how something is printed.
 	Printed string
 }
+
+// An ObjectName is the kind and the name of an object.
+type ObjectName struct{ Kind, Name string }
 
 // A Related is another place that has a part in a finding.
 type Related struct {

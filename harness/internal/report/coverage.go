@@ -37,7 +37,7 @@ func describeUntaken(b result.Branch) string {
 
 func (t *text) coverage() {
 	const mostBranches = 20
-	for _, c := range t.Coverage {
+	for _, c := range withSubcharts(t.Coverage) {
 		var untaken []string
 		width := len("Coverage of " + c.Chart)
 		for _, f := range c.Files {
@@ -73,6 +73,16 @@ func (t *text) coverage() {
 		}
 		t.line("")
 	}
+}
+
+func withSubcharts(charts []result.Coverage) (all []result.Coverage) {
+	for _, c := range charts {
+		all = append(all, c)
+		for _, sub := range c.Subcharts {
+			all = append(all, result.Coverage{Chart: sub.Chart, Lines: sub.Lines, Branches: sub.Branches, Files: sub.Files})
+		}
+	}
+	return all
 }
 
 // CoverageFormats holds the writers of coverage files, by the file's extension.

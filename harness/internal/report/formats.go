@@ -176,5 +176,8 @@ func verdict(r *result.Result) string {
 	if r.Summary.Skipped > 0 {
 		counts += fmt.Sprintf(", %d skipped", r.Summary.Skipped)
 	}
+	if gaps := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return f.Rule != unexplored || f.Ignored != "" })); gaps > 0 {
+		counts += ", " + count(gaps, "part") + " unexplored"
+	}
 	return counts
 }

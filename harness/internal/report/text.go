@@ -61,6 +61,7 @@ func details(r *result.Result, options TextOptions) *text {
 		}
 	}
 	t.findings()
+	t.setupNotes()
 	t.assertions()
 	t.contracts()
 	withoutTests := *r
@@ -151,7 +152,8 @@ func (t *text) findings() {
 	// One template line often has the same fault in several objects.
 	for _, group := range groupBy(shown, func(f result.Finding) string {
 		if t.Exploring && len(t.cases) > 1 && f.Path != "" {
-			return fmt.Sprint(f.Rule, f.Severity, lastStep(f.Path))
+			remedy, _, _ := strings.Cut(f.Hint, "\nReproduce with: ")
+			return fmt.Sprint(f.Rule, f.Severity, lastStep(f.Path), strings.Fields(f.Source), remedy)
 		}
 		if f.Object == "" || f.Line == 0 {
 			return fmt.Sprint(f.Chart, f.Place, f.Message)
@@ -164,7 +166,35 @@ func (t *text) findings() {
 
 // alwaysShown reports whether a note is shown without --notes, since it says that something was not checked.
 func alwaysShown(f result.Finding) bool {
-	return strings.HasPrefix(f.Rule, "suite-") || f.Rule == "base-unusable" || f.Rule == "stale-dependency"
+	return strings.HasPrefix(f.Rule, "suite-") || f.Rule == "base-unusable" || f.Rule == "stale-dependency" || f.Rule == unexplored
+}
+
+// unexplored is the rule that says what explore has not checked.
+const unexplored = "unexplored"
+
+// setupRules are explore's notes on settings that do not go together. They stand in a section of their own.
+var setupRules = []string{"oldest-kubernetes", "missing-companion", "conflicting-settings", "external-object"}
+
+// setupNotes gives each a line, unless --notes has shown them whole.
+func (t *text) setupNotes() {
+	const most = 8
+	notes := slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool {
+		return t.Notes || f.Severity != result.Note || f.Ignored != "" || !slices.Contains(setupRules, f.Rule)
+	})
+	if len(notes) == 0 {
+		return
+	}
+	slices.SortStableFunc(notes, func(a, b result.Finding) int {
+		return slices.Index(setupRules, a.Rule) - slices.Index(setupRules, b.Rule)
+	})
+	t.line("Notes on setting the chart up, which fail nothing:")
+	for _, f := range notes[:min(len(notes), most)] {
+		t.line("  %s: %s", formatPlace(f.Chart, f.Place), f.Message)
+	}
+	if len(notes) > most {
+		t.line("  … and %d more; --notes shows them all", len(notes)-most)
+	}
+	t.line("")
 }
 
 // The colours of a terminal.

@@ -24,8 +24,9 @@ type Case struct {
 	SkipSchema bool
 	// HideNotes says that no report shows notes, so the outcome need not hold them.
 	HideNotes bool
-	// Coverage, if set, hears what the render reaches.
-	Coverage release.CoverageSink
+	// Coverage, if set, hears what the render reaches. SkipConditions is as in engine.Coverage.
+	Coverage       release.CoverageSink
+	SkipConditions bool
 	// Stored holds what the case's matchSnapshot assertions compare with. A case with no assertions needs none.
 	Stored *helmunittest.Snapshots
 }

@@ -19,7 +19,7 @@ func (r *Runner) Render(ctx context.Context, c Case) *lint.Input {
 	r.prewarm(ctx, c.Case)
 	in := &lint.Input{Namespace: c.Namespace, Applied: c.Helm() == 4, Target: release.Target{
 		Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full,
-		Fixtures: c.Fixtures, SkipSchema: c.SkipSchema, Coverage: c.Coverage,
+		Fixtures: c.Fixtures, SkipSchema: c.SkipSchema, Coverage: c.Coverage, SkipConditions: c.SkipConditions,
 	}}
 	if in.Err = r.prepare(ctx, c.Case, in); in.Err != nil {
 		return in
@@ -54,7 +54,7 @@ func (r *Runner) prepare(ctx context.Context, c *suite.Case, in *lint.Input) (er
 		in.Target.KubeVersion = c.KubeVersion.Typed
 		in.Target.APIVersions = release.HelmAPIVersions()
 	} else {
-		in.Target.APIVersions = in.Cluster.Served()
+		in.Target.APIVersions, in.Target.VendorSuffix = in.Cluster.Served(), c.KubeVersion.Suffix
 	}
 	in.Target.APIVersions = append(in.Target.APIVersions, c.APIVersions...)
 	return nil

@@ -21,6 +21,26 @@ func Write(file, text string) error {
 	return Folder{Path: filepath.Dir(file)}.Write(filepath.Base(file), text)
 }
 
+// AppendLines adds lines to a file, unless it has them. It creates a file that does not exist.
+func AppendLines(name, lines string) (isChanged bool, err error) {
+	old, err := os.ReadFile(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = Write(name, lines)
+		return err == nil, err
+	case err != nil || strings.Contains(string(old), lines):
+		return false, err
+	case len(old) > 0 && old[len(old)-1] != '\n':
+		lines = "\n" + lines
+	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return false, err
+	}
+	_, err = file.WriteString(lines)
+	return true, errors.Join(err, file.Close())
+}
+
 // A Folder confines changes to the files below it. Names within it use forward slashes.
 type Folder struct {
 	Path string

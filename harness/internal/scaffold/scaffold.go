@@ -245,20 +245,13 @@ func (r Request) extendHelmignore(cases []*suite.Case) error {
 
 // appendLines adds lines to a file that lacks them. It writes in place, to keep the file's mode and any link to it.
 func (r Request) appendLines(name, lines string) error {
-	old, err := os.ReadFile(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return r.write("Created", name, lines)
-	case err != nil || strings.Contains(string(old), lines):
-		return err
-	case len(old) > 0 && old[len(old)-1] != '\n':
-		lines = "\n" + lines
+	verb := "Extended"
+	if !suite.Exists(name) {
+		verb = "Created"
 	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
+	isChanged, err := safefile.AppendLines(name, lines)
+	if isChanged {
+		r.Tell(verb, name)
 	}
-	_, err = file.WriteString(lines)
-	r.Tell("Extended", name)
-	return errors.Join(err, file.Close())
+	return err
 }

@@ -86,6 +86,11 @@ func (c *Chart) Helm4() bool { return c.options.Helm == 4 }
 // Name is the name in Chart.yaml.
 func (c *Chart) Name() string { return c.Tree.Name() }
 
+// AllowsKubernetes reports whether the kubeVersion of Chart.yaml lets the chart be installed on a version.
+func (c *Chart) AllowsKubernetes(version string) bool {
+	return c.Tree.Metadata.KubeVersion == "" || sdk.InRange(c.Tree.Metadata.KubeVersion, version)
+}
+
 // Defaults returns the chart's own values.yaml, which must not be changed.
 func (c *Chart) Defaults() map[string]any { return c.Tree.Values }
 

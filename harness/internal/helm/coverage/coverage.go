@@ -41,31 +41,15 @@ func New(loaded *chart.Chart) *Tally {
 func (t *Tally) Add(rel *release.Release, reached *engine.Coverage) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// Cases read CRLF as LF and suites do not, so offsets are counted as if there were no CR.
-	withCR := t.withCR.Get(rel.Chart, func() map[string]string {
-		texts := map[string]string{}
-		for _, file := range rel.Chart.Templates() {
-			if strings.Contains(file.Text, "\r\n") {
-				texts[file.Path] = file.Text
-			}
-		}
-		return texts
-	})
-	plain := func(block engine.Block) engine.Block {
-		if text := withCR[block.Path]; text != "" {
-			block.Offset -= strings.Count(text[:block.Offset], "\r\n")
-		}
-		return block
-	}
 	for block := range reached.Ran {
-		t.ran[plain(block)] = true
+		t.ran[t.withoutCR(rel.Chart, block)] = true
 	}
 	maps.Copy(t.whole, reached.Whole)
 	for _, read := range reached.Reads {
 		t.read[read.Path.String()] = true
 	}
 	for block, reads := range reached.Conditions {
-		if block = plain(block); t.conditions[block] == nil {
+		if block = t.withoutCR(rel.Chart, block); t.conditions[block] == nil {
 			t.conditions[block] = map[string]bool{}
 		}
 		for _, read := range reads {
@@ -81,19 +65,62 @@ func (t *Tally) Add(rel *release.Release, reached *engine.Coverage) {
 	})
 }
 
-// Report describes the coverage.
-func (t *Tally) Report() result.Coverage {
+// AddCondition names values that a block's condition depends on, for renders that record none.
+func (t *Tally) AddCondition(block engine.Block, values []fieldpath.Path) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	c := result.Coverage{Chart: filepath.ToSlash(t.chart.Path), Files: []result.FileCoverage{}, NeverRead: []string{}, NeverVaried: []string{}}
-	for _, file := range t.chart.Templates() {
-		f := t.file(&source.File{Path: file.Path, Text: strings.ReplaceAll(file.Text, "\r\n", "\n")})
+	block = t.withoutCR(t.chart, block)
+	if block.Arm = engine.Then; t.conditions[block] == nil {
+		t.conditions[block] = map[string]bool{}
+	}
+	for _, path := range values {
+		if i := slices.IndexFunc(path, func(step fieldpath.Step) bool { return step.IsIndex }); i >= 0 {
+			path = path[:i]
+		}
+		t.conditions[block][path.String()] = true
+	}
+}
+
+// withoutCR counts a block's offset as if its file had no CR. Cases read CRLF as LF, and suites do not.
+func (t *Tally) withoutCR(loaded *chart.Chart, block engine.Block) engine.Block {
+	texts := t.withCR.Get(loaded, func() map[string]string {
+		texts := map[string]string{}
+		own, others := loaded.Sources()
+		for _, file := range slices.Concat(own, others) {
+			if strings.Contains(file.Text, "\r\n") {
+				texts[file.Path] = file.Text
+			}
+		}
+		return texts
+	})
+	if text := texts[block.Path]; text != "" {
+		block.Offset -= strings.Count(text[:block.Offset], "\r\n")
+	}
+	return block
+}
+
+// ReportFiles describes the coverage of the templates of one chart or subchart, without that of its values.
+func (t *Tally) ReportFiles(folder string, templates []*source.File) result.SubchartCoverage {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	c := result.SubchartCoverage{Chart: filepath.ToSlash(folder), Files: []result.FileCoverage{}}
+	for _, file := range templates {
+		f := t.file(folder, &source.File{Path: file.Path, Text: strings.ReplaceAll(file.Text, "\r\n", "\n")})
 		if len(f.Ran)+len(f.NotRun) == 0 {
 			continue
 		}
 		lines, branches := Shares(f)
 		c.Lines, c.Branches, c.Files = Sum(c.Lines, lines), Sum(c.Branches, branches), append(c.Files, f)
 	}
+	return c
+}
+
+// Report describes the coverage.
+func (t *Tally) Report() result.Coverage {
+	own := t.ReportFiles(t.chart.Path, t.chart.Templates())
+	c := result.Coverage{Chart: own.Chart, Lines: own.Lines, Branches: own.Branches, Files: own.Files, NeverRead: []string{}, NeverVaried: []string{}}
+	t.mu.Lock()
+	defer t.mu.Unlock()
 	conditions, subcharts := t.chart.SwitchPaths()
 	fieldpath.Walk(t.chart.Defaults(), func(path fieldpath.Path, value any) bool {
 		name := path.String()
@@ -115,8 +142,8 @@ func (t *Tally) Report() result.Coverage {
 	return c
 }
 
-func (t *Tally) file(file *source.File) result.FileCoverage {
-	f := result.FileCoverage{File: source.Relative(t.chart.Path, file.Path), Source: file.Text, Ran: []int{}, NotRun: []int{}, Branches: []result.Branch{}}
+func (t *Tally) file(folder string, file *source.File) result.FileCoverage {
+	f := result.FileCoverage{File: source.Relative(folder, file.Path), Source: file.Text, Ran: []int{}, NotRun: []int{}, Branches: []result.Branch{}}
 	lines := map[int]bool{}
 	for _, b := range engine.Outline(file) {
 		for _, line := range b.Lines {

@@ -74,7 +74,10 @@ func (r *readTracker) replay(key *keyBuilder, caller parse.Node, record bool) {
 		case record && q.whole:
 			r.markConsumed(a.mapping)
 		case record && !q.isPeek:
-			_, present := a.mapping[a.key]
+			data, present := a.mapping[a.key]
+			if c := r.job.Coverage; c != nil && c.SkipConditions {
+				c.read(a.mapping, a.key, data)
+			}
 			r.markRead(a.mapping, a.key, present, a.at)
 		}
 	}

@@ -62,7 +62,7 @@ type cachedCall struct {
 	text     string
 	used     cost
 	discards []Discard
-	reads    []*ValueRead // for Job.Coverage
+	covered  callCoverage
 }
 
 const (
@@ -71,20 +71,24 @@ const (
 	largestCache      = 32 << 20
 	bytesOfNode       = 112
 	bytesOfDiscard    = 144
+	bytesOfBlock      = 32
 )
 
 // callsFor returns the cache for a job, or nil if it may use none. The chart's cache starts anew when it is full.
 func (c *Cache) callsFor(job Job) *callCache {
+	shared := &c.calls
 	switch {
 	case job.NoCache || job.Trace:
 		return nil
-	case job.Coverage != nil: // which must see every block that its render reaches
+	case job.Coverage != nil && job.Coverage.SkipConditions:
+		shared = &c.coveredCalls
+	case job.Coverage != nil: // whose conditions name the values of this one render
 		return &callCache{}
 	}
-	calls := c.calls.Load()
+	calls := shared.Load()
 	if calls == nil || calls.bytes.Load() > largestCache {
 		calls = &callCache{}
-		c.calls.Store(calls)
+		shared.Store(calls)
 	}
 	return calls
 }
@@ -104,9 +108,7 @@ func (x *executor) run(f frame, dot value) value {
 	if known := t.find(&x.key, dot.data); known != nil {
 		x.budget.charge(f.caller, known.used)
 		x.reads.replay(&x.key, f.caller, true)
-		for _, read := range known.reads {
-			x.Coverage.note(read)
-		}
+		x.Coverage.replay(known.covered)
 		x.discards.add(known.discards...)
 		return value{data: known.text}
 	}
@@ -114,7 +116,7 @@ func (x *executor) run(f frame, dot value) value {
 	outer, made := m.oldestChange, m.made
 	used := x.budget.used
 	logged := len(x.reads.accesses)
-	covered := x.Coverage.logLength()
+	covered := x.Coverage.position()
 	discarded := len(x.discards.all)
 	m.oldestChange = math.MaxInt
 	x.enter(f, dot)
@@ -124,9 +126,7 @@ func (x *executor) run(f frame, dot value) value {
 	if pure && x.key.build(dot.data, x.reads.accesses[logged:], len(x.stack.frames)) {
 		call := &cachedCall{text: text, used: cost{x.budget.used.steps - used.steps, x.budget.used.bytes - used.bytes}}
 		call.discards = slices.Clone(x.discards.all[discarded:])
-		if x.Coverage != nil {
-			call.reads = x.Coverage.log[covered:]
-		}
+		call.covered = x.Coverage.since(covered)
 		calls.store(t, &x.key, call)
 		// The calls around this one need only what it asked of its own dot.
 		x.reads.accesses = x.reads.accesses[:logged]
@@ -199,5 +199,5 @@ func (c *callCache) store(t *tree, key *keyBuilder, call *cachedCall) {
 	default:
 		node.others[text(asked[0])] = &nodes[0]
 	}
-	c.bytes.Add(int64(len(nodes)*bytesOfNode + len(answers) + len(call.text) + len(call.discards)*bytesOfDiscard))
+	c.bytes.Add(int64(len(nodes)*bytesOfNode + len(answers) + len(call.text) + len(call.discards)*bytesOfDiscard + len(call.covered.blocks)*bytesOfBlock))
 }

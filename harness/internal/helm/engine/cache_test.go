@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -38,12 +39,16 @@ func newSet(t testing.TB, files map[string]string) *Set {
 }
 
 func execute(ctx context.Context, set *Set, supplied map[string]any, trace bool) (*Result, error) {
+	return Run(ctx, jobFor(set, supplied, trace))
+}
+
+func jobFor(set *Set, supplied map[string]any, trace bool) Job {
 	own, _ := yamldata.Copy(supplied).(map[string]any)
 	if supplied["alias"] == true { // as Helm shares the maps of globals
 		own["b"] = own["a"]
 	}
 	info := chartInfo{fmt.Sprint(supplied["alias"]), []string{"z", "a"}}
-	return Run(ctx, Job{
+	return Job{
 		Set: set, Watch: []map[string]any{supplied}, Trace: trace,
 		Scopes:   map[string]*Scope{"c": {Objects: map[string]any{"Values": helmValues(own), "Chart": info}}},
 		ToValues: func(mapping map[string]any) any { return helmValues(mapping) },
@@ -51,7 +56,7 @@ func execute(ctx context.Context, set *Set, supplied map[string]any, trace bool)
 			mapping, ok := data.(helmValues)
 			return mapping, ok
 		},
-	})
+	}
 }
 
 // everything lists all that rules can see of a render.
@@ -188,6 +193,47 @@ func TestCacheChangesNoResult(t *testing.T) {
 	}
 	if rendered < charts*cases/2 {
 		t.Errorf("only %d cases render, which tests too little", rendered)
+	}
+}
+
+func TestSharedCallsChangeNoCoverage(t *testing.T) {
+	g := generator{rand.New(rand.NewPCG(5, 6))}
+	reach := func(job Job) (reached []string) {
+		job.Coverage = &Coverage{SkipConditions: true}
+		_, _ = Run(t.Context(), job) // a failed render has its coverage too
+		for block := range job.Coverage.Ran {
+			reached = append(reached, fmt.Sprint(block))
+		}
+		for _, read := range job.Coverage.Reads {
+			reached = append(reached, read.Path.String())
+		}
+		return slices.Sorted(slices.Values(slices.AppendSeq(reached, maps.Keys(job.Coverage.Whole))))
+	}
+	for range 200 {
+		files := g.chart()
+		set := newSet(t, files)
+		for range 12 {
+			supplied := g.values()
+			delete(supplied, "alias") // which gives one map two paths
+			alone := jobFor(set, supplied, false)
+			alone.NoCache = true
+			if got, want := reach(jobFor(set, supplied, false)), reach(alone); !slices.Equal(got, want) {
+				t.Fatalf("%v\nwith %v reaches\n%s\nbut with no cache\n%s", files, supplied, got, want)
+			}
+		}
+	}
+}
+
+func TestDeepCopyIsSprigs(t *testing.T) {
+	type files map[string][]byte
+	original := helmValues{"a": map[string]any{"list": []any{1.0, nil, []string{"x"}}, "none": nil}, "Files": files{"f": []byte("x")}, "Chart": &chartInfo{"c", nil}}
+	copied, err := deepCopy(original)
+	if want, _ := fromSprig[func(any) (any, error)]("mustDeepCopy")(original); err != nil || !reflect.DeepEqual(copied, want) {
+		t.Fatalf("got %#v, %v", copied, err)
+	}
+	inner, _ := copied.(helmValues)["a"].(map[string]any)
+	if inner["none"] = 1; !reflect.DeepEqual(original["a"], map[string]any{"list": []any{1.0, nil, []string{"x"}}, "none": nil}) {
+		t.Errorf("the original has become %v", original)
 	}
 }
 

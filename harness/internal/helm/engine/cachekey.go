@@ -20,7 +20,7 @@ import (
 type keyBuilder struct {
 	fromValues func(any) (map[string]any, bool)
 	builtIns   builtInObjects
-	// coverage, if set, tells equal maps of the values apart by their addresses. Its cache serves only one render.
+	// coverage, if it records conditions, tells equal maps of the values apart by their addresses. Its cache serves only one render.
 	coverage *Coverage
 
 	mappings []numberedMap
@@ -219,7 +219,7 @@ func (k *keyBuilder) encodeMap(tag byte, mapping map[string]any, whole bool) {
 		k.mappings = append(k.mappings, numberedMap{id: id, mapping: mapping})
 	}
 	k.answers = appendLength(appendLength(append(k.answers, tag), 1+number), len(mapping))
-	if k.coverage != nil {
+	if k.coverage != nil && !k.coverage.SkipConditions {
 		address := uintptr(0)
 		if _, inValues := k.coverage.paths[id]; inValues {
 			address = uintptr(id)

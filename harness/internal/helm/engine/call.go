@@ -97,9 +97,6 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 	if x.Trace {
 		traceMutation(f, args)
 	}
-	if x.Coverage != nil && (f.name == "eq" || f.name == "ne" || f.name == "has") {
-		x.Coverage.compared(with.nodes, args)
-	}
 	var result value
 	var err error
 	if f.direct != nil {

@@ -30,28 +30,31 @@ const (
 	Else
 )
 
-// A Coverage is what a render did, in the detail that coverage and exploration need.
+// A Coverage is what a render reached.
 type Coverage struct {
+	// SkipConditions, if set before the render, leaves Conditions empty. Such renders share their calls, so
+	// they are several times as fast.
+	SkipConditions bool
+
 	Ran map[Block]bool
-	// Reads lists each value that was asked for, in order and once. Last holds the final few, repeats too.
-	Reads, Last []*ValueRead
+	// Reads lists each value that was asked for, once.
+	Reads []*ValueRead
 	// Conditions holds the values that each condition read, by its Then block.
 	Conditions map[Block][]*ValueRead
-
 	// Whole holds the paths of the maps that were taken as a whole.
 	Whole map[string]bool
 
 	paths map[identity]fieldpath.Path
 	known map[readKey]*ValueRead
-	log   []*ValueRead // every read, repeats too
+	// These logs hold repeats too. A cached call keeps its part of them.
+	reads  []*ValueRead
+	blocks []Block
 }
 
 // A ValueRead is one value that templates asked for.
 type ValueRead struct {
 	Path fieldpath.Path
 	Data any
-	// Literals are the strings that templates compared it with.
-	Literals []string
 }
 
 type readKey struct {
@@ -61,7 +64,7 @@ type readKey struct {
 
 func (c *Coverage) start(values map[string]any) {
 	*c = Coverage{
-		Ran: map[Block]bool{}, Conditions: map[Block][]*ValueRead{}, Whole: map[string]bool{},
+		SkipConditions: c.SkipConditions, Ran: map[Block]bool{}, Conditions: map[Block][]*ValueRead{}, Whole: map[string]bool{},
 		paths: map[identity]fieldpath.Path{}, known: map[readKey]*ValueRead{},
 	}
 	fieldpath.Walk(values, func(path fieldpath.Path, data any) bool {
@@ -83,67 +86,77 @@ func (c *Coverage) read(mapping map[string]any, key string, data any) {
 		read = &ValueRead{Path: parent.Key(key), Data: data}
 		c.known[readKey{identify(mapping), key}], c.Reads = read, append(c.Reads, read)
 	}
-	c.note(read)
-}
-
-func (c *Coverage) note(read *ValueRead) {
-	const recent = 32
-	c.log = append(c.log, read)
-	c.Last = c.log[max(len(c.log)-recent, 0):]
-}
-
-// compared notes the constants that a value which was just read is being compared with.
-func (c *Coverage) compared(nodes []parse.Node, args []value) {
-	var literals []string
-	var subject any
-	for i, argument := range args {
-		if list, ok := argument.data.([]any); ok {
-			for _, item := range list {
-				literals = append(literals, as[string](value{data: item}))
-			}
-		} else if text, ok := argument.data.(string); ok && i < len(nodes) && nodes[i].Type() == parse.NodeString {
-			literals = append(literals, text)
-		} else if ok {
-			subject = text
-		}
-	}
-	for _, read := range slices.Backward(c.Last) {
-		if text, ok := read.Data.(string); ok && text == subject {
-			for _, literal := range literals {
-				if literal != "" && literal != "<nil>" && !slices.Contains(read.Literals, literal) {
-					read.Literals = append(read.Literals, literal)
-				}
-			}
-			return
-		}
+	if !c.SkipConditions {
+		c.reads = append(c.reads, read)
 	}
 }
 
-// ran records a block of a frame. Since is the length of the log before its condition ran.
-func (c *Coverage) ran(f *frame, node parse.Node, arm Arm, since int) {
+// ran records a block of a frame. Since is where the logs stood before its condition ran.
+func (c *Coverage) ran(f *frame, node parse.Node, arm Arm, since logPosition) {
 	t := f.unit.template
 	if t == nil {
 		return
 	}
 	block := Block{t.File.Path, int(node.Position()), arm}
 	c.Ran[block] = true
+	if c.SkipConditions {
+		c.blocks = append(c.blocks, block)
+	}
 	if arm == Body {
 		return
 	}
 	block.Arm = Then
-	for _, read := range c.log[since:] {
-		if mapping, _ := read.Data.(map[string]any); (len(mapping) == 0 || read == c.log[len(c.log)-1]) && !slices.Contains(c.Conditions[block], read) {
+	for _, read := range c.reads[since.reads:] {
+		if mapping, _ := read.Data.(map[string]any); (len(mapping) == 0 || read == c.reads[len(c.reads)-1]) && !slices.Contains(c.Conditions[block], read) {
 			c.Conditions[block] = append(c.Conditions[block], read)
 		}
 	}
 }
 
-// logLength is 0 for a render without coverage.
-func (c *Coverage) logLength() int {
+// A logPosition is the lengths of a coverage's logs.
+type logPosition struct{ reads, blocks int }
+
+// position is zero for a render without coverage.
+func (c *Coverage) position() logPosition {
 	if c == nil {
-		return 0
+		return logPosition{}
 	}
-	return len(c.log)
+	return logPosition{len(c.reads), len(c.blocks)}
+}
+
+// A callCoverage is what one call has added to the logs.
+type callCoverage struct {
+	reads  []*ValueRead
+	blocks []Block
+}
+
+// since returns what has been logged after a position, with each block once.
+func (c *Coverage) since(start logPosition) (call callCoverage) {
+	if c == nil {
+		return call
+	}
+	seen := map[Block]bool{}
+	for _, block := range c.blocks[start.blocks:] {
+		if !seen[block] {
+			seen[block] = true
+			call.blocks = append(call.blocks, block)
+		}
+	}
+	c.blocks = append(c.blocks[:start.blocks], call.blocks...)
+	call.reads = c.reads[start.reads:]
+	return call
+}
+
+// replay records a cached call as if it had run.
+func (c *Coverage) replay(call callCoverage) {
+	if c == nil {
+		return
+	}
+	c.reads = append(c.reads, call.reads...)
+	c.blocks = append(c.blocks, call.blocks...)
+	for _, block := range call.blocks {
+		c.Ran[block] = true
+	}
 }
 
 // A BlockOutline describes a block without running it.
@@ -159,7 +172,7 @@ type BlockOutline struct {
 
 // Outline lists the blocks of a template file. It is empty for one that does not parse.
 func Outline(file *source.File) []BlockOutline {
-	units, _ := parseUnits("", file.Text, nil, true)
+	trees := Trees(file)
 	var blocks []BlockOutline
 	var add func(BlockOutline, *parse.ListNode)
 	add = func(b BlockOutline, list *parse.ListNode) {
@@ -187,14 +200,24 @@ func Outline(file *source.File) []BlockOutline {
 		}
 		blocks = append(blocks, b)
 	}
-	for _, name := range slices.Sorted(maps.Keys(units)) {
+	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		// What stands outside the defines of a partial never runs.
-		if root := units[name].tree.Root; name != "" || !strings.HasPrefix(filepath.Base(file.Path), "_") {
+		if root := trees[name].Root; name != "" || !strings.HasPrefix(filepath.Base(file.Path), "_") {
 			add(BlockOutline{Block: Block{Offset: int(root.Pos)}}, root)
 		}
 	}
 	slices.SortStableFunc(blocks, func(a, b BlockOutline) int { return a.Offset - b.Offset })
 	return blocks
+}
+
+// BlockAt returns the innermost block that holds a place in a template.
+func BlockAt(at source.Place) (found Block) {
+	for _, b := range Outline(at.File) {
+		if slices.Contains(b.Lines, at.Line()) && b.Offset <= at.Offset {
+			found = b.Block
+		}
+	}
+	return found
 }
 
 var namedValue = regexp.MustCompile(`\.Values\.([\w.]+)`)

@@ -98,6 +98,8 @@ type Result struct {
 	Events []Event
 	// Templates are all the files of the render, partials too.
 	Templates []*Template
+	// Steps and Bytes measure the work of the render. A cached call counts as if it had run.
+	Steps, Bytes int
 
 	paths func() map[identity]fieldpath.Path
 }
@@ -143,5 +145,6 @@ func (x *executor) all() (result *Result, err error) {
 	result.Misses = x.reads.finishMisses()
 	result.paths = pathsIn(x.reads.values)
 	result.Events = x.events.finish()
+	result.Steps, result.Bytes = x.budget.used.steps, x.budget.used.bytes
 	return result, nil
 }

@@ -94,7 +94,7 @@ func (x *executor) enter(f frame, dot value) {
 	f.variables, f.start = len(x.variables), len(x.out.text)
 	x.stack.frames, x.variables = append(x.stack.frames, f), append(x.variables, variable{"$", dot})
 	if x.Coverage != nil {
-		x.Coverage.ran(x.stack.top(), f.unit.tree.Root, Body, 0)
+		x.Coverage.ran(x.stack.top(), f.unit.tree.Root, Body, logPosition{})
 	}
 	x.list(f.unit.tree.Root, dot)
 	x.stack.frames, x.variables = x.stack.frames[:len(x.stack.frames)-1], x.variables[:f.variables]
@@ -155,7 +155,7 @@ func (x *executor) action(node *parse.ActionNode, dot value) {
 }
 
 func (x *executor) branch(node *parse.BranchNode, dot value) flow {
-	outer, since := len(x.variables), x.Coverage.logLength()
+	outer, since := len(x.variables), x.Coverage.position()
 	condition, body, arm := x.pipeline(node.Pipe, dot), node.ElseList, Else
 	var off *offSwitch
 	if truth(condition.data) {
@@ -196,7 +196,7 @@ func truth(data any) bool {
 }
 
 func (x *executor) loop(node *parse.RangeNode, dot value) flow {
-	outer, since := len(x.variables), x.Coverage.logLength()
+	outer, since := len(x.variables), x.Coverage.position()
 	over := x.pipeline(node.Pipe, dot)
 	if x.Coverage != nil && truth(over.data) {
 		x.Coverage.ran(x.stack.top(), node, Then, since)

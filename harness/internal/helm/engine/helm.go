@@ -2,14 +2,15 @@ package engine
 
 import (
 	"encoding/json"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
 	yamlv3 "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 
-	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
@@ -98,23 +99,51 @@ func fromYAML(x *executor, text string) map[string]any {
 	return mapping
 }
 
-// deepCopy spares plain data Sprig's reflection.
+// deepCopy is Sprig's. It spares maps and plain data that function's reflection, which copies .Files byte by byte.
 func deepCopy(data any) (any, error) {
-	plain := data != nil
-	fieldpath.Walk(data, func(path fieldpath.Path, part any) bool {
-		const deepest = 100 // a map may hold itself
-		switch part.(type) {
-		case nil, string, bool, int, int64, float64, []any, map[string]any:
-			plain = plain && len(path) < deepest
-		default:
-			plain = false
-		}
-		return plain
-	})
-	if plain {
-		return yamldata.Copy(data), nil
+	if copied, ok := copyData(data, 0); ok && data != nil {
+		return copied, nil
 	}
 	return fromSprig[func(any) (any, error)]("mustDeepCopy")(data)
+}
+
+func copyData(data any, depth int) (copied any, ok bool) {
+	const deepest = 100 // a map may hold itself
+	switch data := data.(type) {
+	case nil, string, bool, int, int64, float64:
+		return data, true
+	case []byte: // which no function changes
+		return data, true
+	case []any:
+		if depth > deepest {
+			return nil, false
+		}
+		list := slices.Clone(data)
+		for i := range list {
+			if list[i], ok = copyData(list[i], depth+1); !ok {
+				return nil, false
+			}
+		}
+		return list, true
+	}
+	original := reflect.ValueOf(data)
+	if original.Kind() != reflect.Map || original.IsNil() {
+		copied, err := fromSprig[func(any) (any, error)]("mustDeepCopy")(data)
+		return copied, err == nil
+	}
+	if depth > deepest {
+		return nil, false
+	}
+	mapping := reflect.MakeMapWithSize(original.Type(), original.Len())
+	for key, entry := range original.Seq2() {
+		if copied, ok = copyData(entry.Interface(), depth+1); !ok {
+			return nil, false
+		} else if copied != nil {
+			entry = reflect.ValueOf(copied)
+		}
+		mapping.SetMapIndex(key, entry)
+	}
+	return mapping.Interface(), true
 }
 
 func (c *Cache) pattern(text string) (*regexp.Regexp, error) {

@@ -55,12 +55,14 @@ type Cache struct {
 	tpl         memo.Cache[string, map[string]*unit]
 	yaml        memo.Cache[string, string]
 	builtins    memo.Cache[string, *template.Template]
-	calls       atomic.Pointer[callCache]
+	// coveredCalls also know the blocks that each call ran.
+	calls, coveredCalls atomic.Pointer[callCache]
 }
 
 // Clear drops what holds on to templates and their output.
 func (c *Cache) Clear() {
 	c.calls.Store(nil)
+	c.coveredCalls.Store(nil)
 	c.decoded.Clear()
 	c.tpl.Clear()
 	c.yaml.Clear()
@@ -108,6 +110,17 @@ func (t *Template) parseLocked() {
 	if t.units == nil && t.err == nil {
 		t.units, t.err = parseUnits(t.Name, t.File.Text, t, t.Helm4)
 	}
+}
+
+// Trees parses a template file. The file's own tree has the name "", and each define has its name. There are none
+// if it does not parse.
+func Trees(file *source.File) map[string]*parse.Tree {
+	units, _ := parseUnits("", file.Text, nil, true)
+	trees := map[string]*parse.Tree{}
+	for name, u := range units {
+		trees[name] = u.tree
+	}
+	return trees
 }
 
 func (u *unit) empty() bool { return parse.IsEmptyTree(u.tree.Root) }

@@ -45,7 +45,9 @@ type Target struct {
 	Name, Namespace string
 	Upgrade         bool
 	KubeVersion     string // as --kube-version takes it
-	APIVersions     []string
+	// VendorSuffix, if set, follows KubeVersion as it does in what a server reports. `helm template` would drop it.
+	VendorSuffix string
+	APIVersions  []string
 	// Fixtures are the objects that lookup finds.
 	Fixtures []Fixture
 	// SkipSchema leaves the values unchecked.
@@ -54,6 +56,8 @@ type Target struct {
 	TestOverrides *TestOverrides
 	// Coverage, unless it is nil, is called after each untraced call of Render or Execute.
 	Coverage CoverageSink
+	// SkipConditions is as in engine.Coverage.
+	SkipConditions bool
 }
 
 // A CoverageSink is told what a render reached, also one that failed. It may be called concurrently.
@@ -63,6 +67,8 @@ func (t Target) cluster() sdk.Cluster {
 	cluster := sdk.Cluster{KubeVersion: t.KubeVersion, APIVersions: t.APIVersions}
 	if o := t.TestOverrides; o != nil {
 		cluster.Unparsed = &sdk.KubeVersion{Version: "v" + o.KubeMajor + "." + o.KubeMinor + ".0", Major: o.KubeMajor, Minor: o.KubeMinor}
+	} else if parts := strings.Split(t.KubeVersion, "."); t.VendorSuffix != "" {
+		cluster.Unparsed = &sdk.KubeVersion{Version: "v" + t.KubeVersion + t.VendorSuffix, Major: parts[0], Minor: parts[1]}
 	}
 	return cluster
 }
@@ -95,7 +101,7 @@ func (r *Release) CRDs() []chart.CRDFile { return r.Chart.CRDsOf(r.tree) }
 // executeWithCoverage executes a job, and reports to the target's CoverageSink if it has one.
 func (r *Release) executeWithCoverage(ctx context.Context, target Target, job engine.Job) (*engine.Result, error) {
 	if target.Coverage != nil && !job.Trace {
-		job.Coverage = &engine.Coverage{}
+		job.Coverage = &engine.Coverage{SkipConditions: target.SkipConditions}
 		defer target.Coverage(r, job.Coverage)
 	}
 	return r.execute(ctx, target, job)

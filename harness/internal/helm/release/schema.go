@@ -24,6 +24,9 @@ type Violation struct {
 	Schema  *source.File
 	Path    fieldpath.Path
 	Message string
+	// IsUnknownKey says that the schema forbids the last key of the path, whatever it holds. Missing lists the keys that it requires there.
+	IsUnknownKey bool
+	Missing      []string
 	// helm is Helm's wording of all that one schema refuses. Only the first of those violations has it.
 	helm string
 }
@@ -96,7 +99,7 @@ func violations(invalid *jsonschema.ValidationError, schema *source.File, mappin
 	switch problem := invalid.ErrorKind.(type) {
 	case *kind.AdditionalProperties:
 		for _, key := range problem.Properties {
-			found = append(found, Violation{Schema: schema, Path: path.Key(key), Message: "the schema allows no such key"})
+			found = append(found, Violation{Schema: schema, Path: path.Key(key), Message: "the schema allows no such key", IsUnknownKey: true})
 		}
 		return found
 	case *kind.AnyOf, *kind.OneOf:
@@ -113,5 +116,9 @@ func violations(invalid *jsonschema.ValidationError, schema *source.File, mappin
 	if len(found) > 0 {
 		return found
 	}
-	return Violations{{Schema: schema, Path: path, Message: invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English))}}
+	violation := Violation{Schema: schema, Path: path, Message: invalid.ErrorKind.LocalizedString(message.NewPrinter(language.English))}
+	if required, isMissing := invalid.ErrorKind.(*kind.Required); isMissing {
+		violation.Missing = required.Missing
+	}
+	return Violations{violation}
 }

@@ -17,6 +17,8 @@ type Version struct {
 	Minor int
 	// Typed is the version as the user gave it, and Full has a patch number even if that has none.
 	Typed, Full string
+	// Suffix is what a vendor adds, such as "-gke.1".
+	Suffix string
 }
 
 var versionPattern = regexp.MustCompile(`^\s*v?1\.(\d{1,3})(\.\d+)?([-+][\w.+-]*)?\s*$`)
@@ -34,7 +36,7 @@ func ParseVersion(text string) (Version, error) {
 	if match[2] == "" {
 		match[2] = ".0"
 	}
-	return Version{Minor: minor, Typed: text, Full: fmt.Sprintf("1.%d%s", minor, match[2])}, nil
+	return Version{Minor: minor, Typed: text, Full: fmt.Sprintf("1.%d%s", minor, match[2]), Suffix: match[3]}, nil
 }
 
 // MinorVersion returns the first release of a minor version.

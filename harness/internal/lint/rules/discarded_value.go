@@ -24,14 +24,21 @@ var DiscardedValue = &lint.Rule{
 	Confirm: confirmDiscardedValues,
 }
 
-// checkDiscardedValues makes a candidate of each file that has discarded something which looks like a setting.
+// checkDiscardedValues makes a candidate of each thing that a file has discarded, and that looks like a setting.
 func checkDiscardedValues(p *lint.Pass) {
 	for _, output := range p.Rendered.Outputs {
-		if !isHiddenNotes(output.Template.Name) && slices.ContainsFunc(output.Discards, func(d engine.Discard) bool { return mayBeLostSetting(p, d) }) {
-			p.Report(lint.Finding{Tentative: true, At: lint.Target{Template: output.Template.Name}})
+		reported := map[string]bool{}
+		for _, d := range output.Discards {
+			if !isHiddenNotes(output.Template.Name) && mayBeLostSetting(p, d) && !reported[discardIdentity(d)] {
+				reported[discardIdentity(d)] = true
+				p.Report(lint.Finding{Tentative: true, At: lint.Target{Template: output.Template.Name}, Identity: discardIdentity(d)})
+			}
 		}
 	}
 }
+
+// discardIdentity is all that an untraced render knows of a discard.
+func discardIdentity(d engine.Discard) string { return fmt.Sprint(d.Kind, d.Function, d.Key, d.Field, d.Data) }
 
 // changedKeys lists the keys of the settings that differ from their defaults, by the engine.Summary of their data.
 var changedKeys = lint.NewCaseFact(func(p *lint.Pass) map[string][]string {
@@ -76,7 +83,7 @@ func confirmDiscardedValues(p *lint.TracedPass, candidate lint.Finding) bool {
 	reported := map[string]bool{}
 	for _, d := range output.Discards {
 		key := fmt.Sprint(d.At, d.Value)
-		if reported[key] || len(d.Value) == 0 || !mayBeLostSetting(p.Pass, d) {
+		if reported[key] || len(d.Value) == 0 || discardIdentity(d) != candidate.Identity || !mayBeLostSetting(p.Pass, d) {
 			continue
 		}
 		if f, isFault := judgeDiscard(p.Pass, d); isFault {

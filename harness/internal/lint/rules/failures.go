@@ -144,7 +144,7 @@ var builtInBelowDot = regexp.MustCompile(`^\.(Values|Release|Chart|Capabilities|
 // out of scope.
 var (
 	wrongCall   = regexp.MustCompile(`^(?:wrong number of args|no template named|undefined variable)`)
-	alwaysThere = regexp.MustCompile(`^\.(?:Values|Release|Chart|Capabilities)\b`)
+	alwaysThere = regexp.MustCompile(`^\$?\.(?:Values|Release|Chart|Capabilities)\b`)
 )
 
 func checkTemplateError(p *lint.Pass) {
@@ -164,7 +164,7 @@ func checkTemplateError(p *lint.Pass) {
 	f.Cause.TemplateLogic = wrongCall.MatchString(failure.Message)
 	if !strings.Contains(failure.Message, failure.Expression) {
 		f.Message += " at " + shorten(failure.Expression)
-		f.Cause.TemplateLogic = f.Cause.TemplateLogic || f.Hint == scopeHint && alwaysThere.MatchString(failure.Expression)
+		f.Cause.TemplateLogic = f.Cause.TemplateLogic || (f.Hint == scopeHint || failure.OutOfScope) && alwaysThere.MatchString(failure.Expression)
 	}
 	reportTemplateFailure(p, failure, f)
 }

@@ -101,6 +101,7 @@ func (s site) onlyFollows() bool {
 	return slices.ContainsFunc(s.path, func(step fieldpath.Step) bool {
 		return step.Key == "annotations" || strings.HasSuffix(step.Key, "Probe")
 	}) ||
+		strings.Contains(s.object.Kind, "Monitor") ||
 		slices.ContainsFunc(s.origin.Actions, func(action engine.Action) bool { return strings.Contains(action.Text, "toYaml") })
 }
 

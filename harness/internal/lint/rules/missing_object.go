@@ -80,6 +80,7 @@ func (r resolvedReference) checkName(p *lint.Pass) bool {
 	}
 	f := p.ReportField(r.from, r.path, fmt.Sprintf("names the %s %s, which the release does not have,", r.kind, r.name), namesOfKind(p, r.kind))
 	f.Certain = true
+	f.Cause.Absent = lint.ObjectName{Kind: r.kind, Name: r.name}
 	if meant != nil {
 		if isCutFrom(meant.Name, r.name) || isCutFrom(r.name, meant.Name) {
 			f.Hint = fmt.Sprintf("The release has %s. The names are so long that trunc has cut one and not the other. Build both with the same helper.", meant.Name)

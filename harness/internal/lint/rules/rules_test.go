@@ -106,7 +106,10 @@ func TestFaultyChartsAndTheirTwins(t *testing.T) {
 }
 
 func TestEveryRuleHasAnExample(t *testing.T) {
-	aboutTheRun := []*lint.Rule{rules.EngineMismatch, rules.SnapshotError, rules.SuiteError, rules.SuiteIdle, rules.SuiteTypo, rules.SuiteUnjudged}
+	aboutTheRun := []*lint.Rule{
+		rules.EngineMismatch, rules.SnapshotError, rules.SuiteError, rules.SuiteIdle, rules.SuiteTypo, rules.SuiteUnjudged,
+		rules.ConflictingSettings, rules.ExternalObject, rules.LeftoverObject, rules.MissingCompanion, rules.OldestKubernetes, rules.Unexplored,
+	}
 	for _, rule := range rules.All() {
 		if rule.Needs&lint.NeedsBase != 0 || slices.Contains(aboutTheRun, rule) {
 			continue // no single chart can show it

@@ -33,6 +33,40 @@ var (
 	}
 )
 
+// The rules of `chartrig explore`, which compares several renders.
+var (
+	LeftoverObject = &lint.Rule{
+		ID: "leftover-object", Severity: result.Warning,
+		Summary: "A component is switched off, and one of its objects is still installed",
+		Doc:     "Only explore looks for this. The object has the name of the workload that the switch removes, and nothing that remains refers to it.",
+	}
+	MissingCompanion = &lint.Rule{
+		ID: "missing-companion", Severity: result.Note,
+		Summary: "A setting breaks the release unless another value is filled in too",
+		Doc:     "explore has filled that value in, and the fault went away. The chart can ask for the value with required.",
+	}
+	ConflictingSettings = &lint.Rule{
+		ID: "conflicting-settings", Severity: result.Note,
+		Summary: "Two settings contradict each other, and the chart accepts them",
+		Doc:     "An Ingress that is switched on while its Service is off is an example. The chart can refuse the pair with fail.",
+	}
+	ExternalObject = &lint.Rule{
+		ID: "external-object", Severity: result.Note,
+		Summary: "A switch removes an object that the release still refers to",
+		Doc:     "serviceAccount.create=false is an example. The user is then meant to bring the object.",
+	}
+	OldestKubernetes = &lint.Rule{
+		ID: "oldest-kubernetes", Severity: result.Note,
+		Summary: "The chart needs a newer Kubernetes than it declares",
+		Doc:     "explore names the oldest version on which its broadest cases install. Put that in the kubeVersion of Chart.yaml.",
+	}
+	Unexplored = &lint.Rule{
+		ID: "unexplored", Severity: result.Note,
+		Summary: "explore has left a part of the chart unchecked",
+		Doc:     "A template wrote nothing under any values that were tried, or the budget ended first. Add a case that reaches the template, or raise --budget.",
+	}
+)
+
 // The rules about helm-unittest suites themselves, which are reported while their tests run.
 var (
 	SuiteError = &lint.Rule{

@@ -1,0 +1,74 @@
+package chart
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// A Part is the chart itself, or one of its subcharts under one alias.
+type Part struct {
+	Name, Version, AppVersion string
+	Folder                    string
+	// Prefix is where its values lie among those of the root chart.
+	Prefix    fieldpath.Path
+	Templates []*source.File
+	Defaults  *values.Layer
+	// Schema and Readme are nil if it has no such file.
+	Schema, Readme *source.File
+	IsLibrary      bool
+	// IsOwn says that it is written in the chart's repository, and not fetched from a chart repository.
+	IsOwn bool
+	// Switches holds, for the part and each subchart above it, the values that enable it. Of each list, the
+	// first that is a boolean decides.
+	Switches [][]fieldpath.Path
+}
+
+// Parts lists the chart and all its subcharts, enabled or not. A chart comes before its subcharts.
+func (c *Chart) Parts() []Part { return c.parts(c.Tree, Part{Name: c.Name(), IsOwn: true}) }
+
+func (c *Chart) parts(tree *sdk.Tree, part Part) []Part {
+	loaded := c.charts.of(tree)
+	part.Version, part.AppVersion = tree.Metadata.Version, tree.Metadata.AppVersion
+	part.Folder = loaded.folder
+	part.Defaults = loaded.defaults
+	part.Schema = loaded.file(SchemaFile)
+	part.Readme = loaded.file("README.md")
+	part.IsLibrary = strings.EqualFold(tree.Metadata.Type, "library")
+	for _, template := range tree.Templates {
+		part.Templates = append(part.Templates, loaded.file(template.Name))
+	}
+	parts := []Part{part}
+	for _, sub := range tree.Dependencies() {
+		declarations := slices.DeleteFunc(slices.Clone(tree.Metadata.Dependencies), func(d *sdk.Dependency) bool { return d.Name != sub.Name() })
+		if len(declarations) == 0 {
+			declarations = []*sdk.Dependency{{Name: sub.Name()}}
+		}
+		for _, d := range declarations {
+			parts = append(parts, c.parts(sub, part.below(d, c.charts.of(sub).origin))...)
+		}
+	}
+	return parts
+}
+
+// below starts the part for one of this part's dependencies.
+func (p Part) below(d *sdk.Dependency, from origin) Part {
+	var switches []fieldpath.Path
+	for _, condition := range sdk.Conditions(d) {
+		switches = append(switches, p.Prefix.Key(strings.Split(condition, ".")...))
+	}
+	for _, tag := range d.Tags {
+		switches = append(switches, fieldpath.Keys(sdk.TagsKey, tag))
+	}
+	name := cmp.Or(d.Alias, d.Name)
+	isLocal := d.Repository == "" || strings.HasPrefix(d.Repository, "file://")
+	return Part{
+		Name: name, Prefix: p.Prefix.Key(name), Switches: append(slices.Clip(p.Switches), switches),
+		IsOwn: p.IsOwn && isLocal && from != vendoredAsArchive,
+	}
+}

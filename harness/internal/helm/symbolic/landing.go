@@ -1,0 +1,210 @@
+package symbolic
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Landing is the field in which a value is printed, as far as the text around the action tells.
+type Landing struct {
+	// Kind is that of the object, or "" if a value decides it.
+	Kind string
+	// Keys lead to the field, without the steps into lists. AnyKey stands for one that an action prints.
+	Keys []string
+	// IsItem says that the value is one item of the list there.
+	IsItem bool
+	// IsBlock says that it starts a line, and IsShared that the template writes entries of its own beside it.
+	IsBlock, IsShared bool
+	// IsEncoded says that it goes through toYaml or toJson.
+	IsEncoded bool
+}
+
+// AnyKey is in no template's text.
+const AnyKey = "\x00"
+
+// A cursor follows the structure of a file's output by its indentation. It reads both arms of each condition.
+type cursor struct {
+	kind string
+	keys []openKey
+	// isBegun says that the document has a key.
+	isBegun bool
+	line    string
+	// waiting holds the values of the present line. They land only if nothing else follows on it.
+	waiting []printing
+	steps   int
+	// These are about the whole file.
+	kinds   []string
+	hasKeys bool
+}
+
+// An openKey is one that later lines may lie below.
+type openKey struct {
+	name   string
+	indent int
+	// isEmpty says that nothing lies below it yet, isText that a block of text does, and isList that items do.
+	isEmpty, isText, isList bool
+	// dash is the indentation of those items.
+	dash int
+}
+
+type printing struct {
+	usage *Usage
+	format
+}
+
+// A format is what the functions around a term do to its text.
+type format struct {
+	indent               int
+	isEncoded, isTrimmed bool
+}
+
+// keepsText are the functions that hand on their last argument as it is, for all that its type is concerned.
+var keepsText = []string{"quote", "squote", "toString", "tpl", "trim", "trimSuffix", "trunc", "int", "int64", "lower", "upper", "print"}
+
+func (w *walker) findLandings(output *Term) {
+	c := &cursor{}
+	w.follows(c, output, format{})
+	c.write("\n", 0)
+	if c.hasKeys {
+		w.Kinds[w.template] = c.kinds
+	}
+}
+
+func (w *walker) follows(c *cursor, t *Term, f format) {
+	if c.steps++; c.steps > mostStepsInFile {
+		return
+	}
+	switch {
+	case t.kind == textTerm:
+		for _, p := range t.pieces {
+			if text, isText := p.term.text(); isText {
+				c.write(text, f.indent)
+			} else {
+				w.follows(c, p.term, f)
+			}
+		}
+	case t.kind == inputTerm:
+		if u := w.usageOf(t, w.template.Whole()); u != nil {
+			c.waiting = append(c.waiting, printing{u, f})
+		}
+		c.line += AnyKey
+	case t.kind == choiceTerm && t.alternatives <= mostAlternatives:
+		w.follows(c, t.args[1], f)
+		w.follows(c, t.args[2], f)
+	case t.kind == mergeTerm, t.isCall("concat") && f.isEncoded, t.kind == dictTerm && len(t.args) > 0:
+		for _, layer := range t.args {
+			w.follows(c, layer, f)
+		}
+	case t.isCall("indent", "nindent") && len(t.args) == 2:
+		spaces, _ := t.args[0].data.(int)
+		spaces = min(max(spaces, 0), 100)
+		if t.name == "nindent" && !f.isTrimmed {
+			c.write("\n", f.indent)
+		}
+		if !f.isTrimmed {
+			c.write(strings.Repeat(" ", spaces), 0)
+		}
+		f.isTrimmed = false
+		f.indent += spaces
+		w.follows(c, t.args[1], f)
+	case t.isCall("toYaml", "toJson") && len(t.args) == 1:
+		f.isEncoded = true
+		w.follows(c, t.args[0], f)
+	case t.isCall(keepsText...) && len(t.args) > 0:
+		f.isTrimmed = t.name == "trim" && t.args[0].isCall("indent", "nindent")
+		w.follows(c, t.args[len(t.args)-1], f)
+	case t.isCall("omit") && len(t.args) > 0:
+		w.follows(c, t.args[0], f)
+	default:
+		c.line += AnyKey
+	}
+}
+
+func (c *cursor) write(text string, indent int) {
+	for {
+		line, rest, isEnded := strings.Cut(text, "\n")
+		if c.line += line; !isEnded {
+			return
+		}
+		c.endLine()
+		c.line, c.waiting = strings.Repeat(" ", indent), nil
+		text = rest
+	}
+}
+
+// yamlLine takes a line apart into its indentation, its dashes, its key and its value.
+var yamlLine = regexp.MustCompile(`^( *)((?:- +)*)(?:["']?([\w./\x00-]+)["']?:(?: +|$))?(.*?)(?: +#.*)?\s*$`)
+
+func (c *cursor) endLine() {
+	match := yamlLine.FindStringSubmatch(strings.TrimRight(c.line, "\r"))
+	if match == nil || strings.TrimSpace(c.line) == "" || strings.HasPrefix(match[4], "#") {
+		return
+	}
+	indent, isItem, key, value := len(match[1]), match[2] != "", match[3], match[4]
+	if strings.HasPrefix(c.line, "---") {
+		c.kind, c.keys, c.isBegun = "", nil, false
+		return
+	}
+	isValue := strings.Trim(value, AnyKey+`"' `) == ""
+	isBlock := key == "" && !isItem && isValue
+	c.closeKeys(indent, isItem, isBlock)
+	parent := openKey{isEmpty: !c.isBegun}
+	c.isBegun = c.isBegun || key != ""
+	if last := len(c.keys) - 1; last >= 0 {
+		if parent = c.keys[last]; parent.isText {
+			return
+		}
+		c.keys[last].isEmpty = false
+		if isItem {
+			c.keys[last].isList, c.keys[last].dash = true, indent
+		}
+	}
+	if key == "kind" && len(c.keys) == 0 && !isValue {
+		c.kind = strings.Trim(value, `"'`)
+		c.kinds = append(c.kinds, c.kind)
+	}
+	c.hasKeys = c.hasKeys || key != ""
+	if strings.Contains(key, AnyKey) {
+		key = AnyKey
+	}
+	if isText := strings.HasPrefix(value, "|") || strings.HasPrefix(value, ">"); key != "" {
+		c.keys = append(c.keys, openKey{name: key, indent: indent + len(match[2]), isEmpty: value == "", isText: isText})
+	} else if isText && isItem {
+		c.keys = append(c.keys, openKey{indent: indent, isText: true})
+	}
+	if isValue && value != "" {
+		c.land(Landing{IsItem: isItem && key == "" || isBlock && parent.isList && indent > parent.dash, IsBlock: isBlock, IsShared: isBlock && !parent.isEmpty}, key == AnyKey)
+	}
+}
+
+// closeKeys drops the keys that a line does not lie below. A block that follows an empty key is meant for that key,
+// even if its indentation is wrong.
+func (c *cursor) closeKeys(indent int, isItem, isBlock bool) {
+	if last := len(c.keys) - 1; last >= 0 && isBlock && c.keys[last].isEmpty {
+		return
+	}
+	c.keys = slices.DeleteFunc(c.keys, func(key openKey) bool {
+		return key.indent > indent || key.indent == indent && key.name == "" || key.indent == indent && !isItem && (!isBlock || !key.isList || key.dash != indent)
+	})
+}
+
+func (c *cursor) land(landing Landing, printsKey bool) {
+	const mostLandings = 8
+	landing.Kind = c.kind
+	for _, key := range c.keys {
+		landing.Keys = append(landing.Keys, key.name)
+	}
+	if printsKey { // which may be a value too
+		c.waiting = c.waiting[max(len(c.waiting)-1, 0):]
+	}
+	for _, p := range c.waiting {
+		landing.IsEncoded = p.isEncoded
+		isSame := func(other Landing) bool {
+			return slices.Equal(other.Keys, landing.Keys) && other.IsEncoded == landing.IsEncoded
+		}
+		if len(p.usage.Landings) < mostLandings && !slices.ContainsFunc(p.usage.Landings, isSame) {
+			p.usage.Landings = append(p.usage.Landings, landing)
+		}
+	}
+}
