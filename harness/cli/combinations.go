@@ -36,7 +36,7 @@ var combinations = []combination{
 		message: "does not apply to explore; give it to `chartrig check`, or to `chartrig test` after --save",
 	},
 	{
-		command: "explore", flags: "values set set-string set-json set-file set-literal", applies: with("save"),
+		command: "explore", flags: "values set set-string set-json set-file set-literal release-name namespace is-upgrade api-versions crds dependency schema-ref", applies: with("save"),
 		message: "is not saved with the cases, so give it to `chartrig test` too", harmless: true,
 	},
 	{

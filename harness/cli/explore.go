@@ -70,7 +70,7 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 			words = append(words, setFlags(fieldpath.Keys(key), layer.Data[key], hide)...)
 		}
 	}
-	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "upgrade", "helm")...)
+	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "is-upgrade", "helm")...)
 	for _, setting := range trial.Settings {
 		if setting.Input == explore.Value {
 			words = append(words, setFlag(setting.Path, setting.Value, func(_, text string) string { return text })...)
@@ -80,7 +80,7 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 	for _, each := range []struct{ name, text, standard string }{
 		{"release-name", c.ReleaseName, plain.ReleaseName},
 		{"namespace", c.Namespace, plain.Namespace},
-		{"upgrade", strconv.FormatBool(*c.Upgrade), "false"},
+		{"is-upgrade", strconv.FormatBool(*c.Upgrade), "false"},
 		{"kube-version", c.KubeVersion.Typed, plain.KubeVersion.Typed},
 		{"helm", strconv.Itoa(c.Helm()), "3"},
 	} {

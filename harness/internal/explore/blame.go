@@ -2,7 +2,6 @@ package explore
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -89,12 +88,14 @@ func isWrittenWrongly(f finding) bool {
 }
 
 // isSamplesFault goes by the finding alone, so the trial need not be shrunk.
-func (s *subject) isSamplesFault(t Trial, f finding) bool {
+func (s *chartUnderTest) isSamplesFault(t Trial, f finding) bool {
 	switch {
 	case len(t.Settings) == 0 || isWrittenWrongly(f):
 		return false
 	case f.Rule == rules.ValuesSchema:
 		return !s.isForbiddenWrongly(t, f)
+	case f.Rule == rules.TemplateRefusal:
+		return false
 	case f.Rule == rules.ValuesShape:
 		return !t.has(func(own Setting) bool {
 			return own.Path.Equal(f.At.Path) && own.Purpose == sample.OtherShape && own.Confidence >= sample.Shaped
@@ -120,7 +121,7 @@ func (s Setting) mustWorkIn(f finding) bool {
 	case f.data == "<nil>":
 		return s.Confidence >= sample.Typed
 	case f.Rule == rules.WrongType && s.isMadeUp() && s.Confidence != sample.Documented && isScalar(f.data) && !f.field.Is("object") && !f.field.Is("array"):
-		return s.Purpose == sample.NumericText // else it is the made-up word that does not fit
+		return s.Purpose == sample.NeedsQuotes // else it is the made-up word that does not fit
 	case f.Rule == rules.WrongType && sample.JSON(f.data) == sample.JSON(s.Value): // only the type of the whole is in question
 		least = sample.Shaped
 	case f.Rule == rules.Indent && f.Rejected && !f.Cause.TemplateText:
@@ -133,92 +134,60 @@ func (s Setting) mustWorkIn(f finding) bool {
 	return s.Confidence >= least
 }
 
-// isForbiddenWrongly is true of a values schema that refuses a key which the chart's own templates print, or the type
-// of the field that they print it in.
-func (s *subject) isForbiddenWrongly(t Trial, f finding) bool {
-	usage := s.analysis.Values.Find(f.At.Path)
-	var isPrinted func(*symbolic.Usage) bool
-	isPrinted = func(u *symbolic.Usage) bool {
-		return slices.ContainsFunc(u.Sites, func(site symbolic.Site) bool { return s.partOf[site.At.File.Path] == s.partOf[site.Template.Path] }) ||
-			slices.ContainsFunc(u.Fields(), func(key string) bool { return isPrinted(u.Step(fieldpath.Step{Key: key})) })
-	}
-	if usage == nil || !isPrinted(usage) || !s.generator.IsOwn(f.At.Path) {
-		return false
-	}
-	return f.isUnknownKey || t.has(func(own Setting) bool {
-		return own.Path.Equal(f.At.Path) && own.Confidence >= sample.Typed && s.generator.SchemaContradictsField(own.Path, own.Value)
-	})
-}
-
-// explainSchemaDrift moves a finding about a sample to the template that reads its value.
-func (s *subject) explainSchemaDrift(f finding) finding {
-	schemaFile := f.At.Place
-	if len(f.Related) > 0 && f.Related[0].At.Line() == 0 {
-		schemaFile = f.Related[0].At
-	}
-	usage := s.analysis.Values.Find(f.At.Path)
-	if f.At.Place = usage.At; len(usage.Sites) > 0 {
-		f.At.Place = usage.Sites[0].At
-	}
-	f.Related = []lint.Related{{At: schemaFile, Message: "the schema"}}
-	if f.isUnknownKey {
-		f.Message = fmt.Sprintf("the template reads %s, but the schema allows no such key", f.At.Path)
-		f.Hint = "Nobody can set it. Add it to the schema, or remove it from the template."
-	} else {
-		f.Message = "the schema refuses the type that the template's field takes: " + f.Message
-		f.Hint = "Let the schema allow that type too."
-		f.Cause.Value = f.At.Path
-	}
-	return f
-}
-
 // verdictOn judges a finding of a trial that needs each of its settings. It may turn the finding into a note.
-func (l *lab) verdictOn(ctx context.Context, t Trial, of fault, f finding) (verdict finding, stands bool) {
+func (p *prober) verdictOn(ctx context.Context, t Trial, of fault, f finding) (verdict finding, stands bool) {
+	if f.Rule == rules.TemplateRefusal {
+		return p.explainRefusedWord(t, f)
+	}
 	// A setting without which the chart does not render at all has no part in the fault, unless it may be of the wrong type.
 	causes := t.without(func(s Setting) bool {
-		seen := l.observe(ctx, t.without(s.equal))
-		isNeeded := seen.refusal != nil && f.Rule != rules.ValuesSchema || seen.objects == nil && l.root.Model.hasSetting(s)
-		return isNeeded && (!isGuessed(s) || !l.isUsedIn(s, f.template))
+		seen := p.observe(ctx, t.without(s.equal))
+		isNeeded := seen.refusal != nil && f.Rule != rules.ValuesSchema || !seen.isRendered && p.root.Model.hasSetting(s)
+		return isNeeded && (!isGuessed(s) || !p.isUsedIn(s, f.template))
 	})
 	switch {
-	case l.isSamplesFault(t, f):
+	case p.isSamplesFault(t, f):
 		return f, false
 	case len(causes.Settings) == 0:
 		return f, true
 	case f.Rule == rules.ValuesSchema:
-		return l.explainSchemaDrift(f), true
-	case l.isForeign(f.Finding.Finding):
+		return p.explainSchemaDrift(f), true
+	case p.isForeign(f.Finding.Finding):
 		return f, false
-	case causes.has(func(s Setting) bool { return l.mayHaveCaused(s, f) }):
+	case causes.has(func(s Setting) bool { return p.mayHaveCaused(s, f) }):
 		return f, false
 	case f.Rule == rules.APIDeprecated && causes.has(func(s Setting) bool { return s.Input == KubeVersion }):
 		return f, false // the chart has an eye on the version
-	case f.Rule == rules.TemplateError && !isWrittenWrongly(f) && !l.observe(ctx, t.withFirstItems()).has(of.key):
+	case f.Rule == rules.TemplateError && !isWrittenWrongly(f) && !p.observe(ctx, t.withFirstItems()).has(of.key):
 		return f, false // only the first item has been given what the chart asks for
 	case f.Rule == rules.UnevenSetting && causes.has(func(s Setting) bool { return s.Input == Value && !symbolic.IsTrue(s.Value) }):
 		return f, false // the user has asked for the difference
 	case f.Rule == rules.ValuesShape:
 		// The default's shape is wrong only if the other shape works.
-		return f, !slices.ContainsFunc(l.ownFaults(l.observe(ctx, t)), func(other fault) bool { return other.isFatal || other.rule == rules.WrongType })
+		return f, !slices.ContainsFunc(p.ownFaults(p.observe(ctx, t)), func(other fault) bool { return other.isFatal || other.rule == rules.WrongType })
 	}
 	for _, s := range causes.Settings {
 		if s.Confidence == sample.Documented && s.feeds(f) {
-			f.Relate(l.generator.Declaration(s.Path), "the value is the example that the comments give for %s", s.Path)
+			f.Relate(p.generator.Declaration(s.Path), "the value is the example that the comments give for %s", s.Path)
 		}
 	}
-	return l.excuse(ctx, t, causes, of, f)
+	return p.demote(ctx, t, causes, of, f)
 }
 
 // isForeign is true of a finding that lies wholly in a subchart which others maintain.
-func (s *subject) isForeign(f lint.Finding) bool {
+func (s *chartUnderTest) isForeign(f lint.Finding) bool {
 	return !s.isOwn(f.At.Place.File) && !slices.ContainsFunc(f.Related, func(r lint.Related) bool { return r.At.File.IsTemplate && s.isOwn(r.At.File) })
 }
 
 // mayHaveCaused is for a setting that a finding needs, although it may not stand in the faulty field.
-func (s *subject) mayHaveCaused(own Setting, f finding) bool {
+func (s *chartUnderTest) mayHaveCaused(own Setting, f finding) bool {
 	switch {
 	case own.Purpose == sample.TemplateText:
 		return f.Rule != rules.UnexpandedTemplate
+	case own.Purpose == sample.SchemaType && !isWrittenWrongly(f):
+		return f.Rule != rules.TemplateError || strings.HasPrefix(f.Message, "error calling") && own.Value != nil
+	case own.Input == Upgrade && f.Rule == rules.TemplateError && !isWrittenWrongly(f): // whose lookup would find what the installation has made
+		return slices.ContainsFunc(f.Places(), func(at source.Place) bool { return at.File != nil && strings.Contains(at.File.Text, "lookup") })
 	case isWrittenWrongly(f):
 		standard, _ := own.Path.Get(s.generator.Defaults)
 		return f.Cause.TemplateText && f.Rejected && f.Rule != rules.APIUnavailable && isGuessed(own) && (sample.IsEmpty(own.Value) || !sample.HasShapeOf(standard, own.Value))
@@ -256,21 +225,21 @@ func isScalar(data any) bool {
 }
 
 // isUsedIn reports whether a template may do more with a setting's value than test it.
-func (s *subject) isUsedIn(own Setting, template *source.File) bool {
+func (s *chartUnderTest) isUsedIn(own Setting, template *source.File) bool {
 	usage := s.analysis.Values.Find(own.Path)
 	return usage == nil || usage.Fields() != nil ||
 		slices.ContainsFunc(usage.Sites, func(site symbolic.Site) bool { return isSameFile(site.Template, template) })
 }
 
 // isParsed reports whether a function takes a value, or one inside it, as text.
-func (s *subject) isParsed(usage *symbolic.Usage) (found bool) {
+func (s *chartUnderTest) isParsed(usage *symbolic.Usage) (found bool) {
 	found = usage.Has(symbolic.AsText)
 	usage.Walk(nil, func(_ fieldpath.Path, inner *symbolic.Usage) { found = found || inner.Has(symbolic.AsText) })
 	return found
 }
 
 // isOnlyHandedOn is true of a sample of the right shape whose entries no template looks at.
-func (s *subject) isOnlyHandedOn(own Setting) bool {
+func (s *chartUnderTest) isOnlyHandedOn(own Setting) bool {
 	usage := s.analysis.Values.Find(own.Path)
 	return own.Confidence == sample.Shaped && usage != nil && usage.Step(symbolic.Each) == nil && len(usage.Fields()) == 0
 }

@@ -56,7 +56,7 @@ spec:
 			want:  []string{"values-shape values.yaml:1 waitFor"},
 		},
 		{name: "items have the fields that are read", files: chartOf("hosts: []", strings.Replace(ingress, "HOST", ".Values.domain", 1)), want: []string{"template-error a.yaml:8 hosts"}},
-		{name: "and then lack the optional ones", files: chartOf("hosts: []", strings.Replace(ingress, "HOST", "tpl .host $", 1)), want: []string{"template-error a.yaml:8 hosts"}},
+		{name: "and then lack the optional ones", files: chartOf("hosts: []", strings.Replace(ingress, "HOST", "tpl .host $ | quote", 1)), want: []string{"template-error a.yaml:8 hosts"}},
 		{
 			name: "the second of two shapes",
 			files: chartOf("annotations: {}", configMap+`  {{- with .Values.annotations }}
@@ -82,6 +82,9 @@ func TestAGuessIsNoGround(t *testing.T) {
 		{name: "a word that becomes a key", files: chartOf("volumes: []", pod+container+"  volumes:\n  {{- range .Values.volumes }}\n    - name: {{ .name }}\n      {{ .type }}: {}\n  {{- end }}")},
 		{name: "a default that is taken away", files: chartOf("tls: {mode: a}", configMap+"data: {a: {{ .Values.tls.mode }}}\n{{- if .Values.tls }}{{ end }}")},
 		{name: "a map that the template rightly goes through", files: chartOf("env: {}", configMap+"data:\n  a: b\n  {{- range $k, $v := .Values.env }}\n  {{ $k }}: {{ quote $v }}\n  {{- end }}")},
+		{name: "a map of maps whose keys are not used", files: chartOf("ports: {}", pod+"  containers:\n    - name: a\n      image: a\n      ports: [{{ range .Values.ports }}{containerPort: {{ .port }}},{{ end }}]")},
+		{name: "a name that picks an entry", files: chartOf("{name: a, all: {a: {x: b}}}", configMap+`data: {a: {{ index .Values.all .Values.name "x" }}}`)},
+		{name: "an upgrade whose lookup finds nothing", files: chartOf("", configMap+`{{ if .Release.IsUpgrade }}data: {a: {{ (lookup "v1" "Secret" "" "a").data.a }}}{{ end }}`)},
 		{name: "a literal that meets a helper's result", files: chartOf(`class: ""`, pod+container+`{{- with .Values.class }}
   priorityClassName: {{ . }}
 {{- end }}{{ if eq (include "style" .) "false" }}{{ end }}{{ define "style" }}{{ if .Release.IsUpgrade }}true{{ end }}{{ end }}`)},
@@ -99,6 +102,7 @@ func TestProperties(t *testing.T) {
 	runScenarios(t, []scenario{
 		{name: "a value that changes nothing", files: chartOf("level: a\nretries: 3", configMap+"data: {a: {{ .Values.level }}}"), want: []string{"unread-value values.yaml:2"}},
 		{name: "one that holds an anchor", files: chartOf("base: &base a\nlevel: *base", configMap+"data: {a: {{ .Values.level }}}")},
+		{name: "one that an alias takes along", files: chartOf("web: &web {queue: a, port: b}\nworker: {<<: *web}", configMap+"data: {a: {{ .Values.web.port }}, b: {{ .Values.worker.queue }}}")},
 		{name: "false is lost", files: chartOf("fixed: true", configMap+"immutable: {{ .Values.fixed | default true }}"), want: []string{"discarded-value a.yaml:5 fixed=false"}},
 		{
 			name: "0 is lost", files: chartOf("replicas: 2", strings.Replace(workload, "spec:\n", "spec:\n  replicas: {{ .Values.replicas | default 1 }}\n", 1)),
@@ -127,6 +131,26 @@ func TestProperties(t *testing.T) {
 			name:  "the schema forbids what a template reads",
 			files: withSchema(`{"additionalProperties": false}`, chartOf("", pod+container+"{{- with .Values.class }}\n  priorityClassName: {{ . }}\n{{- end }}")),
 			want:  []string{"values-schema a.yaml:7 class"},
+		},
+		{
+			name:  "or only tests",
+			files: withSchema(`{"additionalProperties": false}`, chartOf("", configMap+"{{- if .Values.fixed }}\nimmutable: true\n{{- end }}")),
+			want:  []string{"values-schema a.yaml:5 fixed=true"},
+		},
+		{
+			name:  "the schema allows a word that the chart refuses",
+			files: withSchema(`{"properties": {"mode": {"enum": ["a", "b"]}}}`, chartOf("mode: a", configMap+`{{ if ne .Values.mode "a" }}{{ fail "no" }}{{ end }}`)),
+			want:  []string{`template-refusal a.yaml:5 mode="b"`},
+		},
+		{
+			name:  "the schema allows a type that a template fails on",
+			files: withSchema(`{"properties": {"name": {"type": ["string", "null"]}}}`, chartOf("name: a", configMap+"data: {a: {{ trunc 9 .Values.name }}}")),
+			want:  []string{"template-error a.yaml:5 name=null"},
+		},
+		{
+			name:  "a host with a wildcard",
+			files: chartOf("host: a.example.com", "apiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: a}\nspec:\n  rules:\n    - host: {{ .Values.host }}"),
+			want:  []string{`yaml-syntax a.yaml:6 host="*.example.com"`},
 		},
 		{name: "but not what it only refuses too", files: withSchema(`{"additionalProperties": false}`, chartOf("", configMap+`{{ if .Values.old }}{{ fail "gone" }}{{ end }}`))},
 	})
@@ -160,6 +184,11 @@ spec: {defaultBackend: {service: {name: {{ .Release.Name }}, port: {number: 80}}
 	runScenarios(t, []scenario{
 		{name: "a switch without its companion", files: chartOf("login:\n  enabled: false\n  # user: a", secret), want: []string{"missing-companion a.yaml:7 login.enabled=true"}},
 		{name: "a companion that the chart does not offer", files: chartOf("login: {enabled: false}", secret), want: []string{"template-error a.yaml:7 login.enabled=true"}},
+		{
+			name:  "a companion that is meant to be optional",
+			files: chartOf("login:\n  enabled: false\n  # tls:\n  #   secret: a", configMap+"{{- if .Values.login.enabled }}\ndata: {a: {{ .Values.login.tls.secret | default \"none\" }}}\n{{- end }}"),
+			want:  []string{"template-error a.yaml:6 login.enabled=true"},
+		},
 		{name: "a companion whose default breaks", files: chartOf("login: {enabled: false, user: 1}", secret), want: []string{"template-error a.yaml:7 login.enabled=true"}},
 		{
 			name:  "a null that the chart should leave out",
@@ -190,6 +219,17 @@ func TestOneCauseIsOneFinding(t *testing.T) {
 			name:  "two faults behind one switch",
 			files: chartOf("a: false", configMap+"{{- if .Values.a }}\nbogus: 1\nother: 1\n{{- end }}"),
 			want:  []string{"unknown-field a.yaml:6 a=true", "unknown-field a.yaml:7 a=true"},
+		},
+		{
+			name:  "two faults behind one sample",
+			files: chartOf("labels: {}", configMap+"{{- with .Values.labels }}\n  lables: {{ toJson . }}\nselectors: {{ toJson . }}\n{{- end }}"),
+			want:  []string{"unknown-field a.yaml:6 labels", "unknown-field a.yaml:7 labels"},
+		},
+		{
+			name: "an ignore of one place hides no other",
+			files: withFiles(chartOf("", "{{- range list \"ConfigMap\" \"Secret\" }}\n---\n{apiVersion: v1, kind: {{ . }}, metadata: {name: a, labels: {a: {{ $.Release.Name }}-a-rather-long-suffix}}}\n{{- end }}"),
+				map[string]string{"chartrig.yaml": "ignore: [{object: Secret/*, reason: known}]"}),
+			want: []string{"invalid-value a.yaml:3 release.name"},
 		},
 		{
 			name: "two faults that break one file",

@@ -52,39 +52,68 @@ func (s *search) experiments(ctx context.Context) []*experiment {
 }
 
 // planAll solves on all workers, and joins the experiments that come out the same.
-func (s *search) planAll(ctx context.Context, plans []func() *experiment) (distinct []*experiment) {
+func (s *search) planAll(ctx context.Context, plans []func() *experiment) []*experiment {
 	planned := make([]*experiment, len(plans))
-	_ = s.runner.Workers.Each(ctx, len(plans), func(i int) { // the first render notices an end
-		x := plans[i]()
-		if x == nil || s.seen[x.Model.key()] != nil && s.seen[x.Model.key()].refusal == nil {
-			return
+	_ = s.runner.Workers.Each(ctx, len(plans), func(i int) { planned[i] = plans[i]() }) // the first render notices an end
+	groups := byTrial(planned)
+	_ = s.runner.Workers.Each(ctx, len(groups), func(i int) { s.makeAcceptable(groups[i]) })
+	var distinct []*experiment
+	for _, group := range byTrial(slices.DeleteFunc(planned, func(x *experiment) bool {
+		return x != nil && x.isRefused && x.aims == nil && !x.Model.has(isSchemaWord)
+	})) {
+		first := group[0]
+		for _, x := range group[1:] {
+			if first.aims == nil || x.aims == nil {
+				first.aims = nil
+			} else {
+				first.aims = append(first.aims, x.aims...)
+			}
+			first.Constraints = union(first.Constraints, x.Constraints)
 		}
-		if avoided, isAccepted := s.avoidRefusals(x.solution); isAccepted {
-			x.solution = avoided
-		} else if x.isRefused = true; x.aims == nil {
-			return
+		if s.seen[first.Model.key()] == nil {
+			distinct = append(distinct, first)
 		}
-		planned[i] = x
-	})
-	byKey := map[string]*experiment{}
-	for _, x := range planned {
+	}
+	return distinct
+}
+
+// byTrial groups experiments, and leaves out nil.
+func byTrial(experiments []*experiment) (groups [][]*experiment) {
+	indexes := map[string]int{}
+	for _, x := range experiments {
 		if x == nil {
 			continue
 		}
-		same := byKey[x.Model.key()]
-		if same == nil {
-			byKey[x.Model.key()] = x
-			distinct = append(distinct, x)
+		key := x.Model.key()
+		if _, isKnown := indexes[key]; !isKnown {
+			indexes[key] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[indexes[key]] = append(groups[indexes[key]], x)
+	}
+	return groups
+}
+
+// makeAcceptable adds what the chart asks for to some experiments with the same settings. What suits one mostly suits all.
+func (s *chartUnderTest) makeAcceptable(group []*experiment) {
+	const mostFailures = 3
+	var accepted []*model
+	failures := 0
+	for _, x := range group {
+		if i := slices.IndexFunc(accepted, func(m *model) bool { return solution{Model: m, Constraints: x.Constraints}.Holds() }); i >= 0 {
+			x.Model = accepted[i]
 			continue
 		}
-		if same.aims == nil || x.aims == nil {
-			same.aims = nil
-		} else {
-			same.aims = append(same.aims, x.aims...)
+		if x.isRefused = true; x.aims == nil && failures >= mostFailures {
+			continue
 		}
-		same.Constraints = union(same.Constraints, x.Constraints)
+		if avoided, isAccepted := s.avoidRefusals(x.solution); isAccepted {
+			x.solution, x.isRefused = avoided, false
+			accepted = append(accepted, x.Model)
+		} else if x.aims == nil {
+			failures++
+		}
 	}
-	return distinct
 }
 
 func union(a, b []symbolic.Constraint) []symbolic.Constraint {
@@ -205,7 +234,7 @@ func (s *search) toTurn(from *model, branch symbolic.Branch, chance *rand.Rand) 
 }
 
 // branchesAround lists the arms that hold some places, the innermost first.
-func (s *subject) branchesAround(places []source.Place) (around []symbolic.Branch) {
+func (s *chartUnderTest) branchesAround(places []source.Place) (around []symbolic.Branch) {
 	for _, at := range places {
 		if at.File == nil {
 			continue

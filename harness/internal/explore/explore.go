@@ -64,17 +64,17 @@ func explore(ctx context.Context, runner *run.Runner, path string, options Optio
 		o, _ := runner.Evaluate(ctx, run.Case{Case: cases[0]})
 		return verdicts.Aggregate(ctx, o)
 	}
-	chart, err := newSubject(ctx, runner, cases)
+	chart, err := newChartUnderTest(ctx, runner, cases)
 	if err != nil {
 		return checkBase()
 	}
 	s := newSearch(chart, options)
-	s.learnSecrets(ctx)
+	s.learnSecrets(ctx, cases[0])
 	if s.run(ctx); s.needsValues {
 		return checkBase()
 	}
 	verdicts.KeepSecrets(s.base)
-	triggers := s.gather(verdicts.HideFlag)
+	triggers := s.gather(ctx, verdicts.HideFlag)
 	r, err := verdicts.Aggregate(ctx, s.base)
 	if err != nil {
 		return nil, err
@@ -87,10 +87,12 @@ func explore(ctx context.Context, runner *run.Runner, path string, options Optio
 	return r, nil
 }
 
-// learnSecrets takes only the user's values for secret. Reproducing a finding needs those that a trial makes up.
-func (s *search) learnSecrets(ctx context.Context) {
-	s.base = s.runner.NewOutcome(s.starts[0].Start)
-	in := s.runner.Render(ctx, run.Case{Case: s.base.Case}) // with no documents, the keys of the values still tell
-	s.base.LearnSecrets(ctx, in)
-	s.base.TraceSecrets(ctx, in)
+// learnSecrets takes only the values of the user's cases for secret. Reproducing a finding needs those that a trial makes up.
+func (s *search) learnSecrets(ctx context.Context, c *suite.Case) {
+	o := s.runner.NewOutcome(c)
+	if o.Secrets = s.base.Secrets; o.Secrets != nil {
+		in := s.runner.Render(ctx, run.Case{Case: c}) // with no documents, the keys of the values still tell
+		o.LearnSecrets(ctx, in)
+		o.TraceSecrets(ctx, in)
+	}
 }

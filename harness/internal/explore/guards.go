@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"slices"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/explore/sample"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/symbolic"
 )
 
@@ -19,7 +17,7 @@ const (
 )
 
 // avoidRefusals changes a solution so that no call of fail or required stops it, as far as the templates tell.
-func (s *subject) avoidRefusals(in solution) (avoided solution, isAccepted bool) {
+func (s *chartUnderTest) avoidRefusals(in solution) (avoided solution, isAccepted bool) {
 	for range 3 * mostGuardsInARow {
 		i := s.firstRefusal(in.Model)
 		if i < 0 {
@@ -61,7 +59,7 @@ type recorder struct {
 }
 
 // guardsOf leaves out the conditions that cannot be evaluated, which are also the costly ones.
-func (s *subject) guardsOf(start *model) (guards []guard) {
+func (s *chartUnderTest) guardsOf(start *model) (guards []guard) {
 	for i, site := range s.analysis.Refusals {
 		r := recorder{start, map[string][]fieldpath.Path{}}
 		if refuses, isKnown := site.When.Truth(r); isKnown {
@@ -72,7 +70,7 @@ func (s *subject) guardsOf(start *model) (guards []guard) {
 }
 
 // firstRefusal returns the index of one that a model runs into, or -1. It evaluates only those that a setting can change.
-func (s *subject) firstRefusal(m *model) int {
+func (s *chartUnderTest) firstRefusal(m *model) int {
 	for _, g := range s.guards.Get(m.Start, func() []guard { return s.guardsOf(s.startOf(m.Trial)) }) {
 		isTouched := m.has(func(own Setting) bool {
 			if own.Input != Value {
@@ -89,79 +87,6 @@ func (s *subject) firstRefusal(m *model) int {
 		}
 	}
 	return -1
-}
-
-// findRoot looks for the fewest values with which the chart renders, and reports whether there are any. A fault that
-// stops the defaults is reported, and the search then goes on from values that avoid it.
-func (s *search) findRoot(ctx context.Context) bool {
-	s.root = solution{Model: s.starts[0]}
-	first := s.renderAll(ctx, []solution{s.root})[0]
-	if first.observation == nil {
-		return false
-	}
-	s.budget.typical = first.cost
-	if first.refusal == nil {
-		s.judge(ctx, []pack{{solution: s.root}}, []rendering{first})
-		s.keepIfSound(s.root, first, true)
-		s.forgetFalseRefusals(first)
-		if first.Err == nil {
-			return true
-		}
-	}
-	found, exists := s.satisfy(ctx, s.root, first, mostGuardsInARow)
-	for _, start := range s.starts[1:min(len(s.starts), 1+waveSize)] {
-		if !exists {
-			found = solution{Model: start}
-			seen := s.observeAll(ctx, []Trial{start.Trial})[0]
-			exists = seen != nil && seen.objects != nil
-		}
-	}
-	if !exists {
-		s.needsValues = first.refusal != nil
-		return false
-	}
-	s.root = solution{Model: found.Model}
-	delete(s.seen, found.Model.key()) // its render is needed once more
-	if r := s.examine(ctx, []solution{s.root}, true)[0]; r.observation != nil {
-		s.budget.typical = r.cost
-		s.forgetFalseRefusals(r)
-	}
-	return true
-}
-
-// switchedOff returns a model without a subchart, or nil if no value switches that.
-func switchedOff(m *model, part *chart.Part) *model {
-	for _, switches := range part.Switches {
-		if len(switches) > 0 && !part.IsLibrary {
-			return m.set(switches[0], sample.Sample{Value: false, Confidence: sample.Declared})
-		}
-	}
-	return nil
-}
-
-// lightenRoot switches off the subcharts that others maintain, if they make up most of the work and nothing misses them.
-func (s *search) lightenRoot(ctx context.Context) {
-	light := s.root.Model
-	for i := range s.parts {
-		if !s.parts[i].IsOwn {
-			light = cmp.Or(switchedOff(light, &s.parts[i]), light)
-		}
-	}
-	if s.budget.typical == 1 || light == s.root.Model {
-		return
-	}
-	r := s.renderAll(ctx, []solution{{Model: light}})[0]
-	if r.observation != nil && r.Err == nil && len(s.ownFaults(r.observation)) == 0 && r.cost < s.budget.typical {
-		s.root, s.budget.typical = solution{Model: light}, r.cost
-		s.keepIfSound(s.root, r, true)
-	}
-}
-
-// forgetFalseRefusals drops those that the root runs into by the analysis, and not in fact.
-func (s *search) forgetFalseRefusals(root rendering) {
-	for i := s.firstRefusal(s.root.Model); i >= 0 && root.objects != nil; i = s.firstRefusal(s.root.Model) {
-		s.falseRefusals[i] = true
-	}
 }
 
 // satisfy tries to give the chart what it asks for, through some refusals in a row.

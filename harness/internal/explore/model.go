@@ -17,7 +17,7 @@ import (
 // A model is a trial, with the built-in objects that its templates would see. It is never changed.
 type model struct {
 	Trial
-	*subject
+	*chartUnderTest
 	// objects holds .Values, .Release and .Capabilities, and ofStart the same without the settings.
 	objects, ofStart any
 	// fixed is the value that an experiment is about, which the solver must leave alone.
@@ -35,9 +35,9 @@ var (
 )
 
 // newModel takes a trial with no settings, and the values that its case supplies.
-func (s *subject) newModel(start Trial, supplied map[string]any) *model {
+func (s *chartUnderTest) newModel(start Trial, supplied map[string]any) *model {
 	c := start.Start
-	m := &model{Trial: start, subject: s, objects: map[string]any{
+	m := &model{Trial: start, chartUnderTest: s, objects: map[string]any{
 		symbolic.Values:  sample.Overlay(s.generator.Defaults, supplied),
 		symbolic.Release: map[string]any{"Name": c.ReleaseName, "Namespace": c.Namespace, "IsUpgrade": *c.Upgrade, "IsInstall": !*c.Upgrade, "Service": "Helm"},
 	}}

@@ -16,9 +16,9 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// excuse turns a finding into a note if a maintainer would answer that the chart was set up wrongly. The causes are
+// demote turns a finding into a note if a maintainer would answer that the chart was set up wrongly. The causes are
 // those settings of the trial that bring it about.
-func (l *lab) excuse(ctx context.Context, t, causes Trial, of fault, f finding) (verdict finding, stands bool) {
+func (p *prober) demote(ctx context.Context, t, causes Trial, of fault, f finding) (verdict finding, stands bool) {
 	note := func(rule *lint.Rule, format string, args ...any) (finding, bool) {
 		f.Finding = f.withText(asNote(f.Finding.Finding, rule, fmt.Sprintf(format, args...)))
 		return f, true
@@ -35,9 +35,9 @@ func (l *lab) excuse(ctx context.Context, t, causes Trial, of fault, f finding) 
 	if isWrittenWrongly(f) {
 		return f, true
 	}
-	if off, removed := l.removal(ctx, t, causes, f); removed != nil {
+	if off, removed := p.removal(ctx, t, causes, f); removed != nil {
 		switch isComponent := slices.ContainsFunc(removed, isWorkload); {
-		case l.othersFollow(ctx, t, off, f.Cause.Absent):
+		case p.othersFollow(ctx, t, off, f.Cause.Absent):
 			return f, true
 		case len(causes.Settings) > 1:
 			return note(rules.ConflictingSettings, "%s removes what %s needs", briefly(Trial{Settings: []Setting{off}}), briefly(causes.without(off.equal)))
@@ -57,9 +57,9 @@ func (l *lab) excuse(ctx context.Context, t, causes Trial, of fault, f finding) 
 	if f.Rule == rules.MissingField && f.field.Is("array") && len(f.inputs) == 0 && causes.has(func(s Setting) bool { return s.Value == false }) {
 		return note(rules.ConflictingSettings, "%s leaves %s with no entries", brief, f.At.Path)
 	}
-	if companion, isCured := l.companionOf(ctx, t, causes, of, f); isCured && slices.Contains(companion, symbolic.Each) && causes.has(func(s Setting) bool { return companion.HasPrefix(s.Path) }) {
-		return f, (f.Rule == rules.TemplateError || f.Rule == rules.FormatLeak || f.data == "<nil>") && l.isOptionalIn(companion, f.template) // else our own entry was incomplete
-	} else if isCured {
+	if companion, isCured := p.companionOf(ctx, t, causes, of, f); isCured && slices.Contains(companion, symbolic.Each) && causes.has(func(s Setting) bool { return companion.HasPrefix(s.Path) }) {
+		return f, (f.Rule == rules.TemplateError || f.Rule == rules.FormatLeak || f.data == "<nil>") && p.isOptionalIn(companion, f.template) // else our own entry was incomplete
+	} else if isCured && !p.isMeantAsOptional(companion, f) {
 		return note(rules.MissingCompanion, "%s also needs %s", brief, spellPattern(companion))
 	}
 	// The faulty field holds another value, which the user would have to change too.
@@ -67,14 +67,21 @@ func (l *lab) excuse(ctx context.Context, t, causes Trial, of fault, f finding) 
 		causes.has(func(s Setting) bool { return s.Input == Value && !s.isSwitch() && !isNameOverride(s) }) {
 		return note(rules.ConflictingSettings, "%s does not go with the default of %s", brief, f.inputs[0])
 	}
-	if isReference && causes.has(Setting.isMadeUp) && slices.ContainsFunc(f.Related, func(r lint.Related) bool { return r.At.File.IsTemplate && !l.isOwn(r.At.File) }) {
+	if isReference && causes.has(Setting.isMadeUp) && slices.ContainsFunc(f.Related, func(r lint.Related) bool { return r.At.File.IsTemplate && !p.isOwn(r.At.File) }) {
 		return note(rules.ConflictingSettings, "%s does not reach a subchart that needs it too", brief)
 	}
 	return f, true
 }
 
+// isMeantAsOptional is true of a value that stops a template on the very line which tests it or gives it a default.
+func (s *chartUnderTest) isMeantAsOptional(path fieldpath.Path, f finding) bool {
+	return f.Rule == rules.TemplateError && slices.ContainsFunc(s.analysis.Values.Find(path).Tests, func(site symbolic.Site) bool {
+		return isSameFile(site.At.File, f.At.Place.File) && site.At.Line() == f.At.Place.Line()
+	})
+}
+
 // isOptionalIn reports whether a template takes a field of an entry to be optional, or Kubernetes does.
-func (s *subject) isOptionalIn(path fieldpath.Path, template *source.File) bool {
+func (s *chartUnderTest) isOptionalIn(path fieldpath.Path, template *source.File) bool {
 	return slices.ContainsFunc(s.analysis.Values.Find(path).Tests, func(site symbolic.Site) bool { return isSameFile(site.Template, template) }) ||
 		slices.ContainsFunc(s.generator.Samples(path), func(each sample.Sample) bool { return each.Value == nil })
 }
@@ -100,16 +107,16 @@ func isWorkload(o lint.ObjectName) bool { return slices.Contains(workloadKinds, 
 
 // removal finds a setting that takes what a reference looks for out of the release, and does not merely rename it. A
 // name such as existingSecret should be used in place of what it removes, so it counts only if that is a workload.
-func (l *lab) removal(ctx context.Context, t, causes Trial, f finding) (off Setting, removed []lint.ObjectName) {
+func (p *prober) removal(ctx context.Context, t, causes Trial, f finding) (off Setting, removed []lint.ObjectName) {
 	if !slices.Contains(referenceRules, f.Rule) {
 		return off, nil
 	}
-	remaining := l.observe(ctx, t).objects
+	remaining := p.observe(ctx, t).objects
 	count := func(objects []lint.ObjectName, kind string) int {
 		return len(slices.DeleteFunc(slices.Clone(objects), func(o lint.ObjectName) bool { return o.Kind != kind }))
 	}
 	for _, s := range causes.Settings {
-		before := l.observe(ctx, t.without(s.equal)).objects
+		before := p.observe(ctx, t.without(s.equal)).objects
 		removed = slices.DeleteFunc(slices.Clone(before), func(o lint.ObjectName) bool {
 			return slices.Contains(remaining, o) || count(remaining, o.Kind) >= count(before, o.Kind)
 		})
@@ -123,14 +130,14 @@ func (l *lab) removal(ctx context.Context, t, causes Trial, f finding) (off Sett
 
 // othersFollow reports whether some other object stops naming an object once a setting has removed that. The chart then
 // does not mean the user to bring it.
-func (l *lab) othersFollow(ctx context.Context, t Trial, off Setting, absent lint.ObjectName) bool {
-	if absent.Name == "" || isWorkload(absent) || !l.charge(2*l.budget.typical) {
+func (p *prober) othersFollow(ctx context.Context, t Trial, off Setting, absent lint.ObjectName) bool {
+	if absent.Name == "" || isWorkload(absent) || !p.charge(2*p.budget.typical) {
 		return false
 	}
 	// mentions counts, by object, the fields that hold the name under a key for that kind, such as serviceAccountName.
 	mentions := func(t Trial) map[lint.ObjectName]int {
 		counts := map[lint.ObjectName]int{}
-		for _, o := range release.Objects(l.render(ctx, t).Documents) {
+		for _, o := range release.Objects(p.render(ctx, t).Documents) {
 			name := lint.ObjectName{Kind: o.Kind, Name: o.Name}
 			counts[name] = 0
 			fieldpath.Walk(o.Data, func(path fieldpath.Path, data any) bool {
@@ -182,99 +189,3 @@ func namesSection(name string, value fieldpath.Path) bool {
 	section := withoutDashes.Replace(strings.ToLower(value.Parent().Last().Key))
 	return section != "" && strings.Contains(withoutDashes.Replace(name), section)
 }
-
-// absenceRules are those that an empty value can set off. A null that does not stop the installation is not among
-// them: the chart should leave the field out.
-var absenceRules = []*lint.Rule{
-	rules.MissingField, rules.InvalidValue, rules.TemplateError, rules.YAMLSyntax, rules.WrongType, rules.FormatLeak, rules.NullItem, rules.NullLabel, rules.NullScope,
-	rules.MissingObject, rules.MissingKey, rules.MissingPort, rules.EmptySelector,
-}
-
-// companionOf looks for an empty value whose filling cures a fault.
-func (l *lab) companionOf(ctx context.Context, t, causes Trial, of fault, f finding) (companion fieldpath.Path, isCured bool) {
-	const mostTries = 4
-	if !slices.Contains(absenceRules, f.Rule) || !causes.has(func(s Setting) bool { return s.Input == Value }) {
-		return nil, false
-	}
-	m, before := l.modelOf(t), l.observe(ctx, t)
-	objects := len(before.objects)
-	count := func(o *observation) int {
-		return len(slices.DeleteFunc(slices.Clone(o.faults), func(other fault) bool { return other.rule != of.rule || !isSameFile(other.template, of.template) }))
-	}
-	cures := func(filled *model) bool {
-		seen := l.observe(ctx, filled.Trial)
-		// A fault that comes later in the render was hidden so far.
-		goesFurther := seen.objects != nil && len(seen.objects) >= objects || objects == 0 && seen.refusal == nil && seen.faults != nil
-		return (!seen.has(of.key) && !slices.Contains(referenceRules, f.Rule) || count(seen) < count(before)) && goesFurther
-	}
-	// An object may be written only once a second value is there, as a Secret is for a key and its token.
-	for _, path := range l.emptySiblings(m, causes, f.Cause.Absent.Name != "") {
-		if filled := m.set(path, l.generator.Samples(path)[0]); filled != nil && slices.Contains(l.observe(ctx, filled.Trial).objects, f.Cause.Absent) {
-			return path, true
-		}
-	}
-	candidates, all := l.emptyValuesNear(m, causes, f), m
-	for i, path := range candidates {
-		value := l.generator.Samples(path)[0]
-		if filled := m.set(path, value); i < mostTries && filled != nil && cures(filled) {
-			return path, true
-		}
-		all = cmp.Or(all.set(path, value), all)
-	}
-	if len(candidates) > 1 && cures(all) {
-		return candidates[0], true
-	}
-	return nil, false
-}
-
-// emptySiblings lists a few empty values that lie beside the made-up causes.
-func (s *subject) emptySiblings(m *model, causes Trial, areWanted bool) (paths []fieldpath.Path) {
-	const most = 4
-	for _, own := range causes.without(func(own Setting) bool { return !areWanted || !own.isMadeUp() || len(own.Path) < 2 }).Settings {
-		for _, key := range s.analysis.Values.Find(own.Path.Parent()).Fields() {
-			if path := own.Path.Parent().Key(key); sample.IsEmpty(m.value(path)) && len(s.generator.Samples(path)) > 0 && s.generator.IsInValuesFile(path) {
-				paths = append(paths, path)
-			}
-		}
-	}
-	return paths[:min(len(paths), most)]
-}
-
-// emptyValuesNear lists the empty values that the chart offers and that the faulty template uses: on the faulty lines,
-// or anywhere if they lie beside a cause. The nearest comes first.
-func (s *subject) emptyValuesNear(m *model, causes Trial, f finding) (paths []fieldpath.Path) {
-	const most, far = 12, 1 << 20
-	distances := map[string]int{}
-	s.analysis.Values.Walk(nil, func(path fieldpath.Path, usage *symbolic.Usage) {
-		distance := 2 * far
-		for _, site := range usage.Sites {
-			for _, at := range f.Places() {
-				if isSameFile(site.At.File, at.File) {
-					distance = min(distance, linesBetween(site.At, at))
-				} else if isSameFile(site.Action.File, at.File) && linesBetween(site.Action, at) == 0 && !causes.has(Setting.isMadeUp) {
-					distance = 0
-				} else if isSameFile(site.Template, f.template) {
-					distance = min(distance, far)
-				}
-			}
-		}
-		isBeside := causes.has(func(own Setting) bool { return own.Input == Value && path.HasPrefix(own.Path.Parent()) })
-		isInside := causes.has(func(own Setting) bool { return own.Input == Value && path.HasPrefix(own.Path) })
-		if distance > far || distance > 0 && (!isBeside || f.Rule == rules.YAMLSyntax) || symbolic.IsTrue(m.value(path)) || m.value(path) == false {
-			return
-		}
-		if len(s.generator.Samples(path)) > 0 && (isInside || s.generator.IsInValuesFile(path)) && !isNameOverride(Setting{Path: path}) {
-			if !causes.has(func(own Setting) bool { return own.Input == Value && path.Parent().Equal(own.Path.Parent()) }) {
-				distance = 2*distance + 1
-			} else if distance == far {
-				distance = 2 // a sibling that a helper prints
-			}
-			distances[path.String()] = distance
-			paths = append(paths, path)
-		}
-	})
-	slices.SortStableFunc(paths, func(a, b fieldpath.Path) int { return distances[a.String()] - distances[b.String()] })
-	return paths[:min(len(paths), most)]
-}
-
-func linesBetween(a, b source.Place) int { return max(a.Line()-b.Line(), b.Line()-a.Line()) }

@@ -25,6 +25,8 @@ type observation struct {
 	faults []fault
 	// refusal is set if the chart or its schema turned the values down.
 	refusal *refusal
+	// isRendered says that all templates have run, although their text may not parse.
+	isRendered bool
 	// objects holds the kind and the name of each.
 	objects      []lint.ObjectName
 	notValidated []string
@@ -40,7 +42,9 @@ type fault struct {
 	level result.Severity
 	// template is the file whose run has it, if that is known.
 	template *source.File
-	isFatal  bool
+	// at is the place of one that lies in no document.
+	at      source.Place
+	isFatal bool
 	// isTentative says that placing it mostly withdraws it.
 	isTentative bool
 	// holdsSetting says that the faulty field holds nothing but what the trial has set.
@@ -67,7 +71,7 @@ type rendering struct {
 	reached  *engine.Coverage
 }
 
-func (s *subject) render(ctx context.Context, t Trial) (r rendering) {
+func (s *chartUnderTest) render(ctx context.Context, t Trial) (r rendering) {
 	r = rendering{observation: &observation{cost: 1}, Input: &lint.Input{}, reached: &engine.Coverage{}}
 	c := t.Case()
 	bugs := s.runner.NewOutcome(c)
@@ -93,7 +97,7 @@ func (s *subject) render(ctx context.Context, t Trial) (r rendering) {
 		return r
 	}
 	r.findings, r.notValidated = s.runner.Check(ctx, r.Input)
-	r.cost = costOf(r.Rendered)
+	r.cost, r.isRendered = costOf(r.Rendered), true
 	for _, o := range release.Objects(r.Rendered.Documents) {
 		r.objects = append(r.objects, lint.ObjectName{Kind: o.Kind, Name: o.Name})
 	}
@@ -123,7 +127,7 @@ func refusalIn(err error) *refusal {
 }
 
 func faultOf(f lint.Finding, in *lint.Input, t Trial) fault {
-	found := fault{rule: f.Rule, level: t.Start.Policy.Severity(&f), isFatal: f.IsFatal(), isTentative: f.Tentative, template: f.At.Place.File}
+	found := fault{rule: f.Rule, level: t.Start.Policy.Severity(&f), isFatal: f.IsFatal(), isTentative: f.Tentative, template: f.At.Place.File, at: f.At.Place}
 	if !f.At.InDocument {
 		what := f.Message
 		if f.At.Place.File != nil {

@@ -97,6 +97,7 @@ func TestRefusalsAreSatisfied(t *testing.T) {
 			files: withFiles(chartOf("{a: false, b: true}", bogusIf(".Values.a")), map[string]string{"templates/b.yaml": `{{ if .Values.b }}{{ include "none" . }}{{ end }}`}),
 			want:  []string{"unknown-field a.yaml:6 a=true b=false", "template-error b.yaml:1"},
 		},
+		{name: "unless nothing avoids it", files: chartOf("", `{{ include "none" . }}`), want: []string{"template-error a.yaml:1", "unexplored .:0"}},
 	})
 }
 

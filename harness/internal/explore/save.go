@@ -13,6 +13,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/safefile"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -43,6 +44,9 @@ func (s *search) save(serious []report) error {
 		config["discover"] = false
 		config["extends"] = source.Relative(filepath.Dir(store.Path(name)), cmp.Or(base.Extended, base.Config))
 	}
+	if name == configName && base.KubeVersion.Minor != snapshot.DefaultKubeMinor { // on which the defaults would run
+		config["kubeVersions"] = []any{base.KubeVersion.String()}
+	}
 	if suite.Exists(store.Path(name)) && !wasSaved(store.Path(name)) {
 		return fmt.Errorf("%s is not as explore wrote it, so it is left alone; move it away to save again", filepath.ToSlash(store.Path(name)))
 	}
@@ -58,7 +62,9 @@ func (s *search) save(serious []report) error {
 		cases, saved[t.key()] = append(cases, c), true
 	}
 	for _, r := range serious {
-		add(r.trigger, "finding-"+r.Rule.ID+"-"+fileWord(r.At.Place.File), false)
+		if r.Rule != rules.LeftoverObject { // which no single case shows
+			add(r.trigger, "finding-"+r.Rule.ID+"-"+fileWord(r.At.Place.File), false)
+		}
 	}
 	for _, t := range s.covering() {
 		add(t.Model.Trial, "coverage-"+s.nameOf(t.Model.Trial), true)
@@ -133,6 +139,11 @@ func (s *search) definitionOf(t Trial, folder string) map[string]any {
 		}
 	}
 	putIf(definition, "crds", crds, len(crds) > 0)
+	var fixtures []any
+	for _, fixture := range c.Fixtures[min(len(base.Fixtures), len(c.Fixtures)):] {
+		fixtures = append(fixtures, fixture.Data)
+	}
+	putIf(definition, "lookup", fixtures, len(fixtures) > 0)
 	return definition
 }
 

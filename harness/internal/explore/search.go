@@ -8,12 +8,14 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/coverage"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/symbolic"
+	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
 // A search explores one chart. The same options give the same outcome, however many workers there are.
 type search struct {
-	*subject
+	*chartUnderTest
 	Options
 	budget budget
 	// root is the first start, with what it takes to satisfy the chart.
@@ -53,9 +55,9 @@ type reach struct {
 	known map[string]bool
 	// whole holds the maps that were taken as a whole, and written the files that have written anything.
 	whole, written map[string]bool
-	// sound are the trials with no fault of their own that reached something new, and inSound all that they ran.
-	sound   []soundTrial
-	inSound map[engine.Block]bool
+	// clean are the trials with no fault of their own that reached something new, and inClean all that they ran.
+	clean   []cleanTrial
+	inClean map[engine.Block]bool
 }
 
 type read struct {
@@ -63,7 +65,7 @@ type read struct {
 	in   solution
 }
 
-type soundTrial struct {
+type cleanTrial struct {
 	solution
 	blocks []engine.Block
 }
@@ -71,25 +73,26 @@ type soundTrial struct {
 // waveSize is fixed, so that the order of discovery does not depend on the number of workers.
 const waveSize = 8
 
-func newSearch(s *subject, options Options) *search {
+func newSearch(s *chartUnderTest, options Options) *search {
 	return &search{
-		subject: s, Options: options, budget: budget{options.Budget, options.Budget, 1},
+		chartUnderTest: s, Options: options, budget: budget{options.Budget, options.Budget, 1},
 		seen: map[string]*observation{}, tally: coverage.New(s.chart), refusals: map[string]int{}, probed: map[string]*observation{},
 		reach: reach{
-			blocks: map[engine.Block]solution{}, inSound: map[engine.Block]bool{},
+			blocks: map[engine.Block]solution{}, inClean: map[engine.Block]bool{},
 			known: map[string]bool{}, whole: map[string]bool{}, written: map[string]bool{},
 		},
-		judgements: judgements{explained: map[string][]Trial{}, harmless: map[string]bool{}, unjudged: map[string]bool{}},
+		judgements: judgements{base: s.runner.NewOutcome(s.starts[0].Start), explained: map[string][]Trial{}, harmless: map[string]bool{}, unjudged: map[string]bool{}},
 	}
 }
 
 // run goes through the stages. The numbers are the percent of the budget that each leaves.
 func (s *search) run(ctx context.Context) {
 	if !s.findRoot(ctx) {
+		s.noteUnchecked(lint.Finding{Message: "no values were found with which the chart renders, so nothing else is checked"})
 		return
 	}
 	s.tryStarts(ctx, 85)
-	s.lightenRoot(ctx)
+	s.dropForeignSubcharts(ctx)
 	experiments := s.experiments(ctx)
 	left := s.try(ctx, experiments, 45)
 	s.try(ctx, s.experimentsOnReads(ctx), 40)
@@ -98,7 +101,7 @@ func (s *search) run(ctx context.Context) {
 	s.combine(ctx, 27)
 	s.checkDeclaredValues(ctx)
 	s.vary(ctx)
-	s.untried = len(s.try(ctx, left, 10))
+	s.untried += len(s.try(ctx, left, 10))
 	s.repeatOn(ctx, s.featureSets(ctx, experiments), experiments, 8)
 	s.repeatOn(ctx, s.otherStarts(), experiments, 5)
 	s.retryBranches(ctx, 4)
@@ -155,7 +158,7 @@ func (s *search) renderAll(ctx context.Context, solutions []solution) []renderin
 
 // costOf takes a render that has failed for a typical one, since it does not say how far it came.
 func (s *search) costOf(o *observation) int {
-	if o.objects == nil {
+	if !o.isRendered {
 		return s.budget.typical
 	}
 	return o.cost
@@ -189,49 +192,52 @@ func (s *search) ownFaults(o *observation) []fault {
 	return slices.DeleteFunc(slices.Clone(o.faults), func(f fault) bool { return f.level == result.Note || s.harmless[f.key] || root.has(f.key) })
 }
 
-// keepIfSound records a trial that would make a good case. It reports whether the trial has reached a block that no
+// keepIfClean records a trial that would make a good case. It reports whether the trial has reached a block that no
 // such trial has.
-func (s *search) keepIfSound(in solution, r rendering, always bool) (isFurther bool) {
+func (s *search) keepIfClean(in solution, r rendering, always bool) (isFurther bool) {
 	var blocks []engine.Block
 	for block := range r.reached.Ran {
 		if s.partOf[block.Path].IsOwn {
 			blocks = append(blocks, block)
-			isFurther = isFurther || !s.reach.inSound[block]
+			isFurther = isFurther || !s.reach.inClean[block]
 		}
 	}
-	if (isFurther || always) && r.Err == nil && len(s.ownFaults(r.observation)) == 0 {
-		s.reach.sound = append(s.reach.sound, soundTrial{in, blocks})
+	mayBeInvalid := in.Model.has(func(own Setting) bool {
+		return isGuessed(own) && symbolic.IsTrue(own.Value) && !s.root.Model.hasSetting(own)
+	})
+	if (isFurther || always) && !mayBeInvalid && r.Err == nil && len(s.ownFaults(r.observation)) == 0 {
+		s.reach.clean = append(s.reach.clean, cleanTrial{in, blocks})
 		for _, block := range blocks {
-			s.reach.inSound[block] = true
+			s.reach.inClean[block] = true
 		}
 	}
 	return isFurther
 }
 
-// examine renders some solutions, judges their faults, and keeps the sound ones.
-func (s *search) examine(ctx context.Context, solutions []solution, keepAll bool) (renderings []rendering) {
+// examine renders some solutions, judges their faults, and keeps the clean ones.
+func (s *search) examine(ctx context.Context, solutions []solution, keepAll bool) {
 	for wave := range slices.Chunk(solutions, waveSize) {
-		packs := make([]pack, len(wave))
+		batches := make([]batch, len(wave))
 		for i, each := range wave {
-			packs[i].solution = each
+			batches[i].solution = each
 		}
 		rendered := s.renderAll(ctx, wave)
-		s.judge(ctx, packs, rendered)
+		s.judge(ctx, batches, rendered)
 		for i, r := range rendered {
 			if r.observation != nil {
-				s.keepIfSound(wave[i], r, keepAll)
+				s.keepIfClean(wave[i], r, keepAll)
 			}
-			renderings = append(renderings, rendering{observation: r.observation})
 		}
 	}
-	return renderings
 }
 
 // tryStarts renders the chart's cases as they are.
 func (s *search) tryStarts(ctx context.Context, reserve int) {
 	var starts []solution
-	for _, start := range s.starts[1:min(len(s.starts), 1+s.budget.rendersAbove(reserve))] {
+	for _, start := range s.starts[1:min(len(s.starts), 1+max(s.budget.rendersAbove(reserve), waveSize))] {
+		s.learnSecrets(ctx, start.Start)
 		starts = append(starts, solution{Model: start})
 	}
+	s.starts, s.untried = s.starts[:1+len(starts)], len(s.starts)-1-len(starts)
 	s.examine(ctx, starts, true)
 }

@@ -86,9 +86,9 @@ func (s *search) noteOldestVersion(ctx context.Context, trials []Trial) {
 	if s.budget.isSpent() {
 		return // a render that did not happen proves nothing
 	}
-	l := s.newLab(s.budget.left)
-	placed := l.place(ctx, broken, key)
-	s.spend(l.spent)
+	p := s.newProber(s.budget.left)
+	placed := p.place(ctx, broken, key)
+	s.spend(p.spent)
 	for _, f := range placed[:min(len(placed), 1)] {
 		note := lint.Finding{
 			Rule: rules.OldestKubernetes, At: lint.Target{Place: f.At.Place},

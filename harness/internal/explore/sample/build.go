@@ -127,7 +127,7 @@ func (v *value) buildWhole(s shape, entry int) (any, Confidence) {
 	switch {
 	case v.isManifest() && s == mapping:
 		return manifest(entry), Typed
-	case hasField && (s == list || v.field.IsMap() || !v.landing.IsShared):
+	case hasField && (s == list || v.field.IsMap() || !v.destination.IsShared):
 		if data := v.ofField(v.field, v.fieldName, 0); !IsEmpty(data) {
 			return v.personal(data, entry), Typed
 		}
@@ -204,7 +204,7 @@ func (v *value) buildNumber(entry int) any {
 var placeholder = regexp.MustCompile(`[<>$*{\s]|\.\.\.`)
 
 func (v *value) buildText(entry int) (any, Confidence) {
-	if s := cmp.Or(v.shapeOfField(), shapeOf(byName(v.fieldName))); v.landing.IsBlock && s != text {
+	if s := cmp.Or(v.shapeOfField(), shapeOf(byName(v.fieldName))); v.destination.IsBlock && s != text {
 		data, confidence := v.buildWhole(cmp.Or(ifCollection(s), mapping), entry)
 		written, _ := yaml.Marshal(data) // it is decoded JSON
 		if confidence < Typed {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/symbolic"
@@ -52,8 +54,10 @@ const (
 	SchemaWord
 	// TemplateText holds an action, for a value that goes through tpl somewhere.
 	TemplateText
-	// NumericText is a string of digits, which must stay a string.
-	NumericText
+	// NeedsQuotes is a string that YAML reads as something else if it stands bare, such as one of digits.
+	NeedsQuotes
+	// SchemaType has a further type that values.schema.json allows, so the templates must run with it.
+	SchemaType
 )
 
 // A Generator makes the samples of one chart. Its paths may hold symbolic.Each. It is safe for concurrent use.
@@ -142,7 +146,7 @@ func (g *Generator) Samples(path fieldpath.Path) []Sample {
 func (g *Generator) Candidates(path fieldpath.Path, hints []any) []Sample {
 	const mostHints = 8
 	standard, _ := Get(g.Defaults, path)
-	found := slices.DeleteFunc(slices.Clone(g.Samples(path)), func(s Sample) bool { return s.Purpose == TemplateText || s.Purpose == NumericText })
+	found := slices.DeleteFunc(slices.Clone(g.Samples(path)), func(s Sample) bool { return s.Purpose > SchemaWord })
 	if IsEmpty(standard) && path.Last() != symbolic.Each && g.usage.Find(path).Has(symbolic.Tested) { // another sample may have filled it
 		found = append(found, Sample{Value: standard, Confidence: Typed})
 	}
@@ -185,15 +189,21 @@ func (g *Generator) IsInValuesFile(path fieldpath.Path) bool {
 func (g *Generator) SchemaContradictsField(path fieldpath.Path, data any) bool {
 	v := g.describe(path)
 	return v.field != nil && !v.field.IntOrString && v.shapeOfField() == shapeOf(data) && v.schemaShape() != noShape && v.schemaShape() != shapeOf(data) &&
-		(v.landing.IsEncoded || !v.usage.Has(symbolic.AsText))
+		(v.destination.IsEncoded || !v.usage.Has(symbolic.AsText))
 }
 
-// HoldsAnchor reports whether a default, or a part of it, may be used elsewhere in its file.
-func (g *Generator) HoldsAnchor(path fieldpath.Path) (found bool) {
+// IsShared reports whether an anchor or an alias may tie a default to another.
+func (g *Generator) IsShared(path fieldpath.Path) (found bool) {
 	part := g.partOf(path)
-	if node := part.Defaults.Node(path[len(part.Prefix):]); node != nil {
-		found = node.Anchor != ""
-		fieldpath.WalkNodes(node, func(_ fieldpath.Path, entry fieldpath.Entry) { found = found || entry.Value.Anchor != "" })
+	path = path[len(part.Prefix):]
+	isTied := func(node *yaml.Node) bool { return node != nil && (node.Anchor != "" || node.Kind == yaml.AliasNode) }
+	for above := path.Parent(); len(above) > 0; above = above.Parent() {
+		node := part.Defaults.Node(above)
+		found = found || isTied(node) || node != nil && slices.ContainsFunc(node.Content, func(key *yaml.Node) bool { return key.Tag == "!!merge" })
+	}
+	if node := part.Defaults.Node(path); node != nil {
+		fieldpath.WalkNodes(node, func(_ fieldpath.Path, entry fieldpath.Entry) { found = found || isTied(entry.Value) })
+		found = found || isTied(node)
 	}
 	return found
 }

@@ -62,7 +62,7 @@ func (v *value) ofField(s *schema.Schema, name string, depth int) any {
 		return withSecondEntry([]any{v.ofField(s.Step(fieldpath.Step{IsIndex: true}), strings.TrimSuffix(name, "s"), depth+1)})
 	case s.IsMap():
 		entry := v.ofField(s.Step(fieldpath.Step{Key: "any"}), "", depth+1)
-		if name == "data" && v.landing.Kind == "Secret" {
+		if name == "data" && v.destination.Kind == "Secret" {
 			entry = "c2FtcGxl"
 		}
 		return map[string]any{"sample-one": entry, "sample-two": entry}

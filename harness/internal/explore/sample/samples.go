@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/symbolic"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
 var (
@@ -16,11 +17,14 @@ var (
 	countName  = regexp.MustCompile(`(?i)(?:replicas|count|shards|nodes)$`)
 	boundName  = regexp.MustCompile(`^(?:min|max)(?:imum)?(?:[^a-z]|replicas$|count$|shards$|nodes$)`)
 	// zeroName is for the numbers that people set to 0.
-	zeroName = regexp.MustCompile(`(?i)(?:replicas|replicaCount|runAsUser|runAsGroup|fsGroup|maxSurge|backoffLimit|historyLimit|retries)$`)
+	zeroName = regexp.MustCompile(`(?i)(?:replicas|replicaCount|runAsUser|runAsGroup|fsGroup|maxSurge|backoffLimit|historyLimit|retries|gracePeriodSeconds)$`)
 	// digitsName is for the strings that may consist of digits.
-	digitsName = regexp.MustCompile(`(?i:password|^tag|^value)$|[a-z]Tag$|(?i:account)(?:Id|ID)$`)
-	ownName    = regexp.MustCompile(`(?i)(?:name|user|database|key|prefix|suffix)$`)
-	domainName = regexp.MustCompile(`(?i)domain$`)
+	digitsName  = regexp.MustCompile(`(?i:password|token|^value)$|(?:^(?:tag|version|id|build|revision)|[a-z](?:Tag|Id|ID))$|^(?:app|image)Version$`)
+	versionLike = regexp.MustCompile(`^\d[\d.]*$`)
+	// neverZeroName is for the numbers for which 0 means nothing.
+	neverZeroName = regexp.MustCompile(`(?i)threshold|period(?:Seconds)?$|timeout|interval|size|percent|utilization|weight|cpu|memory|mode|^max|^min`)
+	ownName       = regexp.MustCompile(`(?i)(?:name|user|database|key|prefix|suffix)$`)
+	domainName    = regexp.MustCompile(`(?i)domain$`)
 )
 
 var serviceTypes = []any{"ClusterIP", "NodePort", "LoadBalancer"}
@@ -39,15 +43,18 @@ func (v *value) samples() []Sample {
 		found = append(found, Sample{Value: v.standard, Confidence: Typed})
 	}
 	// An Ingress with no host takes all requests, and one with no secretName uses the controller's certificate.
-	if isEntry && v.landing.Kind == "Ingress" && v.fieldName == v.path.Last().Key && (v.fieldName == "host" || v.fieldName == "secretName") {
+	if isEntry && v.destination.Kind == "Ingress" && v.fieldName == v.path.Last().Key && (v.fieldName == "host" || v.fieldName == "secretName") {
 		found = append(found, Sample{Confidence: Typed})
 	}
 	found = append(found, v.otherKinds()...)
 	if v.usage != nil && shapeOf(v.standard) <= text && v.askedShape() <= text && len(v.usage.Words)+len(v.enum()) == 0 {
 		found = append(found, v.textProperties()...)
 	}
-	if !isEntry && !v.isOffered() && v.isHandedOn() { // where only the receiver knows which keys may stand
-		for i := range found {
+	found = append(found, v.schemaKinds()...)
+	// Only the receiver of a map knows which keys it takes, and only the user which entry a key should name.
+	isStray := !isEntry && !v.isOffered() && v.isHandedOn()
+	for i := range found {
+		if isStray || v.usage.Has(symbolic.AsKey) && found[i].Confidence < Declared {
 			found[i].Confidence = Guessed
 		}
 	}
@@ -77,7 +84,7 @@ func (v *value) words() (found []Sample) {
 	if v.usage != nil && len(found) == 0 {
 		words = slices.Clone(v.usage.Words)
 	}
-	isServiceType := v.landing.Kind == "Service" && v.fieldName == "type" || shapeOf(v.standard) == text && slices.Contains(serviceTypes, v.standard)
+	isServiceType := v.destination.Kind == "Service" && v.fieldName == "type" || shapeOf(v.standard) == text && slices.Contains(serviceTypes, v.standard)
 	switch {
 	case shapeOf(v.standard) == boolean:
 		words = []any{v.standard != true, v.standard}
@@ -113,7 +120,7 @@ func (v *value) changes() []Sample {
 		return nil
 	case isNumber && v.isPort():
 		return typed(v.port(0))
-	case isNumber && zeroName.MatchString(v.name()) && count != 0:
+	case isNumber && count != 0 && (slices.ContainsFunc(v.names()[:2], zeroName.MatchString) || v.usage.Has(symbolic.Defaulted) && !neverZeroName.MatchString(v.name())):
 		return typed(0.0)
 	case isNumber && count == 0:
 		made, _ := v.build(number, 0)
@@ -126,7 +133,7 @@ func (v *value) changes() []Sample {
 		return typed("sample.example")
 	case ownName.MatchString(v.name()) && !strings.Contains(standard, "/") && (v.field == nil || len(v.field.Enum) == 0):
 		return typed(mark(v.path))
-	case v.usage.Has(symbolic.AsScalar) && !v.lands, v.fieldName == "value":
+	case v.usage.Has(symbolic.AsScalar) && !v.hasDestination, v.fieldName == "value":
 		return []Sample{{Value: standard + "1"}}
 	}
 	return nil
@@ -145,13 +152,13 @@ func (v *value) fillings() (found []Sample) {
 	switch {
 	case asked == noShape && standard == noShape:
 		guess := v.guessedShape()
-		if (guess == boolean || v.usage != nil) && !v.usage.Has(^symbolic.Tested) { // any value would do the same
+		if (guess == boolean || v.usage != nil) && !v.usage.Has(^(symbolic.Tested | symbolic.Defaulted)) { // any value would do the same
 			return v.ofShape(boolean, Declared, Plain)
 		}
 		return v.ofShape(guess, Guessed, Plain)
 	case asked == noShape || standard == noShape || asked == standard || !asked.isCollection() && !standard.isCollection():
 		return v.ofShape(cmp.Or(standard, asked), Declared, Plain)
-	case standard == text && v.landing.IsBlock && !v.landing.IsEncoded: // YAML in a string
+	case standard == text && v.destination.IsBlock && !v.destination.IsEncoded: // YAML in a string
 		return v.ofShape(text, Declared, Plain)
 	case asked == text && v.usage.Has(symbolic.AsText): // the default says one thing and the templates another
 		return append(v.ofShape(standard, Declared, Plain), v.ofShape(asked, Declared, Plain)...)
@@ -197,7 +204,7 @@ func (v *value) otherKinds() (found []Sample) {
 		}
 		if s != noShape && s != own && s != boolean {
 			made, confidence := v.build(s, 0)
-			if s == text && own.isCollection() && !v.landing.IsBlock && !IsEmpty(v.standard) { // the same data, written as YAML
+			if s == text && own.isCollection() && !v.destination.IsBlock && !IsEmpty(v.standard) { // the same data, written as YAML
 				written, _ := yaml.Marshal(v.standard)
 				made, confidence = string(written), min(confidence, Shaped)
 			}
@@ -210,13 +217,34 @@ func (v *value) otherKinds() (found []Sample) {
 	return found
 }
 
-// textProperties tests that a string stays one, and that it is a template everywhere if it is one anywhere.
+// schemaKinds are for a value that the schema allows in several shapes, or to be null.
+func (v *value) schemaKinds() (found []Sample) {
+	own := cmp.Or(shapeOf(v.standard), v.askedShape())
+	for _, name := range manifest.List(v.schema, "type") {
+		word, _ := name.(string)
+		switch s := shapesByName[word]; {
+		case word == "null" && v.standard != nil:
+			found = append(found, Sample{nil, Typed, SchemaType})
+		case s != own && (s.isCollection() || s == text && own.isCollection()):
+			made, _ := v.build(s, 0)
+			found = append(found, Sample{made, Shaped, SchemaType})
+		}
+	}
+	return found
+}
+
+// textProperties tests that YAML reads a string as one, and that it is a template everywhere if it is one anywhere.
 func (v *value) textProperties() (found []Sample) {
 	isFreeEntry := v.path.Last() == symbolic.Each && v.usage != nil && (v.fieldName == symbolic.AnyKey || v.fieldName == "value")
-	if v.field.Is("string") && !v.landing.IsBlock && !v.landing.IsEncoded && (isFreeEntry || digitsName.MatchString(v.name())) {
-		found = append(found, Sample{"12345", Typed, NumericText})
+	standard, _ := v.standard.(string)
+	if v.field.Is("string") && !v.destination.IsBlock && !v.destination.IsEncoded {
+		if isFreeEntry || digitsName.MatchString(v.name()) || versionLike.MatchString(standard) {
+			found = append(found, Sample{"12345", Typed, NeedsQuotes})
+		} else if v.destination.Kind == "Ingress" && strings.HasPrefix(v.destination.Keys[len(v.destination.Keys)-1], "host") {
+			found = append(found, Sample{"*.example.com", Typed, NeedsQuotes})
+		}
 	}
-	if v.usage.Has(symbolic.AsTemplate) && len(v.usage.Sites) > 1 && !v.landing.IsBlock && (!v.usage.Has(symbolic.KindTested) || len(v.usage.Kinds) > 0) {
+	if v.usage.Has(symbolic.AsTemplate) && len(v.usage.Sites) > 1 && !v.destination.IsBlock && (!v.usage.Has(symbolic.KindTested) || len(v.usage.Kinds) > 0) {
 		found = append(found, Sample{"sample-{{ .Release.Name }}", Guessed, TemplateText})
 	}
 	return found

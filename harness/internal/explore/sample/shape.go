@@ -69,10 +69,10 @@ type value struct {
 	standard   any
 	isDeclared bool
 	// field is the Kubernetes field that it lands in, if that is known, and fieldName the key that it follows.
-	field     *schema.Schema
-	fieldName string
-	landing   symbolic.Landing
-	lands     bool
+	field          *schema.Schema
+	fieldName      string
+	destination    symbolic.Destination
+	hasDestination bool
 }
 
 func (g *Generator) describe(path fieldpath.Path) *value {
@@ -83,37 +83,37 @@ func (g *Generator) describe(path fieldpath.Path) *value {
 	if v.usage == nil {
 		return v
 	}
-	for _, landing := range v.usage.Landings {
-		field := g.fieldOf(landing)
-		if !v.lands || v.field == nil && field != nil || landing.IsEncoded && slices.Equal(landing.Keys, v.landing.Keys) {
-			v.field, v.landing, v.lands = field, landing, true
+	for _, destination := range v.usage.Destinations {
+		field := g.fieldOf(destination)
+		if !v.hasDestination || v.field == nil && field != nil || destination.IsEncoded && slices.Equal(destination.Keys, v.destination.Keys) {
+			v.field, v.destination, v.hasDestination = field, destination, true
 		}
 	}
-	if keys := v.landing.Keys; len(keys) > 0 && !v.landing.IsItem {
+	if keys := v.destination.Keys; len(keys) > 0 && !v.destination.IsItem {
 		v.fieldName = keys[len(keys)-1]
 	}
 	return v
 }
 
-// fieldOf looks a landing up in the cluster's schemas. An object whose kind a value decides is mostly a workload.
-func (g *Generator) fieldOf(landing symbolic.Landing) *schema.Schema {
-	kind, item := cmp.Or(landing.Kind, "Deployment"), fieldpath.Step{IsIndex: true}
+// fieldOf looks a destination up in the cluster's schemas. An object whose kind a value decides is mostly a workload.
+func (g *Generator) fieldOf(destination symbolic.Destination) *schema.Schema {
+	kind, item := cmp.Or(destination.Kind, "Deployment"), fieldpath.Step{IsIndex: true}
 	versions := g.cluster.VersionsOf(kind)
-	if len(versions) == 0 && len(landing.Keys) > 1 && landing.Keys[0] == "metadata" {
+	if len(versions) == 0 && len(destination.Keys) > 1 && destination.Keys[0] == "metadata" {
 		kind, versions = "ConfigMap", []string{"v1"}
 	}
 	for _, version := range slices.Backward(versions) {
 		field := g.cluster.Kind(version + "/" + kind).Schema()
-		for _, key := range landing.Keys {
+		for _, key := range destination.Keys {
 			if field.Is("array") {
 				field = field.Step(item)
 			}
 			field = field.Step(fieldpath.Step{Key: key})
 		}
-		if landing.IsItem {
+		if destination.IsItem {
 			field = field.Step(item)
 		}
-		if field != nil && len(landing.Keys) > 0 {
+		if field != nil && len(destination.Keys) > 0 {
 			return field
 		}
 	}
@@ -131,7 +131,7 @@ func (v *value) name() string {
 }
 
 func (v *value) isManifest() bool {
-	return v.lands && len(v.landing.Keys) == 0 && v.landing.IsBlock && !v.landing.IsShared
+	return v.hasDestination && len(v.destination.Keys) == 0 && v.destination.IsBlock && !v.destination.IsShared
 }
 
 // askedShape is the shape that the chart asks for, apart from what its default says. It is noShape if nothing tells.
@@ -139,10 +139,10 @@ func (v *value) askedShape() shape {
 	documented := cmp.Or(v.schemaShape(), shapeOf(v.example), v.readmeShape, v.shapeInCases())
 	byField := v.shapeOfField()
 	// A block among others may be indented wrongly, so its place does not outweigh a default.
-	if standard := shapeOf(v.standard); standard.isCollection() && v.landing.IsShared && byField != standard && (v.landing.IsItem || standard == shapeOf(byName(v.name()))) {
+	if standard := shapeOf(v.standard); standard.isCollection() && v.destination.IsShared && byField != standard && (v.destination.IsItem || standard == shapeOf(byName(v.name()))) {
 		byField = standard
 	}
-	if v.usage.Has(symbolic.KindTested) && len(v.usage.Kinds) == 0 && byField.isCollection() && v.landing.IsEncoded {
+	if v.usage.Has(symbolic.KindTested) && len(v.usage.Kinds) == 0 && byField.isCollection() && v.destination.IsEncoded {
 		return byField
 	} else if v.usage.Has(symbolic.KindTested) {
 		return cmp.Or(ifCollection(shapeOf(v.standard)), byField, documented)
@@ -196,28 +196,36 @@ func (v *value) shapeOfUse() shape {
 func (v *value) shapeOfRange(documented shape) shape {
 	shown := ifCollection(cmp.Or(shapeOf(v.example), v.shapeInCases()))
 	if !v.usage.Has(symbolic.Keyed | symbolic.Indexed | symbolic.Whole) {
-		return cmp.Or(shown, ifCollection(v.schemaShape()), ifCollection(shapeOf(byName(v.name()))), list)
+		return cmp.Or(shown, ifCollection(v.schemaShape()), ifCollection(shapeOf(byName(v.name()))), v.shapeOfKeyless())
 	}
-	for _, landing := range v.describe(v.path.Join(symbolic.Each)).usageLandings() {
-		if len(landing.Keys) > 0 && landing.Keys[len(landing.Keys)-1] == symbolic.AnyKey && !landing.IsItem && !v.usage.Has(symbolic.Whole) {
+	for _, destination := range v.describe(v.path.Join(symbolic.Each)).usageDestinations() {
+		if len(destination.Keys) > 0 && destination.Keys[len(destination.Keys)-1] == symbolic.AnyKey && !destination.IsItem && !v.usage.Has(symbolic.Whole) {
 			return cmp.Or(shown, ifCollection(shapeOf(v.standard)), mapping)
 		}
 	}
 	return cmp.Or(ifCollection(v.shapeOfField()), shown, ifCollection(shapeOf(v.standard)), ifCollection(documented), mapping)
 }
 
-func (v *value) usageLandings() []symbolic.Landing {
+// shapeOfKeyless allows for a map of maps, which charts use so that users can merge an entry into the defaults.
+func (v *value) shapeOfKeyless() shape {
+	if item := v.usage.Step(symbolic.Each); shapeOf(v.standard) == mapping && (item.Fields() != nil || item.Has(symbolic.Whole)) {
+		return mapping
+	}
+	return list
+}
+
+func (v *value) usageDestinations() []symbolic.Destination {
 	if v.usage == nil {
 		return nil
 	}
-	return v.usage.Landings
+	return v.usage.Destinations
 }
 
 func (v *value) shapeOfField() shape {
 	switch {
-	case v.isManifest() && v.landing.IsEncoded:
+	case v.isManifest() && v.destination.IsEncoded:
 		return mapping
-	case v.field == nil && v.standard == nil && v.landing.IsEncoded:
+	case v.field == nil && v.standard == nil && v.destination.IsEncoded:
 		return ifCollection(shapeOf(byName(v.fieldName)))
 	case v.field == nil:
 		return noShape
@@ -247,7 +255,9 @@ func (v *value) guessedShape() shape {
 		return boolean
 	case v.path.Last() != symbolic.Each && byName(v.name()) != nil:
 		return shapeOf(byName(v.name()))
-	case v.usage.Has(symbolic.Whole) && !strings.HasSuffix(v.name(), "s"):
+	case v.usage.Has(symbolic.Whole) && strings.HasSuffix(v.name(), "s") && v.path.Last() != symbolic.Each:
+		return list
+	case v.usage.Has(symbolic.Whole):
 		return mapping
 	}
 	return text

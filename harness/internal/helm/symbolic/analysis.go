@@ -65,7 +65,7 @@ func Analyze(ctx context.Context, parts []chart.Part) *Analysis {
 		enabled := enabledWhen(part)
 		for _, file := range part.Templates {
 			if body := files[file]; part.IsOwn && !part.IsLibrary && body.root != nil && !IsPartial(file) && ctx.Err() == nil {
-				w.findLandings(w.walkFile(body, topDot(part), enabled))
+				w.findDestinations(w.walkFile(body, topDot(part), enabled))
 			}
 		}
 	}

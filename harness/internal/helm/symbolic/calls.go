@@ -57,6 +57,7 @@ func (w *walker) logic(node parse.Node, name string, args []*Term) *Term {
 		}
 	case name == "default" && len(args) == 2:
 		tested, result = args[1:], choose(args[1], args[1], args[0])
+		w.use(node, args[1], Defaulted)
 	case name == "ternary" && len(args) == 3:
 		tested, result = args[2:], choose(args[2], args[0], args[1])
 		w.use(node, args[2], AsBoolean)
@@ -79,6 +80,7 @@ func (w *walker) control(node parse.Node, name string, args []*Term) *Term {
 	switch {
 	case name == "include" && len(args) == 2:
 		helper, _ := args[0].text()
+		w.use(node, args[0], AsText|AsKey)
 		return w.include(node, helper, args[1])
 	case name == "fail":
 		refuse(always)
@@ -133,7 +135,7 @@ func (w *walker) follow(node parse.Node, t *Term, keys []*Term) *Term {
 		} else if isIndex {
 			w.use(node, t, AsList)
 		} else {
-			w.use(node, key, AsScalar)
+			w.use(node, key, AsScalar|AsKey)
 			w.use(node, t, Indexed)
 		}
 		t = t.at(step)

@@ -81,7 +81,7 @@ func TestUses(t *testing.T) {
 		want           Use
 	}{
 		{"{{ if .Values.a }}{{ end }}", "a", Tested},
-		{"{{ .Values.a | default 1 | quote }}", "a", Tested | AsScalar},
+		{"{{ .Values.a | default 1 | quote }}", "a", Tested | Defaulted | AsScalar},
 		{"{{ tpl .Values.a . }}", "a", AsText | AsTemplate},
 		{"{{ add .Values.a 1 }}", "a", AsNumber},
 		{"{{ with .Values.a }}{{ toYaml . }}{{ end }}", "a", Tested | Whole},
@@ -103,7 +103,7 @@ func TestUses(t *testing.T) {
 	}
 }
 
-func TestLandings(t *testing.T) {
+func TestDestinations(t *testing.T) {
 	for _, row := range []struct{ name, template, want string }{
 		{"a field", "kind: Pod\nspec:\n  hostname: {{ quote .Values.a }}", "Pod spec.hostname"},
 		{"a part of a field", "kind: Pod\nimage: {{ .Values.a }}:1", ""},
@@ -118,7 +118,7 @@ func TestLandings(t *testing.T) {
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			got := ""
-			for _, l := range analyze(t, row.template).Values.Find(pathOf("a")).Landings {
+			for _, l := range analyze(t, row.template).Values.Find(pathOf("a")).Destinations {
 				got += l.Kind + " " + strings.Join(l.Keys, ".")
 				for i, isSet := range []bool{l.IsItem, l.IsBlock, l.IsShared} {
 					if isSet {

@@ -36,6 +36,10 @@ const (
 	Indexed
 	// KindTested says that what is done with it depends on its type.
 	KindTested
+	// AsKey is for one that names something else: an entry of a map, a helper or a file.
+	AsKey
+	// Defaulted says that the function default replaces it if it is empty.
+	Defaulted
 )
 
 // A Usage is all that templates do with one value. Its methods accept nil, which is for a value that none names.
@@ -50,8 +54,8 @@ type Usage struct {
 	// Tests are the places that only test or compare it, and Sites those that do more.
 	Tests, Sites []Site
 	// At is the first place that names it.
-	At       source.Place
-	Landings []Landing
+	At           source.Place
+	Destinations []Destination
 }
 
 // Has reports whether the value has any of some uses.
@@ -183,7 +187,7 @@ func (w *walker) useInput(node parse.Node, t, when *Term, how Use) {
 	}
 	u.uses |= how
 	sites := &u.Sites
-	if how&^(Tested|Inspected|Keyed|AsBoolean) == 0 {
+	if how&^(Tested|Inspected|Keyed|AsBoolean|Defaulted) == 0 {
 		sites = &u.Tests
 	}
 	if site, isNew := w.newSite(node, sites, when); isNew {

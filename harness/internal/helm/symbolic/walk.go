@@ -306,7 +306,7 @@ func (w *walker) method(node parse.Node, receiver *Term, name string, args []*Te
 		return w.call(node, "has", []*Term{args[0], receiver})
 	}
 	for _, arg := range args {
-		w.use(node, arg, AsText)
+		w.use(node, arg, AsText|AsKey)
 	}
 	return unknown
 }

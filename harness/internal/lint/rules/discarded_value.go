@@ -38,7 +38,9 @@ func checkDiscardedValues(p *lint.Pass) {
 }
 
 // discardIdentity is all that an untraced render knows of a discard.
-func discardIdentity(d engine.Discard) string { return fmt.Sprint(d.Kind, d.Function, d.Key, d.Field, d.Data) }
+func discardIdentity(d engine.Discard) string {
+	return fmt.Sprint(d.Kind, d.Function, d.Key, d.Field, d.Data)
+}
 
 // changedKeys lists the keys of the settings that differ from their defaults, by the engine.Summary of their data.
 var changedKeys = lint.NewCaseFact(func(p *lint.Pass) map[string][]string {

@@ -146,6 +146,15 @@ func (a *Aggregator) judgeFindings(ctx context.Context, o *run.Outcome, expected
 	return findings, anyCounts
 }
 
+// IsIgnored reports whether an ignore or the baseline sets a finding of an outcome's case aside. That counts as their use.
+func (a *Aggregator) IsIgnored(ctx context.Context, o *run.Outcome, f run.Finding) bool {
+	alone := o.Variant()
+	alone.Findings = []run.Finding{f}
+	_, _ = a.Suppressions.Baseline(a.runner.Options.BaselineOf(o.Case)) // Aggregate reports one that cannot be used
+	published, _ := a.judgeFindings(ctx, alone, expectations{})
+	return len(published) == 0 || published[0].Ignored != ""
+}
+
 func (a *Aggregator) format1Forms(ctx context.Context, c *suite.Case, f *lint.Finding) (forms []result.Finding) {
 	in := a.runner.Render(ctx, run.Case{Case: c, Scope: run.Installable})
 	if in.Err != nil {

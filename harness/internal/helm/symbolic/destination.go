@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A Landing is the field in which a value is printed, as far as the text around the action tells.
-type Landing struct {
+// A Destination is the field in which a value is printed, as far as the text around the action tells.
+type Destination struct {
 	// Kind is that of the object, or "" if a value decides it.
 	Kind string
 	// Keys lead to the field, without the steps into lists. AnyKey stands for one that an action prints.
@@ -62,16 +62,16 @@ type format struct {
 // keepsText are the functions that hand on their last argument as it is, for all that its type is concerned.
 var keepsText = []string{"quote", "squote", "toString", "tpl", "trim", "trimSuffix", "trunc", "int", "int64", "lower", "upper", "print"}
 
-func (w *walker) findLandings(output *Term) {
+func (w *walker) findDestinations(output *Term) {
 	c := &cursor{}
-	w.follows(c, output, format{})
+	w.trace(c, output, format{})
 	c.write("\n", 0)
 	if c.hasKeys {
 		w.Kinds[w.template] = c.kinds
 	}
 }
 
-func (w *walker) follows(c *cursor, t *Term, f format) {
+func (w *walker) trace(c *cursor, t *Term, f format) {
 	if c.steps++; c.steps > mostStepsInFile {
 		return
 	}
@@ -81,7 +81,7 @@ func (w *walker) follows(c *cursor, t *Term, f format) {
 			if text, isText := p.term.text(); isText {
 				c.write(text, f.indent)
 			} else {
-				w.follows(c, p.term, f)
+				w.trace(c, p.term, f)
 			}
 		}
 	case t.kind == inputTerm:
@@ -90,11 +90,11 @@ func (w *walker) follows(c *cursor, t *Term, f format) {
 		}
 		c.line += AnyKey
 	case t.kind == choiceTerm && t.alternatives <= mostAlternatives:
-		w.follows(c, t.args[1], f)
-		w.follows(c, t.args[2], f)
+		w.trace(c, t.args[1], f)
+		w.trace(c, t.args[2], f)
 	case t.kind == mergeTerm, t.isCall("concat") && f.isEncoded, t.kind == dictTerm && len(t.args) > 0:
 		for _, layer := range t.args {
-			w.follows(c, layer, f)
+			w.trace(c, layer, f)
 		}
 	case t.isCall("indent", "nindent") && len(t.args) == 2:
 		spaces, _ := t.args[0].data.(int)
@@ -107,15 +107,15 @@ func (w *walker) follows(c *cursor, t *Term, f format) {
 		}
 		f.isTrimmed = false
 		f.indent += spaces
-		w.follows(c, t.args[1], f)
+		w.trace(c, t.args[1], f)
 	case t.isCall("toYaml", "toJson") && len(t.args) == 1:
 		f.isEncoded = true
-		w.follows(c, t.args[0], f)
+		w.trace(c, t.args[0], f)
 	case t.isCall(keepsText...) && len(t.args) > 0:
 		f.isTrimmed = t.name == "trim" && t.args[0].isCall("indent", "nindent")
-		w.follows(c, t.args[len(t.args)-1], f)
+		w.trace(c, t.args[len(t.args)-1], f)
 	case t.isCall("omit") && len(t.args) > 0:
-		w.follows(c, t.args[0], f)
+		w.trace(c, t.args[0], f)
 	default:
 		c.line += AnyKey
 	}
@@ -174,7 +174,7 @@ func (c *cursor) endLine() {
 		c.keys = append(c.keys, openKey{indent: indent, isText: true})
 	}
 	if isValue && value != "" {
-		c.land(Landing{IsItem: isItem && key == "" || isBlock && parent.isList && indent > parent.dash, IsBlock: isBlock, IsShared: isBlock && !parent.isEmpty}, key == AnyKey)
+		c.record(Destination{IsItem: isItem && key == "" || isBlock && parent.isList && indent > parent.dash, IsBlock: isBlock, IsShared: isBlock && !parent.isEmpty}, key == AnyKey)
 	}
 }
 
@@ -189,22 +189,22 @@ func (c *cursor) closeKeys(indent int, isItem, isBlock bool) {
 	})
 }
 
-func (c *cursor) land(landing Landing, printsKey bool) {
-	const mostLandings = 8
-	landing.Kind = c.kind
+func (c *cursor) record(destination Destination, printsKey bool) {
+	const mostDestinations = 8
+	destination.Kind = c.kind
 	for _, key := range c.keys {
-		landing.Keys = append(landing.Keys, key.name)
+		destination.Keys = append(destination.Keys, key.name)
 	}
 	if printsKey { // which may be a value too
 		c.waiting = c.waiting[max(len(c.waiting)-1, 0):]
 	}
 	for _, p := range c.waiting {
-		landing.IsEncoded = p.isEncoded
-		isSame := func(other Landing) bool {
-			return slices.Equal(other.Keys, landing.Keys) && other.IsEncoded == landing.IsEncoded
+		destination.IsEncoded = p.isEncoded
+		isSame := func(other Destination) bool {
+			return slices.Equal(other.Keys, destination.Keys) && other.IsEncoded == destination.IsEncoded
 		}
-		if len(p.usage.Landings) < mostLandings && !slices.ContainsFunc(p.usage.Landings, isSame) {
-			p.usage.Landings = append(p.usage.Landings, landing)
+		if len(p.usage.Destinations) < mostDestinations && !slices.ContainsFunc(p.usage.Destinations, isSame) {
+			p.usage.Destinations = append(p.usage.Destinations, destination)
 		}
 	}
 }

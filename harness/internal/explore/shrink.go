@@ -13,9 +13,9 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// A lab renders the trials that it takes to judge some faults, within its own part of the budget. It only reads the
+// A prober renders the trials that it takes to judge some faults, within its own part of the budget. It only reads the
 // search, so several can work side by side.
-type lab struct {
+type prober struct {
 	*search
 	allowance, spent int
 	// isShort says that a render was left out for want of budget, so that no conclusion holds.
@@ -26,23 +26,23 @@ type lab struct {
 	lastKey string
 }
 
-func (s *search) newLab(allowance int) *lab {
-	return &lab{search: s, allowance: allowance, own: map[string]*observation{}}
+func (s *search) newProber(allowance int) *prober {
+	return &prober{search: s, allowance: allowance, own: map[string]*observation{}}
 }
 
-func (l *lab) charge(cost int) bool {
-	if l.spent+cost > l.allowance {
-		l.isShort = true
+func (p *prober) charge(cost int) bool {
+	if p.spent+cost > p.allowance {
+		p.isShort = true
 		return false
 	}
-	l.spent += cost
+	p.spent += cost
 	return true
 }
 
 // lookUp returns nil for a trial that has not been rendered.
-func (l *lab) lookUp(t Trial) *observation {
+func (p *prober) lookUp(t Trial) *observation {
 	key := t.key()
-	for _, known := range []map[string]*observation{l.seen, l.probed, l.own} {
+	for _, known := range []map[string]*observation{p.seen, p.probed, p.own} {
 		if known[key] != nil {
 			return known[key]
 		}
@@ -50,30 +50,30 @@ func (l *lab) lookUp(t Trial) *observation {
 	return nil
 }
 
-// observe returns an observation with no objects if the allowance is spent.
-func (l *lab) observe(ctx context.Context, t Trial) *observation {
-	if known := l.lookUp(t); known != nil {
+// observe returns an empty observation if the allowance is spent.
+func (p *prober) observe(ctx context.Context, t Trial) *observation {
+	if known := p.lookUp(t); known != nil {
 		return known
 	}
-	if !l.charge(l.budget.typical) {
+	if !p.charge(p.budget.typical) {
 		return &observation{}
 	}
-	seen := l.render(ctx, t).observation
-	l.spent += min(max(seen.cost-l.budget.typical, 0), l.allowance-l.spent)
-	l.own[t.key()] = seen
+	seen := p.render(ctx, t).observation
+	p.spent += min(max(seen.cost-p.budget.typical, 0), p.allowance-p.spent)
+	p.own[t.key()] = seen
 	return seen
 }
 
 // shrink removes settings from a trial for as long as a fault stays, until each that is left is needed.
-func (l *lab) shrink(ctx context.Context, t Trial, key string, likely []Trial) Trial {
-	stays := func(smaller Trial) bool { return l.observe(ctx, smaller).has(key) }
+func (p *prober) shrink(ctx context.Context, t Trial, key string, likely []Trial) Trial {
+	stays := func(smaller Trial) bool { return p.observe(ctx, smaller).has(key) }
 	if i := slices.IndexFunc(likely, stays); i >= 0 {
 		t = likely[i]
 	}
-	if plain := l.root.Model.with(t.Settings...); plain.Start != t.Start && stays(plain) {
+	if plain := p.root.Model.with(t.Settings...); plain.Start != t.Start && stays(plain) {
 		t = plain
 	}
-	for size := (len(t.Settings) + 1) / 2; size > 0 && !l.isShort; size = min(size/2, len(t.Settings)) {
+	for size := (len(t.Settings) + 1) / 2; size > 0 && !p.isShort; size = min(size/2, len(t.Settings)) {
 		for start := 0; start < len(t.Settings); {
 			smaller := t
 			smaller.Settings = slices.Delete(slices.Clone(t.Settings), start, min(start+size, len(t.Settings)))
@@ -106,18 +106,18 @@ func (f finding) withText(other lint.Finding) run.Finding {
 }
 
 // place renders a trial again, and places its findings with one key.
-func (l *lab) place(ctx context.Context, t Trial, key string) []finding {
-	if l.lastKey != t.key() {
-		if !l.charge(2 * l.budget.typical) {
+func (p *prober) place(ctx context.Context, t Trial, key string) []finding {
+	if p.lastKey != t.key() {
+		if !p.charge(2 * p.budget.typical) {
 			return nil
 		}
-		l.last, l.lastKey = l.render(ctx, t), t.key()
+		p.last, p.lastKey = p.render(ctx, t), t.key()
 	}
-	return l.placeIn(ctx, l.last, []fault{{key: key}})[key]
+	return p.placeIn(ctx, p.last, []fault{{key: key}})[key]
 }
 
 // placeIn returns, by key, what stands of the findings behind some faults.
-func (l *lab) placeIn(ctx context.Context, r rendering, faults []fault) map[string][]finding {
+func (p *prober) placeIn(ctx context.Context, r rendering, faults []fault) map[string][]finding {
 	var wanted []int
 	var targets []lint.Target
 	for i, f := range r.faults {
@@ -128,7 +128,7 @@ func (l *lab) placeIn(ctx context.Context, r rendering, faults []fault) map[stri
 	_ = r.TraceTargets(ctx, targets...) // placing each deals with a failure
 	placed := map[string][]finding{}
 	for _, i := range wanted {
-		o := l.base.Variant()
+		o := p.base.Variant()
 		func() {
 			defer o.RecoverPanic()
 			o.Findings = o.Place(ctx, r.Input, r.findings[i:i+1])

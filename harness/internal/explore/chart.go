@@ -19,8 +19,8 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
-// A subject is the chart that is explored, with all that is known of it before the first render.
-type subject struct {
+// A chartUnderTest is the chart that is explored, with all that is known of it before the first render.
+type chartUnderTest struct {
 	runner *run.Runner
 	chart  *chart.Chart
 	parts  []chart.Part
@@ -54,8 +54,8 @@ func casesOf(path string, flags suite.Settings) ([]*suite.Case, error) {
 	return append([]*suite.Case{base}, cases...), nil
 }
 
-func newSubject(ctx context.Context, runner *run.Runner, cases []*suite.Case) (s *subject, err error) {
-	s = &subject{runner: runner, partOf: map[string]*chart.Part{}, falseRefusals: map[int]bool{}}
+func newChartUnderTest(ctx context.Context, runner *run.Runner, cases []*suite.Case) (s *chartUnderTest, err error) {
+	s = &chartUnderTest{runner: runner, partOf: map[string]*chart.Part{}, falseRefusals: map[int]bool{}}
 	if s.chart, err = runner.Chart(cases[0]); err != nil {
 		return nil, err
 	}
@@ -100,7 +100,7 @@ func startKey(c *suite.Case, supplied map[string]any) string {
 }
 
 // served lists the API versions that a case's templates see, apart from those that it adds.
-func (s *subject) served(c *suite.Case) []any {
+func (s *chartUnderTest) served(c *suite.Case) []any {
 	return s.apis.Get(c.KubeVersion.Minor, func() []any {
 		if s.runner.Options.Capabilities == "helm" {
 			return asList(release.HelmAPIVersions())
@@ -114,29 +114,29 @@ func (s *subject) served(c *suite.Case) []any {
 }
 
 // isBuiltIn takes "group/version" or "group/version/Kind".
-func (s *subject) isBuiltIn(api string) bool {
+func (s *chartUnderTest) isBuiltIn(api string) bool {
 	group, _, _ := strings.Cut(api, "/")
 	return s.cluster.BuiltIn(group + "/v1")
 }
 
-func (s *subject) isGiven(path fieldpath.Path) bool {
+func (s *chartUnderTest) isGiven(path fieldpath.Path) bool {
 	data, exists := path.Get(s.flagged)
 	_, isMap := data.(map[string]any)
 	return exists && !isMap
 }
 
 // isOwn is false for a template of a subchart that comes from a chart repository.
-func (s *subject) isOwn(file *source.File) bool {
+func (s *chartUnderTest) isOwn(file *source.File) bool {
 	return file == nil || s.partOf[file.Path] == nil || s.partOf[file.Path].IsOwn
 }
 
 // isCase reports whether a trial is one that the chart's tests run already.
-func (s *subject) isCase(t Trial) bool {
+func (s *chartUnderTest) isCase(t Trial) bool {
 	return len(t.Settings) == 0 && (s.hasBaseCase || t.Start != s.starts[0].Start)
 }
 
-func (s *subject) startOf(t Trial) *model {
+func (s *chartUnderTest) startOf(t Trial) *model {
 	return s.starts[slices.IndexFunc(s.starts, func(m *model) bool { return m.Start == t.Start })]
 }
 
-func (s *subject) modelOf(t Trial) *model { return s.startOf(t).apply(t.Settings...) }
+func (s *chartUnderTest) modelOf(t Trial) *model { return s.startOf(t).apply(t.Settings...) }

@@ -9,14 +9,14 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// A pack is some experiments that share a render. None of them undoes what another needs.
-type pack struct {
+// A batch is some experiments that share a render. None of them undoes what another needs.
+type batch struct {
 	solution
 	members []*experiment
 }
 
 // join returns a solution that does what two do, if there is one.
-func (s *subject) join(a, b solution) (both solution, ok bool) {
+func (s *chartUnderTest) join(a, b solution) (both solution, ok bool) {
 	added := b.Model.without(func(own Setting) bool { return a.Model.has(own.equal) })
 	if a.Model.Start != b.Model.Start || added.has(func(own Setting) bool { return a.Model.has(own.overlaps) }) {
 		return both, false
@@ -26,8 +26,8 @@ func (s *subject) join(a, b solution) (both solution, ok bool) {
 	return both, s.versions.judges(a.Model.Trial) == s.versions.judges(b.Model.Trial) && both.Holds() && s.firstRefusal(both.Model) < 0
 }
 
-// add reports whether the pack has room for an experiment.
-func (s *subject) add(p *pack, x *experiment) bool {
+// add reports whether the batch has room for an experiment.
+func (s *chartUnderTest) add(p *batch, x *experiment) bool {
 	both, ok := x.solution, true
 	if len(p.members) > 0 {
 		if x.isRefused || p.members[0].isRefused {
@@ -41,17 +41,17 @@ func (s *subject) add(p *pack, x *experiment) bool {
 	return ok
 }
 
-// try runs experiments until only a part of the budget is left. Packs are as small as that allows, since each fault
+// try runs experiments until only a part of the budget is left. Batches are as small as that allows, since each fault
 // in a large one costs renders to pin down. It returns those that have not had their turn.
 func (s *search) try(ctx context.Context, queue []*experiment, reserve int) (left []*experiment) {
-	const largestPack, shareOfPacks = 32, 2
-	size := min(1+len(queue)*shareOfPacks/max(s.budget.rendersAbove(reserve), 1), largestPack)
-	var splits []pack
+	const largestBatch, shareOfBatches = 32, 2
+	size := min(1+len(queue)*shareOfBatches/max(s.budget.rendersAbove(reserve), 1), largestBatch)
+	var splits []batch
 	for s.budget.rendersAbove(reserve) > 0 && len(queue)+len(splits) > 0 {
 		count := min(waveSize, s.budget.rendersAbove(reserve))
 		wave := slices.Clone(splits[:min(len(splits), count)])
 		splits = splits[len(wave):]
-		var fresh []pack
+		var fresh []batch
 		fresh, queue = s.fill(queue, count-len(wave), size)
 		wave = append(wave, fresh...)
 		solutions := make([]solution, len(wave))
@@ -72,9 +72,9 @@ func (s *search) try(ctx context.Context, queue []*experiment, reserve int) (lef
 	return slices.DeleteFunc(slices.Clone(queue), s.isNeedless)
 }
 
-// fill deals experiments out to some packs in turn, since neighbours often hide each other. It returns those that are left.
-func (s *search) fill(queue []*experiment, count, size int) (packs []pack, left []*experiment) {
-	packs = make([]pack, count)
+// fill deals experiments out to some batches in turn, since neighbours often hide each other. It returns those that are left.
+func (s *search) fill(queue []*experiment, count, size int) (batches []batch, left []*experiment) {
+	batches = make([]batch, count)
 	turn, misfits := 0, 0
 	for i, x := range queue {
 		if turn >= count*size || misfits > count*size {
@@ -86,41 +86,41 @@ func (s *search) fill(queue []*experiment, count, size int) (packs []pack, left 
 		}
 		isPlaced := false
 		for offset := 0; offset < min(count, 3) && !isPlaced; offset++ {
-			isPlaced = s.add(&packs[(turn+offset)%count], x)
+			isPlaced = s.add(&batches[(turn+offset)%count], x)
 		}
 		if turn++; !isPlaced {
 			misfits++
 			left = append(left, x)
 		}
 	}
-	return slices.DeleteFunc(packs, func(p pack) bool { return p.members == nil }), left
+	return slices.DeleteFunc(batches, func(p batch) bool { return p.members == nil }), left
 }
 
 // isNeedless is true of an experiment whose blocks have run, and of one that is known not to render.
 func (s *search) isNeedless(x *experiment) bool {
 	isOpen := func(block engine.Block) bool {
 		_, hasRun := s.reach.blocks[block]
-		return !hasRun || !x.isRefused && !s.reach.inSound[block] && x.attempts == 0 && !x.Model.has(isGuessed)
+		return !hasRun || !x.isRefused && !s.reach.inClean[block] && x.attempts == 0 && !x.Model.has(isGuessed)
 	}
 	return x.aims != nil && !slices.ContainsFunc(x.aims, isOpen) || s.seen[x.Model.key()] != nil || slices.ContainsFunc(s.fatal, x.Model.includes)
 }
 
-// followUp returns what to render after a pack. One that has failed hides what its other members would have shown.
-func (s *search) followUp(p pack, r rendering) []pack {
-	isFurther := s.keepIfSound(p.solution, r, false)
+// followUp returns what to render after a batch. One that has failed hides what its other members would have shown.
+func (s *search) followUp(p batch, r rendering) []batch {
+	isFurther := s.keepIfClean(p.solution, r, false)
 	faults := s.ownFaults(r.observation)
 	isHidden := slices.ContainsFunc(faults, func(f fault) bool { return f.isFatal })
 	switch {
 	case len(p.members) > 1 && (isHidden || isFurther && len(faults) > 0):
 		return s.split(p, r, faults)
 	case r.refusal != nil && !p.members[0].isRefused:
-		return s.appease(p.members[0], r)
+		return s.retryRefused(p.members[0], r)
 	}
 	return nil
 }
 
-// split sets the members that are likely at fault apart from the others. If nothing tells, it halves the pack.
-func (s *search) split(p pack, r rendering, faults []fault) (packs []pack) {
+// split sets the members that are likely at fault apart from the others. If nothing tells, it halves the batch.
+func (s *search) split(p batch, r rendering, faults []fault) (batches []batch) {
 	members := slices.DeleteFunc(slices.Clone(p.members), func(x *experiment) bool { return slices.ContainsFunc(s.fatal, x.Model.includes) })
 	groups := [][]*experiment{members}
 	if len(members) == len(p.members) {
@@ -132,17 +132,17 @@ func (s *search) split(p pack, r rendering, faults []fault) (packs []pack) {
 		}
 	}
 	for _, group := range groups {
-		var part pack
+		var part batch
 		for _, x := range group {
 			if !s.add(&part, x) {
-				packs = append(packs, pack{x.solution, []*experiment{x}})
+				batches = append(batches, batch{x.solution, []*experiment{x}})
 			}
 		}
 		if part.members != nil {
-			packs = append(packs, part)
+			batches = append(batches, part)
 		}
 	}
-	return packs
+	return batches
 }
 
 func (s *search) isSuspect(x *experiment, r rendering, faults []fault) bool {
@@ -159,8 +159,8 @@ func (s *search) isSuspect(x *experiment, r rendering, faults []fault) bool {
 
 func isSameFile(a, b *source.File) bool { return a != nil && b != nil && a.Path == b.Path }
 
-// appease tries again an experiment that the chart has refused, with what the refusal asks for.
-func (s *search) appease(x *experiment, r rendering) (packs []pack) {
+// retryRefused tries again an experiment that the chart has refused, with what the refusal asks for.
+func (s *search) retryRefused(x *experiment, r rendering) (batches []batch) {
 	const mostTries, mostAttempts = 3, 2
 	if s.refusals[r.refusal.message]++; s.refusals[r.refusal.message] > mostTries || x.attempts >= mostAttempts {
 		return nil
@@ -168,7 +168,7 @@ func (s *search) appease(x *experiment, r rendering) (packs []pack) {
 	attempts := s.attemptsAt(x.solution, r)
 	for _, attempt := range attempts[:min(len(attempts), mostTries)] {
 		next := &experiment{solution: attempt, template: x.template, aims: x.aims, attempts: x.attempts + 1}
-		packs = append(packs, pack{attempt, []*experiment{next}})
+		batches = append(batches, batch{attempt, []*experiment{next}})
 	}
-	return packs
+	return batches
 }
