@@ -81,7 +81,7 @@ func (s *search) fill(queue []*experiment, count, size int) (batches []batch, le
 			left = append(left, queue[i:]...)
 			break
 		}
-		if s.isNeedless(x) {
+		if x.solution = s.withCompanions(x.solution); s.isNeedless(x) {
 			continue
 		}
 		isPlaced := false
@@ -108,13 +108,17 @@ func (s *search) isNeedless(x *experiment) bool {
 // followUp returns what to render after a batch. One that has failed hides what its other members would have shown.
 func (s *search) followUp(p batch, r rendering) []batch {
 	isFurther := s.keepIfClean(p.solution, r, false)
-	faults := s.ownFaults(r.observation)
+	faults := s.unreportedFaults(r.observation)
 	isHidden := slices.ContainsFunc(faults, func(f fault) bool { return f.isFatal })
 	switch {
 	case len(p.members) > 1 && (isHidden || isFurther && len(faults) > 0):
 		return s.split(p, r, faults)
 	case r.refusal != nil && !p.members[0].isRefused:
 		return s.retryRefused(p.members[0], r)
+	case isHidden || isFurther && len(faults) > 0:
+		x := p.members[0]
+		x.solution = s.withCompanions(x.solution)
+		return []batch{{x.solution, p.members}} // which is not rendered again if it is the same
 	}
 	return nil
 }
@@ -134,6 +138,7 @@ func (s *search) split(p batch, r rendering, faults []fault) (batches []batch) {
 	for _, group := range groups {
 		var part batch
 		for _, x := range group {
+			x.solution = s.withCompanions(x.solution)
 			if !s.add(&part, x) {
 				batches = append(batches, batch{x.solution, []*experiment{x}})
 			}

@@ -94,7 +94,13 @@ var causesByRule = map[*lint.Rule]func(r report, trigger Trial) []any{
 		return []any{trigger, r.Cause.Absent}
 	},
 	rules.APIUnavailable: inObject(func(r report) any { return r.At.Object.Type() }),
-	rules.DuplicateKey:   inObject(func(r report) any { return causeKey(r.At.Object, r.At.Path.Parent()) }),
+	rules.UnevenSetting: func(r report, trigger Trial) []any {
+		if r.At.Object == nil || trigger.has(Setting.isMadeUp) {
+			return nil
+		}
+		return []any{r.At.Object.Kind, r.At.Path}
+	},
+	rules.DuplicateKey: inObject(func(r report) any { return causeKey(r.At.Object, r.At.Path.Parent()) }),
 	rules.MissingField: inObject(func(r report) any {
 		item := slices.IndexFunc(r.At.Path, func(step fieldpath.Step) bool { return step.IsIndex })
 		if item < 0 {

@@ -20,6 +20,26 @@ var absenceRules = []*lint.Rule{
 	rules.MissingObject, rules.MissingKey, rules.MissingPort, rules.EmptySelector,
 }
 
+// companions are the settings that have cured the fault of some others.
+type companions struct {
+	of       Trial
+	settings []Setting
+}
+
+// withCompanions adds to a solution what its settings are known to need.
+func (s *search) withCompanions(in solution) solution {
+	for _, known := range s.companions {
+		added := Trial{Settings: known.settings}.without(func(own Setting) bool { return in.Model.has(own.overlaps) })
+		if !in.Model.includes(known.of) || len(added.Settings) == 0 {
+			continue
+		}
+		if next := (solution{Model: in.Model.apply(added.Settings...), Constraints: in.Constraints}); next.Holds() {
+			in = next
+		}
+	}
+	return in
+}
+
 // companionOf looks for an empty value whose filling cures a fault.
 func (p *prober) companionOf(ctx context.Context, t, causes Trial, of fault, f finding) (companion fieldpath.Path, isCured bool) {
 	const mostTries = 4
@@ -35,7 +55,11 @@ func (p *prober) companionOf(ctx context.Context, t, causes Trial, of fault, f f
 		seen := p.observe(ctx, filled.Trial)
 		// A fault that comes later in the render was hidden so far.
 		goesFurther := seen.isRendered && len(seen.objects) >= objects || !before.isRendered && seen.refusal == nil && seen.faults != nil
-		return (!seen.has(of.key) && !slices.Contains(referenceRules, f.Rule) || count(seen) < count(before)) && goesFurther
+		isCured := (!seen.has(of.key) && !slices.Contains(referenceRules, f.Rule) || count(seen) < count(before)) && goesFurther
+		if isCured {
+			p.companions = append(p.companions, companions{t, filled.without(t.hasSetting).Settings})
+		}
+		return isCured
 	}
 	// An object may be written only once a second value is there, as a Secret is for a key and its token.
 	for _, path := range p.emptySiblings(m, causes, f.Cause.Absent.Name != "") {

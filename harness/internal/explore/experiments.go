@@ -198,7 +198,8 @@ func (s *search) retryBranches(ctx context.Context, reserve int) {
 	for round := 0; round < mostRounds && s.budget.rendersAbove(reserve) > 0; round++ {
 		var plans []func() *experiment
 		for i, branch := range s.analysis.Branches {
-			if _, hasRun := s.reach.blocks[branch.Block]; hasRun || !s.partOf[branch.Block.Path].IsOwn {
+			// A block that only a faulty trial has run gets one more try, since no saved case would reach it.
+			if _, hasRun := s.reach.blocks[branch.Block]; hasRun && (round != 1 || s.reach.inClean[branch.Block]) || !s.partOf[branch.Block.Path].IsOwn {
 				continue
 			}
 			chance := rand.New(rand.NewPCG(s.Seed, uint64(i*s.budget.total+s.budget.left+round)))

@@ -143,7 +143,7 @@ func faultOf(f lint.Finding, in *lint.Input, t Trial) fault {
 	found.template = in.Documents[f.At.Document].Output.Template.File
 	found.key = fmt.Sprint(f.Rule.ID, f.Level(), found.template.Path)
 	if o := f.At.Object; o != nil {
-		found.key += o.Kind + stablePath(o.Data, f.At.Path, t)
+		found.key += o.Kind + stablePath(o.Data, f.At.Path, in)
 		data, _ := f.At.Path.Get(o.Data)
 		found.holdsSetting = !sample.IsEmpty(data) && t.has(func(s Setting) bool { return s.isMadeUp() && strings.Contains(s.spelt, sample.JSON(data)) })
 	} else if !f.Fatal {
@@ -153,8 +153,10 @@ func faultOf(f lint.Finding, in *lint.Input, t Trial) fault {
 }
 
 // stablePath spells a path with the names of list items in place of their indexes, since other settings move those.
-// A name that a trial has made up is left out.
-func stablePath(data any, path fieldpath.Path, t Trial) string {
+// It leaves out the names and keys that depend on the trial.
+func stablePath(data any, path fieldpath.Path, in *lint.Input) string {
+	const releaseStart = 12 // trunc may cut the rest
+	release := in.Target.Name[:min(len(in.Target.Name), releaseStart)]
 	var spelt strings.Builder
 	for _, step := range path {
 		data, _ = step.Into(data)
@@ -162,7 +164,7 @@ func stablePath(data any, path fieldpath.Path, t Trial) string {
 		if step.IsIndex {
 			name = manifest.Text(data, "name")
 		}
-		if !step.IsIndex && !strings.Contains(name, "sample-") || !t.has(func(s Setting) bool { return s.isMadeUp() && strings.Contains(s.spelt, `"`+name+`"`) }) {
+		if !sample.HasMark(name) && !strings.Contains(name, release) {
 			spelt.WriteString(name)
 		}
 		spelt.WriteByte('/')

@@ -81,7 +81,7 @@ func newSearch(s *chartUnderTest, options Options) *search {
 			blocks: map[engine.Block]solution{}, inClean: map[engine.Block]bool{},
 			known: map[string]bool{}, whole: map[string]bool{}, written: map[string]bool{},
 		},
-		judgements: judgements{base: s.runner.NewOutcome(s.starts[0].Start), explained: map[string][]Trial{}, harmless: map[string]bool{}, unjudged: map[string]bool{}},
+		judgements: judgements{base: s.runner.NewOutcome(s.starts[0].Start), explained: map[string][]Trial{}, harmless: map[string]bool{}, reported: map[string]bool{}, unjudged: map[string]bool{}},
 	}
 }
 
@@ -192,6 +192,11 @@ func (s *search) ownFaults(o *observation) []fault {
 	return slices.DeleteFunc(slices.Clone(o.faults), func(f fault) bool { return f.level == result.Note || s.harmless[f.key] || root.has(f.key) })
 }
 
+// unreportedFaults are the faults that would fail a trial as a case, even with every warning of the chart mended.
+func (s *search) unreportedFaults(o *observation) []fault {
+	return slices.DeleteFunc(s.ownFaults(o), func(f fault) bool { return s.reported[f.key] && f.level == result.Warning })
+}
+
 // keepIfClean records a trial that would make a good case. It reports whether the trial has reached a block that no
 // such trial has.
 func (s *search) keepIfClean(in solution, r rendering, always bool) (isFurther bool) {
@@ -205,7 +210,7 @@ func (s *search) keepIfClean(in solution, r rendering, always bool) (isFurther b
 	mayBeInvalid := in.Model.has(func(own Setting) bool {
 		return isGuessed(own) && symbolic.IsTrue(own.Value) && !s.root.Model.hasSetting(own)
 	})
-	if (isFurther || always) && !mayBeInvalid && r.Err == nil && len(s.ownFaults(r.observation)) == 0 {
+	if (isFurther || always) && !mayBeInvalid && r.Err == nil && len(s.unreportedFaults(r.observation)) == 0 {
 		s.reach.clean = append(s.reach.clean, cleanTrial{in, blocks})
 		for _, block := range blocks {
 			s.reach.inClean[block] = true

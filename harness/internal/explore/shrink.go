@@ -19,8 +19,9 @@ type prober struct {
 	*search
 	allowance, spent int
 	// isShort says that a render was left out for want of budget, so that no conclusion holds.
-	isShort bool
-	own     map[string]*observation
+	isShort    bool
+	own        map[string]*observation
+	companions []companions
 	// last is the render that was last placed, since one setting often has several faults.
 	last    rendering
 	lastKey string

@@ -22,6 +22,9 @@ type judgements struct {
 	breaking, fatal []Trial
 	// harmless holds the candidates that their rules have withdrawn, and unjudged the faults that the budget was too short for.
 	harmless, unjudged map[string]bool
+	// reported holds the faults that stand as findings.
+	reported   map[string]bool
+	companions []companions
 	// needsValues says that the chart has refused all values.
 	needsValues bool
 }
@@ -40,10 +43,10 @@ type triage struct {
 	*prober
 	open []fault
 
-	reports   []report
-	explained map[string]Trial
-	fatal     []Trial
-	harmless  []string
+	reports            []report
+	explained          map[string]Trial
+	fatal              []Trial
+	harmless, reported []string
 }
 
 // judge decides, for each fault of some renders that is new, whether the chart is to blame.
@@ -126,6 +129,10 @@ func (s *search) runTriages(ctx context.Context, triages []*triage) {
 		for _, key := range job.harmless {
 			s.harmless[key] = true
 		}
+		for _, key := range job.reported {
+			s.reported[key] = true
+		}
+		s.companions = append(s.companions, job.prober.companions...)
 		for _, f := range job.open {
 			if cause := job.explained[f.key]; f.isFatal && len(cause.Settings) > 0 {
 				s.breaking = append(s.breaking, cause)
@@ -161,6 +168,7 @@ func (job *triage) run(ctx context.Context) {
 		case len(t.Settings) == 0:
 			job.explained[f.key] = t
 			job.keep(t, placed[f.key])
+			job.reported = append(job.reported, f.key)
 		case isHarmless:
 			job.explained[f.key] = t
 			job.keep(t, slices.DeleteFunc(suspects, func(each finding) bool { return t.has(isGuessed) || t.holdsSample(each) }))
@@ -193,8 +201,12 @@ func (job *triage) pinDown(ctx context.Context, f fault, placed finding, isSuspe
 	}
 	job.explained[f.key] = least
 	job.keep(least, verdicts)
+	isNote := slices.ContainsFunc(verdicts, func(each finding) bool { return each.Level() == result.Note })
+	if len(verdicts) > 0 && !isNote {
+		job.reported = append(job.reported, f.key)
+	}
 	// A fault that a further value cures does not rule its settings out.
-	if f.isFatal && len(least.Settings) > 0 && !slices.ContainsFunc(verdicts, func(each finding) bool { return each.Level() == result.Note }) {
+	if f.isFatal && len(least.Settings) > 0 && !isNote {
 		job.fatal = append(job.fatal, least)
 	}
 }

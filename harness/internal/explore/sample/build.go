@@ -29,7 +29,10 @@ func hashOf(path fieldpath.Path) uint32 {
 // mark is a valid name that no other path gets.
 func mark(path fieldpath.Path) string { return fmt.Sprintf("sample-%04x", hashOf(path)>>16) }
 
-var anyMark = regexp.MustCompile(`sample-[0-9a-f]{4}`)
+var anyMark = regexp.MustCompile(`sample-[0-9a-f]{4}|SAMPLE_[0-9A-F]{4}`)
+
+// HasMark reports whether a text holds a word that was made up.
+func HasMark(text string) bool { return anyMark.MatchString(text) }
 
 // ShareMark reports whether two texts hold a word that was made up for the same value.
 func ShareMark(a, b string) bool {

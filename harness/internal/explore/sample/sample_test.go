@@ -30,7 +30,7 @@ func TestSamples(t *testing.T) {
 		want                   []string
 	}{
 		{name: "a switch", values: "a: true", want: []string{"declared false", "declared true"}},
-		{name: "a value that is only tested", template: "{{ if .Values.a }}{{ end }}", want: []string{"declared true", "declared false"}},
+		{name: "a value that is only tested", template: "{{ if .Values.a }}{{ end }}", want: []string{"declared true"}},
 		{name: "words", values: "a: x", template: `{{ if eq .Values.a "y" }}{{ end }}`, want: []string{`declared "y"`}},
 		{name: "the schema's words", values: "a: x", files: map[string]string{"values.schema.json": `{"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"enum": ["x", "z"]}}}`}, want: []string{`declared "x"`, `declared "z"`}},
 		{name: "a path is changed", values: "a: /data", template: "{{ .Values.a }}", want: []string{`typed "/S"`}},

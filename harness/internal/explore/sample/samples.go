@@ -170,8 +170,11 @@ func (v *value) fillings() (found []Sample) {
 
 // ofShape makes the samples of one shape, which are no surer than that is.
 func (v *value) ofShape(s shape, most Confidence, purpose Purpose) (found []Sample) {
-	if s == boolean {
+	// Mostly false is the same as not set, and only a fallback, a field or the example can tell otherwise.
+	if s == boolean && (v.usage.Has(symbolic.Defaulted|symbolic.KindTested|symbolic.Inspected) || v.field != nil || v.example == true) {
 		return []Sample{{true, most, purpose}, {false, most, purpose}}
+	} else if s == boolean {
+		return []Sample{{true, most, purpose}}
 	}
 	made, confidence := v.build(s, 0)
 	if s == number && v.schemaShape() == text { // a schema that is made from the default "" takes only this
