@@ -92,8 +92,10 @@ func (b *budget) checkCall(node parse.Node, f *function, args []value) {
 	size := 0
 	for i, argument := range args {
 		switch {
-		case f.name == "dict" && i%2 == 0: // turns its keys into text
-			b.sizeOf(node, f.name, argument.data)
+		case f.name == "dict" && i%2 == 0: // turns its keys into text, which for the whole context means each byte of each file
+			if key := b.sizeOf(node, f.name, argument.data); !isScalar(argument.data) {
+				b.charge(node, cost{steps: key >> 6})
+			}
 		case f.ignoresSize || i == 0 && (f.name == "slice" || f.name == "mustSlice"):
 		default:
 			size += b.sizeOf(node, f.name, argument.data)

@@ -88,6 +88,19 @@ func TestLimitsLeaveRealUseAlone(t *testing.T) {
 	}
 }
 
+func TestAKeyThatIsTurnedIntoTextCountsAsWork(t *testing.T) {
+	steps := func(template string) int {
+		result, err := execute(t.Context(), newSet(t, map[string]string{"a.yaml": template}), map[string]any{}, false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result.Steps
+	}
+	if asKey, asValue := steps(`{{ $_ := dict (until 100000) 1 }}`), steps(`{{ $_ := dict 1 (until 100000) }}`); asKey < asValue+10_000 {
+		t.Errorf("a long list costs %d steps as a key, and %d as a value", asKey, asValue)
+	}
+}
+
 func TestTemplatesReachNoEnvironmentAndNoNetwork(t *testing.T) {
 	t.Setenv("CHARTRIG_TEST_SECRET", "hidden")
 	for template, want := range map[string]string{

@@ -18,7 +18,8 @@ var FormatLeak = &lint.Rule{
 	ID: "format-leak", Severity: result.Error,
 	Summary: "Go's own notation for a value ends up in the output",
 	Doc: "This covers %!s(<nil>), map[…], [a b], <nil> and 1e+06, also inside config files, base64 data and generated certificates. " +
-		"The template must really have formatted such a value, so the same text in a script or a dashboard is left alone.",
+		"The template must really have formatted such a value, so the same text in a script or a dashboard is left alone. " +
+		"So is a list that a script pipes to tr, sed, awk or cut.",
 	Example: example("format-leak"),
 	Needs:   lint.NeedsObjects,
 	Release: checkLeaks,
@@ -27,6 +28,9 @@ var FormatLeak = &lint.Rule{
 }
 
 var badFormat = regexp.MustCompile(`%!(?:\w?\([^()]*\)|\w?\(.*)`)
+
+// pipedToEditor follows a list that a script takes apart itself, as in echo '[a b]' | tr -d '[]'.
+var pipedToEditor = regexp.MustCompile(`^["']? *\| *(?:tr|sed|awk|cut) `)
 
 var leakHints = map[engine.EventKind]string{
 	engine.BadFormat: "printf's verbs do not fit its arguments. Check that each value is set, and use %v or toString for numbers.",
@@ -115,6 +119,9 @@ var leaks = lint.NewCaseFact(func(p *lint.Pass) leakSet {
 })
 
 func holdsLeak(t text, event engine.Event, printed string) bool {
+	if _, rest, _ := strings.Cut(t.text, printed); event.Kind == engine.GoList && pipedToEditor.MatchString(rest) {
+		return false
+	}
 	// Printed bare, [a b] is a list to YAML, with one item.
 	return strings.Contains(t.text, printed) ||
 		event.Kind == engine.GoList && t.path.Last().IsIndex && t.text == printed[1:len(printed)-1]
