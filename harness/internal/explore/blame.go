@@ -10,6 +10,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/symbolic"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -164,7 +165,7 @@ func (p *prober) verdictOn(ctx context.Context, t Trial, of fault, f finding) (v
 		return f, false // the user has asked for the difference
 	case f.Rule == rules.ValuesShape:
 		// The default's shape is wrong only if the other shape works.
-		return f, !slices.ContainsFunc(p.ownFaults(p.observe(ctx, t)), func(other fault) bool { return other.isFatal || other.rule == rules.WrongType })
+		return f, !slices.ContainsFunc(p.ownFaults(p.observe(ctx, t)), func(other fault) bool { return other.level == result.Error })
 	}
 	for _, s := range causes.Settings {
 		if s.Confidence == sample.Documented && s.feeds(f) {

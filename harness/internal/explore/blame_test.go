@@ -83,6 +83,7 @@ func TestAGuessIsNoGround(t *testing.T) {
 		{name: "a default that is taken away", files: chartOf("tls: {mode: a}", configMap+"data: {a: {{ .Values.tls.mode }}}\n{{- if .Values.tls }}{{ end }}")},
 		{name: "a map that the template rightly goes through", files: chartOf("env: {}", configMap+"data:\n  a: b\n  {{- range $k, $v := .Values.env }}\n  {{ $k }}: {{ quote $v }}\n  {{- end }}")},
 		{name: "a map of maps whose keys are not used", files: chartOf("ports: {}", pod+"  containers:\n    - name: a\n      image: a\n      ports: [{{ range .Values.ports }}{containerPort: {{ .port }}},{{ end }}]")},
+		{name: "an item below a dash of its own", files: chartOf("ports: []", "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  clusterIP: None\n  ports:\n  {{- range .Values.ports }}\n    - {{- toYaml . | nindent 6 }}\n  {{- end }}")},
 		{name: "a name that picks an entry", files: chartOf("{name: a, all: {a: {x: b}}}", configMap+`data: {a: {{ index .Values.all .Values.name "x" }}}`)},
 		{name: "an upgrade whose lookup finds nothing", files: chartOf("", configMap+`{{ if .Release.IsUpgrade }}data: {a: {{ (lookup "v1" "Secret" "" "a").data.a }}}{{ end }}`)},
 		{name: "a literal that meets a helper's result", files: chartOf(`class: ""`, pod+container+`{{- with .Values.class }}

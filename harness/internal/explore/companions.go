@@ -101,11 +101,12 @@ func (s *chartUnderTest) emptyValuesNear(m *model, causes Trial, f finding) (pat
 	distances := map[string]int{}
 	s.analysis.Values.Walk(nil, func(path fieldpath.Path, usage *symbolic.Usage) {
 		distance := 2 * far
+		isSibling := causes.has(func(own Setting) bool { return own.Input == Value && path.Parent().Equal(own.Path.Parent()) })
 		for _, site := range usage.Sites {
 			for _, at := range f.Places() {
 				if isSameFile(site.At.File, at.File) {
 					distance = min(distance, linesBetween(site.At, at))
-				} else if isSameFile(site.Action.File, at.File) && linesBetween(site.Action, at) == 0 && !causes.has(Setting.isMadeUp) {
+				} else if isSameFile(site.Action.File, at.File) && linesBetween(site.Action, at) == 0 && (isSibling || !causes.has(Setting.isMadeUp)) {
 					distance = 0
 				} else if isSameFile(site.Template, f.template) {
 					distance = min(distance, far)
@@ -119,7 +120,7 @@ func (s *chartUnderTest) emptyValuesNear(m *model, causes Trial, f finding) (pat
 			return
 		}
 		if len(s.generator.Samples(path)) > 0 && (isInside || s.generator.IsInValuesFile(path)) && !isNameOverride(Setting{Path: path}) {
-			if !causes.has(func(own Setting) bool { return own.Input == Value && path.Parent().Equal(own.Path.Parent()) }) {
+			if !isSibling {
 				distance = 2*distance + 1
 			} else if distance == far {
 				distance = 2 // a sibling that a helper prints

@@ -27,6 +27,14 @@ func (s *search) gather(ctx context.Context, hide verdict.FlagMask) (serious []r
 			r.Severity = result.Note // no commit to this repository mends it
 		}
 	}
+	// A field that is misspelt or misplaced is missing too.
+	all := slices.Clone(s.reports)
+	s.reports = slices.DeleteFunc(s.reports, func(r report) bool {
+		return r.Rule == rules.MissingField && r.At.Object != nil && len(r.trigger.Settings) > 0 && slices.ContainsFunc(all, func(other report) bool {
+			return other.Rule == rules.UnknownField && other.At.Object != nil && other.At.Object.ID() == r.At.Object.ID() &&
+				other.trigger.String() == r.trigger.String() && other.At.Path.Parent().Equal(r.At.Path.Parent())
+		})
+	})
 	slices.SortStableFunc(s.reports, func(a, b report) int {
 		return cmp.Or(slices.Index(severities, a.Level())-slices.Index(severities, b.Level()), len(a.trigger.Settings)-len(b.trigger.Settings))
 	})

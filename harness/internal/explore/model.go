@@ -148,7 +148,7 @@ func (m *model) set(pattern fieldpath.Path, s sample.Sample) *model {
 		if standard, _ := valuesPath.Join(path...).Get(m.ofStart); s.Value == nil && !path.Last().IsIndex && (standard == nil || slices.Contains(pattern, symbolic.Each)) {
 			s.Value = leftOut
 		}
-		if path.Last().IsIndex && isScalar(data) != isScalar(s.Value) {
+		if path.Last().IsIndex && (isScalar(data) != isScalar(s.Value) || !sample.HasShapeOf(data, s.Value) && s.Value != nil) {
 			if usage := m.analysis.Values.Find(pattern); usage == nil || usage.Kinds == nil { // else the list may be mixed
 				s.Confidence = sample.Guessed
 			}

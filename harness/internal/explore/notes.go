@@ -48,6 +48,9 @@ func (p *prober) demote(ctx context.Context, t, causes Trial, of fault, f findin
 		}
 		return f, true
 	}
+	if f.Rule == rules.DiscardedValue && len(causes.Settings) > 1 && causes.has(func(s Setting) bool { return s.feeds(f) && s.Text() != "" }) {
+		return note(rules.ConflictingSettings, "%s has no effect with %s", f.Cause.Value, briefly(causes.without(func(s Setting) bool { return s.feeds(f) })))
+	}
 	if f.Rule == rules.DuplicateObject && len(causes.Settings) > 1 && !causes.has(func(s Setting) bool { return s.Input != Value || isNameOverride(s) }) {
 		return note(rules.ConflictingSettings, "%s writes %s twice", brief, f.At.Object)
 	}

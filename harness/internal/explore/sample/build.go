@@ -126,7 +126,7 @@ func (v *value) buildWhole(s shape, entry int) (any, Confidence) {
 	manifest := func(entry int) any {
 		return map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": mark(v.path) + "-" + entryNames[entry]}}
 	}
-	hasField := v.shapeOfField() == s && v.field != nil
+	hasField := v.shapeOfField() == s && v.field != nil && (!v.destination.IsShared || v.suitsName(v.field))
 	switch {
 	case v.isManifest() && s == mapping:
 		return manifest(entry), Typed
@@ -148,7 +148,7 @@ func (v *value) buildWhole(s shape, entry int) (any, Confidence) {
 
 // known returns the sample of a shape that the value's name stands for, or nil.
 func (v *value) known(s shape, entry int) any {
-	for _, name := range []string{v.fieldName, v.name()} {
+	for _, name := range []string{v.name(), v.fieldName} {
 		for _, known := range allByName(name) {
 			if items, _ := known.([]any); name == v.name() && v.path.Last() == symbolic.Each {
 				if known = nil; len(items) > 0 {
@@ -204,7 +204,7 @@ func (v *value) buildNumber(entry int) any {
 	return 2.0
 }
 
-var placeholder = regexp.MustCompile(`[<>$*{\s]|\.\.\.`)
+var placeholder = regexp.MustCompile(`[<>$*{\s]|\.\.\.|(?i:x\.x|xxx)`)
 
 func (v *value) buildText(entry int) (any, Confidence) {
 	if s := cmp.Or(v.shapeOfField(), shapeOf(byName(v.fieldName))); v.destination.IsBlock && s != text {

@@ -52,7 +52,7 @@ func (v *value) samples() []Sample {
 	}
 	found = append(found, v.schemaKinds()...)
 	// Only the receiver of a map knows which keys it takes, and only the user which entry a key should name.
-	isStray := !isEntry && !v.isOffered() && v.isHandedOn()
+	isStray := !v.isOffered() && (!isEntry && v.isHandedOn() || isEntry && v.field == nil && v.path.Last() != symbolic.Each && v.Generator.usage.Find(v.path.Parent()).Has(symbolic.Whole))
 	for i := range found {
 		if isStray || v.usage.Has(symbolic.AsKey) && found[i].Confidence < Declared {
 			found[i].Confidence = Guessed
@@ -162,6 +162,8 @@ func (v *value) fillings() (found []Sample) {
 		return v.ofShape(text, Declared, Plain)
 	case asked == text && v.usage.Has(symbolic.AsText): // the default says one thing and the templates another
 		return append(v.ofShape(standard, Declared, Plain), v.ofShape(asked, Declared, Plain)...)
+	case standard == text && v.usage.Has(symbolic.AsScalar) && !v.usage.Has(symbolic.KindTested): // a list only in some other mode
+		return append(v.ofShape(cmp.Or(ifScalar(v.shapeOfField()), text), Declared, Plain), v.ofShape(asked, Guessed, Plain)...)
 	case !asked.isCollection() && v.usage.Has(symbolic.Whole), asked.isCollection() && v.usage.Fields() != nil && standard == shapeOf(byName(v.name())):
 		return append(v.ofShape(standard, Declared, Plain), v.ofShape(asked, Guessed, Plain)...)
 	}

@@ -83,16 +83,33 @@ func (g *Generator) describe(path fieldpath.Path) *value {
 	if v.usage == nil {
 		return v
 	}
+	best := -1
 	for _, destination := range v.usage.Destinations {
 		field := g.fieldOf(destination)
-		if !v.hasDestination || v.field == nil && field != nil || destination.IsEncoded && slices.Equal(destination.Keys, v.destination.Keys) {
-			v.field, v.destination, v.hasDestination = field, destination, true
+		if rank := v.rank(destination, field); rank > best || destination.IsEncoded && slices.Equal(destination.Keys, v.destination.Keys) {
+			v.field, v.destination, v.hasDestination, best = field, destination, true, max(rank, best)
 		}
 	}
 	if keys := v.destination.Keys; len(keys) > 0 && !v.destination.IsItem {
 		v.fieldName = keys[len(keys)-1]
 	}
 	return v
+}
+
+// rank says how well a destination tells the value's type. One among other entries may be the result of wrong indentation.
+func (v *value) rank(destination symbolic.Destination, field *schema.Schema) (rank int) {
+	for _, holds := range []bool{field != nil, field != nil && v.suitsName(field), !destination.IsShared} {
+		if rank *= 2; holds {
+			rank++
+		}
+	}
+	return rank
+}
+
+// suitsName is false of a field that takes none of the lists and maps which the value's name stands for.
+func (v *value) suitsName(field *schema.Schema) bool {
+	known := allByName(v.name())
+	return v.path.Last() == symbolic.Each || !shapeOf(byName(v.name())).isCollection() || slices.ContainsFunc(known, func(data any) bool { return fits(field, data) })
 }
 
 // fieldOf looks a destination up in the cluster's schemas. An object whose kind a value decides is mostly a workload.

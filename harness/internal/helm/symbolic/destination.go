@@ -134,7 +134,7 @@ func (c *cursor) write(text string, indent int) {
 }
 
 // yamlLine takes a line apart into its indentation, its dashes, its key and its value.
-var yamlLine = regexp.MustCompile(`^( *)((?:- +)*)(?:["']?([\w./\x00-]+)["']?:(?: +|$))?(.*?)(?: +#.*)?\s*$`)
+var yamlLine = regexp.MustCompile(`^( *)((?:-(?: +|$))*)(?:["']?([\w./\x00-]+)["']?:(?: +|$))?(.*?)(?: +#.*)?\s*$`)
 
 func (c *cursor) endLine() {
 	match := yamlLine.FindStringSubmatch(strings.TrimRight(c.line, "\r"))
