@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ var referenceRules = []*lint.Rule{
 
 // commonPorts may stand in a config file for another program than the one whose port is changed.
 var commonPorts = []any{80.0, 443.0, 8080.0, 8443.0}
+
+// parserError comes from a function that takes only text of a certain form.
+var parserError = regexp.MustCompile(`^error calling (?:semver|urlParse|must(?:Regex|ToDate|FromJson|DateModify)|buildCustomCert)`)
 
 func isGuessed(s Setting) bool { return s.Confidence == sample.Guessed }
 
@@ -119,6 +123,8 @@ func (s Setting) mustWorkIn(f finding) bool {
 		return false
 	case f.Rule == rules.YAMLSyntax && !s.isMadeUp(): // such as "-", which has its meaning elsewhere
 		return s.Text() == ""
+	case f.Rule == rules.WrongType && s.Value == true && f.data == true:
+		return s.isSwitchIn(f)
 	case f.data == "<nil>":
 		return s.Confidence >= sample.Typed
 	case f.Rule == rules.WrongType && s.isMadeUp() && s.Confidence != sample.Documented && isScalar(f.data) && !f.field.Is("object") && !f.field.Is("array"):
@@ -133,6 +139,13 @@ func (s Setting) mustWorkIn(f finding) bool {
 		return !s.isMadeUp() && (!f.Rejected || f.Cause.TemplateText && f.Rule != rules.InvalidValue)
 	}
 	return s.Confidence >= least
+}
+
+// isSwitchIn is false where the default false only stands for "not set", as in sampleLimit: false for the field of that name.
+func (s Setting) isSwitchIn(f finding) bool {
+	path := f.At.Path
+	isFreeKey := path[0].Key != "spec" || slices.Contains([]string{"labels", "annotations"}, path.Parent().Last().Key)
+	return s.Confidence >= sample.Typed && (isFreeKey || path.Last().Key == "value" || path.Last().Key != s.Path.Last().Key)
 }
 
 // verdictOn judges a finding of a trial that needs each of its settings. It may turn the finding into a note.
@@ -163,6 +176,9 @@ func (p *prober) verdictOn(ctx context.Context, t Trial, of fault, f finding) (v
 		return f, false // only the first item has been given what the chart asks for
 	case f.Rule == rules.UnevenSetting && causes.has(func(s Setting) bool { return s.Input == Value && !symbolic.IsTrue(s.Value) }):
 		return f, false // the user has asked for the difference
+	case !f.Rejected && f.Rule != rules.DuplicateObject && causes.has(Setting.isLongName) &&
+		slices.ContainsFunc(p.ownFaults(p.observe(ctx, t)), func(other fault) bool { return other.rule == rules.DuplicateObject }):
+		return f, false // it has met the wrong one of two objects whose names are cut to the same
 	case f.Rule == rules.ValuesShape:
 		// The default's shape is wrong only if the other shape works.
 		return f, !slices.ContainsFunc(p.ownFaults(p.observe(ctx, t)), func(other fault) bool { return other.level == result.Error })
@@ -195,7 +211,7 @@ func (s *chartUnderTest) mayHaveCaused(own Setting, f finding) bool {
 	case f.Rule == rules.TemplateError && own.isMadeUp() && strings.HasPrefix(f.Message, "error calling"):
 		// A function may refuse what a text says or how long a list is, and not only the type.
 		usage := s.analysis.Values.Find(own.Path)
-		return own.Confidence < sample.Typed || usage.Has(symbolic.Indexed) || own.Confidence < sample.Documented && s.isParsed(usage)
+		return own.Confidence < sample.Typed || usage.Has(symbolic.Indexed) || own.Confidence < sample.Documented && (s.isParsed(usage) || parserError.MatchString(f.Message))
 	case f.Rule == rules.SwallowedError:
 		return own.isMadeUp() && own.Confidence != sample.Documented
 	case f.Rule == rules.StaleLiteral && own.feeds(f) && strings.HasSuffix(strings.ToLower(f.At.Path[0].Key), "data"):

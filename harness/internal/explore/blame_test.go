@@ -66,6 +66,11 @@ spec:
 			want: []string{"indent a.yaml:7 annotations"},
 		},
 		{
+			name:  "a switch that is printed where text belongs",
+			files: chartOf("debug: false", configMap+"{{- with .Values.debug }}\ndata:\n  debug: {{ . }}\n{{- end }}"),
+			want:  []string{"wrong-type a.yaml:7 debug=true"},
+		},
+		{
 			name:  "the chart's own example",
 			files: chartOf("tolerations: []\n# - kee: a", pod+container+"  tolerations: {{ toJson .Values.tolerations }}"),
 			want:  []string{"unknown-field a.yaml:6 tolerations"},
@@ -84,6 +89,11 @@ func TestAGuessIsNoGround(t *testing.T) {
 		{name: "a map that the template rightly goes through", files: chartOf("env: {}", configMap+"data:\n  a: b\n  {{- range $k, $v := .Values.env }}\n  {{ $k }}: {{ quote $v }}\n  {{- end }}")},
 		{name: "a map of maps whose keys are not used", files: chartOf("ports: {}", pod+"  containers:\n    - name: a\n      image: a\n      ports: [{{ range .Values.ports }}{containerPort: {{ .port }}},{{ end }}]")},
 		{name: "an item below a dash of its own", files: chartOf("ports: []", "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  clusterIP: None\n  ports:\n  {{- range .Values.ports }}\n    - {{- toYaml . | nindent 6 }}\n  {{- end }}")},
+		{name: "false for a field that is not set", files: chartOf("activeDeadlineSeconds: false", pod+container+"{{- with .Values.activeDeadlineSeconds }}\n  activeDeadlineSeconds: {{ . }}\n{{- end }}")},
+		{name: "a version that reaches its parser through a helper", files: chartOf(`other: ""`, `{{ define "v" }}{{ default "1.0.0" .Values.other }}{{ end }}{{ if semverCompare ">1" (include "v" .) }}{{ end }}`)},
+		{name: "a list with the name of a map", files: chartOf("byLabels: []", configMap+`data: {a: "by ({{ range .Values.byLabels }}{{ . }},{{ end }}job)"}`)},
+		{name: "keys that are ports", files: chartOf("tcp: {}\n#  8080: web", pod+"  containers:\n    - name: a\n      image: a\n      ports: [{{ range $port, $_ := .Values.tcp }}{containerPort: {{ int $port }}},{{ end }}]")},
+		{name: "an example whose name is left to fill in", files: chartOf("maps: []\n# - name: \"\"", "{{ range .Values.maps }}\n---\napiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .name }}\n{{ end }}")},
 		{name: "a name that picks an entry", files: chartOf("{name: a, all: {a: {x: b}}}", configMap+`data: {a: {{ index .Values.all .Values.name "x" }}}`)},
 		{name: "an upgrade whose lookup finds nothing", files: chartOf("", configMap+`{{ if .Release.IsUpgrade }}data: {a: {{ (lookup "v1" "Secret" "" "a").data.a }}}{{ end }}`)},
 		{name: "a literal that meets a helper's result", files: chartOf(`class: ""`, pod+container+`{{- with .Values.class }}

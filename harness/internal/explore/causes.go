@@ -43,10 +43,12 @@ func (s *search) causesOf(r report) []string {
 
 func causeKey(parts ...any) string { return fmt.Sprintln(parts...) }
 
+func (s Setting) isLongName() bool { return s.Input == ReleaseName && s.Text() == longestReleaseName }
+
 // causeOf returns a key if the setting is itself the cause of a finding, in however many places that shows.
 func (s Setting) causeOf(r report) string {
 	switch {
-	case s.Input == ReleaseName && s.Text() == longestReleaseName:
+	case s.isLongName():
 		if slices.Contains(referenceRules, r.Rule) { // names that are cut in different ways
 			return causeKey(s)
 		}

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -114,6 +115,7 @@ func TestWhatIsNoValueIsVaried(t *testing.T) {
 		{name: "a long release name", files: chartOf("", service+"{{ .Release.Name }}-metrics-service\n---\n"+service+"{{ .Release.Name }}-another-service"), want: []string{"invalid-value a.yaml:5 release.name"}},
 		{name: "a name that is cut to fit", files: chartOf("", service+`{{ printf "%s-metrics-service" .Release.Name | trunc 63 }}`)},
 		{name: "an upgrade", files: chartOf("", bogusIf(".Release.IsUpgrade")), want: []string{"unknown-field a.yaml:6 release.upgrade=true"}},
+		{name: "two names that are cut to one", files: chartOf("", cutName("first-server", 80)+cutName("first-server-proxy", 81)+configMap+`data: {url: "http://{{ printf "%s-first-server-proxy" .Release.Name | trunc 63 }}:81"}`), want: []string{"duplicate-object a.yaml:10 release.name"}},
 		{name: "another namespace", files: chartOf("", bogusIf(`ne .Release.Namespace "default"`)), want: []string{"unknown-field a.yaml:6 release.namespace=apps"}},
 		{name: "an API", files: chartOf("", bogusIf(`.Capabilities.APIVersions.Has "example.com/v1"`)), want: []string{"unknown-field a.yaml:6 apiVersions=example.com/v1"}},
 		{name: "but none that Kubernetes has dropped", files: chartOf("", bogusIf(`.Capabilities.APIVersions.Has "batch/v1beta1"`)), options: run.Options{KubeVersion: "1.37"}},
@@ -144,4 +146,8 @@ func TestTheConfigIsFollowed(t *testing.T) {
 			want:  []string{"unknown-field a.yaml:6"},
 		},
 	})
+}
+
+func cutName(suffix string, port int) string {
+	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata:\n  name: {{ print .Release.Name %q | trunc 63 }}\nspec: {ports: [{port: %d}]}\n---\n", "-"+suffix, port)
 }

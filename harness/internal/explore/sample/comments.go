@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -167,11 +168,16 @@ func isProse(data any) (found bool) {
 	return found
 }
 
+func hasNumbersAsKeys(data any) bool {
+	entries, _ := data.(map[string]any)
+	return slices.ContainsFunc(slices.Collect(maps.Keys(entries)), versionLike.MatchString)
+}
+
 // hasGaps reports whether an example leaves something for the reader to fill in.
 func hasGaps(data any) (found bool) {
 	fieldpath.Walk(data, func(path fieldpath.Path, value any) bool {
 		word, _ := value.(string)
-		found = found || value == nil || gap.MatchString(word) || strings.ContainsAny(path.Last().Key, " <")
+		found = found || value == nil || value == "" && path.Last().Key == "name" || gap.MatchString(word) || strings.ContainsAny(path.Last().Key, " <")
 		return true
 	})
 	return found || IsEmpty(data)

@@ -179,6 +179,9 @@ func (v *value) ofShape(s shape, most Confidence, purpose Purpose) (found []Samp
 		return []Sample{{true, most, purpose}}
 	}
 	made, confidence := v.build(s, 0)
+	if hasNumbersAsKeys(v.example) { // such as ports, where ours are words
+		confidence = Guessed
+	}
 	if s == number && v.schemaShape() == text { // a schema that is made from the default "" takes only this
 		found = append(found, Sample{JSON(made), min(confidence, most), purpose})
 	}

@@ -213,6 +213,9 @@ func (v *value) shapeOfUse() shape {
 func (v *value) shapeOfRange(documented shape) shape {
 	shown := ifCollection(cmp.Or(shapeOf(v.example), v.shapeInCases()))
 	if !v.usage.Has(symbolic.Keyed | symbolic.Indexed | symbolic.Whole) {
+		if shapeOf(v.standard) == list {
+			return cmp.Or(shown, list)
+		}
 		return cmp.Or(shown, ifCollection(v.schemaShape()), ifCollection(shapeOf(byName(v.name()))), v.shapeOfKeyless())
 	}
 	for _, destination := range v.describe(v.path.Join(symbolic.Each)).usageDestinations() {
