@@ -104,11 +104,12 @@ func (s *chartUnderTest) emptyValuesNear(m *model, causes Trial, f finding) (pat
 		isSibling := causes.has(func(own Setting) bool { return own.Input == Value && path.Parent().Equal(own.Path.Parent()) })
 		for _, site := range usage.Sites {
 			for _, at := range f.Places() {
-				if isSameFile(site.At.File, at.File) {
+				switch {
+				case isSameFile(site.At.File, at.File):
 					distance = min(distance, linesBetween(site.At, at))
-				} else if isSameFile(site.Action.File, at.File) && linesBetween(site.Action, at) == 0 && (isSibling || !causes.has(Setting.isMadeUp)) {
+				case isSameFile(site.Action.File, at.File) && linesBetween(site.Action, at) == 0 && (isSibling || !causes.has(Setting.isMadeUp)):
 					distance = 0
-				} else if isSameFile(site.Template, f.template) {
+				case isSameFile(site.Template, f.template):
 					distance = min(distance, far)
 				}
 			}

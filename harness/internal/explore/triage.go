@@ -132,7 +132,7 @@ func (s *search) runTriages(ctx context.Context, triages []*triage) {
 		for _, key := range job.reported {
 			s.reported[key] = true
 		}
-		s.companions = append(s.companions, job.prober.companions...)
+		s.companions = append(s.companions, job.companions...)
 		for _, f := range job.open {
 			if cause := job.explained[f.key]; f.isFatal && len(cause.Settings) > 0 {
 				s.breaking = append(s.breaking, cause)

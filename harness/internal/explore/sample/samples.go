@@ -207,7 +207,7 @@ func (v *value) otherKinds() (found []Sample) {
 	own := cmp.Or(shapeOf(v.standard), v.askedShape())
 	for _, kind := range v.usage.Kinds {
 		s := shapesByName[kind]
-		if s == own && s == text { // the other arm of the test takes the data itself
+		if s == text && own == text { // the other arm of the test takes the data itself
 			s = ifCollection(v.shapeOfField())
 		}
 		if s != noShape && s != own && s != boolean {
