@@ -38,6 +38,7 @@ type example struct {
 }
 
 var (
+	lineEnd     = regexp.MustCompile(`\r\n?|\n`)
 	commentSign = regexp.MustCompile(`^(\s*)#+ ?`)
 	// description is what helm-docs and Bitnami's generator start one with.
 	description = regexp.MustCompile(`^\s*(?:--(?: |$)|@)`)
@@ -51,8 +52,7 @@ func newComments(layer *values.Layer) *comments {
 	if layer.File == nil {
 		return c
 	}
-	for line := range strings.Lines(layer.File.Text) {
-		line = strings.TrimRight(line, "\r\n")
+	for _, line := range lineEnd.Split(layer.File.Text, -1) {
 		c.lines = append(c.lines, commentLine{commentSign.ReplaceAllString(line, "$1"), commentSign.MatchString(line)})
 	}
 	return c

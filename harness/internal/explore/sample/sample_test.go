@@ -49,6 +49,7 @@ func TestSamples(t *testing.T) {
 		{name: "a case tells", template: opaque, cases: []map[string]any{{"a": []any{1.0}}}, want: []string{`shaped ["S-one","S-two"]`}},
 		{name: "an example below", values: "a: []\n  # - b: 1\n# -- The next.\nc: 1", template: opaque, want: []string{`documented [{"b":1}]`, `shaped ["S-one","S-two"]`}},
 		{name: "an example above, with CRLF", values: "## a:\r\n##   b: 1\r\na: {}\r\n", template: opaque, want: []string{`documented {"b":1}`, `shaped {"S-one":"first","S-two":"second"}`}},
+		{name: "the same with CR", values: "## a:\r##   b: 1\ra: {}\r", template: opaque, want: []string{`documented {"b":1}`, `shaped {"S-one":"first","S-two":"second"}`}},
 		{name: "a key that is commented out", values: "b: 1\n#a:\n#  - c", template: opaque, want: []string{`documented ["c","c2"]`, `shaped ["S-one","S-two"]`}},
 		{name: "an example with a gap", values: "a: {}\n  # b: <yours>", template: opaque, want: []string{`shaped {"S-one":"first","S-two":"second"}`}},
 		{name: "a sentence is no example", values: "a: {}\n  # Note: none", template: opaque, want: []string{`shaped {"S-one":"first","S-two":"second"}`}},
