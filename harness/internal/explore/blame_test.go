@@ -194,6 +194,15 @@ spec: {defaultBackend: {service: {name: {{ .Release.Name }}, port: {number: 80}}
 	)
 	runScenarios(t, []scenario{
 		{name: "a switch without its companion", files: chartOf("login:\n  enabled: false\n  # user: a", secret), want: []string{"missing-companion a.yaml:7 login.enabled=true"}},
+		{name: "a companion in the example of its section", files: chartOf("# login:\n#   user: a\nlogin:\n  enabled: false", secret), want: []string{"missing-companion a.yaml:7 login.enabled=true"}},
+		{
+			name: "a wrong key in the object that replaces a removed one",
+			files: chartOf("internal: true", "apiVersion: v1\nkind: Secret\n"+
+				"{{- if .Values.internal }}\nmetadata: {name: {{ .Release.Name }}-in}\nstringData: {key: a}\n"+
+				"{{- else }}\nmetadata: {name: {{ .Release.Name }}-out}\nstringData: {other: a}\n{{- end }}\n---\n"+pod+
+				`  containers: [{name: a, image: a, env: [{name: A, valueFrom: {secretKeyRef: {name: {{ .Release.Name }}-{{ ternary "in" "out" .Values.internal }}, key: key}}}]}]`),
+			want: []string{"missing-key a.yaml:15 internal=false"},
+		},
 		{name: "a companion that the chart does not offer", files: chartOf("login: {enabled: false}", secret), want: []string{"template-error a.yaml:7 login.enabled=true"}},
 		{
 			name:  "a companion that is meant to be optional",

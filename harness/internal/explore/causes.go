@@ -17,7 +17,11 @@ func (s *search) causesOf(r report) []string {
 	if at := r.At.Place; at.File != nil {
 		file, line = at.File.Path, fmt.Sprint(at.File.Path, ":", at.Line())
 	}
-	causes := []string{causeKey("line", r.Rule.ID, line, r.At.Path.Last().Key)}
+	rule := r.Rule
+	if rule == rules.Indent { // which a misplaced field is only with some values
+		rule = rules.UnknownField
+	}
+	causes := []string{causeKey("line", rule.ID, line, r.At.Path.Last().Key)}
 	if r.trigger.Start == nil {
 		return causes
 	}

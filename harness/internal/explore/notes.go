@@ -35,7 +35,7 @@ func (p *prober) demote(ctx context.Context, t, causes Trial, of fault, f findin
 	if isWrittenWrongly(f) {
 		return f, true
 	}
-	if off, removed := p.removal(ctx, t, causes, f); removed != nil {
+	if off, removed := p.removal(ctx, t, causes, f); removed != nil && f.Rule != rules.MissingKey { // whose object is still there
 		switch isComponent := slices.ContainsFunc(removed, isWorkload); {
 		case p.othersFollow(ctx, t, off, f.Cause.Absent):
 			return f, true

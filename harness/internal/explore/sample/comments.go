@@ -121,6 +121,10 @@ func (c *comments) commentedOut(path fieldpath.Path) example {
 		if !isWritten {
 			return example{}
 		}
+		// An example of the whole parent may show more keys than its default has.
+		if data, isShown := Get(c.beside(line, path.Parent().Last().Key).data, path[len(path)-1:]); isShown {
+			return example{data, true}
+		}
 		start, parentIndent = line+1, c.lines[line].indent()
 		indent = parentIndent + 2
 	}
