@@ -58,7 +58,9 @@ type Case struct {
 	// Snapshot is the path of the case's snapshot, and SnapshotState what became of it.
 	Snapshot      string        `json:"snapshot,omitempty"`
 	SnapshotState SnapshotState `json:"snapshotState,omitempty"`
-	Diffs         []Diff        `json:"diffs"`
+	// Upgrade is set by `chartrig diff`.
+	Upgrade Upgrade `json:"upgrade,omitempty"`
+	Diffs   []Diff  `json:"diffs"`
 	// Assertions lists the assertions and expectations that did not hold.
 	Assertions []Assertion `json:"assertions"`
 	// Test is set for a case that is a test of a helm-unittest suite.
@@ -72,6 +74,17 @@ type Test struct {
 	Place
 	SkipReason string `json:"skipReason,omitempty"`
 }
+
+// An Upgrade says what `helm upgrade` from the base would do. Ignores and severities do not change it.
+type Upgrade string
+
+// The answers. A case that has no upgrade, such as one of a new chart, has none of them.
+const (
+	UpgradeSucceeds Upgrade = "succeeds"
+	UpgradeFails    Upgrade = "fails"
+	// UpgradeUnknown is for a base that cannot be rendered, and for an upgrade that depends on the cluster's state.
+	UpgradeUnknown Upgrade = "unknown"
+)
 
 // A SnapshotState says how a stored file compares with the render, or what an update did to it.
 type SnapshotState string

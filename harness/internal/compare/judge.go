@@ -63,6 +63,7 @@ func (b *base) judge(ctx context.Context, each *comparison) (o *run.Outcome) {
 		b.skip(o, baseErr)
 	case baseErr != nil:
 		o.Add(b.unknown(baseErr))
+		o.Upgrade = result.UpgradeUnknown
 	default:
 		for _, path := range each.then.present {
 			o.Add(baseNote("%s is not in Git at %s, so both sides use it as it is now", filepath.ToSlash(path), b.Ref))
@@ -80,6 +81,10 @@ func judgeUpgrade(ctx context.Context, o *run.Outcome, before, after *lint.Input
 	if before.Rendered != nil {
 		after.Base = before
 		o.AddFromRender(ctx, after, lint.Check(ctx, after, upgradeRules...))
+		o.Upgrade = result.UpgradeSucceeds
+		if slices.ContainsFunc(o.Findings, func(f run.Finding) bool { return f.Rejected }) {
+			o.Upgrade = result.UpgradeFails
+		}
 	}
 	o.AddChanges(ctx, after, diff.Documents(parsed(before.Documents), parsed(after.Documents)))
 	for _, object := range release.Objects(after.Documents) {

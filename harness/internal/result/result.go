@@ -57,6 +57,7 @@ type Case struct {
 	HelmVersion   int           `json:"helmVersion,omitempty"`
 	Snapshot      string        `json:"snapshot,omitempty"`
 	SnapshotState SnapshotState `json:"snapshotState,omitempty"`
+	Upgrade       Upgrade       `json:"upgrade,omitempty"`
 	Diffs         []Diff        `json:"diffs"`
 	Assertions    []Assertion   `json:"assertions"`
 	Test          *Test         `json:"test,omitempty"`
@@ -69,6 +70,16 @@ type Test struct {
 	Place
 	SkipReason string `json:"skipReason,omitempty"`
 }
+
+// An Upgrade says what `helm upgrade` from the base would do.
+type Upgrade string
+
+// The answers. A case that has no upgrade, such as one of a new chart, has none of them.
+const (
+	UpgradeSucceeds Upgrade = "succeeds"
+	UpgradeFails    Upgrade = "fails"
+	UpgradeUnknown  Upgrade = "unknown"
+)
 
 // A SnapshotState says how a stored file compares with the render.
 type SnapshotState string

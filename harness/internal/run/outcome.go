@@ -26,6 +26,7 @@ type Outcome struct {
 	SuiteNotes    []lint.Finding
 	NotValidated  []string
 	SnapshotState result.SnapshotState
+	Upgrade       result.Upgrade
 	// Broken says that there are no objects to store, and Skipped that this is in order.
 	Broken, Skipped bool
 	SkipReason      string
