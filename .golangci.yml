@@ -55,15 +55,18 @@ linters:
           deny:
             - {pkg: github.com/chartrig/chartrig/harness/internal/check$, desc: only the commands and the public API import it}
             - {pkg: github.com/chartrig/chartrig/harness/internal/compare$, desc: only the commands and the public API import it}
-            - {pkg: github.com/chartrig/chartrig/harness/internal/explore$, desc: only the commands and the public API import it}
             - {pkg: github.com/chartrig/chartrig/harness/internal/scaffold$, desc: only the commands and the public API import it}
             - {pkg: github.com/chartrig/chartrig/harness/internal/unittest$, desc: only the commands and the public API import it}
             - {pkg: github.com/chartrig/chartrig/harness/internal/watch$, desc: only the commands and the public API import it}
             - {pkg: github.com/chartrig/chartrig/harness/internal/report$, desc: only the commands and the public API import it}
+        explore:
+          files: ["**/harness/internal/**", "!$test", "!**/harness/internal/compare/**"]
+          deny:
+            - {pkg: github.com/chartrig/chartrig/harness/internal/explore$, desc: of the workflows only compare builds on it}
         testrun:
           files: ["**/harness/internal/**", "!$test", "!**/harness/internal/watch/**"]
           deny:
-            - {pkg: github.com/chartrig/chartrig/harness/internal/testrun, desc: only watch builds on another workflow}
+            - {pkg: github.com/chartrig/chartrig/harness/internal/testrun, desc: of the workflows only watch builds on it}
         engine:
           files: ["**/harness/internal/helm/engine/**", "!$test"]
           deny: [{pkg: github.com/chartrig/chartrig/harness/internal/helm/, desc: the engine depends on neither Helm nor Kubernetes}]

@@ -3,6 +3,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/shard"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
+	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -31,6 +33,10 @@ type comparison struct {
 	now    *suite.Case
 	then   baseCase
 	isGone bool
+	// expectsFaults says that the case is not meant to install, and isComplete that its base has its untracked inputs.
+	expectsFaults, isComplete bool
+	// sibling is a present case of the same chart, for a case that is gone while its chart stays.
+	sibling *suite.Case
 }
 
 // Run renders every case at a Git ref and in the working tree, and judges the upgrade from one to the other.
@@ -59,6 +65,7 @@ func Run(ctx context.Context, options run.Options, with Options) (*result.Result
 	}
 	for _, each := range own {
 		each.then = b.complete(ctx, each.then, each.now.Chart)
+		each.isComplete = true
 	}
 	outcomes, count := make([]*run.Outcome, len(own)), with.Progress.Counter(len(own))
 	if err := runner.Workers.Each(ctx, len(own), func(i int) {
@@ -70,6 +77,9 @@ func Run(ctx context.Context, options run.Options, with Options) (*result.Result
 	verdicts := verdict.NewAggregator(runner)
 	r, err := verdicts.Aggregate(ctx, outcomes...)
 	if err != nil {
+		return nil, err
+	}
+	if err := b.addUnreachedLines(ctx, r, verdicts, all, own); err != nil {
 		return nil, err
 	}
 	r.Base, r.Shard = with.Ref, identity
@@ -93,10 +103,12 @@ func Run(ctx context.Context, options run.Options, with Options) (*result.Result
 // tells a job what to fetch. The last also has the cases that are gone.
 func (b *base) pairUp(picked []suite.Entry) (all, own []*comparison) {
 	byCase, spellings := map[*suite.Case]*comparison{}, map[string]string{}
+	siblings := map[string]*suite.Case{}
 	for _, c := range installations(picked) {
-		each := &comparison{now: new(*c), then: b.counterpart(c)}
+		each := &comparison{now: new(*c), then: b.counterpart(c), expectsFaults: c.ExpectsFaults()}
 		if each.then.Case != nil {
 			spellings[each.then.Chart] = c.Chart
+			siblings[each.then.Chart] = cmp.Or(siblings[each.then.Chart], c)
 		}
 		byCase[c] = each
 		all = append(all, each)
@@ -105,7 +117,7 @@ func (b *base) pairUp(picked []suite.Entry) (all, own []*comparison) {
 		own = append(own, byCase[c])
 	}
 	for _, gone := range b.unmatched() {
-		each := &comparison{now: b.inWorkingTree(gone, spellings), then: baseCase{Case: gone}, isGone: true}
+		each := &comparison{now: b.inWorkingTree(gone, spellings), then: baseCase{Case: gone}, isGone: true, sibling: siblings[source.Absolute(gone.Chart)]}
 		all = append(all, each)
 		if b.Shard.Index == b.Shard.Count {
 			own = append(own, each)

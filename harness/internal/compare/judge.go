@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
@@ -33,6 +34,9 @@ func (b *base) judge(ctx context.Context, each *comparison) (o *run.Outcome) {
 			b.skip(o, baseErr)
 		}
 		o.LearnSecrets(ctx, before)
+		if baseErr == nil && each.sibling != nil {
+			b.tryOldValues(ctx, o, side{each.then.Case, before}, each.sibling)
+		}
 		o.AddChanges(ctx, &lint.Input{}, diff.Documents(parsed(before.Documents), nil))
 		return o
 	}
@@ -45,13 +49,15 @@ func (b *base) judge(ctx context.Context, each *comparison) (o *run.Outcome) {
 	}
 	if o.Broken {
 		o.Skipped = o.Skipped || len(o.Findings) == 0 // it is meant not to render
+		if !o.Skipped && each.now.Expect == nil && before.Rendered != nil && after != nil {
+			b.judgeUpgrade(ctx, o, each, before, after)
+		}
 		return o
 	}
-	// The rules for one render do not run, so what the case expects of them cannot be met.
-	if !slices.ContainsFunc(each.now.Expect, func(e suite.Expectation) bool { return e.Rule == rules.StaleDependency.ID }) {
-		o.Add(lint.Check(ctx, after, rules.StaleDependency)...)
-	}
+	// Few of the rules for one render run, so what the case expects of them cannot be met.
+	expected := each.now.Expect
 	each.now.Expect = nil
+	o.Add(lint.Check(ctx, after, rules.StaleDependency)...)
 	if each.then.unplanned != nil {
 		o.Add(lint.Finding{
 			Rule: rules.BaseUnusable, Message: fmt.Sprintf("the case's values at %s are unknown: %s", b.Ref, b.describe(each.then.unplanned)),
@@ -68,30 +74,40 @@ func (b *base) judge(ctx context.Context, each *comparison) (o *run.Outcome) {
 		for _, path := range each.then.present {
 			o.Add(baseNote("%s is not in Git at %s, so both sides use it as it is now", filepath.ToSlash(path), b.Ref))
 		}
-		judgeUpgrade(ctx, o, before, after)
+		addChanges(ctx, o, before, after)
+		if before.Rendered != nil { // else the chart is new
+			b.judgeUpgrade(ctx, o, each, before, after)
+		}
 	}
+	o.Findings = slices.DeleteFunc(o.Findings, func(f run.Finding) bool {
+		return slices.ContainsFunc(expected, func(e suite.Expectation) bool { return e.Rule == f.Rule.ID }) && f.Rule.Needs&lint.NeedsBase == 0 && !f.IsFatal()
+	})
 	return o
 }
 
-// upgradeRules are those that need a base.
-var upgradeRules = slices.DeleteFunc(rules.All(), func(rule *lint.Rule) bool { return rule.Needs&lint.NeedsBase == 0 })
-
-// judgeUpgrade records what changes, and what `helm upgrade` would run into. A new chart has nothing before.
-func judgeUpgrade(ctx context.Context, o *run.Outcome, before, after *lint.Input) {
-	if before.Rendered != nil {
-		after.Base = before
-		o.AddFromRender(ctx, after, lint.Check(ctx, after, upgradeRules...))
-		o.Upgrade = result.UpgradeSucceeds
-		if slices.ContainsFunc(o.Findings, func(f run.Finding) bool { return f.Rejected }) {
-			o.Upgrade = result.UpgradeFails
-		}
-	}
+// addChanges compares two installations, so that a chart which has not changed shows nothing.
+func addChanges(ctx context.Context, o *run.Outcome, before, after *lint.Input) {
 	o.AddChanges(ctx, after, diff.Documents(parsed(before.Documents), parsed(after.Documents)))
 	for _, object := range release.Objects(after.Documents) {
 		if after.Cluster.Kind(object.Type()) == nil {
 			o.NotValidated = append(o.NotValidated, object.Type())
 		}
 	}
+}
+
+// judgeUpgrade records what `helm upgrade` runs into, with the case's values and with those that it had.
+func (b *base) judgeUpgrade(ctx context.Context, o *run.Outcome, each *comparison, before, after *lint.Input) {
+	u := &upgrade{base: b, outcome: o, from: side{each.then.Case, before}, to: side{each.now, after}}
+	u.judge(ctx)
+	o.Findings = append(o.Findings, u.findings...)
+	o.Upgrade = u.verdict
+	if after.Release == nil {
+		return
+	}
+	if !o.Broken && !reflect.DeepEqual(before.Release.Supplied, after.Release.Supplied) {
+		b.tryOldValues(ctx, o, u.from, each.now)
+	}
+	b.checkVersion(o, before.Release, after.Release)
 }
 
 func baseNote(format string, args ...any) lint.Finding {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/explore/sample"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
@@ -49,7 +48,7 @@ func casesOf(path string, flags suite.Settings) ([]*suite.Case, error) {
 		return nil, err
 	}
 	cases = slices.DeleteFunc(cases, func(c *suite.Case) bool {
-		return len(c.Expect) > 0 || slices.ContainsFunc(c.Asserts, (*assert.Assertion).ExpectsFailure) || strings.HasPrefix(c.Name, savedFolder+"/") && wasSaved(c.Config)
+		return c.ExpectsFaults() || strings.HasPrefix(c.Name, savedFolder+"/") && wasSaved(c.Config)
 	})
 	return append([]*suite.Case{base}, cases...), nil
 }

@@ -28,8 +28,10 @@ type Finding struct {
 	// relatedFields become Related when the finding is placed.
 	relatedFields []relatedField
 	Cause         Cause
-	// Rejected says that the API server refuses the object, and Fatal that Helm does not get that far.
+	// Rejected says that the API server or Helm's client refuses the object, and Fatal that Helm does not get that far.
 	Rejected, Fatal bool
+	// DependsOnCluster says that the object is refused in some clusters, and that only the cluster knows.
+	DependsOnCluster bool
 	// Tentative marks a mere candidate, which Confirm mostly withdraws. Certain marks one that needs no Confirm.
 	Tentative, Certain bool
 	// Identity tells a finding that has no path from others of its rule at its line. Baselines store its digest.

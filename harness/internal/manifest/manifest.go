@@ -5,6 +5,7 @@ package manifest
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -53,7 +54,7 @@ func Parse(text string) *Document {
 		return root
 	})
 	d.Data, d.Err = d.File.Data(d.read)
-	d.addObjects(nil, d.Data)
+	d.addObjects(nil, d.Data, nil)
 	return d
 }
 
@@ -80,7 +81,15 @@ func asYAMLString(quoted string) string {
 	return respelt + strings.Repeat(" ", max(len(quoted)-len(respelt), 0))
 }
 
-func (d *Document) addObjects(path fieldpath.Path, data any) {
+// IsList reports whether some data is a List, or a list of one kind such as a ConfigMapList.
+func IsList(data any) bool {
+	items, hasItems := Map(data)["items"]
+	_, isList := items.([]any)
+	return strings.HasSuffix(Text(data, "kind"), "List") && hasItems && (isList || items == nil)
+}
+
+// addObjects takes the list that holds the data, or nil. An item that names no type has that of its list.
+func (d *Document) addObjects(path fieldpath.Path, data any, list *Object) {
 	mapping, ok := data.(map[string]any)
 	if !ok {
 		return
@@ -88,14 +97,18 @@ func (d *Document) addObjects(path fieldpath.Path, data any) {
 	o := &Object{Document: d, Path: path, Data: mapping}
 	o.APIVersion, o.Kind = o.Text("apiVersion"), o.Text("kind")
 	o.Namespace, o.Name = o.Text("metadata", "namespace"), o.Text("metadata", "name")
-	items, hasItems := mapping["items"]
-	if list, isList := items.([]any); strings.HasSuffix(o.Kind, "List") && hasItems && (isList || items == nil) {
-		for i, item := range list {
-			d.addObjects(path.Key("items").Index(i), item)
-		}
+	if list != nil && list.Kind != "List" && o.APIVersion == "" && o.Kind == "" {
+		o.APIVersion, o.Kind = list.APIVersion, strings.TrimSuffix(list.Kind, "List")
+		o.Data = maps.Clone(mapping)
+		o.Data["apiVersion"], o.Data["kind"] = o.APIVersion, o.Kind
+	}
+	if !IsList(data) {
+		d.Objects = append(d.Objects, o)
 		return
 	}
-	d.Objects = append(d.Objects, o)
+	for i, item := range List(data, "items") {
+		d.addObjects(path.Key("items").Index(i), item, o)
+	}
 }
 
 // Syntax returns the document's syntax tree, which is parsed when first asked for.

@@ -2,6 +2,8 @@ package suite
 
 import (
 	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/assert"
 )
 
 // Starts returns what `chartrig explore` starts from. The base has the settings of the chart's config, with no case's on
@@ -29,4 +31,9 @@ func Starts(chartPath string, flags Settings) (base *Case, cases []*Case, err er
 		}
 	}
 	return base, cases, nil
+}
+
+// ExpectsFaults reports whether a case is there to show a fault or a refusal, which makes it no start for a search.
+func (c *Case) ExpectsFaults() bool {
+	return len(c.Expect) > 0 || slices.ContainsFunc(c.Asserts, (*assert.Assertion).ExpectsFailure)
 }

@@ -28,9 +28,11 @@ func (c *clock) zone(function string) *time.Location {
 func (c *clock) now(function string) time.Time {
 	c.events.noteUnrepeatable(function)
 	now := frozenTime
-	if c.job.Variant != 0 {
-		// Each variant moves every part of the date, some way from the real one.
-		now = time.Now().Add(time.Duration(c.job.Variant-1) * (400*24*time.Hour + 7*time.Hour + 11*time.Minute + 13*time.Second))
+	if c.job.Variant%2 == 1 {
+		now = time.Now()
+	}
+	if c.job.Variant != 0 { // each moves every part of the date
+		now = now.Add(time.Duration(c.job.Variant-1) * (400*24*time.Hour + 7*time.Hour + 11*time.Minute + 13*time.Second))
 	}
 	return now.In(c.zone(function))
 }

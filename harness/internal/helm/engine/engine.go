@@ -30,7 +30,8 @@ type Job struct {
 	Watch []map[string]any
 	// Coverage, if set, is filled in as the render goes, so it also tells how far a failed one came.
 	Coverage *Coverage
-	// Variant picks another random stream, clock and key order. Snapshots hold variant 0.
+	// Variant picks another random stream, clock and key order. Snapshots hold variant 0. An odd one starts
+	// from the real time and zone, and an even one repeats.
 	Variant int
 	// Trace builds the source map, at about three times the cost.
 	Trace bool

@@ -28,6 +28,9 @@ type Fixture struct {
 	served      func() map[string]any
 }
 
+// IsInstalled says that the object is one of an installed release, and not one that the user has listed.
+func (f Fixture) IsInstalled() bool { return f.served != nil }
+
 // namespace is where the object lies. An installed one that names none is found both in the release's
 // namespace and in none, since its kind may be cluster-wide.
 func (f Fixture) namespace(asked string) string {

@@ -44,6 +44,7 @@ type Release struct {
 type Target struct {
 	Name, Namespace string
 	Upgrade         bool
+	Revision        int    // 0 stands for 1
 	KubeVersion     string // as --kube-version takes it
 	// VendorSuffix, if set, follows KubeVersion as it does in what a server reports. `helm template` would drop it.
 	VendorSuffix string
@@ -113,7 +114,7 @@ func (r *Release) topValues(target Target) (map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	revision := 1
+	revision := max(target.Revision, 1)
 	if target.TestOverrides != nil {
 		revision = target.TestOverrides.Revision
 	} else if wanted := r.tree.Metadata.KubeVersion; wanted != "" && !sdk.InRange(wanted, version) {

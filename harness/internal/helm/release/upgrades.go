@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
 
 // Upgrades are two renders of the upgrade of an installed release, with lookup finding what is installed.
@@ -35,7 +36,7 @@ func (r *Rendered) Upgrades(ctx context.Context) (u Upgrades, err error) {
 		only[failure.Template], u.Failures = false, append(u.Failures, failure)
 	}
 	if err == nil && len(u.First.Volatile) > 0 {
-		u.Second, err = r.release.renderVariant(ctx, target, 2, only) // an odd one would also move the time zone
+		u.Second, err = r.release.renderVariant(ctx, target, laterVariant, only)
 	}
 	return u, err
 }
@@ -64,18 +65,31 @@ func (r *Rendered) KeepsGeneratedValues(ctx context.Context) bool {
 }
 
 func (r *Rendered) upgradeTarget() Target {
-	target := r.Target
-	target.Upgrade = true
-	target.Fixtures = slices.Concat(existingNamespaces(r.Target), target.Fixtures)
-	for _, o := range Objects(r.Documents) {
-		served := sync.OnceValue(func() map[string]any { return asInstalled(o.Data, r.Target) })
-		target.Fixtures = append(target.Fixtures, Fixture{Data: o.Data, installedIn: target.Namespace, served: served})
-	}
-	return target
+	return r.Target.Upgrading(Objects(r.Documents), func(o *manifest.Object) map[string]any { return o.Data })
 }
 
+// Upgrading returns the target of an upgrade, in which lookup finds some installed objects. Stored gives one as the
+// cluster holds it, and is called only for those that are looked up.
+func (t Target) Upgrading(installed []*manifest.Object, stored func(*manifest.Object) map[string]any) Target {
+	t.Upgrade = true
+	t.Fixtures = slices.Concat(existingNamespaces(t), t.Fixtures)
+	for _, o := range installed {
+		served := sync.OnceValue(func() map[string]any { return asInstalled(stored(o), t) })
+		t.Fixtures = append(t.Fixtures, Fixture{Data: o.Data, installedIn: t.Namespace, served: served})
+	}
+	return t
+}
+
+// RenderLater is Render at another time and with other random values, as a later revision has them.
+func (r *Release) RenderLater(ctx context.Context, target Target) (*Rendered, error) {
+	return r.renderVariant(ctx, target, laterVariant, nil)
+}
+
+// laterVariant is even, since an odd one would also move the time zone.
+const laterVariant = 2
+
 func (r *Release) renderVariant(ctx context.Context, target Target, variant int, only map[string]bool) (*Rendered, error) {
-	result, err := r.execute(ctx, target, engine.Job{Watch: []map[string]any{r.Supplied}, Variant: variant, Only: only})
+	result, err := r.execute(ctx, target, engine.Job{Watch: []map[string]any{r.Supplied, r.SetForSubcharts()}, Variant: variant, Only: only})
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/internal/testserver"
 )
 
 // strictSince is the first version whose server refuses an unknown field.
@@ -32,12 +33,12 @@ func TestDifferential(t *testing.T) {
 	if count == "" {
 		t.Skip("set DIFFERENTIAL to a number of mutants, with kube-apiserver and etcd on PATH")
 	}
-	server := startServer(t)
-	client, cluster := server.connect(t, objectsIn(t, "testdata/widgets.yaml")[0]), newCluster(t, server.minor)
+	server := testserver.Start(t)
+	client, cluster := connect(t, server, objectsIn(t, "testdata/widgets.yaml")[0]), newCluster(t, server.Minor)
 
 	for _, e := range examples() {
 		if o := manifest.Parse(e.manifest).Objects[0]; knows(cluster, o) {
-			if answer := must(client.Try(t.Context(), o, "")); (answer.Verdict != dryrun.Accepted) != e.refusedIn(server.minor) {
+			if answer := must(client.Try(t.Context(), o, "")); (answer.Verdict != dryrun.Accepted) != e.refusedIn(server.Minor) {
 				t.Errorf("the example is wrong for this server, which says of %s: %v", e.name, answer.Causes)
 			}
 		}
@@ -69,7 +70,7 @@ func TestDifferential(t *testing.T) {
 			group.Go(func() error {
 				text := m.text()
 				found := rejectionsBy(cluster, text, applied)
-				if server.minor >= strictSince || !slices.ContainsFunc(found, func(f lint.Finding) bool { return f.Rule == rules.UnknownField }) {
+				if server.Minor >= strictSince || !slices.ContainsFunc(found, func(f lint.Finding) bool { return f.Rule == rules.UnknownField }) {
 					answer, err := try(t.Context(), manifest.Parse(text).Objects[0], "")
 					tally.add(m, found, answer, err)
 				}
@@ -86,7 +87,7 @@ func TestDifferential(t *testing.T) {
 		slices.Sort(lines)
 	}
 	t.Logf("no verdict:\n%s\nmissed:\n%s", strings.Join(tally.failed, "\n"), strings.Join(tally.missed, "\n"))
-	t.Logf("1.%d, %d single and %d double mutants: caught %d/%d, false alarms %d/%d, no verdict %d", server.minor, len(all), len(doubles),
+	t.Logf("1.%d, %d single and %d double mutants: caught %d/%d, false alarms %d/%d, no verdict %d", server.Minor, len(all), len(doubles),
 		tally.refused-len(tally.missed), tally.refused, len(tally.alarms), len(tally.accepted), len(tally.failed))
 	if len(tally.alarms) > 0 {
 		t.Errorf("false alarms:\n%s", strings.Join(tally.alarms, "\n"))

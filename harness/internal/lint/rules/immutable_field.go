@@ -3,140 +3,141 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/helm/release"
-	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
 // ImmutableField is for an upgrade that the API server refuses.
 var ImmutableField = &lint.Rule{
 	ID: "immutable-field", Severity: result.Error,
 	Summary: "An upgrade changes a field that cannot be changed",
-	Doc: "The API server refuses the change, so helm upgrade fails part way. The server's defaults and the units of quantities are " +
-		"taken into account. Hooks, and objects that get a new name in every release, are left alone. Only `chartrig diff` reports it.",
-	Needs:   lint.NeedsBase,
+	Doc: "The API server refuses the change, so helm upgrade fails part way. The new manifest is merged with the live object first, so the server's defaults and the units of quantities are " +
+		"taken into account. A hook of Argo CD that each sync makes anew gets only a note. Only `chartrig diff` reports it.",
+	Needs:   lint.NeedsBase | lint.NeedsObjects,
 	Release: checkImmutableFields,
 }
 
 func checkImmutableFields(p *lint.Pass) {
-	for _, both := range upgradePairs.Of(p) {
-		if !both.after.templated {
-			continue
-		}
-		both.checkImmutable()
-		both.checkTransitions(p.Cluster)
-		for _, f := range both.findings {
-			if !isRecreated(p, both.after.Object) {
-				p.Report(f)
+	for _, u := range updates.Of(p) {
+		c := &updateCheck{update: u, minor: p.Cluster.Version.Minor}
+		c.checkFields()
+		c.checkTransitions()
+		for _, f := range c.findings {
+			if isRecreatedByArgo(u.Resource.Object) {
+				soften(f, "Argo CD deletes this hook and creates it anew, so a sync goes through. To Helm it is an ordinary object, and helm upgrade is refused.")
+				f.Severity = result.Note
 			}
+			p.Report(*f)
 		}
 	}
 }
 
-// isRecreated is true of an object whose name holds the revision, the time or a random part. The renders of the two
-// sides agree on such a name, and two real releases do not.
-func isRecreated(p *lint.Pass, o *manifest.Object) bool {
-	return slices.ContainsFunc(laterRenders.Of(p), func(rendered *release.Rendered) bool {
-		return !slices.ContainsFunc(release.Objects(rendered.Documents), func(other *manifest.Object) bool { return other.ID() == o.ID() })
-	})
+// isRecreatedByArgo reports whether an object is a hook of Argo CD that is gone whenever a sync creates it. With no
+// policy, Argo CD deletes a hook before it creates it.
+func isRecreatedByArgo(o *manifest.Object) bool {
+	hook := o.Text("metadata", "annotations", "argocd.argoproj.io/hook")
+	policy := o.Text("metadata", "annotations", "argocd.argoproj.io/hook-delete-policy")
+	return hook != "" && (policy == "" || strings.Contains(policy, "BeforeHookCreation") || strings.Contains(policy, "HookSucceeded"))
 }
 
-// laterRenders are those of the same chart as its next revision, and as two upgrades.
-var laterRenders = lint.NewCaseFact(func(p *lint.Pass) (later []*release.Rendered) {
-	if p.Rendered == nil {
-		return nil
-	}
-	next := p.Target
-	next.TestOverrides = &release.TestOverrides{Revision: 2, KubeMajor: "1", KubeMinor: strconv.Itoa(p.Cluster.Version.Minor)}
-	if revised, err := p.Release.Render(p.Context, next); err == nil {
-		later = append(later, revised)
-	}
-	if upgrades, err := p.Rendered.Upgrades(p.Context); err == nil {
-		later = append(later, upgrades.First, cmp.Or(upgrades.Second, upgrades.First))
-	}
-	return later
-})
-
-// immutableFields lists, by "group/Kind", the fields that never change once an object exists. "=" gives a default.
+// immutableFields lists, by "group/Kind", the fields that never change once an object exists.
 var immutableFields = map[string]string{
 	"apps/Deployment":        "spec.selector",
 	"apps/DaemonSet":         "spec.selector",
 	"apps/ReplicaSet":        "spec.selector",
-	"apps/StatefulSet":       "spec.selector spec.serviceName spec.podManagementPolicy=OrderedReady spec.volumeClaimTemplates",
-	"batch/Job":              "spec.selector spec.template spec.completionMode=NonIndexed spec.podFailurePolicy spec.backoffLimitPerIndex spec.managedBy spec.successPolicy",
-	"/Secret":                "type=Opaque",
-	"/PersistentVolumeClaim": "spec.accessModes spec.volumeMode=Filesystem spec.selector spec.dataSource spec.dataSourceRef spec.resources.limits",
-	"/PersistentVolume":      "spec.volumeMode=Filesystem spec.hostPath spec.local spec.nfs spec.iscsi spec.csi.driver spec.csi.volumeHandle spec.csi.volumeAttributes",
+	"apps/StatefulSet":       "spec.selector spec.serviceName spec.podManagementPolicy spec.volumeClaimTemplates",
+	"batch/Job":              "spec.selector spec.template spec.completionMode spec.podFailurePolicy spec.backoffLimitPerIndex spec.managedBy spec.successPolicy",
+	"/Secret":                "type",
+	"/PersistentVolumeClaim": "spec.accessModes spec.volumeMode spec.selector spec.dataSource spec.dataSourceRef spec.resources.limits",
 	"/ResourceQuota":         "spec.scopes",
 
 	"rbac.authorization.k8s.io/RoleBinding":        "roleRef.kind roleRef.name",
 	"rbac.authorization.k8s.io/ClusterRoleBinding": "roleRef.kind roleRef.name",
-	"storage.k8s.io/StorageClass":                  "provisioner parameters reclaimPolicy=Delete volumeBindingMode=Immediate",
-	"storage.k8s.io/CSIDriver":                     "spec.attachRequired=true",
-	"scheduling.k8s.io/PriorityClass":              "value=0 preemptionPolicy=PreemptLowerPriority",
+	"storage.k8s.io/StorageClass":                  "provisioner parameters reclaimPolicy volumeBindingMode",
+	"storage.k8s.io/VolumeAttributesClass":         "driverName parameters",
+	"storage.k8s.io/CSIDriver":                     "spec.attachRequired spec.volumeLifecycleModes",
+	"scheduling.k8s.io/PriorityClass":              "value preemptionPolicy",
 	"networking.k8s.io/IngressClass":               "spec.controller",
 	"node.k8s.io/RuntimeClass":                     "handler",
 	"discovery.k8s.io/EndpointSlice":               "addressType",
 	"apiextensions.k8s.io/" + crdKind:              "spec.scope spec.names.kind",
 }
 
-// conditionalChecks holds the kinds where it depends on the object what may change.
-var conditionalChecks = map[string]func(*pair){
-	"/Service": (*pair).checkService, "/PersistentVolumeClaim": (*pair).checkClaim, "/Pod": (*pair).checkPod,
-	"/Secret": (*pair).checkSealed, "/ConfigMap": (*pair).checkSealed, "batch/Job": (*pair).checkJob,
+// mutableSince lists the fields that can be changed only from some version on.
+var mutableSince = []struct {
+	kind, field string
+	minor       int
+}{
+	{"apps/StatefulSet", "spec.revisionHistoryLimit", 33},
+	{"storage.k8s.io/CSIDriver", "spec.storageCapacity", 23},
+	{"storage.k8s.io/CSIDriver", "spec.podInfoOnMount", 29},
+	{"storage.k8s.io/CSIDriver", "spec.fsGroupPolicy", 29},
 }
 
-const replaceHint = "The API server refuses the upgrade. Keep the old value, or tell users to delete the object first."
+// conditionalChecks holds the kinds where it depends on the object what may change.
+var conditionalChecks = map[string]func(*updateCheck){
+	"/Service": (*updateCheck).checkService, "/Pod": (*updateCheck).checkPod, "batch/Job": (*updateCheck).checkJob,
+	"/PersistentVolumeClaim": (*updateCheck).checkClaim, "/PersistentVolume": (*updateCheck).checkVolume,
+	"/Secret": (*updateCheck).checkSealed, "/ConfigMap": (*updateCheck).checkSealed,
+	"apiextensions.k8s.io/" + crdKind: (*updateCheck).checkStoredVersion,
+}
 
-func (p *pair) checkImmutable() {
-	kind := p.after.group + "/" + p.after.kind
+// An updateCheck gathers the findings of one update, since a later check may soften them.
+type updateCheck struct {
+	update
+	minor    int
+	findings []*lint.Finding
+}
+
+func (c *updateCheck) checkFields() {
+	kind := c.Resource.ID.Group + "/" + c.Resource.Kind
 	for field := range strings.FieldsSeq(immutableFields[kind]) {
-		p.requireUnchanged(field)
+		c.requireUnchanged(field)
+	}
+	for _, each := range mutableSince {
+		if each.kind != kind || c.minor >= each.minor {
+			continue
+		}
+		if f := c.requireUnchanged(each.field); f != nil {
+			f.Hint += fmt.Sprintf(" Kubernetes 1.%d and later allow the change.", each.minor)
+		}
 	}
 	if check := conditionalChecks[kind]; check != nil {
-		check(p)
+		check(c)
 	}
 }
 
 // checkTransitions runs the rules of a custom resource that compare it with oldSelf.
-func (p *pair) checkTransitions(cluster schema.Cluster) {
-	if p.before.APIVersion != p.after.APIVersion || reflect.DeepEqual(p.before.Data, p.after.Data) {
+func (c *updateCheck) checkTransitions() {
+	if c.before.APIVersion != c.after.APIVersion {
 		return
 	}
-	for _, problem := range cluster.Kind(p.after.Type()).Transitions(p.before.Data, p.after.Data) {
+	for _, problem := range c.kind.Transitions(c.before.Data, c.after.Data) {
 		if len(problem.Path) == 0 {
 			problem.Path = fieldpath.Keys("spec")
 		}
-		p.refuse(problem.Path, fmt.Sprintf("breaks a transition rule (%s)", problem.Statement))
+		c.refuse(problem.Path, fmt.Sprintf("breaks a transition rule (%s)", problem.Statement))
 	}
 }
 
 // requireUnchanged refuses a change at or below a field, and returns the finding if there is one.
-func (p *pair) requireUnchanged(field string) *lint.Finding {
-	name, fallback, _ := strings.Cut(field, "=")
-	path := fieldpath.Keys(strings.Split(name, ".")...)
-	side := func(o live) any {
-		data, _ := path.Get(o.Data)
-		if data = stored(path.Last().Key, data); fallback != "" && fmt.Sprint(data) == fallback {
-			return nil
-		}
-		return data
-	}
-	return p.refuseChange(path, side(p.before), side(p.after))
+func (c *updateCheck) requireUnchanged(field string) *lint.Finding {
+	keys := strings.Split(field, ".")
+	return c.refuseChange(fieldpath.Keys(keys...), c.before.Get(keys...), c.after.Get(keys...))
 }
 
-func (p *pair) refuseChange(path fieldpath.Path, before, after any) *lint.Finding {
-	at, differs := firstDifference(path, before, after)
+func (c *updateCheck) refuseChange(path fieldpath.Path, before, after any) *lint.Finding {
+	at, differs := firstDifference(path, c.kind.Schema().At(path), before, after)
 	if !differs {
 		return nil
 	}
@@ -144,111 +145,150 @@ func (p *pair) refuseChange(path fieldpath.Path, before, after any) *lint.Findin
 	if len(at) > len(path) {
 		statement = fmt.Sprintf("changes, but %s is immutable", path)
 	}
-	return p.refuse(at, statement)
+	return c.refuse(at, statement)
 }
 
-func (p *pair) refuse(path fieldpath.Path, statement string) *lint.Finding {
-	f := p.report(path, statement, replaceHint)
-	f.Rejected = true
+func (c *updateCheck) refuse(path fieldpath.Path, statement string) *lint.Finding {
+	f := &lint.Finding{
+		At: targetIn(c.Resource, path), Rejected: true, Message: fmt.Sprintf("%s %s in %s", path, statement, c.Resource),
+		Hint: "The API server refuses the upgrade. Keep the old value, or tell users to delete the object first.",
+	}
+	c.findings = append(c.findings, f)
 	return f
 }
 
 // soften turns a refusal into a warning, where only the cluster knows.
 func soften(f *lint.Finding, hint string) {
-	f.Rejected, f.Severity, f.Hint = false, result.Warning, hint
+	f.Rejected, f.DependsOnCluster = false, true
+	f.Severity, f.Hint = result.Warning, hint
 }
 
-func (p *pair) checkService() {
-	before, after := p.before.Text("spec", "type"), p.after.Text("spec", "type")
+func (c *updateCheck) checkService() {
+	before, after := c.before.Text("spec", "type"), c.after.Text("spec", "type")
 	if before == "ExternalName" || after == "ExternalName" {
 		return
 	}
-	address := func(o live) string {
+	address := func(o *manifest.Object) string {
 		first, _ := fieldpath.Keys("spec", "clusterIPs").Index(0).Get(o.Data)
 		return cmp.Or(o.Text("spec", "clusterIP"), manifest.Text(first))
 	}
 	// The server keeps the address of a Service that no longer names one.
-	switch old, updated := address(p.before), address(p.after); {
+	switch old, updated := address(c.before), address(c.after); {
 	case updated != "" && updated != old:
-		p.refuse(fieldpath.Keys("spec", "clusterIP"), "cannot be changed")
+		c.refuse(fieldpath.Keys("spec", "clusterIP"), "cannot be changed")
 	case old == "None" && updated == "" && (after == "NodePort" || after == "LoadBalancer"):
-		p.refuse(fieldpath.Keys("spec", "type"), "cannot become "+after+", since the live object stays headless,")
+		c.refuse(fieldpath.Keys("spec", "type"), "cannot become "+after+", since the live object stays headless,")
 	}
-	if before == "LoadBalancer" && after == before {
-		p.requireUnchanged("spec.loadBalancerClass")
-		if p.before.Get("spec", "healthCheckNodePort") != nil && p.after.Get("spec", "healthCheckNodePort") != nil {
-			p.requireUnchanged("spec.healthCheckNodePort")
-		}
+	if before != "LoadBalancer" || after != before {
+		return
+	}
+	c.requireUnchanged("spec.loadBalancerClass")
+	if c.before.Text("spec", "externalTrafficPolicy") == "Local" && c.after.Get("spec", "healthCheckNodePort") != nil {
+		c.requireUnchanged("spec.healthCheckNodePort")
 	}
 }
 
-func (p *pair) checkClaim() {
+func (c *updateCheck) checkClaim() {
 	for _, key := range []string{"storageClassName", "volumeName"} {
-		if f := p.requireUnchanged("spec." + key); f != nil && stored(key, p.before.Get("spec", key)) == nil {
+		if f := c.requireUnchanged("spec." + key); f != nil && c.before.Get("spec", key) == nil {
 			soften(f, "The cluster has filled this in. The API server refuses the upgrade unless it chose the same.")
 		}
 	}
-	path := fieldpath.Keys("spec", "resources", "requests", "storage")
-	size := func(o live) (resource.Quantity, error) {
-		data, _ := path.Get(o.Data)
-		return resource.ParseQuantity(fmt.Sprint(data))
-	}
-	old, oldErr := size(p.before)
-	if updated, err := size(p.after); cmp.Or(oldErr, err) == nil && updated.Cmp(old) < 0 {
-		p.refuse(path, fmt.Sprintf("cannot shrink from %s to %s", &old, &updated))
-	}
-}
-
-// checkSealed holds a ConfigMap or a Secret that was marked immutable. Every byte of its data counts.
-func (p *pair) checkSealed() {
-	if p.before.Get("immutable") != true {
-		return
-	}
-	p.requireUnchanged("immutable")
-	for _, key := range []string{"data", "binaryData"} {
-		p.refuseChange(fieldpath.Keys(key), content(p.before.Object, key), content(p.after.Object, key))
+	keys := []string{"spec", "resources", "requests", "storage"}
+	old, oldErr := resource.ParseQuantity(c.before.Text(keys...))
+	updated, err := resource.ParseQuantity(c.after.Text(keys...))
+	switch {
+	case cmp.Or(oldErr, err) != nil:
+	case updated.Cmp(old) < 0:
+		c.refuse(fieldpath.Keys(keys...), fmt.Sprintf("cannot shrink from %s to %s", &old, &updated))
+	case updated.Cmp(old) > 0:
+		f := c.refuse(fieldpath.Keys(keys...), fmt.Sprintf("grows from %s to %s", &old, &updated))
+		soften(f, "The API server allows that only for a bound claim whose StorageClass has allowVolumeExpansion.")
+		f.Severity = result.Note
 	}
 }
 
-func (p *pair) checkPod() {
-	side := func(o live) any {
-		spec := without(stored("spec", o.Get("spec")), "activeDeadlineSeconds", "tolerations", "schedulingGates")
-		for _, key := range []string{"containers", "initContainers"} {
-			for i, container := range manifest.List(spec, key) {
-				manifest.List(spec, key)[i] = without(container, "image", "imagePullPolicy")
-			}
+// mutableInVolumes are the fields of a PersistentVolume's spec that may change. The others name its source.
+var mutableInVolumes = strings.Fields("accessModes capacity claimRef mountOptions persistentVolumeReclaimPolicy storageClassName volumeAttributesClassName")
+
+func (c *updateCheck) checkVolume() {
+	for _, key := range c.kind.Schema().At(fieldpath.Keys("spec")).Fields() {
+		before, after := c.before.Get("spec", key), c.after.Get("spec", key)
+		if key == "csi" && manifest.Get(before, "controllerExpandSecretRef") == nil {
+			after = without(after, "controllerExpandSecretRef")
+		}
+		if !slices.Contains(mutableInVolumes, key) && (key != "nodeAffinity" || before != nil) {
+			c.refuseChange(fieldpath.Keys("spec", key), before, after)
+		}
+	}
+}
+
+// checkSealed holds a ConfigMap or a Secret that was marked immutable.
+func (c *updateCheck) checkSealed() {
+	if c.before.Get("immutable") == true {
+		for _, key := range []string{"immutable", "data", "binaryData"} {
+			c.requireUnchanged(key)
+		}
+	}
+}
+
+func (c *updateCheck) checkPod() {
+	fixedPart := func(o *manifest.Object) any {
+		spec := without(yamldata.Copy(o.Get("spec")), "activeDeadlineSeconds", "tolerations", "schedulingGates")
+		for _, container := range slices.Concat(manifest.List(spec, "containers"), manifest.List(spec, "initContainers")) {
+			delete(manifest.Map(container), "image")
 		}
 		return spec
 	}
-	p.refuseChange(fieldpath.Keys("spec"), side(p.before), side(p.after))
-	// The pull policy was filled in for the first image, and stays unless the manifest speaks of it.
-	for i, updated := range manifest.List(p.after.Data, "spec", "containers") {
-		path := fieldpath.Keys("spec", "containers").Index(i)
-		old, _ := path.Get(p.before.Data)
-		named := func(container any) string { return manifest.Text(container, "imagePullPolicy") }
-		policy := func(container any) string {
-			return cmp.Or(named(container), pullPolicy(manifest.Text(container, "image")))
+	c.refuseChange(fieldpath.Keys("spec"), fixedPart(c.before), fixedPart(c.after))
+	for _, old := range manifest.List(c.before.Data, "spec", "tolerations") {
+		if !slices.ContainsFunc(manifest.List(c.after.Data, "spec", "tolerations"), func(kept any) bool {
+			return reflect.DeepEqual(without(old, "tolerationSeconds"), without(kept, "tolerationSeconds"))
+		}) {
+			c.refuse(fieldpath.Keys("spec", "tolerations"), "may only gain items")
+			break
 		}
-		if old != nil && named(old) != named(updated) && policy(old) != policy(updated) {
-			p.refuse(path.Key("imagePullPolicy"), "cannot be changed")
+	}
+	old, hadDeadline := manifest.Int(c.before.Data, "spec", "activeDeadlineSeconds")
+	if updated, has := manifest.Int(c.after.Data, "spec", "activeDeadlineSeconds"); hadDeadline && (!has || updated > old) {
+		c.refuse(fieldpath.Keys("spec", "activeDeadlineSeconds"), "may only shrink")
+	}
+}
+
+func (c *updateCheck) checkJob() {
+	// An indexed Job may change its completions together with its parallelism.
+	if c.after.Text("spec", "completionMode") != "Indexed" || c.minor < 27 || c.after.Get("spec", "completions") != c.after.Get("spec", "parallelism") {
+		c.requireUnchanged("spec.completions")
+	}
+	for _, f := range c.findings {
+		switch {
+		case c.before.Get("spec", "ttlSecondsAfterFinished") != nil:
+			soften(f, "The API server refuses the upgrade until the old Job has removed itself.")
+		case c.before.Get("spec", "suspend") == true && f.At.Path.HasPrefix(fieldpath.Keys("spec", "template")):
+			soften(f, "A suspended Job that has never run may change where it is scheduled. Most other changes are refused.")
 		}
 	}
 }
 
-func (p *pair) checkJob() {
-	if p.after.Text("spec", "completionMode") != "Indexed" {
-		if p.before.Get("spec", "parallelism") == nil {
-			p.requireUnchanged("spec.completions=1")
-		} else {
-			p.requireUnchanged("spec.completions")
+// checkStoredVersion holds a CRD to the version that its resources are stored in.
+func (c *updateCheck) checkStoredVersion() {
+	kept := fieldOfEach(manifest.List(c.after.Data, "spec", "versions"), "name")
+	for _, old := range manifest.List(c.before.Data, "spec", "versions") {
+		if name := manifest.Text(old, "name"); manifest.Get(old, "storage") == true && !slices.Contains(kept, name) {
+			f := c.refuse(fieldpath.Keys("spec", "versions"), fmt.Sprintf("cannot lose %s, in which resources are stored,", name))
+			f.Hint = "The API server refuses the upgrade. Keep the version with storage: false until users have migrated their resources."
 		}
 	}
-	for i := range p.findings {
-		switch f := &p.findings[i]; {
-		case p.before.Get("spec", "ttlSecondsAfterFinished") != nil:
-			soften(f, "The API server refuses the upgrade until the old Job has removed itself.")
-		case p.before.Get("spec", "suspend") == true && f.At.Path.HasPrefix(fieldpath.Keys("spec", "template")):
-			soften(f, "A suspended Job that has never run may change where it is scheduled. Most other changes are refused.")
-		}
+}
+
+// without returns a copy of a map that lacks some keys, and anything else as it is.
+func without(data any, keys ...string) any {
+	mapping := maps.Clone(manifest.Map(data))
+	if mapping == nil {
+		return data
 	}
+	for _, key := range keys {
+		delete(mapping, key)
+	}
+	return mapping
 }

@@ -62,8 +62,9 @@ var (
 	}
 	Unexplored = &lint.Rule{
 		ID: "unexplored", Severity: result.Note,
-		Summary: "explore has left a part of the chart unchecked",
-		Doc:     "A template wrote nothing under any values that were tried, or the budget ended first. Add a case that reaches the template, or raise --budget.",
+		Summary: "A search has left a part of the chart unchecked",
+		Doc: "A template wrote nothing under any values that were tried, or the budget ended first. Add a case that reaches the template, or raise --budget. " +
+			"Under `chartrig diff` it names the changed lines that neither a case nor the search has reached.",
 	}
 )
 

@@ -133,15 +133,3 @@ func explainUnevenBlock(p *lint.TracedPass, f *lint.Finding) {
 		fix.explain(p, f)
 	}
 }
-
-// checkGeneratedNames is for Helm 3, which asks for every object but a hook by name before it installs any.
-func checkGeneratedNames(p *lint.Pass) {
-	if p.Applied || !p.Has(lint.NeedsRender) {
-		return
-	}
-	for _, o := range p.Objects() {
-		if p.Documents[o.DocumentIndex].Hooks == nil && o.Get("metadata", "name") == nil && o.Text("metadata", "generateName") != "" {
-			p.ReportField(o, fieldpath.Keys("metadata", "name"), "is required but missing", "Helm looks each object up by its name, so it cannot use generateName.")
-		}
-	}
-}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/action"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 )
@@ -17,8 +18,6 @@ type live struct {
 	*manifest.Object
 	identity
 	document int
-	// templated is false for the files in crds/, which Helm installs once and never changes.
-	templated bool
 }
 
 func liveObjects(in *lint.Input) []live {
@@ -27,7 +26,7 @@ func liveObjects(in *lint.Input) []live {
 		for _, o := range d.Objects {
 			id := identity{o.Group(), o.Kind, in.NamespaceOf(o), o.Name}
 			if d.Hooks == nil && o.Name != "" {
-				objects = append(objects, live{o, id, i, in.Rendered == nil || i < len(in.Rendered.Documents)})
+				objects = append(objects, live{o, id, i})
 			}
 		}
 	}
@@ -41,17 +40,22 @@ func indexOf(objects []live, id identity) int {
 // A pair is one live object, before and after an upgrade. After has no object if the upgrade drops it.
 type pair struct {
 	before, after live
-	// findings are gathered here, since a later check may soften them.
-	findings []lint.Finding
+	findings      []lint.Finding
 }
 
-// upgradePairs has a pair for each object of the base.
+// upgradePairs has a pair for each object of the base, except those that become hooks. It has none if an object may be
+// missing for a fault of the render.
 var upgradePairs = lint.NewCaseFact(func(p *lint.Pass) (pairs []pair) {
+	if !p.Has(lint.NeedsObjects) {
+		return nil
+	}
 	updated := liveObjects(p.Input)
 	for _, old := range liveObjects(p.Base) {
 		both := pair{before: old}
 		if i := indexOf(updated, old.identity); i >= 0 {
 			both.after = updated[i]
+		} else if p.History().Release.Find(action.ID{Group: old.group, Kind: old.kind, Namespace: old.namespace, Name: old.name}) != nil {
+			continue
 		}
 		pairs = append(pairs, both)
 	}

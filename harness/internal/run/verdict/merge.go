@@ -71,7 +71,9 @@ func regroup(r *result.Result, parts []*result.Result) {
 	}
 	owners := make([][]int, len(r.Findings))
 	for i, f := range r.Findings {
-		r.Findings[i].When = []string{}
+		if len(f.Cases) > 0 { // else a search has found its conditions
+			r.Findings[i].When = []string{}
+		}
 		for _, id := range f.Cases {
 			if index, known := byID[[2]string{f.Chart, id}]; known {
 				owners[i] = append(owners[i], index)

@@ -45,3 +45,17 @@ func Lines(before, after string) []string {
 	}
 	return lines
 }
+
+// ChangedLines returns the numbers of the old lines that are removed with nothing in their place, and of the new lines
+// that are added or changed. Lines count from 1.
+func ChangedLines(before, after string) (removed, written []int) {
+	for _, edit := range edits(strings.Split(before, "\n"), strings.Split(after, "\n")) {
+		for line := edit.newStart; line < edit.newEnd; line++ {
+			written = append(written, line+1)
+		}
+		for line := edit.oldStart + edit.newEnd - edit.newStart; line < edit.oldEnd; line++ {
+			removed = append(removed, line+1)
+		}
+	}
+	return removed, written
+}

@@ -1,0 +1,87 @@
+package compare
+
+import (
+	"slices"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/action"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+)
+
+// faults are the findings of one render, before they are placed.
+type faults []lint.Finding
+
+// A faultKey is equal for one fault in two renders.
+type faultKey struct {
+	rule             *lint.Rule
+	kind, name, path string
+}
+
+func exactKey(f lint.Finding) faultKey {
+	key := faultKey{rule: f.Rule, path: f.At.Path.String()}
+	if o := f.At.Object; o != nil {
+		key.kind, key.name = o.Kind, o.Name
+	}
+	return key
+}
+
+// looseKey stays the same when an object is renamed, or a list gains an item.
+func looseKey(f lint.Finding) faultKey {
+	key := exactKey(f)
+	key.name = ""
+	key.path = slices.DeleteFunc(slices.Clone(f.At.Path), func(step fieldpath.Step) bool { return step.IsIndex }).String()
+	return key
+}
+
+// without leaves one fault out for each that another render has too.
+func (all faults) without(others faults) faults {
+	for _, keyOf := range []func(lint.Finding) faultKey{exactKey, looseKey} {
+		all, others = all.unmatched(others, keyOf), others.unmatched(all, keyOf)
+	}
+	return all
+}
+
+func (all faults) unmatched(others faults, keyOf func(lint.Finding) faultKey) faults {
+	counts := map[faultKey]int{}
+	for _, f := range others {
+		counts[keyOf(f)]++
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(f lint.Finding) bool {
+		counts[keyOf(f)]--
+		return counts[keyOf(f)] >= 0
+	})
+}
+
+// stopping keeps those at which the installation or the upgrade of a render surely fails.
+func (all faults) stopping(in *lint.Input) faults {
+	return slices.DeleteFunc(slices.Clone(all), func(f lint.Finding) bool {
+		return !f.IsFatal() && (!f.Rejected || !isSent(in, f) || isTolerated(in, f))
+	})
+}
+
+// mayStop is true of a fault that only a cluster could judge. Without a misplaced key, an object may lack a required one.
+func mayStop(in *lint.Input, f lint.Finding) bool {
+	return isSent(in, f) && (f.DependsOnCluster || f.Rejected && f.Rule == rules.Indent)
+}
+
+// isTolerated is true of what only strict validation refuses. Helm 3 does not ask for that, and no Helm sends a key twice.
+func isTolerated(in *lint.Input, f lint.Finding) bool {
+	return f.Rule == rules.DuplicateKey || !in.Applied && (f.Rule == rules.UnknownField || f.Rule == rules.Indent)
+}
+
+// isSent reports whether the command sends a fault's document: an upgrade if the render has a base, or else an installation.
+func isSent(in *lint.Input, f lint.Finding) bool {
+	if !f.At.InDocument {
+		return true
+	}
+	if f.At.Document >= len(in.Rendered.Documents) {
+		return in.Base == nil
+	}
+	phases := []action.Phase{action.PreInstall, action.PostInstall}
+	if in.Base != nil {
+		phases = []action.Phase{action.PreUpgrade, action.PostUpgrade}
+	}
+	hooks := in.Documents[f.At.Document].Hooks
+	return hooks == nil || slices.ContainsFunc(hooks, func(hook string) bool { return slices.Contains(phases, action.Phase(hook)) })
+}

@@ -1,0 +1,193 @@
+package compare
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/explore"
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/run/verdict"
+	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+// searchBudget is the number of renders for each side of a chart.
+const searchBudget = 200
+
+// addUnreachedLines judges the changed template lines that no case reaches, with values from a search. The findings
+// belong to no case. A chart is searched by the shard that has its first case, and not at all under --run.
+func (b *base) addUnreachedLines(ctx context.Context, r *result.Result, verdicts *verdict.Aggregator, all, own []*comparison) error {
+	if b.runner.Options.Run != "" {
+		return nil
+	}
+	byChart := map[string][]*comparison{}
+	for _, each := range all {
+		byChart[each.now.Chart] = append(byChart[each.now.Chart], each)
+	}
+	for _, first := range own {
+		if byChart[first.now.Chart][0] != first {
+			continue
+		}
+		o := b.searchChart(ctx, byChart[first.now.Chart])
+		if o == nil {
+			continue
+		}
+		found, err := verdicts.Aggregate(ctx, o)
+		if err != nil {
+			return err
+		}
+		for _, f := range found.Findings {
+			f.Cases = []string{}
+			r.Findings = append(r.Findings, f)
+		}
+		if found.Status == result.Failed {
+			r.Status = result.Failed
+		}
+	}
+	return ctx.Err()
+}
+
+// A lineSearch is that of one chart.
+type lineSearch struct {
+	*base
+	// starts are the chart's cases that are meant to render, and have a base.
+	starts  []*comparison
+	outcome *run.Outcome
+	// known holds what each start has found by itself.
+	known map[*comparison][]run.Finding
+}
+
+// searchChart returns nil if it has nothing to say.
+func (b *base) searchChart(ctx context.Context, cases []*comparison) (o *run.Outcome) {
+	s := &lineSearch{base: b, known: map[*comparison][]run.Finding{}}
+	for _, each := range cases {
+		if !each.isGone && each.then.Case != nil && each.then.missing == nil && !each.expectsFaults {
+			start := *each
+			start.now = new(*each.now)
+			if !each.isComplete {
+				start.then = b.complete(ctx, each.then, each.now.Chart)
+			}
+			s.starts = append(s.starts, &start)
+		}
+	}
+	if len(s.starts) == 0 || s.starts[0].then.missing != nil {
+		return nil
+	}
+	old, oldErr := b.runner.Chart(s.starts[0].then.Case)
+	updated, err := b.runner.Chart(s.starts[0].now)
+	if oldErr != nil || err != nil {
+		return nil // its cases say why
+	}
+	o = b.runner.NewOutcome(s.starts[0].now)
+	defer o.RecoverPanic()
+	s.outcome = o
+	removed, written := changedBlocks(old, updated)
+	s.search(ctx, written, func(each *comparison) *suite.Case { return each.now })
+	s.search(ctx, removed, func(each *comparison) *suite.Case { return each.then.Case })
+	return o
+}
+
+// search looks on one side of the starts for values that reach some blocks, and judges the upgrade with each set.
+func (s *lineSearch) search(ctx context.Context, changed []changedBlock, sideOf func(*comparison) *suite.Case) {
+	var cases []*suite.Case
+	for _, start := range s.starts {
+		c := *sideOf(start)
+		c.KubeVersions = append(c.KubeVersions[:0:0], c.KubeVersion) // so that the search keeps it
+		cases = append(cases, &c)
+	}
+	if changed = s.unreached(ctx, changed, cases); len(changed) == 0 {
+		return
+	}
+	var blocks []engine.Block
+	for _, each := range changed {
+		blocks = append(blocks, each.Block)
+	}
+	trials, missed := explore.Reach(ctx, s.runner, cases, blocks, searchBudget)
+	for _, trial := range trials {
+		named := s.starts[slices.Index(cases, trial.Start)]
+		for _, start := range s.starts {
+			if stem(start.now) == stem(named.now) && start.now.Config == named.now.Config {
+				s.addTrial(ctx, start, trial.Settings)
+			}
+		}
+	}
+	s.noteLines(changed, missed)
+}
+
+// judgeWith judges a start with some settings on both sides.
+func (s *lineSearch) judgeWith(ctx context.Context, start *comparison, settings []explore.Setting) *run.Outcome {
+	each := *start
+	each.now = explore.Trial{Start: start.now, Settings: settings}.Case()
+	each.now.Optional = false
+	each.then.Case = explore.Trial{Start: start.then.Case, Settings: settings}.Case()
+	return s.judge(ctx, &each)
+}
+
+// addTrial records the findings that some settings add to those of their start, each with the settings that it needs.
+func (s *lineSearch) addTrial(ctx context.Context, start *comparison, settings []explore.Setting) {
+	if _, isKnown := s.known[start]; !isKnown {
+		s.known[start] = s.judgeWith(ctx, start, nil).Findings
+	}
+	o := s.judgeWith(ctx, start, settings)
+	for _, f := range o.Findings {
+		isSame := func(other run.Finding) bool { return isSameFinding(f.Finding, other.Finding) }
+		isOfValues := f.At.Object == nil && f.Level() != result.Error || f.Rule == rules.TemplateRefusal && o.Upgrade == ""
+		if f.Level() == result.Note || isOfValues || slices.ContainsFunc(s.known[start], isSame) || slices.ContainsFunc(s.outcome.Findings, isSame) {
+			continue
+		}
+		needed := fewest(settings, func(fewer []explore.Setting) bool {
+			return slices.ContainsFunc(s.judgeWith(ctx, start, fewer).Findings, isSame)
+		})
+		for _, setting := range needed {
+			f.When = append(f.When, setting.String())
+		}
+		f.Hint = strings.TrimSpace(fmt.Sprintf("%s\nNo case reaches this. It takes %s on top of the case %s.", f.Hint, strings.Join(f.When, ", "), start.now.ID()))
+		s.outcome.Secrets.AddMask(o.Secrets)
+		s.outcome.Findings = append(s.outcome.Findings, f)
+	}
+}
+
+// fewest takes ever smaller runs out of some settings, for as long as a fault stays and up to a number of tries.
+func fewest(settings []explore.Setting, stays func([]explore.Setting) bool) []explore.Setting {
+	triesLeft := 24
+	for size := (len(settings) + 1) / 2; size > 0 && len(settings) > 1; size /= 2 {
+		for start := 0; start < len(settings) && triesLeft > 0; triesLeft-- {
+			if fewer := slices.Concat(settings[:start], settings[min(start+size, len(settings)):]); len(fewer) > 0 && stays(fewer) {
+				settings = fewer
+			} else {
+				start += size
+			}
+		}
+	}
+	return settings
+}
+
+// noteLines names, for each file, the changed lines that nothing has run.
+func (s *lineSearch) noteLines(changed []changedBlock, missed []engine.Block) {
+	changed = slices.DeleteFunc(changed, func(each changedBlock) bool { return !slices.Contains(missed, each.Block) })
+	for len(changed) > 0 {
+		first := changed[0]
+		var lines []int
+		changed = slices.DeleteFunc(changed, func(each changedBlock) bool {
+			if each.Path == first.Path {
+				lines = append(lines, each.lines...)
+			}
+			return each.Path == first.Path
+		})
+		f := lint.Finding{
+			Rule: rules.Unexplored, At: lint.Target{Place: first.file.At(slices.Min(lines), 1)}, Hint: "Add a case whose values reach them.",
+			Message: fmt.Sprintf("the change of %s is not judged, since no case reaches it and no values were found that do", spellLines(lines)),
+		}
+		if first.isRemoved {
+			f.At.Place = source.Place{}
+			f.Message = fmt.Sprintf("the removal of %s from %s is not judged, since no case reaches it and no values were found that do", spellLines(lines), first.name)
+		}
+		s.outcome.Add(f)
+	}
+}

@@ -1,0 +1,122 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+// A side is a case, rendered as an installation.
+type side struct {
+	*suite.Case
+	in *lint.Input
+}
+
+// An upgrade is `helm upgrade` from one side to another. It reports only what the change brings about, and a refusal
+// that would meet any upgrade.
+type upgrade struct {
+	*base
+	// outcome places the findings, and does not receive them.
+	outcome  *run.Outcome
+	from, to side
+
+	findings []run.Finding
+	verdict  result.Upgrade
+}
+
+func (u *upgrade) judge(ctx context.Context) {
+	u.verdict = result.UpgradeSucceeds
+	old, fresh := u.faultsOf(ctx, u.from.in), u.faultsOf(ctx, u.to.in)
+	added := fresh.without(old)
+	if !u.outcome.Broken { // else it has the reason already
+		u.findings = u.outcome.Place(ctx, u.to.in, added)
+	}
+	in := u.render(ctx, u.from, u.to, anyObject)
+	if in.Err != nil && u.to.in.Err == nil {
+		u.addFailure(ctx, in)
+		in = run.AsUpgrade(u.to.in, u.from.in) // which still shows what the objects would run into
+	}
+	unpassable := old.stopping(u.from.in)
+	if len(unpassable) > 0 {
+		u.findings = append(u.findings, run.Finding{Finding: baseNote("Helm cannot install the case at %s: %s", u.Ref, unpassable[0].Message)})
+		u.lower(result.UpgradeUnknown)
+	}
+	all := u.faultsOf(ctx, in).without(unpassable)
+	stopping := all.stopping(in)
+	if len(stopping) > 0 {
+		u.lower(result.UpgradeFails)
+	}
+	if slices.ContainsFunc(all, func(f lint.Finding) bool { return mayStop(in, f) }) {
+		u.lower(result.UpgradeUnknown)
+	}
+	var ofAnyUpgrade faults
+	if len(stopping) > 0 && in.Err == nil {
+		ofAnyUpgrade = stopping.without(stopping.without(u.faultsOf(ctx, u.render(ctx, u.from, u.from, anyObject))))
+	}
+	u.findings = append(u.findings, u.outcome.Place(ctx, in, all.without(ofAnyUpgrade).without(fresh))...)
+	for _, f := range u.outcome.Place(ctx, in, ofAnyUpgrade) {
+		f.Severity, f.Fatal = result.Warning, false
+		f.Hint = strings.TrimSpace(refusesItself + "\n" + f.Hint)
+		u.findings = append(u.findings, f)
+	}
+}
+
+const refusesItself = "The chart refuses even an upgrade to itself, so this change is not the cause."
+
+// lower never makes a verdict better.
+func (u *upgrade) lower(verdict result.Upgrade) {
+	if u.verdict != result.UpgradeFails {
+		u.verdict = verdict
+	}
+}
+
+func anyObject(*manifest.Object) bool { return true }
+
+// isWholeAsWritten is true of the objects to which a cluster adds nothing that a template would read.
+func isWholeAsWritten(o *manifest.Object) bool {
+	return o.Type() == "v1/ConfigMap" || o.Type() == "v1/Secret" && o.Text("type") != "kubernetes.io/service-account-token"
+}
+
+func (u *upgrade) render(ctx context.Context, from, to side, canFind func(*manifest.Object) bool) *lint.Input {
+	return u.runner.RenderUpgrade(ctx, to.Case, to.in, from.in, canFind)
+}
+
+// addFailure reports a chart that renders as an installation, and not as this upgrade.
+func (u *upgrade) addFailure(ctx context.Context, in *lint.Input) {
+	fails := func(from, to side, canFind func(*manifest.Object) bool) bool {
+		return u.render(ctx, from, to, canFind).Err != nil
+	}
+	failure, inTemplate := errors.AsType[*engine.Error](in.Err)
+	f := rules.FromError(ctx, in.Err, in.Release)[0]
+	hint, verdict := "This happens only in an upgrade, where lookup finds the objects of "+u.Ref+".", result.UpgradeFails
+	switch {
+	case !inTemplate || failure.Limit:
+		verdict = result.UpgradeUnknown
+	case !failure.Deliberate && !fails(u.from, u.to, isWholeAsWritten):
+		f.Rule, verdict = rules.TemplateRefusesUpgrade, result.UpgradeUnknown
+		hint = "This happens in an upgrade. Here lookup finds the objects without their status and their addresses, so a real one may pass."
+	case fails(u.from, u.from, anyObject) && fails(u.to, u.to, anyObject):
+		f.Rule, hint = rules.TemplateRefusesUpgrade, refusesItself+" If users must pass some values to upgrade, give them to the case."
+	}
+	f.Hint = strings.TrimSpace(hint + "\n" + f.Hint)
+	u.findings = append(u.findings, run.Finding{Finding: f})
+	u.lower(verdict)
+}
+
+// faultsOf keeps the findings that concern a deployment: errors, what the order of the steps brings about, and all of the
+// rules that need a base.
+func (u *upgrade) faultsOf(ctx context.Context, in *lint.Input) faults {
+	return slices.DeleteFunc(u.runner.CheckOffline(ctx, in), func(f lint.Finding) bool {
+		isKept := f.Level() == result.Error || f.Rule.Needs&lint.NeedsBase != 0 || f.Rule == rules.InstallOrder || f.DependsOnCluster
+		return !isKept || lint.IsCustomID(f.Rule.ID) || f.Rule == rules.StaleDependency
+	})
+}

@@ -1,0 +1,184 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/action"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// InstallOrder is for an object that the release has, and not at the moment when another needs it.
+var InstallOrder = &lint.Rule{
+	ID: "install-order", Severity: result.Error,
+	Summary: "An object needs another that Helm has not created yet, or has deleted",
+	Doc: "Helm installs crds/, checks that the cluster serves the kind of every ordinary object, runs the pre-install hooks by weight and name, and only then creates the rest. " +
+		"So a custom resource fails beside its templated CRD, and so does a hook that needs a Namespace, an account, a ConfigMap, a Secret or a claim that comes later. " +
+		"An upgrade never installs crds/. A kind that --crds or --api-versions names counts as served, and an object under lookup as present. " +
+		"It is a warning where the release is deployed all the same, as when only helm test fails, or the pods of a workload do not start.",
+	Example: example("install-order"),
+	Needs:   lint.NeedsRender,
+	Release: checkInstallOrder,
+}
+
+func checkInstallOrder(p *lint.Pass) {
+	h := p.History()
+	type fault struct {
+		from  *action.Resource
+		needs action.ID
+	}
+	reported := map[fault]bool{}
+	isLacking := func(from *action.Resource, n need, at action.Moment) bool {
+		key := fault{from, n.id}
+		if reported[key] || at.Find(n.id) != nil || h.Release.Find(n.id) == nil || isFixture(p, n.id) {
+			return false
+		}
+		reported[key] = true
+		return true
+	}
+	for _, step := range h.Steps {
+		r := step.Resource
+		if step.Verb == action.Build {
+			checkKindIsServed(p, step)
+		} else if step.Verb == action.Create {
+			for _, n := range needsOnCreation(p, r) {
+				if isLacking(r, n, step.Moment) {
+					stopsAt(reportNeed(p, r, n, step.Moment, "when "+step.Phase.Command()+" creates "+describeResource(r, step.Phase)), step)
+				}
+			}
+		}
+	}
+	for r := range h.Deployed.Objects() {
+		if r.Release != h.Release || r.Origin != action.Ordinary {
+			continue
+		}
+		for _, n := range needsOfPods(p, r) {
+			if isLacking(r, n, h.Deployed) && !mayComeFromElsewhere(p, reference{kind: n.id.Kind, name: n.id.Name}, p.Namespace) {
+				reportNeed(p, r, n, h.Deployed, "once Helm is done, so the pods of "+r.String()+" cannot start").Severity = result.Warning
+			}
+		}
+	}
+}
+
+// A need is an object that another cannot do without, and the field that names it.
+type need struct {
+	id   action.ID
+	path fieldpath.Path
+}
+
+// needsOnCreation has the needs of its pods too for a hook that Helm waits for.
+func needsOnCreation(p *lint.Pass, r *action.Resource) (needs []need) {
+	if namespace := r.ID.Namespace; namespace != p.Namespace && !slices.Contains(systemNamespaces, namespace) {
+		needs = append(needs, need{action.ID{Kind: "Namespace", Name: namespace}, fieldpath.Keys("metadata", "namespace")})
+	}
+	if r.Origin == action.Hook && (r.Type() == "batch/v1/Job" || r.Type() == "v1/Pod") {
+		needs = append(needs, needsOfPods(p, r)...)
+	}
+	return needs
+}
+
+// systemNamespaces are those that every cluster has.
+var systemNamespaces = []string{"default", "kube-system", "kube-public", "kube-node-lease"}
+
+func needsOfPods(p *lint.Pass, r *action.Resource) (needs []need) {
+	o := p.Resource(r).Object
+	for _, spec := range pods.Of(o) {
+		for _, each := range references.Of(o) {
+			isAlwaysThere := each.kind == "ServiceAccount" && each.name == "default"
+			if each.path.HasPrefix(spec.path) && !isAlwaysThere && (each.kind == "PersistentVolumeClaim" || !isInUnusedVolume(o, spec, each.path)) {
+				needs = append(needs, need{action.ID{Kind: each.kind, Namespace: r.ID.Namespace, Name: each.name}, each.path})
+			}
+		}
+		if name := manifest.Text(spec.fields, "priorityClassName"); name != "" {
+			needs = append(needs, need{action.ID{Group: "scheduling.k8s.io", Kind: "PriorityClass", Name: name}, spec.path.Key("priorityClassName")})
+		}
+	}
+	return needs
+}
+
+// isInUnusedVolume reports whether a path lies in a volume that no container mounts. The kubelet passes over those.
+func isInUnusedVolume(o *lint.Object, spec pod, path fieldpath.Path) bool {
+	if !path.HasPrefix(spec.path.Key("volumes")) {
+		return false
+	}
+	name := manifest.Text(o.Value(path[:len(spec.path)+2]), "name")
+	return !slices.ContainsFunc(spec.containers(), func(container part) bool {
+		return slices.Contains(fieldOfEach(manifest.List(container.fields, "volumeMounts"), "name"), name)
+	})
+}
+
+func isFixture(p *lint.Pass, id action.ID) bool {
+	for _, f := range p.Target.Fixtures {
+		if f.Data["kind"] == id.Kind && manifest.Text(f.Data, "metadata", "name") == id.Name && !f.IsInstalled() {
+			return true
+		}
+	}
+	return false
+}
+
+func reportNeed(p *lint.Pass, from *action.Resource, n need, at action.Moment, when string) *lint.Finding {
+	needed := p.History().Release.Find(n.id)
+	f := p.Report(lint.Finding{
+		At:      targetIn(from, n.path),
+		Message: fmt.Sprintf("%s names the %s, which does not exist %s", n.path, needed, when),
+	})
+	f.RelateField(targetIn(needed, fieldpath.Keys("metadata", "name")), "%s is written here", needed)
+	switch {
+	case needed.Origin == action.InCRDs:
+		f.Hint = "Only helm install creates what lies in crds/. Move it to the templates."
+	case needed.Origin == action.Ordinary && at.Had(n.id):
+		f.Hint = "Helm deletes the ordinary objects before the post-delete hooks. Give this hook its own, as a hook with a lower weight."
+	case needed.Origin == action.Ordinary && from.Origin == action.InCRDs:
+		f.Hint = "Helm creates what lies in crds/ before all templates. Move the object to the templates."
+	case needed.Origin == action.Ordinary:
+		f.Hint = "Helm creates the ordinary objects after this hook. Give the hook its own, as a hook with a lower weight, or run it afterwards."
+	case at.Had(n.id):
+		f.Hint = "Helm has deleted it by then. Take hook-succeeded out of its helm.sh/hook-delete-policy, or let it run in this phase too."
+	default:
+		f.Hint = "It is a hook that runs later or not at all. Let it run earlier, or in the same phase with a lower helm.sh/hook-weight."
+	}
+	return f
+}
+
+// checkKindIsServed finds a custom resource whose CRD the release has, but the cluster does not have yet.
+func checkKindIsServed(p *lint.Pass, step action.Step) {
+	r := step.Resource
+	kind := p.Cluster.Kind(r.Type())
+	if kind == nil || kind.CRD == nil || !kind.Served || isSaidToBeServed(p, r.Object) {
+		return
+	}
+	id := action.ID{Group: kind.CRD.Group(), Kind: crdKind, Name: kind.CRD.Name}
+	crd, installed := p.History().Release.Find(id), step.Find(id)
+	if crd == nil || isFixture(p, id) || installed != nil && serves(p, installed.Object, r.Type()) {
+		return
+	}
+	f := p.Report(lint.Finding{
+		At:      targetIn(r, fieldpath.Keys("apiVersion")),
+		Message: fmt.Sprintf("%s %s is not served yet when %s comes to %s, so it stops with \"no matches for kind\"", r.APIVersion, r.Kind, step.Phase.Command(), r),
+		Hint:    "Helm looks up the kind of each ordinary object before it creates any. Move the CRD to crds/, or make the resource a post-install and post-upgrade hook.",
+	})
+	switch {
+	case crd.Origin == action.InCRDs:
+		f.Hint = "helm upgrade neither installs nor updates crds/. Tell users to apply the CRD first, or guard the resource with .Capabilities.APIVersions.Has."
+	case r.Origin == action.Hook:
+		f.Hint = "Helm creates the CRD after this hook. Move the CRD to crds/, or let the hook run later."
+	}
+	f.RelateField(targetIn(crd, fieldpath.Keys("metadata", "name")), "its CRD is written here")
+	stopsAt(f, step)
+}
+
+func serves(p *lint.Pass, crd *manifest.Object, objectType string) bool {
+	kind := p.Cluster.With([]*manifest.Object{crd}).Kind(objectType)
+	return kind.CRD == crd && kind.Served
+}
+
+// isSaidToBeServed reports whether the templates were told of an object's kind, or of its API with no word of any kind.
+func isSaidToBeServed(p *lint.Pass, o *manifest.Object) bool {
+	told := p.Target.APIVersions
+	return slices.Contains(told, o.Type()) ||
+		slices.Contains(told, o.APIVersion) && !slices.ContainsFunc(told, func(api string) bool { return strings.HasPrefix(api, o.APIVersion+"/") })
+}

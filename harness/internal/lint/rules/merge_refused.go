@@ -1,0 +1,54 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/kube/apiserver"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// MergeRefused is for a manifest that installs, and that cannot be laid over the live object.
+var MergeRefused = &lint.Rule{
+	ID: "merge-refused", Severity: result.Error,
+	Summary: "An upgrade merges a valid manifest and the live object into an invalid one",
+	Doc: "Helm changes only what one of the two manifests names, so the server's defaults stay and may contradict a new field. " +
+		"Helm 3 also fails to patch some lists that repeat a key. Only `chartrig diff` reports it.",
+	Needs:   lint.NeedsBase | lint.NeedsObjects,
+	Release: checkMerges,
+}
+
+func checkMerges(p *lint.Pass) {
+	for _, u := range updates.Of(p) {
+		o := p.Resource(u.Resource)
+		if u.err != nil && len(o.RejectedPaths()) == 0 {
+			reason, _, _ := strings.Cut(u.err.Error(), ":") // the rest quotes the object's data
+			p.Report(lint.Finding{
+				At: o.At(fieldpath.Keys("kind")), Rejected: true, Message: fmt.Sprintf("Helm cannot patch %s (%s)", o, reason),
+				Hint: "Look for a list that has, or had, two items with one key, such as a variable's name or a port's number. An item that lacks its key does the same.",
+			})
+		}
+		alone := apiserver.Check(apiserver.Stored(o.Object.Object, u.kind, p.Cluster.Version), u.kind, p.Cluster.Version)
+		for _, problem := range apiserver.Check(u.after, u.kind, p.Cluster.Version) {
+			isOfManifest := slices.ContainsFunc(alone, func(other apiserver.Problem) bool { return other.Statement == problem.Statement })
+			if isOfManifest || apiserver.TreatmentOf(u.after, u.kind, p.Cluster.Version, problem.Path) != apiserver.Validated {
+				continue
+			}
+			f := p.ReportField(o, problem.Path, problem.Statement+" once the upgrade is merged with the live object,", mergeHint(p, u, problem.Path))
+			f.Rejected = true
+		}
+	}
+}
+
+func mergeHint(p *lint.Pass, u update, path fieldpath.Path) string {
+	if _, isWritten := path.Get(u.Resource.Data); isWritten {
+		return "A field that the server has filled in, or an item with the same key, stays in the live object. Compare the two manifests around this field."
+	}
+	if p.Applied {
+		return "The server has filled this field in, and server-side apply leaves it. First release a version that writes it out, or tell users to delete the object."
+	}
+	return "The server has filled this field in, and Helm leaves it. Set it to null in the template."
+}
