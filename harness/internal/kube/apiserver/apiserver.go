@@ -43,7 +43,8 @@ func families() []checksByType {
 	return []checksByType{
 		metadataChecks(), podChecks(), containerChecks(), resourceChecks(), securityChecks(), schedulingChecks(),
 		volumeChecks(), workloadChecks(), jobChecks(), serviceChecks(), networkChecks(), configChecks(),
-		storageChecks(), rbacChecks(), scalingChecks(), quotaChecks(), extensionChecks(),
+		storageChecks(), rbacChecks(), scalingChecks(), quotaChecks(), extensionChecks(), policyChecks(),
+		certificateChecks(), deviceChecks(),
 	}
 }
 

@@ -19,8 +19,9 @@ func containerChecks() checksByType {
 			"ports":                           {unique("name")},
 			"readinessProbe":                  {when(runsOnce, forbidden), each("terminationGracePeriodSeconds", forbidden)},
 			"resizePolicy":                    {unique("resourceName")},
+			"resizePolicy[].restartPolicy":    {since(36, when(runsOnce, oneOf("NotRequired")))},
 			"restartPolicy":                   {before(35, when(isRegular, forbidden), oneOf("Always")), oneOf("Always", "Never", "OnFailure")},
-			"restartPolicyRules":              {maxItems(20), when(lacks("restartPolicy"), optional(forbidden))},
+			"restartPolicyRules":              {maxItems(20), optional(restartRulesAllowed)},
 			"startupProbe":                    {when(runsOnce, forbidden)},
 			"startupProbe.successThreshold":   {onlyOnce},
 			"volumeDevices":                   {unique("name"), unique("devicePath"), since(34, when(hasOwnUsers, optional(forbidden)))},
@@ -106,6 +107,14 @@ var (
 	relaxedVariable = stringFormat("printable ASCII without =", "", passes(validation.IsRelaxedEnvVarName))
 )
 
+func restartRulesAllowed(rules *node) {
+	if rules.minor < 36 && isInitContainer(rules.owner) {
+		rules.must(when(is("restartPolicy", "Always"), forbidden))
+	} else {
+		rules.must(when(lacks("restartPolicy"), forbidden))
+	}
+}
+
 func variableName(n *node) { n.must(before(32, strictVariable), relaxedVariable) }
 
 // namePrefix is dnsName for the references in which the server lets a final dash pass.
@@ -116,7 +125,8 @@ func volumesOf(types ...string) func(*node) []string {
 	return func(n *node) []string {
 		var names []string
 		for _, volume := range enclosingPod(n).all("volumes[]") {
-			if len(types) == 0 || len(volume.filled(types)) > 0 {
+			emptyByDefault := slices.Contains(types, "emptyDir") && len(volumeSources(volume)) == 0
+			if len(types) == 0 || len(volume.filled(types)) > 0 || emptyByDefault {
 				names = append(names, volume.key("name").text())
 			}
 		}

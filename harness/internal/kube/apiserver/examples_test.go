@@ -2,6 +2,7 @@ package apiserver_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,7 +58,7 @@ func examples() []example {
 	const first, template = "spec.containers[0].", "spec.template.spec."
 	const terms = "requiredDuringSchedulingIgnoredDuringExecution"
 	const annotated = "spec: {containers: [{name: a, image: a}]}"
-	return []example{
+	return slices.Concat(recentPodExamples(), recentKindExamples(), []example{
 		{"a variable that starts with a digit", pod("env: [{name: 1a}]", ""), first + "env[0].name", 0, 32},
 		{"a variable with =", pod("env: [{name: a=b}]", ""), first + "env[0].name", 0, always},
 		{"a restart policy on a container", pod("restartPolicy: Always", ""), first + "restartPolicy", 28, 34},
@@ -121,7 +122,7 @@ func examples() []example {
 		{"a rule with a field path", widget("password: a, existingSecret: b"), "spec.password", 25, always},
 		{"a repeated key in a list map", widget("endpoints: [{name: a}, {name: a, port: 1}]"), "spec.endpoints[1]", 0, always},
 		{"a null where there is a default", widget("mode: null"), "", 0, 0},
-	}
+	})
 }
 
 func TestExamplesInEveryVersion(t *testing.T) {

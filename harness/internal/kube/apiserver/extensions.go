@@ -11,8 +11,9 @@ import (
 )
 
 func extensionChecks() checksByType {
-	configuration := fields{"webhooks": {inStableAPI(unique("name"))}}
+	configuration := fields{"metadata.name": {notStatic}, "webhooks": {inStableAPI(unique("name"))}}
 	webhook := fields{
+		self:                        {compiledConditions},
 		"admissionReviewVersions":   {inStableAPI(required), unique(self), optional(knownReviewVersion)},
 		"admissionReviewVersions[]": {letterDNSLabel},
 		"matchConditions":           {maxItems(64), unique("name")},
@@ -35,33 +36,9 @@ func extensionChecks() checksByType {
 		"admissionregistration.ValidatingWebhook":              webhook,
 		"admissionregistration.RuleWithOperations":             rule,
 		"admissionregistration.NamedRuleWithOperations":        rule,
-		"admissionregistration.MatchResources":                 {"resourceRules[].resourceNames": {unique(self), each("[]", pathSegment)}},
 		"admissionregistration.WebhookClientConfig":            {self: {exactlyOneSet("url", "service")}, "url": {webhookURL}},
 		"admissionregistration.ServiceReference":               {"name": {required}, "namespace": {required}, "port": {portNumber}, "path": {optional(webhookPath)}},
 		"admissionregistration.MatchCondition":                 {"name": {required, qualifiedName}, "expression": {expression}},
-
-		"admissionregistration.ValidatingAdmissionPolicy": {"spec": {required}},
-		"admissionregistration.ValidatingAdmissionPolicySpec": {
-			self:                             {atLeastOne("validations", "auditAnnotations")},
-			"auditAnnotations":               {unique("key")},
-			"matchConditions":                {maxItems(64), unique("name")},
-			"matchConstraints.resourceRules": {required},
-		},
-		"admissionregistration.Validation": {
-			"expression":        {expression},
-			"message":           {optional(rewritten(strings.TrimSpace, required, oneLine))},
-			"messageExpression": {optional(expression)},
-			"reason":            {oneOf("Unauthorized", "Forbidden", "Invalid", "RequestEntityTooLarge")},
-		},
-		"admissionregistration.AuditAnnotation":                  {"key": {required, qualifiedName}, "valueExpression": {expression}},
-		"admissionregistration.Variable":                         {"name": {required}, "expression": {expression}},
-		"admissionregistration.ParamKind":                        {"apiVersion": {required, groupVersion}, "kind": {required}},
-		"admissionregistration.ParamRef":                         {self: {exactlyOne("name", "selector")}, "parameterNotFoundAction": {inStableAPI(required), oneOf("Allow", "Deny")}},
-		"admissionregistration.ValidatingAdmissionPolicyBinding": {"spec": {required}},
-		"admissionregistration.ValidatingAdmissionPolicyBindingSpec": {
-			"policyName":        {required, dnsName},
-			"validationActions": {inStableAPI(required), unique(self), denyOrWarn},
-		},
 
 		"apiregistration.APIService": {"spec": {required}, "metadata.name": {apiServiceName}},
 		"apiregistration.APIServiceSpec": {
@@ -75,6 +52,12 @@ func extensionChecks() checksByType {
 		"apiregistration.ServiceReference": {"name": {required}, "namespace": {required}, "port": {portNumber}},
 
 		"apiextensions.CustomResourceDefinition": {self: {definition}},
+
+		"storagemigration.StorageVersionMigration": {"spec": {required}},
+		"storagemigration.StorageVersionMigrationSpec": {
+			"resource.group":    {since(37, optional(dnsName))},
+			"resource.resource": {required, since(37, letterDNSLabel)},
+		},
 	}
 }
 
@@ -82,17 +65,23 @@ var (
 	webhookName = stringFormat("a DNS name of three labels or more", "", func(text string) bool {
 		return len(validation.IsFullyQualifiedName(nil, text)) == 0
 	})
-	oneLine    = stringFormat("one line", "", func(text string) bool { return !strings.ContainsAny(text, "\r\n") })
 	webhookURL = stringFormat("an https URL without user, query or fragment", "", func(text string) bool {
 		u, err := url.Parse(text)
 		return err == nil && u.Scheme == "https" && u.Host != "" && u.User == nil && u.Fragment == "" && u.RawQuery == ""
 	})
 	webhookPath = stringFormat("an absolute path whose segments are DNS names", "", func(text string) bool {
 		rest, absolute := strings.CutPrefix(text, "/")
-		invalid := func(segment string) bool { return len(validation.IsDNS1123Subdomain(segment)) > 0 }
-		return absolute && (rest == "" || !slices.ContainsFunc(strings.Split(strings.TrimSuffix(rest, "/"), "/"), invalid))
+		return absolute && (rest == "" || partsPass(strings.TrimSuffix(rest, "/"), "/", validation.IsDNS1123Subdomain))
 	})
 )
+
+// notStatic refuses the names of the webhooks and policies that a server loads from its own files.
+func notStatic(name *node) {
+	const suffix = ".static.k8s.io"
+	if name.minor >= 37 && strings.HasSuffix(name.text(), suffix) {
+		name.refuse("may not end in %s, which is reserved for the server's own files,", suffix)
+	}
+}
 
 func knownReviewVersion(n *node) {
 	if versions := n.texts("[]"); !slices.Contains(versions, "v1") && !slices.Contains(versions, "v1beta1") {
@@ -123,19 +112,6 @@ func resourceWildcards(n *node) {
 		n.fail("may not hold anything beside */*")
 	} else if slices.Contains(all, "*") && !lastPlain.is("*") {
 		lastPlain.refuse("* covers it")
-	}
-}
-
-func expression(n *node) {
-	n.must(rewritten(strings.TrimSpace, required))
-	if err := schema.ParseExpression(n.text()); err != nil && n.isSet() {
-		n.fail("is not CEL").Hint = err.Error()
-	}
-}
-
-func denyOrWarn(n *node) {
-	if actions := n.texts("[]"); slices.Contains(actions, "Deny") && slices.Contains(actions, "Warn") {
-		n.fail("may not hold both Deny and Warn")
 	}
 }
 

@@ -26,6 +26,11 @@ func passes(faults func(string) []string) func(string) bool {
 	return func(text string) bool { return len(faults(text)) == 0 }
 }
 
+// partsPass reports whether a text has no faults between its separators.
+func partsPass(text, separator string, faults func(string) []string) bool {
+	return !slices.ContainsFunc(strings.Split(text, separator), func(part string) bool { return len(faults(part)) > 0 })
+}
+
 func matches(pattern string) func(string) bool {
 	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 	return func(text string) bool { return compiled().MatchString(text) }

@@ -79,10 +79,12 @@ func nameOf(n *node) check {
 		return serviceName
 	case "Namespace":
 		return dnsLabel
+	case "ClusterTrustBundle":
+		return trustBundleName
 	case "StatefulSet":
 		return func(n *node) { n.must(since(27, dnsLabel), dnsName) }
 	case "Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding", "PodDisruptionBudget", "APIService", "Event",
-		"CertificateSigningRequest", "ClusterTrustBundle", "IPAddress", "LeaseCandidate", "StorageVersion", "CSIDriver":
+		"CertificateSigningRequest", "IPAddress", "LeaseCandidate", "StorageVersion", "CSIDriver":
 		return pathSegment
 	}
 	return dnsName

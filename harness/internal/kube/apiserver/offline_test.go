@@ -145,6 +145,14 @@ func TestWording(t *testing.T) {
 			`metadata.labels.version is "1+2" but must be a label value in Thing a`, "at most 63", 34, true,
 		},
 		{
+			"an expression's fault is the hint", validatingPolicy("a", "variables: [{name: a, expression: objct.spec}]"),
+			"spec.variables[0].expression does not compile in ValidatingAdmissionPolicy a", "undeclared reference to 'objct'", 34, true,
+		},
+		{
+			"a trust bundle's text stays out", trustBundle("a", "", caCertificate+leafCertificate),
+			"spec.trustBundle has a PEM block, number 2, that is not the certificate of a CA in ClusterTrustBundle a", "", 37, true,
+		},
+		{
 			"a rule speaks with its own message", widget("timeout: 1ms"),
 			"spec.timeout is refused (timeout must be at least 1s) in Widget a", "", 34, true,
 		},

@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -26,7 +27,7 @@ func resourceChecks() checksByType {
 			"resources.limits":     {keys(podResource), containerResources},
 			"resources.limits.*":   {coversEachLimit},
 			"resources.requests":   {keys(podResource), containerResources},
-			"resources.requests.*": {withinLimit, coversRequests},
+			"resources.requests.*": {withinPodLimit, coversRequests},
 		},
 		"core.ResourceClaim": {
 			"name":    {required, among("resource claim", func(n *node) []string { return enclosingPod(n).texts("resourceClaims[].name") })},
@@ -89,6 +90,16 @@ func withinLimit(request *node) {
 		request.refuse("must equal its limit (%s), since the resource cannot be overcommitted,", limit.text())
 	case order > 0 && limit.isSet() && schema.IsQuantity(limit.text()):
 		request.refuse("may not be more than its limit (%s)", limit.text())
+	}
+}
+
+// withinPodLimit allows for the limit that a Pod gets by default if each of its containers has one.
+func withinPodLimit(request *node) {
+	pod := enclosingPod(request)
+	unlimited := func(owner *node) bool { return !owner.at("resources.limits").key(request.step.Key).isSet() }
+	defaulted := pod.minor >= 37 && pod.Kind == "Pod" && unlimited(pod) && !slices.ContainsFunc(containersOf(pod), unlimited)
+	if !defaulted {
+		withinLimit(request)
 	}
 }
 

@@ -43,10 +43,12 @@ func storageChecks() checksByType {
 		"storage.VolumeAttributesClass":         {"driverName": {required, rewritten(strings.ToLower, qualifiedName)}, "parameters": {required, maxItems(512), keys(required)}},
 		"storage.CSIDriver":                     {"metadata.name": {optional(rewritten(strings.ToLower, dnsName))}},
 		"storage.CSIDriverSpec": {
-			"fsGroupPolicy":                     {oneOf("ReadWriteOnceWithFSType", "File", "None")},
-			"tokenRequests":                     {since(21, unique("audience"))},
-			"tokenRequests[].expirationSeconds": {since(21, between(600, 1<<32))},
-			"volumeLifecycleModes[]":            {oneOf("Persistent", "Ephemeral")},
+			"fsGroupPolicy":                      {oneOf("ReadWriteOnceWithFSType", "File", "None")},
+			"nodeAllocatableUpdatePeriodSeconds": {atLeast(10)},
+			"serviceAccountTokenInSecrets":       {when(lacks("tokenRequests"), forbidden)},
+			"tokenRequests":                      {since(21, unique("audience"))},
+			"tokenRequests[].expirationSeconds":  {since(21, between(600, 1<<32))},
+			"volumeLifecycleModes[]":             {oneOf("Persistent", "Ephemeral")},
 		},
 	}
 }

@@ -6,7 +6,6 @@ import (
 )
 
 func volumeChecks() checksByType {
-	filePath := []check{required, innerPath, notReserved}
 	partition := []check{between(0, 255)}
 	needsReference := given("the volume is an image", func(n *node) bool { return n.Kind == "Pod" || n.minor >= 37 })
 	checks := checksByType{
@@ -15,9 +14,9 @@ func volumeChecks() checksByType {
 
 		"core.ConfigMapVolumeSource":             {"name": {required}, "defaultMode": {fileMode}},
 		"core.SecretVolumeSource":                {"secretName": {required}, "defaultMode": {fileMode}},
-		"core.KeyToPath":                         {"key": {required}, "path": filePath, "mode": {fileMode}},
+		"core.KeyToPath":                         {"key": {required}, "path": {filePath}, "mode": {fileMode}},
 		"core.DownwardAPIVolumeSource":           {"defaultMode": {fileMode}},
-		"core.DownwardAPIVolumeFile":             {self: {exactlyOne("fieldRef", "resourceFieldRef")}, "path": filePath, "mode": {fileMode}},
+		"core.DownwardAPIVolumeFile":             {self: {exactlyOne("fieldRef", "resourceFieldRef")}, "path": {filePath}, "mode": {fileMode}},
 		"core.EmptyDirVolumeSource":              {"sizeLimit": {notNegative}},
 		"core.ImageVolumeSource":                 {"reference": {when(needsReference, required)}},
 		"core.HostPathVolumeSource":              {"path": {required, noBacksteps}},
@@ -29,8 +28,7 @@ func volumeChecks() checksByType {
 		"core.VolumeProjection":              {self: {atMostOne("secret", "configMap", "downwardAPI", "serviceAccountToken", "clusterTrustBundle", "podCertificate")}},
 		"core.SecretProjection":              {"name": {required}},
 		"core.ConfigMapProjection":           {"name": {required}},
-		"core.ServiceAccountTokenProjection": {"path": {required, since(30, filePath...)}, "expirationSeconds": {between(600, 1<<32)}},
-		"core.ClusterTrustBundleProjection":  {self: {exactlyOne("name", "signerName")}, "path": filePath, "labelSelector": {when(has("name"), forbidden)}},
+		"core.ServiceAccountTokenProjection": {"path": {required, since(30, filePath)}, "expirationSeconds": {between(600, 1<<32)}},
 
 		"core.CSIVolumeSource": {"driver": {required, driverName}, "nodePublishSecretRef": {optional(each("name", required, dnsName))}},
 		"core.CSIPersistentVolumeSource": {
@@ -86,6 +84,8 @@ func startsWith(prefix string) check {
 	return stringFormat("a text that starts with "+prefix, "", func(text string) bool { return strings.HasPrefix(text, prefix) })
 }
 
+func filePath(n *node) { n.must(required, innerPath, notReserved) }
+
 func driverName(n *node) { n.must(maxLength(63), rewritten(strings.ToLower, dnsName)) }
 
 func secretReference(n *node) {
@@ -112,6 +112,19 @@ func onlyLabelsAndAnnotations(n *node) {
 	}
 }
 
+// distinctProjectedPaths leaves out the path of a token, as the server does.
 func distinctProjectedPaths(n *node) {
-	distinct(n.all("sources[].secret.items[]", "sources[].configMap.items[]", "sources[].downwardAPI.items[]"), "path")
+	items := []string{"sources[].secret.items[]", "sources[].configMap.items[]", "sources[].downwardAPI.items[]"}
+	distinct(n.all(items...), "path")
+	var taken []string
+	for _, item := range n.all(items...) {
+		taken = append(taken, item.key("path").text())
+	}
+	for _, path := range n.all("sources[].clusterTrustBundle.path", "sources[].podCertificate.credentialBundlePath",
+		"sources[].podCertificate.keyPath", "sources[].podCertificate.certificateChainPath") {
+		if path.isFilled() && path.is(taken...) {
+			path.refuse("another file of the volume has that path")
+		}
+		taken = append(taken, path.text())
+	}
 }

@@ -404,6 +404,17 @@ spec:
   validations: [{expression: object.spec.replicas < 5}]
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: parameters}
+spec:
+  paramKind: {apiVersion: example.com/v1, kind: Widget}
+  matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]}
+  matchConditions: [{name: real, expression: "!request.dryRun"}]
+  variables: [{name: most, expression: params.spec.minReplicas}]
+  validations: [{expression: object.spec.replicas < 5, messageExpression: "'at most ' + string(params.spec.minReplicas)"}]
+  auditAnnotations: [{key: most, valueExpression: string(variables.most)}]
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: demo}
 spec: {policyName: demo, validationActions: [Deny]}
@@ -439,3 +450,116 @@ spec:
   config: {a: b}
   tags: [a, b]
   endpoints: [{name: a, port: 80}, {name: b}]
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: restart-rules}
+template:
+  spec:
+    hostnameOverride: demo.example.com
+    initContainers:
+      - name: setup
+        image: app
+        restartPolicy: Never
+        restartPolicyRules: [{action: Restart, exitCodes: {operator: NotIn, values: [0]}}]
+        resizePolicy: [{resourceName: memory, restartPolicy: NotRequired}]
+    containers:
+      - name: app
+        image: app
+        restartPolicy: OnFailure
+        restartPolicyRules: [{action: Restart, exitCodes: {operator: In, values: [42]}}]
+        env: [{name: A, value: a}]
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: env-file}
+template:
+  spec:
+    containers:
+      - {name: app, image: app, env: [{name: A, valueFrom: {fileKeyRef: {volumeName: settings, path: a.env, key: A}}}]}
+    volumes: [{name: settings, emptyDir: {}}]
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: certificates}
+template:
+  spec:
+    containers: [{name: app, image: app}]
+    volumes:
+      - name: identity
+        projected:
+          sources:
+            - configMap: {name: demo, items: [{key: a, path: a}]}
+            - clusterTrustBundle: {name: "example.com:demo:roots", path: named.pem}
+            - clusterTrustBundle: {signerName: example.com/demo, labelSelector: {matchLabels: {a: b}}, path: selected.pem}
+            - podCertificate: {signerName: example.com/demo, keyType: ED25519, maxExpirationSeconds: 86400, credentialBundlePath: both.pem}
+            - podCertificate: {signerName: kubernetes.io/demo, keyType: RSA4096, keyPath: tls.key, certificateChainPath: tls.crt}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata: {name: periodic.example.com}
+spec: {nodeAllocatableUpdatePeriodSeconds: 10}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata: {name: tokens.example.com}
+spec: {tokenRequests: [{audience: a}], serviceAccountTokenInSecrets: true}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: tolerant}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: demo}
+  maxReplicas: 3
+  metrics: [{type: External, external: {metric: {name: queue}, target: {type: Value, value: 5}}}]
+  behavior: {scaleUp: {tolerance: 50m}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicy
+metadata: {name: demo, finalizers: [example.com/hold]}
+spec:
+  reinvocationPolicy: Never
+  paramKind: {apiVersion: v1, kind: ConfigMap}
+  matchConstraints:
+    resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE], resources: [deployments]}]
+    excludeResourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [DELETE], resources: [deployments], resourceNames: [a]}]
+  matchConditions: [{name: few, expression: object.spec.replicas < 2}]
+  variables: [{name: least, expression: "2"}]
+  mutations:
+    - {patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{spec: Object.spec{replicas: 2}}"}}
+    - {patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'add', path: '/spec/paused', value: true}]"}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicyBinding
+metadata: {name: demo}
+spec:
+  policyName: demo
+  paramRef: {name: demo, namespace: default, parameterNotFoundAction: Deny}
+  matchResources: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [UPDATE], resources: [deployments]}]}
+---
+apiVersion: certificates.k8s.io/v1
+kind: ClusterTrustBundle
+metadata: {name: "example.com:demo:roots", finalizers: [example.com/hold]}
+spec:
+  signerName: example.com/demo
+  trustBundle: |
+    -----BEGIN CERTIFICATE-----
+    MIIBGzCBzqADAgECAgEBMAUGAytlcDAMMQowCAYDVQQDDAFhMCAXDTI2MTIzMTA3
+    MTA0NVoYDzIxMjYxMjA3MDcxMDQ1WjAMMQowCAYDVQQDDAFhMCowBQYDK2VwAyEA
+    wS+9+/0yiFtObac//2V6k4dNVHZ6kI3Eun/+dFsRk6CjUzBRMB0GA1UdDgQWBBTI
+    Tmg+NS9NFCsIkkZrtoG6AQxNIDAfBgNVHSMEGDAWgBTITmg+NS9NFCsIkkZrtoG6
+    AQxNIDAPBgNVHRMBAf8EBTADAQH/MAUGAytlcANBABewnh4bwaChSbYVn6GJzQJw
+    4gWngwD/tbV0vsVjPh3iB9lOJW0jMWrP0MWNP6Z/6TiPcOarZl7I6P3HDwWbgQI=
+    -----END CERTIFICATE-----
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceTaintRule
+metadata: {name: demo, finalizers: [example.com/hold]}
+spec:
+  deviceSelector: {driver: gpu.example.com, pool: rack/a, device: gpu-0}
+  taint: {key: example.com/broken, value: fan, effect: NoSchedule}
+---
+apiVersion: storagemigration.k8s.io/v1
+kind: StorageVersionMigration
+metadata: {name: demo}
+spec: {resource: {group: example.com, resource: widgets}}
