@@ -82,6 +82,9 @@ func summary(r *result.Result) string {
 		parts = append(parts, text)
 	}
 	for _, f := range r.Findings {
+		if f.Rule == "version-bump" { // which nearly every change has
+			continue
+		}
 		parts = append(parts, fmt.Sprint(f.Severity, " ", f.Rule))
 	}
 	return strings.Join(append(parts, r.Errors...), "; ")
@@ -108,7 +111,7 @@ func TestWhatIsCompared(t *testing.T) {
 			name: "a change that the server refuses", edited: files{"app/values.yaml": newValues}, options: run.Options{Set: []string{"locked=true"}},
 			want: "app/defaults failed old>new; error immutable-field",
 		},
-		{name: "the rules for one render do not run", committed: files{"app/templates/a.yaml": template + "bogus: 1"}, want: "app/defaults passed"},
+		{name: "a fault that the base has too", committed: files{"app/templates/a.yaml": template + "bogus: 1"}, want: "app/defaults passed"},
 		{
 			name: "templates see the real version", committed: files{"app/templates/a.yaml": template + "  version: v{{ .Chart.Version }}"},
 			edited: files{"app/Chart.yaml": strings.Replace(metadata, "1.0.0", "1.1.0", 1)}, want: "app/defaults passed v1.0.0>v1.1.0",

@@ -80,18 +80,18 @@ func blocksWith(whole changedBlock) (blocks []changedBlock) {
 	return blocks
 }
 
-// unreached keeps the blocks that none of some cases runs, neither as an installation nor as an upgrade.
-func (b *base) unreached(ctx context.Context, blocks []changedBlock, cases []*suite.Case) []changedBlock {
-	for _, c := range cases {
-		for _, isUpgrade := range []bool{false, true} {
-			if len(blocks) == 0 {
-				return nil
-			}
-			variant := *c
-			variant.Upgrade = &isUpgrade
-			b.runner.Render(ctx, run.Case{Case: &variant, Scope: run.Installable, SkipConditions: true, Coverage: func(_ *release.Release, reached *engine.Coverage) {
-				blocks = slices.DeleteFunc(blocks, func(each changedBlock) bool { return reached.Ran[each.Block] })
-			}})
+// unreached keeps the blocks that one side of the starts never runs, neither as an installation nor as an upgrade.
+func (s *lineSearch) unreached(ctx context.Context, blocks []changedBlock, sideOf func(*comparison) *suite.Case) []changedBlock {
+	strike := func(_ *release.Release, reached *engine.Coverage) {
+		blocks = slices.DeleteFunc(blocks, func(each changedBlock) bool { return reached.Ran[each.Block] })
+	}
+	for _, start := range s.starts {
+		if len(blocks) == 0 {
+			break
+		}
+		fresh := s.runner.Render(ctx, run.Case{Case: sideOf(start), Scope: run.Installable, SkipConditions: true, Coverage: strike})
+		if installed, err := s.render(ctx, start.then); err == nil {
+			s.runner.RenderUpgrade(ctx, sideOf(start), fresh, installed, anyObject)
 		}
 	}
 	return blocks

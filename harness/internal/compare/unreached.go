@@ -95,14 +95,14 @@ func (b *base) searchChart(ctx context.Context, cases []*comparison) (o *run.Out
 
 // search looks on one side of the starts for values that reach some blocks, and judges the upgrade with each set.
 func (s *lineSearch) search(ctx context.Context, changed []changedBlock, sideOf func(*comparison) *suite.Case) {
+	if changed = s.unreached(ctx, changed, sideOf); len(changed) == 0 {
+		return
+	}
 	var cases []*suite.Case
 	for _, start := range s.starts {
 		c := *sideOf(start)
 		c.KubeVersions = append(c.KubeVersions[:0:0], c.KubeVersion) // so that the search keeps it
 		cases = append(cases, &c)
-	}
-	if changed = s.unreached(ctx, changed, cases); len(changed) == 0 {
-		return
 	}
 	var blocks []engine.Block
 	for _, each := range changed {

@@ -23,6 +23,7 @@ type Upgrades struct {
 // Upgrades renders them. Its error is the chart's refusal, a limit, or the end of the context.
 func (r *Rendered) Upgrades(ctx context.Context) (u Upgrades, err error) {
 	target := r.upgradeTarget()
+	target.Coverage = nil // these renders are not the case's
 	only := map[string]bool{}
 	for _, output := range r.Outputs {
 		only[output.Template.Name] = true
@@ -89,7 +90,7 @@ func (r *Release) RenderLater(ctx context.Context, target Target) (*Rendered, er
 const laterVariant = 2
 
 func (r *Release) renderVariant(ctx context.Context, target Target, variant int, only map[string]bool) (*Rendered, error) {
-	result, err := r.execute(ctx, target, engine.Job{Watch: []map[string]any{r.Supplied, r.SetForSubcharts()}, Variant: variant, Only: only})
+	result, err := r.executeWithCoverage(ctx, target, engine.Job{Watch: []map[string]any{r.Supplied, r.SetForSubcharts()}, Variant: variant, Only: only})
 	if err != nil {
 		return nil, err
 	}

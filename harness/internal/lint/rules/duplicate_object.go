@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/action"
 	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
@@ -43,6 +45,7 @@ func checkDuplicateObjects(p *lint.Pass) {
 					At:      o.At(fieldpath.Keys("metadata", "name")),
 					Message: fmt.Sprintf("%s is written twice", o), Hint: "Give each its own name, or make their conditions exclude each other.",
 				})
+				f.Rejected = isCreatedOverAnother(p, o.Object.Object)
 				if looksCut(o.Name) {
 					f.Hint = fmt.Sprintf("The name is %d characters long, so trunc may have cut off what tells the two apart. Cut the shared start, and then add the ending.", len(o.Name))
 				}
@@ -51,4 +54,11 @@ func checkDuplicateObjects(p *lint.Pass) {
 			break
 		}
 	}
+}
+
+// isCreatedOverAnother reports whether Helm 3 fails to create an object, since its name is taken.
+func isCreatedOverAnother(p *lint.Pass, o *manifest.Object) bool {
+	return p.Release != nil && !p.Applied && slices.ContainsFunc(p.History().Steps, func(step action.Step) bool {
+		return step.Verb == action.Create && step.Resource.Object == o && step.Existing() != nil
+	})
 }

@@ -29,10 +29,7 @@ var ImmutableField = &lint.Rule{
 
 func checkImmutableFields(p *lint.Pass) {
 	for _, u := range updates.Of(p) {
-		c := &updateCheck{update: u, minor: p.Cluster.Version.Minor}
-		c.checkFields()
-		c.checkTransitions()
-		for _, f := range c.findings {
+		for _, f := range immutableChanges(p, u) {
 			if isRecreatedByArgo(u.Resource.Object) {
 				soften(f, "Argo CD deletes this hook and creates it anew, so a sync goes through. To Helm it is an ordinary object, and helm upgrade is refused.")
 				f.Severity = result.Note
@@ -40,6 +37,13 @@ func checkImmutableFields(p *lint.Pass) {
 			p.Report(*f)
 		}
 	}
+}
+
+func immutableChanges(p *lint.Pass, u update) []*lint.Finding {
+	c := &updateCheck{update: u, minor: p.Cluster.Version.Minor}
+	c.checkFields()
+	c.checkTransitions()
+	return c.findings
 }
 
 // isRecreatedByArgo reports whether an object is a hook of Argo CD that is gone whenever a sync creates it. With no
@@ -69,6 +73,7 @@ var immutableFields = map[string]string{
 	"scheduling.k8s.io/PriorityClass":              "value preemptionPolicy",
 	"networking.k8s.io/IngressClass":               "spec.controller",
 	"node.k8s.io/RuntimeClass":                     "handler",
+	"certificates.k8s.io/ClusterTrustBundle":       "spec.signerName",
 	"discovery.k8s.io/EndpointSlice":               "addressType",
 	"apiextensions.k8s.io/" + crdKind:              "spec.scope spec.names.kind",
 }

@@ -144,17 +144,18 @@ func reportNeed(p *lint.Pass, from *action.Resource, n need, at action.Moment, w
 	return f
 }
 
-// checkKindIsServed finds a custom resource whose CRD the release has, but the cluster does not have yet.
+// checkKindIsServed finds a custom resource whose CRD the release has, but the cluster does not serve at a step.
 func checkKindIsServed(p *lint.Pass, step action.Step) {
 	r := step.Resource
-	kind := p.Cluster.Kind(r.Type())
-	if kind == nil || kind.CRD == nil || !kind.Served || isSaidToBeServed(p, r.Object) {
+	crd := ownCRDs.Of(p)[[2]string{r.ID.Group, r.Kind}]
+	if crd == nil || isSaidToBeServed(p, r.Object) || isFixture(p, crd.ID) {
 		return
 	}
-	id := action.ID{Group: kind.CRD.Group(), Kind: crdKind, Name: kind.CRD.Name}
-	crd, installed := p.History().Release.Find(id), step.Find(id)
-	if crd == nil || isFixture(p, id) || installed != nil && serves(p, installed.Object, r.Type()) {
+	if installed := step.Find(crd.ID); installed != nil && serves(p, installed.Object, r.Type()) {
 		return
+	}
+	if kind := p.Cluster.Kind(r.Type()); kind != nil && kind.CRD != nil && !kind.Served {
+		return // the object's own finding says so
 	}
 	f := p.Report(lint.Finding{
 		At:      targetIn(r, fieldpath.Keys("apiVersion")),
@@ -162,6 +163,9 @@ func checkKindIsServed(p *lint.Pass, step action.Step) {
 		Hint:    "Helm looks up the kind of each ordinary object before it creates any. Move the CRD to crds/, or make the resource a post-install and post-upgrade hook.",
 	})
 	switch {
+	case !serves(p, crd.Object, r.Type()):
+		f.Rule, f.Hint = APIUnavailable, choices("The CRD has", fieldOfEach(manifest.List(crd.Data, "spec", "versions"), "name"), "")
+		f.Message = fmt.Sprintf("%s %s is no version of its CRD, so %s cannot be installed", r.APIVersion, r.Kind, r)
 	case crd.Origin == action.InCRDs:
 		f.Hint = "helm upgrade neither installs nor updates crds/. Tell users to apply the CRD first, or guard the resource with .Capabilities.APIVersions.Has."
 	case r.Origin == action.Hook:
@@ -171,9 +175,20 @@ func checkKindIsServed(p *lint.Pass, step action.Step) {
 	stopsAt(f, step)
 }
 
+// ownCRDs holds the CRDs of the release, by the group and the kind that they define.
+var ownCRDs = lint.NewCaseFact(func(p *lint.Pass) map[[2]string]*action.Resource {
+	crds := map[[2]string]*action.Resource{}
+	for _, r := range slices.Backward(p.History().Release.Resources) {
+		if r.Kind == crdKind && r.ID.Group == "apiextensions.k8s.io" {
+			crds[[2]string{r.Text("spec", "group"), r.Text("spec", "names", "kind")}] = r
+		}
+	}
+	return crds
+})
+
 func serves(p *lint.Pass, crd *manifest.Object, objectType string) bool {
 	kind := p.Cluster.With([]*manifest.Object{crd}).Kind(objectType)
-	return kind.CRD == crd && kind.Served
+	return kind != nil && kind.CRD == crd && kind.Served
 }
 
 // isSaidToBeServed reports whether the templates were told of an object's kind, or of its API with no word of any kind.

@@ -23,24 +23,34 @@ var MergeRefused = &lint.Rule{
 
 func checkMerges(p *lint.Pass) {
 	for _, u := range updates.Of(p) {
-		o := p.Resource(u.Resource)
-		if u.err != nil && len(o.RejectedPaths()) == 0 {
-			reason, _, _ := strings.Cut(u.err.Error(), ":") // the rest quotes the object's data
-			p.Report(lint.Finding{
-				At: o.At(fieldpath.Keys("kind")), Rejected: true, Message: fmt.Sprintf("Helm cannot patch %s (%s)", o, reason),
-				Hint: "Look for a list that has, or had, two items with one key, such as a variable's name or a port's number. An item that lacks its key does the same.",
-			})
-		}
-		alone := apiserver.Check(apiserver.Stored(o.Object.Object, u.kind, p.Cluster.Version), u.kind, p.Cluster.Version)
-		for _, problem := range apiserver.Check(u.after, u.kind, p.Cluster.Version) {
-			isOfManifest := slices.ContainsFunc(alone, func(other apiserver.Problem) bool { return other.Statement == problem.Statement })
-			if isOfManifest || apiserver.TreatmentOf(u.after, u.kind, p.Cluster.Version, problem.Path) != apiserver.Validated {
-				continue
+		for _, f := range mergeFaults(p, u) {
+			if !isRecreatedByArgo(u.Resource.Object) {
+				p.Report(*f)
 			}
-			f := p.ReportField(o, problem.Path, problem.Statement+" once the upgrade is merged with the live object,", mergeHint(p, u, problem.Path))
-			f.Rejected = true
 		}
 	}
+}
+
+func mergeFaults(p *lint.Pass, u update) (findings []*lint.Finding) {
+	o := p.Resource(u.Resource)
+	if u.err != nil && len(o.RejectedPaths()) == 0 {
+		reason, _, _ := strings.Cut(u.err.Error(), ":") // the rest quotes the object's data
+		return []*lint.Finding{{
+			At: o.At(fieldpath.Keys("kind")), Rejected: true, Message: fmt.Sprintf("Helm cannot patch %s (%s)", o, reason),
+			Hint: "Look for a list that has, or had, two items with one key, such as a variable's name or a port's number. An item that lacks its key does the same.",
+		}}
+	}
+	alone := apiserver.Check(apiserver.Stored(o.Object.Object, u.kind, p.Cluster.Version), u.kind, p.Cluster.Version)
+	for _, problem := range apiserver.Check(u.after, u.kind, p.Cluster.Version) {
+		isOfManifest := slices.ContainsFunc(alone, func(other apiserver.Problem) bool { return other.Statement == problem.Statement })
+		if !isOfManifest && apiserver.TreatmentOf(u.after, u.kind, p.Cluster.Version, problem.Path) == apiserver.Validated {
+			findings = append(findings, &lint.Finding{
+				At: o.At(problem.Path), Rejected: true, Hint: mergeHint(p, u, problem.Path),
+				Message: fmt.Sprintf("merged with the live object, %s %s in %s", problem.Path, problem.Statement, o),
+			})
+		}
+	}
+	return findings
 }
 
 func mergeHint(p *lint.Pass, u update, path fieldpath.Path) string {

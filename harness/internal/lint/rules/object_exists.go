@@ -15,7 +15,7 @@ var ObjectExists = &lint.Rule{
 	ID: "object-exists", Severity: result.Error,
 	Summary: "Helm meets an object that is already there, and that it does not own",
 	Doc: "Helm marks only the ordinary objects of the templates as the release's. One from crds/, or a hook that was kept, stands in the way of an ordinary object with its name. " +
-		"Helm 3 also cannot create a hook over one that is left from an earlier phase or release. " +
+		"Helm 3 also cannot create a hook over one that is left from an earlier phase or release, and Helm 4 can only if no immutable field differs. " +
 		"A Namespace that must exist before the release does is a warning, since a user may have marked it for Helm.",
 	Example: example("object-exists"),
 	Needs:   lint.NeedsRender,
@@ -36,12 +36,18 @@ func checkExistingObjects(p *lint.Pass) {
 			f = reportExisting(p, step, "invalid ownership metadata")
 		case step.Verb == action.Create && !p.Applied && !isWrittenTwice(r, existing, step.Phase):
 			f = reportExisting(p, step, "already exists")
+		case step.Verb == action.Create && p.Applied && p.Base == nil && isRefusedUpdate(p, newUpdate(p, step)): // under diff, those rules say more
+			f = reportExisting(p, step, "server-side apply failed")
 		}
 		if f != nil {
 			reported[r] = true
 			stopsAt(f, step)
 		}
 	}
+}
+
+func isRefusedUpdate(p *lint.Pass, u update) bool {
+	return slices.ContainsFunc(slices.Concat(immutableChanges(p, u), mergeFaults(p, u)), func(f *lint.Finding) bool { return f.Rejected })
 }
 
 // isWrittenTwice is true of two objects that DuplicateObject reports.
