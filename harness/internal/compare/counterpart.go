@@ -3,8 +3,13 @@ package compare
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -65,7 +70,7 @@ func (b *base) index(present, earlier []*suite.Case) {
 	if !anyNew || b.planErr != nil {
 		return
 	}
-	whole, err := suite.NewPlan([]string{b.Root}, b.flags, "")
+	whole, err := suite.NewPlan(append(b.replacedArchives(present), b.Root), b.flags, "")
 	if err != nil {
 		b.planErr = err
 		return
@@ -78,6 +83,40 @@ func (b *base) index(present, earlier []*suite.Case) {
 	for _, old := range slices.DeleteFunc(installations(whole.Entries), unrelated) {
 		add(old)
 	}
+}
+
+// replacedArchives lists the archives of the base whose place a case's archive has taken: those of the same chart in
+// the same folder that are gone, and of several the newest. No search finds an archive that no config names.
+func (b *base) replacedArchives(present []*suite.Case) (paths []string) {
+	done := map[string]bool{}
+	for _, c := range present {
+		then := b.BasePath(c.Chart)
+		if _, inside := source.Within(b.Root, source.RealPath(then)); done[then] || !inside || suite.Exists(then) || chart.IsChart(c.Chart) {
+			continue
+		}
+		done[then] = true
+		var gone []string
+		entries, _ := os.ReadDir(filepath.Dir(then)) // the folder may be new too
+		for _, entry := range entries {
+			path := filepath.Join(filepath.Dir(then), entry.Name())
+			if entry.Type().IsRegular() && filepath.Ext(path) == filepath.Ext(then) && !suite.Exists(b.WorkingPath(path)) && b.nameOf(path) == b.nameOf(c.Chart) {
+				gone = append(gone, path)
+			}
+		}
+		if len(gone) > 0 {
+			paths = append(paths, slices.MaxFunc(gone, func(x, y string) int { return b.versionInName(x).Compare(b.versionInName(y)) }))
+		}
+	}
+	return paths
+}
+
+// versionInName reads the version from a name such as app-1.2.0.tgz. It is 0.0.0 for any other.
+func (b *base) versionInName(archive string) *semver.Version {
+	text := strings.TrimPrefix(strings.TrimSuffix(filepath.Base(archive), ".tgz"), b.nameOf(archive)+"-")
+	if version, err := semver.NewVersion(text); err == nil {
+		return version
+	}
+	return &semver.Version{}
 }
 
 // counterpart finds a case in the base. A new case is compared with the old chart under its own values.

@@ -48,29 +48,36 @@ type Branch struct {
 
 // Analyze walks the templates of the parts that are the repository's own. The other parts only lend their helpers.
 func Analyze(ctx context.Context, parts []chart.Part) *Analysis {
-	w := &walker{Analysis: &Analysis{Values: &Usage{}, Kinds: map[*source.File][]string{}}, defines: map[string]define{}, kindTests: map[source.Place][]kindTest{}}
-	files := map[*source.File]define{}
-	for _, part := range slices.Backward(parts) { // so that a parent's define wins
-		for _, file := range slices.Backward(part.Templates) {
-			for name, tree := range engine.Trees(file) {
-				if name == "" {
-					files[file] = define{file, tree.Root, part.IsLibrary}
-				} else {
-					w.defines[name] = define{file, tree.Root, part.IsLibrary}
-				}
-			}
-		}
-	}
+	w := newWalker(parts)
 	for _, part := range parts {
 		enabled := enabledWhen(part)
 		for _, file := range part.Templates {
-			if body := files[file]; part.IsOwn && !part.IsLibrary && body.root != nil && !IsPartial(file) && ctx.Err() == nil {
+			if body := w.files[file]; part.IsOwn && !part.IsLibrary && body.root != nil && !IsPartial(file) && ctx.Err() == nil {
 				w.findDestinations(w.walkFile(body, topDot(part), enabled))
 			}
 		}
 	}
 	w.keepOwnKindTests()
 	return w.Analysis
+}
+
+func newWalker(parts []chart.Part) *walker {
+	w := &walker{
+		Analysis: &Analysis{Values: &Usage{}, Kinds: map[*source.File][]string{}},
+		files:    map[*source.File]define{}, defines: map[string]define{}, kindTests: map[source.Place][]kindTest{},
+	}
+	for _, part := range slices.Backward(parts) { // so that a parent's define wins
+		for _, file := range slices.Backward(part.Templates) {
+			for name, tree := range engine.Trees(file) {
+				if name == "" {
+					w.files[file] = define{file, tree.Root, part.IsLibrary}
+				} else {
+					w.defines[name] = define{file, tree.Root, part.IsLibrary}
+				}
+			}
+		}
+	}
+	return w
 }
 
 // IsPartial reports whether a file only holds helpers.

@@ -23,6 +23,9 @@ func (w *walker) call(node parse.Node, name string, args []*Term) *Term {
 	}
 	w.noteComparison(node, name, args)
 	if name == "tpl" && len(args) == 2 {
+		if args[1].kind != dictTerm || args[1].entries[Values] == nil {
+			w.loseTrack(node, args[1])
+		}
 		args = args[:1] // the context is too large to evaluate
 	}
 	t := &Term{kind: callTerm, name: name, args: args}
@@ -79,8 +82,11 @@ func (w *walker) control(node parse.Node, name string, args []*Term) *Term {
 	}
 	switch {
 	case name == "include" && len(args) == 2:
-		helper, _ := args[0].text()
+		helper, isText := args[0].text()
 		w.use(node, args[0], AsText|AsKey)
+		if _, isDefined := w.defines[helper]; w.missesNoRead && (!isText || !isDefined) {
+			w.includeAny(node, args[0], args[1])
+		}
 		return w.include(node, helper, args[1])
 	case name == "fail":
 		refuse(always)
@@ -103,7 +109,7 @@ func (w *walker) selection(node parse.Node, name string, args []*Term) *Term {
 		return w.logic(node, "default", []*Term{args[last-1], w.follow(node, args[last], args[:last-1])})
 	case (name == "first" || name == "last") && len(args) == 1:
 		w.use(node, args[0], AsList)
-		return args[0].at(Each)
+		return w.step(node, args[0], Each)
 	case name == "hasKey" && len(args) == 2 && args[1].kind == constantTerm:
 		found := w.follow(node, args[0], args[1:])
 		w.use(node, found, Tested)
@@ -138,7 +144,7 @@ func (w *walker) follow(node parse.Node, t *Term, keys []*Term) *Term {
 			w.use(node, key, AsScalar|AsKey)
 			w.use(node, t, Indexed)
 		}
-		t = t.at(step)
+		t = w.step(node, t, step)
 	}
 	return t
 }
@@ -201,6 +207,9 @@ func (w *walker) mergeMaps(node parse.Node, args []*Term, lastWins bool) *Term {
 		slices.Reverse(layers)
 	}
 	if args[0].kind != dictTerm {
+		for _, arg := range args[1:] { // whose entries can now be read through the first
+			w.loseTrack(node, arg)
+		}
 		return merge(layers...)
 	}
 	args[0].entries, args[0].args = map[string]*Term{}, layers

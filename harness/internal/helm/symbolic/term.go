@@ -131,8 +131,6 @@ const (
 // at is the term one step inside this one.
 func (t *Term) at(step fieldpath.Step) *Term { return t.atDepth(step, 0) }
 
-func (t *Term) field(key string) *Term { return t.at(fieldpath.Step{Key: key}) }
-
 func (t *Term) atDepth(step fieldpath.Step, depth int) *Term {
 	if t.alternatives > mostAlternatives || depth > deepestTerm {
 		return unknown

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"text/template/parse"
 
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -19,8 +20,11 @@ type define struct {
 // A walker goes through one file at a time, and into each helper wherever that is called.
 type walker struct {
 	*Analysis
+	files     map[*source.File]define
 	defines   map[string]define
 	kindTests map[source.Place][]kindTest
+	// missesNoRead makes a value count as read wherever the walk loses track of it. No sites are then recorded.
+	missesNoRead bool
 
 	template *source.File
 	action   source.Place
@@ -58,6 +62,13 @@ const (
 	mostUnrolled    = 24
 )
 
+func (w *walker) isOutOfSteps() bool {
+	if w.missesNoRead { // where giving up costs all that is known of the chart
+		return w.steps > 10*mostStepsInFile
+	}
+	return w.steps > mostStepsInFile
+}
+
 func (w *walker) walkFile(body define, dot, enabled *Term) *Term {
 	w.template, w.steps, w.ways = body.file, 0, map[way]int{}
 	w.frame = frame{when: enabled}
@@ -84,8 +95,11 @@ func (w *walker) enter(callee define, dot *Term) *Term {
 
 func (w *walker) include(node parse.Node, name string, dot *Term) *Term {
 	callee, exists := w.defines[name]
-	if !exists || w.steps > mostStepsInFile || len(w.callers) > deepestCall || slices.Contains(w.callers, callee.root) {
+	if !exists || w.isOutOfSteps() || len(w.callers) > deepestCall || slices.Contains(w.callers, callee.root) {
 		w.use(node, dot, Whole)
+		if exists && !slices.Contains(w.callers, callee.root) {
+			w.loseTrack(node, dot)
+		}
 		return unknown
 	}
 	return w.enter(callee, dot)
@@ -97,6 +111,9 @@ func (w *walker) place(node parse.Node) source.Place {
 
 // newSite returns the present way to a node, unless the file has given enough of them for a subject.
 func (w *walker) newSite(node parse.Node, subject any, condition *Term) (site Site, isNew bool) {
+	if w.missesNoRead {
+		return site, false
+	}
 	key := way{w.place(node), subject}
 	when := and(w.when, condition)
 	if when == never || w.ways[key] >= mostWays {
@@ -191,7 +208,7 @@ func (w *walker) loop(node *parse.BranchNode, dot *Term) {
 	w.use(node, over, Ranged)
 	w.arms(node, over, dot, func() {
 		names := node.Pipe.Decl
-		for _, entry := range w.entriesOf(over) {
+		for _, entry := range w.entriesOf(node, over) {
 			inner := len(w.variables)
 			if len(names) > 0 {
 				w.assign(names[len(names)-1], entry.item)
@@ -209,7 +226,7 @@ func (w *walker) loop(node *parse.BranchNode, dot *Term) {
 type entry struct{ key, item *Term }
 
 // entriesOf lists the entries that a template spells out, or else one that stands for any.
-func (w *walker) entriesOf(over *Term) (entries []entry) {
+func (w *walker) entriesOf(node parse.Node, over *Term) (entries []entry) {
 	switch {
 	case over.isCall("list"):
 		for i, item := range over.args {
@@ -220,8 +237,8 @@ func (w *walker) entriesOf(over *Term) (entries []entry) {
 			entries = append(entries, entry{constant(key), over.entries[key]})
 		}
 	}
-	if len(entries) == 0 || len(entries) > mostUnrolled || w.steps > mostStepsInFile {
-		return []entry{{&Term{kind: callTerm, name: keyOf, args: []*Term{over}}, over.at(Each)}}
+	if len(entries) == 0 || len(entries) > mostUnrolled || w.isOutOfSteps() {
+		return []entry{{&Term{kind: callTerm, name: keyOf, args: []*Term{over}}, w.step(node, over, Each)}}
 	}
 	return entries
 }
@@ -295,7 +312,7 @@ func (w *walker) fields(node parse.Node, receiver *Term, names []string, args []
 			return w.method(node, receiver, name, args)
 		}
 		if name != "AsMap" {
-			receiver = receiver.field(name)
+			receiver = w.step(node, receiver, fieldpath.Step{Key: name})
 		}
 	}
 	return receiver

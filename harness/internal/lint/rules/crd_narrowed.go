@@ -2,8 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -18,7 +16,7 @@ var CRDNarrowed = &lint.Rule{
 	ID: "crd-narrowed", Severity: result.Warning,
 	Summary: "A CRD lost a version, a field or an enum value",
 	Doc: "Resources that exist lose data, or can no longer be updated. A field that became required or changed its type counts too. " +
-		"A new optional field or enum value is compatible. Only `chartrig diff` reports it.",
+		"A tighter bound or pattern is a note, and a new optional field or enum value is compatible. Only `chartrig diff` reports it.",
 	Needs:   lint.NeedsBase,
 	Release: checkNarrowedCRDs,
 }
@@ -58,52 +56,21 @@ func (p *pair) checkDefinition() {
 		default:
 			path := versions.Index(i).Key("schema", "openAPIV3Schema")
 			updated, _ := path.Get(p.after.Data)
-			p.compareSchemas(path, name+" ", manifest.Get(old, "schema", "openAPIV3Schema"), updated)
+			p.compareSchemas(path, name, manifest.Get(old, "schema", "openAPIV3Schema"), updated)
 		}
 	}
 }
 
-// compareSchemas takes the path in the CRD, and the name of the same field in a resource.
-func (p *pair) compareSchemas(path fieldpath.Path, field string, before, after any) {
-	if before == nil || after == nil {
-		return
-	}
-	narrowed := func(at fieldpath.Path, name, format string, args ...any) {
-		f := p.report(at, "", "Resources that exist may lose data or be refused. Make such a change in a new version.")
-		f.Message = fmt.Sprintf("%s %s in %s", strings.Replace(strings.TrimSpace(name), " .", " ", 1), fmt.Sprintf(format, args...), p.after.Object)
-	}
-	if old, updated := manifest.Text(before, "type"), manifest.Text(after, "type"); old != updated && updated != "" && (old != "integer" || updated != "number") {
-		narrowed(path.Key("type"), field, "changes its type to %s", updated)
-		return
-	}
-	if allowed := manifest.List(after, "enum"); len(allowed) > 0 {
-		if len(manifest.List(before, "enum")) == 0 {
-			narrowed(path.Key("enum"), field, "is now limited to an enum")
+// compareSchemas takes the path of one version's schema in the CRD.
+func (p *pair) compareSchemas(path fieldpath.Path, version string, before, after any) {
+	for _, n := range narrowings(before, after, true) {
+		if n.kind == unproven && len(n.after) > 0 || n.kind == newlyRequired && n.after.states("default") {
+			continue
 		}
-		for _, value := range manifest.List(before, "enum") {
-			if !slices.ContainsFunc(allowed, func(other any) bool { return reflect.DeepEqual(value, other) }) {
-				narrowed(path.Key("enum"), field, "loses the enum value %v", value)
-			}
+		f := p.report(path.Join(n.at...), "", "Resources that exist may lose data or be refused. Make such a change in a new version.")
+		f.Message = fmt.Sprintf("%s %s in %s", strings.TrimSpace(version+" "+fieldName(n.field)), n.statement, p.after.Object)
+		if n.kind == tighterLimit || n.kind == unproven {
+			f.Severity = result.Note
 		}
-	}
-	for _, item := range manifest.List(after, "required") {
-		name := manifest.Text(item)
-		if !slices.Contains(manifest.List(before, "required"), any(name)) && manifest.Get(after, "properties", name, "default") == nil {
-			narrowed(path.Key("required"), field+"."+name, "is now required")
-		}
-	}
-	keepsAny := manifest.Get(after, "x-kubernetes-preserve-unknown-fields") == true || manifest.Get(after, "additionalProperties") != nil
-	if manifest.Get(before, "x-kubernetes-preserve-unknown-fields") == true && !keepsAny {
-		narrowed(path, field, "no longer keeps unknown fields")
-	}
-	for _, name := range slices.Sorted(maps.Keys(manifest.Map(before, "properties"))) {
-		updated := manifest.Get(after, "properties", name)
-		if updated == nil && !keepsAny {
-			narrowed(path.Key("properties"), field+"."+name, "is gone")
-		}
-		p.compareSchemas(path.Key("properties", name), field+"."+name, manifest.Get(before, "properties", name), updated)
-	}
-	for _, key := range []string{"items", "additionalProperties"} {
-		p.compareSchemas(path.Key(key), field+"[]", manifest.Get(before, key), manifest.Get(after, key))
 	}
 }
