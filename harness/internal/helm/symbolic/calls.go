@@ -23,8 +23,8 @@ func (w *walker) call(node parse.Node, name string, args []*Term) *Term {
 	}
 	w.noteComparison(node, name, args)
 	if name == "tpl" && len(args) == 2 {
-		if args[1].kind != dictTerm || args[1].entries[Values] == nil {
-			w.loseTrack(node, args[1])
+		if w.missesNoRead {
+			w.use(node, args[1], Whole) // which leaves out the chart's own dot
 		}
 		args = args[:1] // the context is too large to evaluate
 	}
@@ -131,6 +131,11 @@ func (w *walker) follow(node parse.Node, t *Term, keys []*Term) *Term {
 			return choose(key.args[0], w.follow(node, t, append([]*Term{key.args[1]}, keys[n+1:]...)), w.follow(node, t, append([]*Term{key.args[2]}, keys[n+1:]...)))
 		} else if key == nothing {
 			return nothing
+		} else if key.isCall(oneOfWords) {
+			for _, word := range key.args {
+				w.loseTrack(node, w.follow(node, t, []*Term{word}))
+			}
+			return unknown
 		}
 		step := Each
 		if name, isText := key.text(); isText {

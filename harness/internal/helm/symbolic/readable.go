@@ -20,7 +20,12 @@ import (
 // Readable returns all that a chart can read of its values, whatever they are. That takes in every subchart, the texts
 // that may go to tpl, and what Helm itself reads. Unlike Analyze, it counts a value as read where it is in doubt. The
 // usages have no sites.
-func Readable(loaded *chart.Chart) *Usage {
+func Readable(loaded *chart.Chart) *Usage { return readable(loaded, true) }
+
+// ReadableBySubcharts is Readable without the root chart's own template files.
+func ReadableBySubcharts(loaded *chart.Chart) *Usage { return readable(loaded, false) }
+
+func readable(loaded *chart.Chart, withRoot bool) *Usage {
 	parts := loaded.Parts()
 	w := newWalker(parts)
 	w.missesNoRead = true
@@ -29,7 +34,7 @@ func Readable(loaded *chart.Chart) *Usage {
 		for _, file := range part.Templates {
 			if body := w.files[file]; body.root == nil && len(engine.Trees(file)) == 0 { // it does not parse
 				w.markRead(part.Prefix, Whole)
-			} else if body.root != nil && !part.IsLibrary && !IsPartial(file) {
+			} else if body.root != nil && !part.IsLibrary && !IsPartial(file) && (withRoot || len(part.Prefix) > 0) {
 				w.walkFile(body, dotWithSubcharts(part, parts), always)
 			}
 		}
@@ -143,6 +148,35 @@ func (w *walker) loseTrack(node parse.Node, t *Term) {
 		}
 		seen[next] = true
 	}
+}
+
+// oneOfWords is no function of templates. It stands for any of its arguments, which are constants.
+const oneOfWords = "|"
+
+// piecesOfPath lists the entries of a split text. Helpers use those to look up a path such as "auth.password". Of a text
+// that is chosen among constants, only the words are known.
+func piecesOfPath(split *Term) (entries []entry) {
+	words, _ := split.data.([]string)
+	if len(split.args) == 2 {
+		separator, _ := split.args[0].text()
+		parts := split.args[1].parts()
+		if separator == "" || len(parts.inputs) > 0 {
+			return nil
+		}
+		for _, data := range parts.constants {
+			text, _ := data.(string)
+			words = append(words, strings.Split(formatVerb.ReplaceAllString(text, ""), separator)...)
+		}
+	}
+	anyWord := &Term{kind: callTerm, name: oneOfWords}
+	for i, word := range words {
+		entries = append(entries, entry{constant(i), constant(word)})
+		anyWord.args = append(anyWord.args, constant(word))
+	}
+	if len(words) > 0 && len(split.args) == 2 && split.args[1].kind != constantTerm {
+		return []entry{{unknown, anyWord}}
+	}
+	return entries
 }
 
 var formatVerb = regexp.MustCompile(`%\w`)

@@ -232,6 +232,10 @@ func (w *walker) entriesOf(node parse.Node, over *Term) (entries []entry) {
 		for i, item := range over.args {
 			entries = append(entries, entry{constant(i), item})
 		}
+	case w.missesNoRead && (over.kind == constantTerm || over.isCall("split", "splitList")):
+		entries = piecesOfPath(over)
+	case w.missesNoRead && over.isCall("reverse", "uniq", "sortAlpha") && len(over.args) == 1:
+		return w.entriesOf(node, over.args[0])
 	case over.kind == dictTerm && len(over.args) == 0:
 		for _, key := range slices.Sorted(maps.Keys(over.entries)) {
 			entries = append(entries, entry{constant(key), over.entries[key]})

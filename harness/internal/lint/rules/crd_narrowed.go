@@ -64,7 +64,8 @@ func (p *pair) checkDefinition() {
 // compareSchemas takes the path of one version's schema in the CRD.
 func (p *pair) compareSchemas(path fieldpath.Path, version string, before, after any) {
 	for _, n := range narrowings(before, after, true) {
-		if n.kind == unproven && len(n.after) > 0 || n.kind == newlyRequired && n.after.states("default") {
+		// Generators add a format to field after field, so an unproven change of a field is no news. The server fills in a default.
+		if n.kind == unproven && len(n.field) > 0 || n.kind == newlyRequired && n.after.states("default") {
 			continue
 		}
 		f := p.report(path.Join(n.at...), "", "Resources that exist may lose data or be refused. Make such a change in a new version.")

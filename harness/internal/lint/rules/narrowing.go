@@ -287,7 +287,7 @@ func (c *schemaComparison) dropsUnknownKeys(s subschema) bool {
 	if !c.prunes {
 		return s.get("additionalProperties") == false
 	}
-	isStructural := s.root != nil && !slices.ContainsFunc(s.at, func(step fieldpath.Step) bool { return step.IsIndex })
+	isStructural := s.root != nil && !slices.ContainsFunc(s.at, isIndex)
 	return isStructural && s.get("x-kubernetes-preserve-unknown-fields") != true && s.get("additionalProperties") == nil
 }
 
@@ -296,7 +296,7 @@ func (s *schemaStep) compareProperties() {
 	if isClosed && !wasClosed && len(s.before) > 0 && s.prunes {
 		s.add(lostUnknownKeys, "", "no longer keeps unknown fields")
 	} else if isClosed && !wasClosed && !s.prunes {
-		s.add(lostUnknownKeys, "additionalProperties", "may no longer have keys that the schema does not name")
+		s.add(lostUnknownKeys, "additionalProperties", "no longer takes unknown keys")
 	}
 	keys := slices.AppendSeq(s.before.keysOf("properties"), maps.Keys(manifest.Map(s.data, "properties")))
 	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {

@@ -20,6 +20,11 @@ var readableIn = lint.NewSharedFact(func(loaded *chart.Chart) readable {
 	return readable{symbolic.Readable(loaded), subcharts}
 })
 
+var readableInSubcharts = lint.NewSharedFact(func(loaded *chart.Chart) readable {
+	_, subcharts := loaded.SwitchPaths()
+	return readable{symbolic.ReadableBySubcharts(loaded), subcharts}
+})
+
 // has reports whether the chart may read a path, or something below it.
 func (r readable) has(path fieldpath.Path) bool {
 	// A subchart's globals are known by the path that they have in the root chart.

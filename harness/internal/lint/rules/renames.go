@@ -99,6 +99,7 @@ func (r keyVersions) newName(path fieldpath.Path) (name fieldpath.Path) {
 
 // likeness is positive if a key may have replaced another, and the higher the likelier that is.
 func likeness(old, candidate *knownKey) int {
+	const mostAddedWords = 3
 	oldKey, newKey := old.path.Last().Key, candidate.path.Last().Key
 	shared, sharedChildren := countShared(old.words, candidate.words), countShared(old.children, candidate.children)
 	isSibling := old.path.Parent().Equal(candidate.path.Parent())
@@ -106,7 +107,7 @@ func likeness(old, candidate *knownKey) int {
 	hasSameDefault := !isEmpty(old.standard) && !isSwitch && reflect.DeepEqual(old.standard, candidate.standard)
 	hasSameChildren := sharedChildren >= 3 && 3*sharedChildren >= 2*max(len(old.children), len(candidate.children))
 	keyWords := wordsOfPath(old.path[len(old.path)-1:])
-	isLikely := shared == len(old.words) ||
+	isLikely := shared == len(old.words) && len(candidate.words)-shared <= mostAddedWords ||
 		shared == len(candidate.words) && countShared(keyWords, candidate.words) == len(keyWords) ||
 		isSibling && spelling.IsSlip(oldKey, newKey) ||
 		(hasSameDefault || hasSameChildren) && (isSibling || oldKey == newKey)

@@ -57,15 +57,15 @@ func (p *schemaPass) check(old *source.File, part chart.Part) {
 	for _, n := range narrowings(before, after, false) {
 		n.field = part.Prefix.Join(n.field...)
 		// A definition that many keys refer to is reported for the first of them.
-		id := fmt.Sprint(n.at, n.statement)
+		severity := p.severityOf(n)
+		id := fmt.Sprint(n.at, n.statement, severity)
 		if n.kind == lostKey || n.kind == newlyRequired {
 			id += n.field.Last().Key
 		}
-		severity := p.severityOf(n)
-		if severity == "" || reported[id] || reported[id+string(severity)] {
+		if severity == "" || reported[id] {
 			continue
 		}
-		reported[id+string(severity)], reported[id] = true, severity != result.Note
+		reported[id] = true
 		at, _ := places.Locate(n.at, 0)
 		f := p.Report(lint.Finding{
 			At: lint.Target{Path: n.field, Place: at}, Message: fmt.Sprintf("%s %s in the schema", fieldName(n.field), n.statement),

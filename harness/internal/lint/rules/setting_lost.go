@@ -2,18 +2,16 @@ package rules
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/helm/engine"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/lint"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
-	"github.com/chartrig/chartrig/harness/internal/yamldata"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // SettingLost is for a user's own value that an upgrade leaves without effect.
@@ -21,7 +19,8 @@ var SettingLost = &lint.Rule{
 	ID: "setting-lost", Severity: result.Warning,
 	Summary: "A value that you set had an effect at the base, and has none now",
 	Doc: "The case's present values are tried on the old chart and on the new one. What the chart's own values.yaml sets for a subchart " +
-		"counts too. It is only a note if the likely new name is set as well. Only `chartrig diff` reports it.",
+		"counts too, and so does a key that a subchart has dropped while its parent still reads it. " +
+		"It is only a note if the likely new name is set as well. Only `chartrig diff` reports it.",
 	Needs:   lint.NeedsBase | lint.NeedsChart,
 	Release: checkLostSettings,
 }
@@ -53,37 +52,61 @@ func readingOf(rendered *release.Rendered, path fieldpath.Path) reading {
 func checkLostSettings(p *lint.Pass) {
 	own := values.Parsed(nil, p.Release.SetForSubcharts())
 	set, err := values.Overrides{Layers: []*values.Layer{own, values.Parsed(nil, p.Release.Supplied)}}.Merge()
-	if err != nil || len(set) == 0 || p.Rendered != nil && len(unusedSettings(p, p.Rendered, set)) == 0 {
+	if err != nil || len(set) == 0 {
 		return
 	}
-	// Both charts are installed here, since an upgrade may pass over a value that has done its work, such as a password.
-	target := p.Target
-	target.Upgrade, target.Fixtures = p.Base.Target.Upgrade, p.Base.Target.Fixtures
-	after := trySettings(p, p.Release, target, set)
-	if after == nil {
+	leftToParent := settingsLeftToParent(p, set)
+	if len(leftToParent) == 0 && p.Rendered != nil && len(unusedSettings(p, p.Release.Chart, p.Rendered, set)) == 0 {
 		return
 	}
-	unused := unusedSettings(p, after.rendered, set)
-	if p.Rendered != nil {
-		unused = slices.DeleteFunc(unused, func(path fieldpath.Path) bool { return readingOf(p.Rendered, path) == readByKey })
-	}
-	if len(unused) == 0 {
+	before, after := tryOnBoth(p, set)
+	if before == nil || after == nil {
 		return
 	}
-	before := trySettings(p, p.Base.Release, p.Base.Target, set)
-	if before == nil { // the old chart does not take the present values, so only those that it had can be judged
-		before = trySettings(p, p.Base.Release, p.Base.Target, p.Base.Release.Supplied)
-	}
-	for _, path := range unused {
-		if before != nil && before.hasEffect(path) && (readingOf(after.rendered, path) == notRead || !after.hasEffect(path)) {
+	unusedBefore := unusedSettings(p, p.Base.Release.Chart, before.rendered, before.set)
+	var lost []fieldpath.Path
+	for _, path := range unusedSettings(p, p.Release.Chart, after.rendered, set) {
+		if slices.ContainsFunc(unusedBefore, path.HasPrefix) || p.Rendered != nil && readingOf(p.Rendered, path) == readByKey {
+			continue
+		}
+		if before.hasEffect(path, anyOutput) && (readingOf(after.rendered, path) == notRead || !after.hasEffect(path, anyOutput)) {
+			lost = append(lost, path)
 			reportLostSetting(p, path, set)
+		}
+	}
+	for _, path := range leftToParent {
+		if !slices.ContainsFunc(lost, path.HasPrefix) && before.hasEffect(path, isOfSubchart) && !after.hasEffect(path, isOfSubchart) {
+			f := p.Report(lostSetting(p, path, "the subchart no longer reads it", "Only the parent chart's templates do, so the two may now disagree."))
+			suggestMoves(p, f, path, set)
 		}
 	}
 }
 
+// settingsLeftToParent lists the topmost keys that a subchart could read at the base, and that only its parent can now.
+func settingsLeftToParent(p *lint.Pass, set map[string]any) (left []fieldpath.Path) {
+	before, after := p.Base.Release.Chart, p.Release.Chart
+	_, then := before.Sources()
+	_, now := after.Sources()
+	if slices.EqualFunc(then, now, func(a, b *source.File) bool { return a == b || a != nil && b != nil && a.Text == b.Text }) {
+		return nil
+	}
+	_, subcharts := after.SwitchPaths()
+	fieldpath.Walk(set, func(path fieldpath.Path, _ any) bool {
+		if len(path) == 0 || !slices.ContainsFunc(subcharts, path.HasPrefix) || readableInSubcharts.Of(p, after).has(path) {
+			return true
+		}
+		if readableIn.Of(p, after).has(path) && readableInSubcharts.Of(p, before).has(path) {
+			left = append(left, slices.Clone(path))
+		}
+		return false
+	})
+	slices.SortFunc(left, comparePaths)
+	return left
+}
+
 // unusedSettings lists the topmost keys of some values that a render has not read, or that the chart cannot read.
-func unusedSettings(p *lint.Pass, rendered *release.Rendered, set map[string]any) (unused []fieldpath.Path) {
-	conditions, subcharts := p.Release.Chart.SwitchPaths()
+func unusedSettings(p *lint.Pass, loaded *chart.Chart, rendered *release.Rendered, set map[string]any) (unused []fieldpath.Path) {
+	conditions, subcharts := loaded.SwitchPaths()
 	fieldpath.Walk(set, func(path fieldpath.Path, _ any) bool {
 		leadsTo := func(other fieldpath.Path) bool { return other.HasPrefix(path) }
 		isForHelm := slices.ContainsFunc(conditions, leadsTo) || slices.ContainsFunc(subcharts, leadsTo) || path.Last().Key == "global"
@@ -91,7 +114,7 @@ func unusedSettings(p *lint.Pass, rendered *release.Rendered, set map[string]any
 			return true
 		}
 		how := readingOf(rendered, path)
-		if how == readByKey || how == mayBeRead && readableIn.Of(p, p.Release.Chart).has(path) {
+		if how == readByKey || how == mayBeRead && readableIn.Of(p, loaded).has(path) {
 			return true
 		}
 		unused = append(unused, slices.Clone(path))
@@ -101,110 +124,25 @@ func unusedSettings(p *lint.Pass, rendered *release.Rendered, set map[string]any
 	return unused
 }
 
-// A settingsTrial is one chart, rendered with some values.
-type settingsTrial struct {
-	pass     *lint.Pass
-	builder  *release.Builder
-	target   release.Target
-	set      map[string]any
-	release  *release.Release
-	rendered *release.Rendered
-}
-
-// trySettings renders the chart of a release with other values. It returns nil if that fails.
-func trySettings(p *lint.Pass, of *release.Release, target release.Target, set map[string]any) *settingsTrial {
-	target.SkipSchema, target.Coverage = true, nil
-	t := &settingsTrial{pass: p, builder: release.NewBuilder(of.Chart, release.Options{}), target: target, set: set}
-	if t.release, t.rendered = t.render(set); t.rendered == nil {
-		return nil
-	}
-	return t
-}
-
-func (t *settingsTrial) render(set map[string]any) (*release.Release, *release.Rendered) {
-	rel, err := t.builder.Release(values.Overrides{Layers: []*values.Layer{values.Parsed(nil, set)}})
-	if err != nil {
-		return nil, nil
-	}
-	rendered, _ := rel.Render(t.pass.Context, t.target) // a failure gives nil
-	return rel, rendered
-}
-
-// hasEffect reports whether the output would be another if a key were not set.
-func (t *settingsTrial) hasEffect(path fieldpath.Path) bool {
-	without, _ := yamldata.Copy(t.set).(map[string]any)
-	parent, _ := path.Parent().Get(without)
-	entries := manifest.Map(parent)
-	delete(entries, path.Last().Key)
-	// What the chart itself sets for a subchart goes away only if the subchart's own default is put over it.
-	own, isOwn := path.Get(t.release.SetForSubcharts())
-	if _, isSupplied := path.Get(t.pass.Release.Supplied); isOwn && !isSupplied {
-		without = withoutOwnSetting(t.release, without, path, own)
-	}
-	if reflect.DeepEqual(without, t.set) {
-		return false
-	}
-	_, rendered := t.render(without)
-	return rendered == nil || !slices.EqualFunc(rendered.Outputs, t.rendered.Outputs, func(a, b *engine.Output) bool { return a.Text == b.Text })
-}
-
-// withoutOwnSetting adds to some values what undoes an entry of the chart's values.yaml that is meant for a subchart.
-func withoutOwnSetting(rel *release.Release, set map[string]any, path fieldpath.Path, own any) map[string]any {
-	var undone []values.Assignment
-	fieldpath.Walk(own, func(below fieldpath.Path, data any) bool {
-		if _, isMap := data.(map[string]any); isMap {
-			return true
-		}
-		leaf := values.Assignment{Path: path.Join(below...)}
-		for _, defaults := range slices.Backward(rel.Defaults()[1:]) {
-			if leaf.Path.HasPrefix(defaults.Prefix) {
-				if standard, isDeclared := leaf.Path[len(defaults.Prefix):].Get(defaults.Data); isDeclared {
-					leaf.Value = standard
-				}
-			}
-		}
-		undone = append(undone, leaf)
-		return false
-	})
-	for _, leaf := range undone {
-		set = withEntry(set, leaf.Path, yamldata.Copy(leaf.Value))
-	}
-	return set
-}
-
-// withEntry sets a path in a map, which it makes if there is none. A path into a list changes nothing.
-func withEntry(mapping map[string]any, path fieldpath.Path, data any) map[string]any {
-	if slices.ContainsFunc(path, func(step fieldpath.Step) bool { return step.IsIndex }) {
-		return mapping
-	}
-	if mapping == nil {
-		mapping = map[string]any{}
-	}
-	if len(path) > 1 {
-		data = withEntry(manifest.Map(mapping, path[0].Key), path[1:], data)
-	}
-	mapping[path[0].Key] = data
-	return mapping
+func lostSetting(p *lint.Pass, path fieldpath.Path, statement, hint string) lint.Finding {
+	at, _ := p.Release.Locate(path, 0)
+	return lint.Finding{At: lint.Target{Path: path, Place: at}, Message: fmt.Sprintf("%s is set, but %s", path, statement), Hint: hint}
 }
 
 func reportLostSetting(p *lint.Pass, path fieldpath.Path, set map[string]any) {
-	at, _ := p.Release.Locate(path, 0)
-	f := p.Report(lint.Finding{
-		At: lint.Target{Path: path, Place: at}, Message: fmt.Sprintf("%s is set, but no longer has an effect", path),
-		Hint: "The new chart does not read it. Look for its replacement in the chart's values.yaml, or remove it.",
-	})
-	if usage := readableIn.Of(p, p.Release.Chart); usage.has(path) {
+	f := p.Report(lostSetting(p, path, "no longer has an effect", "The new chart does not read it. Look for its replacement in the chart's values.yaml, or remove it."))
+	if named := readableIn.Of(p, p.Release.Chart).Find(path); named != nil && named.At.File != nil && named.At.File.Path != "" {
 		f.Hint = "The new chart reads it only under a condition that these values do not meet."
-		if named := usage.Match(path); named != nil && named.At.File != nil && named.At.File.Path != "" {
-			f.Relate(named.At, "it is read here")
-		}
-		return
+		f.Relate(named.At, "it is read here")
 	}
+	suggestMoves(p, f, path, set)
+}
+
+// suggestMoves names the likely new keys for a setting. If the user has set them all, nothing is lost.
+func suggestMoves(p *lint.Pass, f *lint.Finding, path fieldpath.Path, set map[string]any) {
+	const mostSteps = 4
 	data, _ := path.Get(set)
 	moves, isComplete := renames.Of(p).movesOf(path, data)
-	if len(moves) == 0 {
-		return
-	}
 	var steps []string
 	for _, each := range moves {
 		if _, isSet := each.to.Get(set); !isSet {
@@ -212,10 +150,12 @@ func reportLostSetting(p *lint.Pass, path fieldpath.Path, set map[string]any) {
 		}
 	}
 	switch {
-	case len(steps) > 0:
-		f.Hint = strings.Join(steps[:min(len(steps), 4)], " ")
-	case isComplete:
-		f.Severity, f.Hint = result.Note, fmt.Sprintf("%s is set too, and seems to replace it. Remove the old key.", moves[0].to)
+	case len(steps) > 0 && len(f.Related) == 0: // a key that is still read under some condition has kept its name
+		f.Hint = strings.Join(steps[:min(len(steps), mostSteps)], " ")
+	case len(steps) == 0 && isComplete:
+		f.Severity, f.Hint = result.Note, fmt.Sprintf("%s is set too, and seems to replace it.", moves[0].to)
+	default:
+		return
 	}
 	f.Relate(declarationOf(p.Release, moves[0].to), "%s is declared here", moves[0].to)
 }
