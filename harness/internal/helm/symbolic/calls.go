@@ -127,11 +127,12 @@ func (w *walker) selection(node parse.Node, name string, args []*Term) *Term {
 // follow goes into a term by some keys. A key that is not written out may be any.
 func (w *walker) follow(node parse.Node, t *Term, keys []*Term) *Term {
 	for n, key := range keys {
-		if key.kind == choiceTerm && key.alternatives <= mostAlternatives/2 && len(key.parts().inputs) == 0 {
+		switch {
+		case key.kind == choiceTerm && key.alternatives <= mostAlternatives/2 && len(key.parts().inputs) == 0:
 			return choose(key.args[0], w.follow(node, t, append([]*Term{key.args[1]}, keys[n+1:]...)), w.follow(node, t, append([]*Term{key.args[2]}, keys[n+1:]...)))
-		} else if key == nothing {
+		case key == nothing:
 			return nothing
-		} else if key.isCall(oneOfWords) {
+		case key.isCall(oneOfWords):
 			for _, word := range key.args {
 				w.loseTrack(node, w.follow(node, t, []*Term{word}))
 			}
