@@ -75,7 +75,7 @@ func TestUpgrade(t *testing.T) {
 		{name: "the new chart refuses an upgrade", after: one(refuses), want: "fails; error template-refusal"},
 		{name: "so did the old", before: one(refuses), want: "fails; warning template-refuses-upgrade"},
 		{name: "lookup finds the old Secret", before: one(secret("", "data: {old: YQ==}")), after: one(secret("", "data: {new: YQ==}") + readsSecret), want: "fails; error template-error"},
-		{name: "and not a hook that was deleted", before: one(secret(install+", helm.sh/hook-delete-policy: hook-succeeded", "")), after: one(readsSecret), want: "succeeds"},
+		{name: "and not a hook that was deleted", before: one(secret(install+", helm.sh/hook-delete-policy: hook-succeeded", "")), after: one(readsSecret), want: "succeeds; note unexplored"},
 		{
 			name: "a cluster may fill in what a template reads", before: one(nodePort),
 			after: one(nodePort + `{{ with lookup "v1" "Service" .Release.Namespace "b" }}# {{ .status.loadBalancer.ingress }}{{ end }}`),
@@ -150,7 +150,7 @@ func TestUpgrade(t *testing.T) {
 		},
 		{
 			name: "the old values break the new schema", before: files{"app/ci/a-values.yaml": "text: a", "app/values.schema.json": `{"not": {"properties": {"text": {"const": "b"}}}}`},
-			after: files{"app/ci/a-values.yaml": "text: b", "app/values.schema.json": `{"not": {"properties": {"text": {"const": "a"}}}}`}, want: "succeeds; succeeds; warning old-values",
+			after: files{"app/ci/a-values.yaml": "text: b", "app/values.schema.json": `{"not": {"properties": {"text": {"const": "a"}}}}`}, want: "succeeds; succeeds; warning old-values; note schema-narrowed",
 		},
 
 		{

@@ -26,6 +26,7 @@ func TestUpgrades(t *testing.T) {
 	}
 	service := object("v1", "Service", "spec: {@}")
 	claim := object("v1", "PersistentVolumeClaim", "spec: {@}")
+	volume := object("v1", "PersistentVolume", "spec: {@}")
 	job := object("batch/v1", "Job", "spec: {template: {spec: {containers: [{name: a, @}]}}}")
 	crd := object("apiextensions.k8s.io/v1", "CustomResourceDefinition",
 		"spec: {group: example.com, names: {kind: Widget}, versions: [{name: v1, served: true, schema: {openAPIV3Schema: {type: object, properties: {@}}}}]}")
@@ -37,7 +38,7 @@ func TestUpgrades(t *testing.T) {
 		{"address no longer named", service, "clusterIP: 10.0.0.1", "", ""},
 		{"headless gets a node port", service, "clusterIP: None", "type: NodePort", "rejected"},
 		{"from an external name", service, "type: ExternalName", "clusterIP: None", ""},
-		{"claim grows", claim, "resources: {requests: {storage: 1Gi}}", "resources: {requests: {storage: 2Gi}}", ""},
+		{"claim grows", claim, "resources: {requests: {storage: 1Gi}}", "resources: {requests: {storage: 2Gi}}", "immutable-field"},
 		{"claim shrinks", claim, "resources: {requests: {storage: 1Gi}}", "resources: {requests: {storage: 1G}}", "rejected"},
 		{"class changes", claim, "storageClassName: ''", "storageClassName: fast", "rejected"},
 		{"class is first named", claim, "", "storageClassName: fast", "immutable-field"},
@@ -53,6 +54,13 @@ func TestUpgrades(t *testing.T) {
 		{"default secret type", object("v1", "Secret", "@"), "", "type: Opaque", ""},
 		{"sealed secret, same bytes", object("v1", "Secret", "immutable: true\n@"), "data: {a: Yg==}", "stringData: {a: b}", ""},
 		{"sealed map", object("v1", "ConfigMap", "immutable: true\n@"), "data: {a: b}", "data: {a: c}", "rejected"},
+		{"volume source", volume, "csi: {driver: a, volumeHandle: a}", "csi: {driver: a, volumeHandle: a, fsType: xfs}", "rejected"},
+		{"volume grows", volume, "capacity: {storage: 1Gi}", "capacity: {storage: 2Gi}", ""},
+		{"volume gains an affinity", volume, "", "nodeAffinity: {required: {}}", ""},
+		{"volume loses it", volume, "nodeAffinity: {required: {}}", "", "rejected"},
+		{"claim template in other units", object("apps/v1", "StatefulSet", "spec: {volumeClaimTemplates: [{spec: {resources: {requests: {storage: @}}}}]}"), "1Gi", "1073741824", ""},
+		{"driver spells out its mode", object("storage.k8s.io/v1", "CSIDriver", "spec: {@}"), "", "volumeLifecycleModes: [Persistent]", ""},
+		{"driver changes it", object("storage.k8s.io/v1", "CSIDriver", "spec: {@}"), "", "volumeLifecycleModes: [Ephemeral]", "rejected"},
 		{"role", object("rbac.authorization.k8s.io/v1", "RoleBinding", "roleRef: {name: @}"), "a", "b", "rejected"},
 		{"transition rule", widget, "size: a", "size: b", "rejected"},
 		{"beside a transition rule", widget, "size: a", "size: a\nnote: b", ""},
