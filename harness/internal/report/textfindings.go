@@ -1,0 +1,184 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+func (t *text) findings() {
+	shown := slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool {
+		return (f.Expected || f.Ignored != "") && !t.Verbose || f.Severity == result.Note && !t.Notes && !alwaysShown(f)
+	})
+	// One template line often has the same fault in several objects.
+	for _, group := range groupBy(shown, func(f result.Finding) string {
+		if t.Exploring && len(t.cases) > 1 && f.Path != "" {
+			remedy, _, _ := strings.Cut(f.Hint, "\nReproduce with: ")
+			return fmt.Sprint(f.Rule, f.Severity, lastStep(f.Path), strings.Fields(f.Source), remedy)
+		}
+		if f.Object == "" || f.Line == 0 {
+			return fmt.Sprint(f.Chart, f.Place, f.Message)
+		}
+		return fmt.Sprint(f.Chart, f.Rule, f.Severity, f.Place, f.Hint, f.Expected, f.Ignored)
+	}) {
+		t.finding(group)
+	}
+}
+
+// alwaysShown reports whether a note is shown without --notes, since it says that something was not checked.
+func alwaysShown(f result.Finding) bool {
+	return strings.HasPrefix(f.Rule, "suite-") || f.Rule == "base-unusable" || f.Rule == "stale-dependency" || f.Rule == unexplored
+}
+
+// unexplored is the rule that says what explore has not checked.
+const unexplored = "unexplored"
+
+// setupRules are explore's notes on settings that do not go together. They stand in a section of their own.
+var setupRules = []string{"oldest-kubernetes", "missing-companion", "conflicting-settings", "external-object"}
+
+// setupNotes gives each a line, unless --notes has shown them whole.
+func (t *text) setupNotes() {
+	const most = 8
+	notes := slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool {
+		return t.Notes || f.Severity != result.Note || f.Ignored != "" || !slices.Contains(setupRules, f.Rule)
+	})
+	if len(notes) == 0 {
+		return
+	}
+	slices.SortStableFunc(notes, func(a, b result.Finding) int {
+		return slices.Index(setupRules, a.Rule) - slices.Index(setupRules, b.Rule)
+	})
+	t.line("Notes on setting the chart up, which fail nothing:")
+	for _, f := range notes[:min(len(notes), most)] {
+		t.line("  %s: %s", formatPlace(f.Chart, f.Place), f.Message)
+	}
+	if len(notes) > most {
+		t.line("  … and %d more; --notes shows them all", len(notes)-most)
+	}
+	t.line("")
+}
+
+func (t *text) finding(group []result.Finding) {
+	f := group[0]
+	location, severity := formatPlace(f.Chart, f.Place), string(f.Severity)
+	if f.Column > 0 {
+		location += fmt.Sprintf(":%d", f.Column)
+	}
+	if f.Expected {
+		severity = "expected " + severity
+	} else if f.Ignored != "" {
+		severity, f.Hint = "ignored "+severity, "Reason: "+f.Ignored
+	}
+	first, rest, _ := strings.Cut(f.Message, "\n")
+	t.line("%s: %s [%s]", strings.TrimPrefix(location+": "+severity, ": "), first, f.Rule)
+	if f.Line > 0 {
+		t.excerpt(f)
+	}
+	for line := range strings.Lines(strings.TrimLeft(rest+"\n"+f.Hint, "\n")) {
+		t.line("  %s", strings.TrimRight(line, "\r\n"))
+	}
+	if t.Verbose {
+		for line := range strings.Lines(f.Stack) {
+			t.line("    %s", strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "  "))
+		}
+	}
+	t.related(f.Chart, f.Related)
+	if t.Exploring && len(t.cases) > 1 {
+		t.sameCause(group)
+		return
+	}
+	var others []string
+	for _, other := range group[1:] {
+		if other.Message != f.Message {
+			others = append(others, strings.TrimSpace(other.Object+" "+other.Path))
+		}
+	}
+	if len(others) > 0 {
+		t.line("  Also: %s", t.firstFew(slices.Compact(others)))
+	}
+	if cases := t.casesOf(group); cases != "" {
+		t.line("  In: %s", cases)
+	}
+	t.line("")
+}
+
+// sameCause lists where else, in any chart, the first finding of a group occurs.
+func (t *text) sameCause(group []result.Finding) {
+	if len(group) > 1 {
+		t.line("  The same in %s, in %s:", count(len(group)-1, "more place"), count(len(groupBy(group, func(f result.Finding) string { return f.Chart })), "chart"))
+	}
+	for _, f := range group[1:] {
+		t.line("    %s  %s", formatPlace(f.Chart, f.Place), f.Path)
+	}
+	t.line("")
+}
+
+// casesOf says which cases have some findings.
+func (t *text) casesOf(group []result.Finding) string {
+	f := group[0]
+	// A report on a single case names no cases. Returning early saves going through the thousands that a
+	// finding can list.
+	if t.cases[f.Chart] <= 1 && len(f.Cases) > 0 && !t.tests[f.Cases[0]] {
+		return ""
+	}
+	var ids []string
+	for _, each := range group {
+		ids = append(ids, each.Cases...)
+	}
+	ids = unique(ids)
+	if len(ids) > len(f.Cases) {
+		f.When = nil
+	}
+	return t.describeCases(f.Chart, ids, f.When)
+}
+
+func (t *text) excerpt(f result.Finding) {
+	const width = 120
+	runes := []rune(f.Source)
+	column := min(max(f.Column-1, 0), len(runes))
+	start := max(column-width/2, 0)
+	t.line("%5d | %s", f.Line, string(runes[start:min(start+width, len(runes))]))
+	t.line("      | %s^", strings.Map(func(r rune) rune {
+		if r == '\t' {
+			return r
+		}
+		return ' '
+	}, string(runes[start:column])))
+}
+
+func (t *text) related(chart string, places []result.Related) {
+	for _, r := range places {
+		t.line("  %s: %s", formatPlace(chart, r.Place), r.Message)
+	}
+}
+
+func (t *text) assertions() {
+	type failure struct {
+		result.Assertion
+		in result.Case
+	}
+	var failures []failure
+	for _, c := range t.Cases {
+		for _, a := range c.Assertions {
+			if !a.Expected {
+				failures = append(failures, failure{a, c})
+			}
+		}
+	}
+	for _, group := range groupBy(failures, func(f failure) string {
+		// The cases may take the value from different files. The last related place is the assertion itself.
+		f.Related = f.Related[max(len(f.Related)-1, 0):]
+		return fmt.Sprint(f.in.Chart, f.Assertion)
+	}) {
+		f, ids := group[0], []string{}
+		for _, each := range group {
+			ids = append(ids, each.in.ID)
+		}
+		t.colored(red, "FAIL %s", t.firstFew(unique(ids)))
+		t.line("  %s: %s [%s]", formatPlace(f.in.Chart, f.Place), strings.TrimPrefix(objectName(f.Object)+": "+f.Message, ": "), f.Type)
+		t.related(f.in.Chart, f.Related)
+		t.line("")
+	}
+}
