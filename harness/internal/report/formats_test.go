@@ -49,6 +49,7 @@ func hostileResult() *result.Result {
 	fill(reflect.ValueOf(r).Elem())
 	r.Status, r.Snapshots[0].State, r.Findings[0].Severity, r.Findings[0].Ignored = result.Failed, result.SnapshotDiffers, result.Error, ""
 	r.Cases[0].Status, r.Cases[0].SnapshotState = result.Failed, result.SnapshotDiffers
+	r.Base = ""
 	test, plain := r.Cases[0], r.Cases[0]
 	plain.Test, test.Status = nil, result.Skipped
 	r.Cases = append(r.Cases, plain, test)
@@ -58,6 +59,20 @@ func hostileResult() *result.Result {
 	r.Findings = append(r.Findings, result.Finding{
 		Rule: "indent", Severity: result.Warning, Message: "write {{ . }}", Chart: "my app", Cases: []string{hostile}, Place: result.Place{File: "a b.yaml", Line: 2},
 	})
+	return r
+}
+
+// hostileDiff has the text in each part of a diff's report.
+func hostileDiff() *result.Result {
+	r := hostileResult()
+	r.Base, r.Cases[1].Upgrade = hostile, result.UpgradeFails
+	for _, d := range []result.Diff{
+		{Action: "added"}, {Path: "image", After: "a\x1b ##[b] <img src=/loaded>"}, {Path: "metadata.labels.chart", Before: "a-1.0", After: "a-1.1"},
+		{Path: "spec.validation.openAPIV3Schema.type"},
+	} {
+		d.Object = "CustomResourceDefinition/" + hostile
+		r.Cases[1].Diffs = append(r.Cases[1].Diffs, d)
+	}
 	return r
 }
 
@@ -78,7 +93,7 @@ var (
 func TestTextStaysText(t *testing.T) {
 	for format := range report.Formats {
 		t.Run(format, func(t *testing.T) {
-			text := write(t, format, hostileResult())
+			text := write(t, format, hostileResult()) + write(t, format, hostileDiff())
 			if !strings.Contains(text, "stop-commands") {
 				t.Fatalf("the text is lost:\n%s", text)
 			}
@@ -109,7 +124,7 @@ func TestJSONHoldsEveryFormat(t *testing.T) {
 
 func TestMarkdownIsFenced(t *testing.T) {
 	fence := ""
-	for line := range strings.Lines(write(t, "markdown", hostileResult())) {
+	for line := range strings.Lines(write(t, "markdown", hostileResult()) + write(t, "markdown", hostileDiff())) {
 		switch trimmed := strings.TrimSpace(line); {
 		case fence == "" && strings.HasPrefix(line, "```"):
 			fence = strings.TrimSuffix(trimmed, "diff")
@@ -135,6 +150,7 @@ func TestPagesInChromium(t *testing.T) {
 	for name, row := range map[string]struct{ page, want string }{
 		"report": {write(t, "html", hostileResult()), `<th scope="col">size</th><th scope="col">tls</th><th scope="col">Kubernetes 1.29</th><th scope="col">Kubernetes 1.29, Helm 4</th></tr>
 <tr><td>big</td><td>true</td><td class="passed">passed</td><td class="passed">passed</td></tr>`},
+		"diff":     {write(t, "html", hostileDiff()), `<h1 class="failed">The upgrade fails in 1 of 6 cases: x`},
 		"coverage": {coverage, "<title>Template coverage</title>"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -17,11 +17,25 @@ var pageTemplate string
 
 type pageLine struct{ Class, Text string }
 
+// classes gives the page's name for each colour of a terminal.
+var classes = map[string]string{red: "failed", green: "passed", yellow: "skipped"}
+
+type wholePage struct {
+	*result.Result
+	// Upgrade is the heading of a diff.
+	Upgrade pageLine
+	Verdict string
+	Rest    []pageLine
+	Charts  []pageChart
+}
+
 type pageChart struct {
 	Name, Verdict   string
 	Status          result.Status
 	Grids           []grid
 	Lines, Coverage []pageLine
+	// Changes are those since a base. They stand above the grids.
+	Changes []pageLine
 	// Reached is the one-line summary of Coverage.
 	Reached string
 }
@@ -104,7 +118,7 @@ func grids(cases []result.Case) (all []grid) {
 
 func pageLines(details string) (lines []pageLine) {
 	for line := range strings.Lines(details) {
-		lines = append(lines, pageLine{map[string]string{red: "failed", green: "passed", yellow: "skipped"}[colorOf(line)], line})
+		lines = append(lines, pageLine{classes[colorOf(line)], line})
 	}
 	return lines
 }
@@ -113,7 +127,12 @@ func newPageChart(r caseIndex, cases []result.Case, options TextOptions) pageCha
 	part := r.forCases(cases...)
 	chart := pageChart{
 		Name: cmp.Or(cases[0].Chart, "manifests"), Verdict: verdict(part), Status: part.Status,
-		Grids: grids(cases), Lines: pageLines(Details(part, options)),
+		Grids: grids(cases),
+	}
+	if r.Base == "" {
+		chart.Lines = pageLines(Details(part, options))
+	} else {
+		chart.Changes = pageLines(strings.TrimSpace(changesOf(r.Base, cases, options).String()))
 	}
 	for _, c := range r.Coverage {
 		if c.Chart == cases[0].Chart {
@@ -134,12 +153,15 @@ func page(r *result.Result, options TextOptions) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	whole := wholePage{Result: r, Verdict: headline(r), Charts: charts}
+	if r.Base == "" {
+		whole.Rest = pageLines(Details(outsideCases(r), options))
+	} else {
+		first, rest, _ := strings.Cut(upgradeLead(r, options), "\n")
+		_, worst := upgradeAnswer(r)
+		whole.Upgrade, whole.Rest = pageLine{classes[worst.color], first}, pageLines(strings.TrimSpace(rest))
+	}
 	var out strings.Builder
-	err = layout.Execute(&out, struct {
-		*result.Result
-		Verdict string
-		Rest    []pageLine
-		Charts  []pageChart
-	}{r, headline(r), pageLines(Details(outsideCases(r), options)), charts})
+	err = layout.Execute(&out, whole)
 	return out.String(), err
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -32,21 +31,11 @@ type text struct {
 	TextOptions
 	cases map[string]int // by chart, without the tests of suites
 	tests map[string]bool
+	// advice is that of the finding written last.
+	advice advice
 }
 
-// Text is the whole report for a terminal.
-func Text(r *result.Result, options TextOptions) string {
-	t := details(r, options)
-	t.summary()
-	return t.String()
-}
-
-// Details is the report without its closing counts.
-func Details(r *result.Result, options TextOptions) string {
-	return strings.TrimSpace(details(r, options).String())
-}
-
-func details(r *result.Result, options TextOptions) *text {
+func newText(r *result.Result, options TextOptions) *text {
 	t := &text{Result: r, TextOptions: options, cases: map[string]int{}, tests: map[string]bool{}}
 	for _, c := range r.Cases {
 		if c.Test == nil {
@@ -55,20 +44,60 @@ func details(r *result.Result, options TextOptions) *text {
 			t.tests[c.ID] = true
 		}
 	}
+	return t
+}
+
+// Text is the whole report for a terminal.
+func Text(r *result.Result, options TextOptions) string {
+	t := newText(r, options)
+	if r.Base != "" {
+		t.upgradeVerdict()
+	}
+	t.details()
+	t.summary()
+	return t.String()
+}
+
+// Details is the report without its closing counts, and without the verdict of a diff.
+func Details(r *result.Result, options TextOptions) string {
+	t := newText(r, options)
+	t.details()
+	return strings.TrimSpace(t.String())
+}
+
+func (t *text) details() {
+	t.faults()
+	if t.Base == "" {
+		t.snapshots()
+	} else {
+		for _, cases := range byChart(t.Result) {
+			t.WriteString(changesOf(t.Base, cases, t.TextOptions).String())
+		}
+	}
+	t.coverage()
+	t.errors()
+}
+
+func (t *text) faults() {
 	t.findings()
 	t.setupNotes()
 	t.assertions()
 	t.contracts()
-	withoutTests := *r
-	withoutTests.Cases = slices.DeleteFunc(slices.Clone(r.Cases), func(c result.Case) bool { return c.Test != nil })
-	t.Result = &withoutTests
-	t.snapshots()
-	t.Result = r
-	t.coverage()
-	for _, message := range r.Errors {
+}
+
+func (t *text) errors() {
+	for _, message := range t.Errors {
 		t.line("error: %s", message)
 	}
-	return t
+}
+
+// upgradeLead is what the report of a diff has before the changes: the verdict, and all that is wrong.
+func upgradeLead(r *result.Result, options TextOptions) string {
+	t := newText(r, options)
+	t.upgradeVerdict()
+	t.faults()
+	t.errors()
+	return t.String()
 }
 
 func (t *text) summary() {

@@ -24,8 +24,9 @@ type change struct {
 }
 
 func (t *text) snapshots() {
-	charts := groupBy(t.Cases, func(c result.Case) string { return c.Chart + "\x00" + c.Config })
-	joined := t.summarizeCreated(len(charts))
+	withoutTests := slices.DeleteFunc(slices.Clone(t.Cases), func(c result.Case) bool { return c.Test != nil })
+	charts := groupBy(withoutTests, func(c result.Case) string { return c.Chart + "\x00" + c.Config })
+	joined := t.summarizeCreated(withoutTests, len(charts))
 	for _, cases := range charts {
 		t.chartSnapshots(cases, !joined)
 	}
@@ -46,13 +47,13 @@ func (t *text) snapshots() {
 }
 
 // summarizeCreated lists all new snapshots in one line if there are many charts, and reports whether it did.
-func (t *text) summarizeCreated(charts int) bool {
+func (t *text) summarizeCreated(cases []result.Case, charts int) bool {
 	const few = 3
 	if charts <= few || t.Verbose {
 		return false
 	}
 	var names []string
-	for _, c := range t.Cases {
+	for _, c := range cases {
 		if c.SnapshotState == result.SnapshotCreated {
 			names = append(names, c.ID)
 		}
@@ -110,7 +111,7 @@ func (t *text) chartSnapshots(cases []result.Case, withCreated bool) {
 		}
 	}
 	chart, groups := cases[0].Chart, groupChanges(changes)
-	name, _, _ := strings.Cut(cases[0].ID, "/")
+	name := chartName(cases[0])
 	missing, differing := ids[result.SnapshotMissing], ids[result.SnapshotDiffers]
 	if created := ids[result.SnapshotCreated]; len(created) > 0 && withCreated {
 		t.line(t.dryRunWording("Created %s: %s"), count(len(created), "snapshot"), t.firstFew(created))
@@ -122,10 +123,6 @@ func (t *text) chartSnapshots(cases []result.Case, withCreated bool) {
 		t.line("FAIL %s: no snapshot for %s", name, t.firstFew(missing))
 	}
 	switch {
-	case t.Base != "" && len(changes) > 0:
-		changed := slices.DeleteFunc(slices.Clone(cases), func(c result.Case) bool { return len(c.Diffs) == 0 })
-		t.line("%s: %d of %s changed since %s, in %s", name, len(changed), count(len(cases), "case"), t.Base, count(len(groups), "way"))
-		defer t.line("")
 	case len(differing) == 1:
 		t.line("FAIL %s differs from its snapshot, in %s", differing[0], count(len(groups), "way"))
 	case len(differing) > 1:
@@ -137,16 +134,21 @@ func (t *text) chartSnapshots(cases []result.Case, withCreated bool) {
 	}
 }
 
-// groupChanges groups the differences that one edit of a chart causes in many cases and objects. A checksum
-// changes only because something else did, so checksums come last, and are grouped whatever their values.
+// groupChanges groups the differences from a snapshot. A checksum changes only because something else did, so
+// checksums come last, and are grouped whatever their values.
 func groupChanges(changes []change) [][]change {
+	causes := slices.DeleteFunc(slices.Clone(changes), isChecksum)
+	checksums := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return !isChecksum(c) })
+	return append(groupEdits(causes), groupBy(checksums, func(c change) string { return lastStep(c.Path) })...)
+}
+
+// groupEdits groups the differences that one edit of a chart causes in many cases and objects.
+func groupEdits(changes []change) [][]change {
 	var edits memo.Map[[2]string, string] // many cases share a change to a long text
-	groups := groupBy(changes, func(c change) string {
+	return groupBy(changes, func(c change) string {
 		switch {
 		case c.Path == "":
 			return c.Action + c.Object
-		case isChecksum(c):
-			return c.Action + lastStep(c.Path)
 		case strings.Contains(c.Before+c.After, "hidden)"): // two hidden values look alike even when they differ
 			return c.Action + c.Path + "\x00" + c.Before + "\x00" + c.After
 		}
@@ -154,15 +156,6 @@ func groupChanges(changes []change) [][]change {
 			return fmt.Sprint(slices.DeleteFunc(diff.Lines(c.Before, c.After), func(line string) bool { return line[0] == ' ' }))
 		})
 	})
-	var causes, checksums [][]change
-	for _, group := range groups {
-		if isChecksum(group[0]) {
-			checksums = append(checksums, group)
-		} else {
-			causes = append(causes, group)
-		}
-	}
-	return append(causes, checksums...)
 }
 
 func isChecksum(c change) bool {

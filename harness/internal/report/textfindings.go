@@ -9,13 +9,14 @@ import (
 )
 
 func (t *text) findings() {
-	shown := slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool {
-		return (f.Expected || f.Ignored != "") && !t.Verbose || f.Severity == result.Note && !t.Notes && !alwaysShown(f)
-	})
+	shown := slices.DeleteFunc(slices.Clone(t.Findings), func(f result.Finding) bool { return !t.shows(f) })
+	if t.Base != "" {
+		shown = inUpgradeOrder(t.Result, shown)
+	}
 	// One template line often has the same fault in several objects.
 	for _, group := range groupBy(shown, func(f result.Finding) string {
 		if t.Exploring && len(t.cases) > 1 && f.Path != "" {
-			remedy, _, _ := strings.Cut(f.Hint, "\nReproduce with: ")
+			remedy, _, _ := strings.Cut(f.Hint, reproduction)
 			return fmt.Sprint(f.Rule, f.Severity, lastStep(f.Path), strings.Fields(f.Source), remedy)
 		}
 		if f.Object == "" || f.Line == 0 {
@@ -25,6 +26,32 @@ func (t *text) findings() {
 	}) {
 		t.finding(group)
 	}
+}
+
+func isSetAside(f result.Finding) bool { return f.Expected || f.Ignored != "" }
+
+func (t *text) shows(f result.Finding) bool {
+	return (t.Verbose || !isSetAside(f)) && (f.Severity != result.Note || t.Notes || alwaysShown(f))
+}
+
+// reproduction starts the part of a hint that explore adds.
+const reproduction = "\nReproduce with: "
+
+// An advice is the part of a hint that findings can share. The command that reproduces one is its own.
+type advice struct{ rule, text string }
+
+func adviceOf(f result.Finding) advice {
+	text, _, _ := strings.Cut("\n"+f.Hint, reproduction)
+	return advice{f.Rule, strings.TrimPrefix(text, "\n")}
+}
+
+// newHint leaves out the advice that the finding before has given.
+func (t *text) newHint(f result.Finding) string {
+	if advice := adviceOf(f); advice != t.advice {
+		t.advice = advice
+		return f.Hint
+	}
+	return strings.TrimPrefix(f.Hint[len(t.advice.text):], "\n")
 }
 
 // alwaysShown reports whether a note is shown without --notes, since it says that something was not checked.
@@ -76,7 +103,7 @@ func (t *text) finding(group []result.Finding) {
 	if f.Line > 0 {
 		t.excerpt(f)
 	}
-	for line := range strings.Lines(strings.TrimLeft(rest+"\n"+f.Hint, "\n")) {
+	for line := range strings.Lines(strings.TrimLeft(rest+"\n"+t.newHint(f), "\n")) {
 		t.line("  %s", strings.TrimRight(line, "\r\n"))
 	}
 	if t.Verbose {
@@ -130,6 +157,10 @@ func (t *text) casesOf(group []result.Finding) string {
 	ids = unique(ids)
 	if len(ids) > len(f.Cases) {
 		f.When = nil
+	}
+	// A diff has cases that no config names, so their values say more than their ids.
+	if t.Base != "" && len(f.When) > 0 && (len(ids) == 1 || t.Verbose) {
+		return t.firstFew(ids) + ", with " + strings.Join(f.When, ", ")
 	}
 	return t.describeCases(f.Chart, ids, f.When)
 }
