@@ -101,6 +101,9 @@ func (b *base) judgeUpgrade(ctx context.Context, o *run.Outcome, each *compariso
 	u.judge(ctx)
 	o.Findings = append(o.Findings, u.findings...)
 	o.Upgrade = u.verdict
+	if after.Err != nil && !release.HelmRefusesRelease(after.Err) {
+		o.Upgrade = result.UpgradeUnknown
+	}
 	if after.Release == nil {
 		return
 	}

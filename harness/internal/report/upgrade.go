@@ -60,19 +60,30 @@ func upgradeAnswer(r *result.Result) (string, upgradeWording) {
 // upgradeHeadline also counts what a maintainer has to read although the upgrade goes through.
 func upgradeHeadline(r *result.Result) string {
 	answer, worst := upgradeAnswer(r)
+	counts := countSerious(r.Findings)
+	searched := countSerious(slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return len(f.Cases) > 0 || len(f.When) == 0 }))
+	switch {
+	case searched == counts && counts != "" && worst.upgrade == result.UpgradeSucceeds:
+		return answer + ", but other values give " + counts
+	case searched != "" && worst.upgrade == result.UpgradeSucceeds:
+		return answer + ", with " + counts + ", of which other values give " + searched
+	case counts != "" && worst.upgrade == result.UpgradeSucceeds:
+		return answer + ", with " + counts
+	case counts != "" && worst.upgrade == "":
+		return answer + ", but the run has " + counts
+	}
+	return answer
+}
+
+// countSerious gives "1 error and 2 warnings", or "".
+func countSerious(findings []result.Finding) string {
 	var counts []string
 	for _, severity := range []result.Severity{result.Error, result.Warning} {
-		if n := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return f.Severity != severity || isSetAside(f) })); n > 0 {
+		if n := len(slices.DeleteFunc(slices.Clone(findings), func(f result.Finding) bool { return f.Severity != severity || isSetAside(f) })); n > 0 {
 			counts = append(counts, count(n, string(severity)))
 		}
 	}
-	switch {
-	case len(counts) > 0 && worst.upgrade == result.UpgradeSucceeds:
-		return answer + ", with " + strings.Join(counts, " and ")
-	case len(counts) > 0 && worst.upgrade == "":
-		return answer + ", but the run has " + strings.Join(counts, " and ")
-	}
-	return answer
+	return strings.Join(counts, " and ")
 }
 
 // upgradeVerdict starts the text report of a diff.

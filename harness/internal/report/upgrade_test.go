@@ -38,13 +38,16 @@ func TestADiffStartsWithTheVerdict(t *testing.T) {
 	warned, ignored, twoCharts := diffOf(succeeds), diffOf(fails), diffOf(fails, fails, succeeds, fails)
 	warned.Findings = []result.Finding{{Severity: result.Warning}, {Severity: result.Warning, Ignored: "known"}}
 	ignored.Findings = []result.Finding{{Severity: result.Error, Rejected: true, Ignored: "known", Cases: []string{"app/0"}}}
+	searched := diffOf(succeeds)
+	searched.Findings = []result.Finding{{Severity: result.Error, When: []string{"cache=true"}}}
 	twoCharts.Cases[3].ID, twoCharts.Cases[3].Chart = "db/0", "db"
 	for want, r := range map[string]*result.Result{
-		"The upgrade goes through in all 2 cases.":            diffOf(succeeds, succeeds),
-		"The upgrade goes through, with 1 warning.":           warned,
-		"The upgrade fails in 1 of 2 cases: app/1":            diffOf(succeeds, fails),
-		"The upgrade cannot be judged in 1 of 2 cases: app/1": diffOf(succeeds, unknown),
-		"There is no upgrade to check.":                       diffOf("", ""),
+		"The upgrade goes through in all 2 cases.":                 diffOf(succeeds, succeeds),
+		"The upgrade goes through, but other values give 1 error.": searched,
+		"The upgrade goes through, with 1 warning.":                warned,
+		"The upgrade fails in 1 of 2 cases: app/1":                 diffOf(succeeds, fails),
+		"The upgrade cannot be judged in 1 of 2 cases: app/1":      diffOf(succeeds, unknown),
+		"There is no upgrade to check.":                            diffOf("", ""),
 
 		"The upgrade fails in 3 of 4 cases: 2 cases of app, db/0":                                                  twoCharts,
 		"The upgrade fails in 1 of 2 cases: app/1\nThe upgrade cannot be judged in 1 of 2 cases: app/0":            diffOf(unknown, fails),

@@ -62,6 +62,7 @@ var all = []*lint.Rule{
 	ObjectExists,
 	OldValues,
 	OldestKubernetes,
+	ReleaseSize,
 	RetypedScalar,
 	SchemaNarrowed,
 	ServiceURL,
