@@ -1,12 +1,14 @@
 package compare
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/action"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // faults are the findings of one render, before they are placed.
@@ -84,4 +86,15 @@ func isSent(in *lint.Input, f lint.Finding) bool {
 	}
 	hooks := in.Documents[f.At.Document].Hooks
 	return hooks == nil || slices.ContainsFunc(hooks, func(hook string) bool { return slices.Contains(phases, action.Phase(hook)) })
+}
+
+// hasSameCause compares two placed findings, whatever their objects are called.
+func hasSameCause(a, b lint.Finding) bool {
+	place := func(at source.Place) string {
+		if at.File == nil {
+			return ""
+		}
+		return fmt.Sprint(at.File.Path, ":", at.Offset)
+	}
+	return looseKey(a) == looseKey(b) && place(a.At.Place) == place(b.At.Place) && (a.At.Object != nil || a.Message == b.Message)
 }

@@ -24,7 +24,7 @@ func (b *base) tryOldValues(ctx context.Context, o *run.Outcome, installed side,
 	u := &upgrade{base: b, outcome: o, from: installed, to: side{&c, in}}
 	u.judge(ctx)
 	for _, f := range u.findings {
-		isKnown := slices.ContainsFunc(o.Findings, func(other run.Finding) bool { return isSameFinding(f.Finding, other.Finding) })
+		isKnown := slices.ContainsFunc(o.Findings, func(other run.Finding) bool { return hasSameCause(f.Finding, other.Finding) })
 		if isKnown || f.Level() == result.Note || f.Level() == result.Warning && f.At.Object == nil {
 			continue
 		}
@@ -35,10 +35,6 @@ func (b *base) tryOldValues(ctx context.Context, o *run.Outcome, installed side,
 		b.dropPlacesInBase(&f.Finding)
 		o.Findings = append(o.Findings, f)
 	}
-}
-
-func isSameFinding(a, b lint.Finding) bool {
-	return a.Rule == b.Rule && a.Message == b.Message && a.At.Place.Offset == b.At.Place.Offset
 }
 
 // dropPlacesInBase leaves a finding only the places that the working tree has.

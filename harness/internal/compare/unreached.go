@@ -108,49 +108,67 @@ func (s *lineSearch) search(ctx context.Context, changed []changedBlock, sideOf 
 	for _, each := range changed {
 		blocks = append(blocks, each.Block)
 	}
-	trials, missed := explore.Reach(ctx, s.runner, cases, blocks, searchBudget)
-	for _, trial := range trials {
-		named := s.starts[slices.Index(cases, trial.Start)]
+	ways, missed := explore.Reach(ctx, s.runner, cases, blocks, searchBudget)
+	for _, way := range ways {
+		named := s.starts[slices.Index(cases, way.Start)]
 		for _, start := range s.starts {
 			if stem(start.now) == stem(named.now) && start.now.Config == named.now.Config {
-				s.addTrial(ctx, start, trial.Settings)
+				s.addWay(ctx, start, way)
 			}
 		}
 	}
 	s.noteLines(changed, missed)
 }
 
-// judgeWith judges a start with some settings on both sides.
-func (s *lineSearch) judgeWith(ctx context.Context, start *comparison, settings []explore.Setting) *run.Outcome {
-	each := *start
-	each.now = explore.Trial{Start: start.now, Settings: settings}.Case()
-	each.now.Optional = false
-	each.then.Case = explore.Trial{Start: start.then.Case, Settings: settings}.Case()
-	return s.judge(ctx, &each)
+// with returns a start that has some settings on both sides.
+func (start comparison) with(settings []explore.Setting) *comparison {
+	start.now = explore.Trial{Start: start.now, Settings: settings}.Case()
+	start.now.Optional = false
+	start.then.Case = explore.Trial{Start: start.then.Case, Settings: settings}.Case()
+	return &start
 }
 
-// addTrial records the findings that some settings add to those of their start, each with the settings that it needs.
-func (s *lineSearch) addTrial(ctx context.Context, start *comparison, settings []explore.Setting) {
+// addWay records the findings that a way's settings add to those of a start, each with the settings that it needs.
+func (s *lineSearch) addWay(ctx context.Context, start *comparison, way explore.Way) {
 	if _, isKnown := s.known[start]; !isKnown {
-		s.known[start] = s.judgeWith(ctx, start, nil).Findings
+		s.known[start] = s.judge(ctx, start.with(nil)).Findings
 	}
-	o := s.judgeWith(ctx, start, settings)
+	o := s.judge(ctx, start.with(way.Settings))
 	for _, f := range o.Findings {
-		isSame := func(other run.Finding) bool { return isSameFinding(f.Finding, other.Finding) }
-		isOfValues := f.At.Object == nil && f.Level() != result.Error || f.Rule == rules.TemplateRefusal && o.Upgrade == ""
+		isSame := func(other run.Finding) bool { return hasSameCause(f.Finding, other.Finding) }
+		isOfValues := f.At.Object == nil && f.Level() != result.Error || f.Rule == rules.TemplateRefusal && o.Broken ||
+			way.IsDoubtful && f.Rule.Needs&lint.NeedsBase == 0
 		if f.Level() == result.Note || isOfValues || slices.ContainsFunc(s.known[start], isSame) || slices.ContainsFunc(s.outcome.Findings, isSame) {
 			continue
 		}
-		needed := fewest(settings, func(fewer []explore.Setting) bool {
-			return slices.ContainsFunc(s.judgeWith(ctx, start, fewer).Findings, isSame)
+		needed := fewest(way.Settings, func(fewer []explore.Setting) bool {
+			return slices.ContainsFunc(s.judge(ctx, start.with(fewer)).Findings, isSame)
 		})
+		if !o.Broken && s.comesFromNewSetting(ctx, start, needed, f.Finding) {
+			continue
+		}
 		for _, setting := range needed {
 			f.When = append(f.When, setting.String())
 		}
-		f.Hint = strings.TrimSpace(fmt.Sprintf("%s\nNo case reaches this. It takes %s on top of the case %s.", f.Hint, strings.Join(f.When, ", "), start.now.ID()))
+		f.Hint = strings.TrimSpace(fmt.Sprintf("%s\nNo case reaches this. It takes %s, on top of %s.", f.Hint, strings.Join(f.When, ", "), start.now.ID()))
 		s.outcome.Secrets.AddMask(o.Secrets)
 		s.outcome.Findings = append(s.outcome.Findings, f)
 	}
+}
+
+// comesFromNewSetting is true of a refused upgrade that needs a value which the base does not know. No installed
+// release has that, so it is the user who makes the change.
+func (s *lineSearch) comesFromNewSetting(ctx context.Context, start *comparison, needed []explore.Setting, f lint.Finding) bool {
+	each := start.with(needed)
+	installed, err := s.render(ctx, each.then)
+	if err != nil || !slices.ContainsFunc(needed, func(setting explore.Setting) bool {
+		_, isDeclared := setting.Path.Get(installed.Release.Chart.Defaults())
+		return setting.Input == explore.Value && !isDeclared && !installed.Rendered.HasEffect(ctx, setting.Path)
+	}) {
+		return false
+	}
+	ofInstallation := s.runner.CheckOffline(ctx, s.runner.Render(ctx, run.Case{Case: each.now}))
+	return !slices.ContainsFunc(ofInstallation, func(other lint.Finding) bool { return other.Level() == result.Error && other.At.Path.Equal(f.At.Path) })
 }
 
 // fewest takes ever smaller runs out of some settings, for as long as a fault stays and up to a number of tries.

@@ -163,6 +163,10 @@ func TestUpgrade(t *testing.T) {
 		},
 		{name: "a fault behind a new switch", after: one(behind(".Values.cache", secret("", "type: 1"))), want: "succeeds; error wrong-type [cache=true]"},
 		{name: "a removal behind a switch", before: one(behind(".Values.cache", workload("StatefulSet", "a", "", ""))), after: one(""), want: "succeeds; warning storage-dropped [cache=true]"},
+		{
+			name: "a new setting that only a user could change", before: one(document("v1", "Secret", "", "")),
+			after: one(document("v1", "Secret", "", behind(".Values.own", "type: example.com/own\n"))), want: "succeeds",
+		},
 		{name: "a line that nothing reaches", after: one(behind(`eq (sha256sum .Values.text) "0"`, secret("", ""))), want: "succeeds; note unexplored"},
 	} {
 		t.Run(row.name, func(t *testing.T) {

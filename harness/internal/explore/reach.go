@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
@@ -11,10 +12,16 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
+// A Way is a trial that runs some blocks.
+type Way struct {
+	Trial
+	// IsDoubtful says that its values may be wrong, so that a fault of its render proves nothing.
+	IsDoubtful bool
+}
+
 // Reach is a search for the values that run some blocks of one chart. It starts from some of the chart's cases, which
-// it may change. Each trial that it returns either has no error of its own, or has one for which the chart is to blame.
-// Missed lists the blocks that it has run in neither way.
-func Reach(ctx context.Context, runner *run.Runner, cases []*suite.Case, blocks []engine.Block, budget int) (trials []Trial, missed []engine.Block) {
+// it may change. Missed lists the blocks that it has found no way to.
+func Reach(ctx context.Context, runner *run.Runner, cases []*suite.Case, blocks []engine.Block, budget int) (ways []Way, missed []engine.Block) {
 	chart, err := newChartUnderTest(ctx, runner, cases)
 	if err != nil {
 		return nil, blocks
@@ -32,27 +39,28 @@ func Reach(ctx context.Context, runner *run.Runner, cases []*suite.Case, blocks 
 	s.retryBranches(ctx, 10)
 
 	missed = slices.Clone(blocks)
-	take := func(t Trial, ran []engine.Block) {
-		trials = append(trials, t)
+	take := func(way Way, ran []engine.Block) {
+		if !slices.ContainsFunc(ways, func(other Way) bool { return other.key() == way.key() }) {
+			ways = append(ways, way)
+		}
 		missed = slices.DeleteFunc(missed, func(block engine.Block) bool { return slices.Contains(ran, block) })
 	}
+	ranBy := func(t Trial) []engine.Block { return slices.Collect(maps.Keys(s.render(ctx, t).reached.Ran)) }
 	for _, clean := range s.reach.clean {
 		if slices.ContainsFunc(clean.blocks, func(block engine.Block) bool { return slices.Contains(missed, block) }) {
-			take(clean.Model.Trial, clean.blocks)
+			take(Way{Trial: clean.Model.Trial}, clean.blocks)
 		}
 	}
 	for _, r := range s.reports {
-		isNew := !slices.ContainsFunc(trials, func(t Trial) bool { return t.key() == r.trigger.key() })
-		if len(r.trigger.Settings) > 0 && r.Level() == result.Error && isNew {
-			take(r.trigger, s.render(ctx, r.trigger).ranBlocks())
+		if len(r.trigger.Settings) > 0 && r.Level() == result.Error {
+			take(Way{Trial: r.trigger}, ranBy(r.trigger))
 		}
 	}
-	return trials, missed
-}
-
-func (r rendering) ranBlocks() (blocks []engine.Block) {
-	for block := range r.reached.Ran {
-		blocks = append(blocks, block)
+	for _, block := range blocks {
+		in, hasRun := s.reach.blocks[block]
+		if hasRun && slices.Contains(missed, block) && !slices.ContainsFunc(s.seen[in.Model.key()].faults, func(f fault) bool { return f.isFatal }) {
+			take(Way{in.Model.Trial, true}, ranBy(in.Model.Trial))
+		}
 	}
-	return blocks
+	return ways, missed
 }
