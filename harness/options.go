@@ -55,6 +55,10 @@ type Options struct {
 	Dependencies map[string]string
 	// SchemaRefs gives a local file for a URL that a values schema refers to, or a folder for all below a URL.
 	SchemaRefs map[string]string
+	// SkipSchemaValidation leaves values.schema.json unread, as Helm's flag does.
+	SkipSchemaValidation bool
+	// PodSecurity is the level that the release's namespace enforces: "privileged", "baseline" or "restricted".
+	PodSecurity string
 	// Stdin is what the path "-" reads.
 	Stdin io.Reader
 }

@@ -34,6 +34,7 @@ func newInvocation(command *cobra.Command) *invocation {
 	flags.StringVarP(&o.Namespace, "namespace", "n", "", `the release's namespace (default "default")`)
 	flags.StringArrayVar(&o.CRDs, "crds", nil, "a file or folder of CRDs to validate custom resources against")
 	flags.StringArrayVar(&o.SchemaLocations, "schema-location", nil, "a folder of JSON Schemas for custom resources, in kubeconform's layout")
+	flags.StringVar(&o.PodSecurity, "pod-security", "", "the `LEVEL` that the namespace enforces: privileged, baseline or restricted")
 	flags.StringVar(&o.Server, "server", "", "a `KUBECONFIG` file whose cluster also judges each object, in a dry run")
 	flags.StringVar(&o.KubeContext, "kube-context", "", "the context to use in the file of --server")
 	flags.IntVar(&o.Helm, "helm", 0, "Helm's major version, 3 or 4 (default 3)")
@@ -59,6 +60,7 @@ func (in *invocation) withChartFlags() *invocation {
 	flags.StringVar(&o.Capabilities, "capabilities", "cluster", "what templates are told is served: cluster or helm")
 	flags.StringArrayVar(&in.dependencies, "dependency", nil, "a subchart that is not vendored: NAME=PATH")
 	in.withSchemaRefFlag()
+	flags.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "do not check the values against values.schema.json")
 	flags.BoolVar(&o.Verify, "verify", false, "also render through Helm's own engine and compare (default in an update)")
 	return in
 }

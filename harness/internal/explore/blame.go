@@ -43,6 +43,9 @@ var commonPorts = []any{80.0, 443.0, 8080.0, 8443.0}
 // parserError comes from a function that takes only text of a certain form.
 var parserError = regexp.MustCompile(`^error calling (?:semver|urlParse|must(?:Regex|ToDate|FromJson|DateModify)|buildCustomCert)`)
 
+// privilegeWords are in the name of a switch that is there to give a pod more than Pod Security allows.
+var privilegeWords = regexp.MustCompile(`(?:\b[hH]|[a-z]H)ost(?:[A-Z]|\b)|(?i:privilege|capabilit)`)
+
 func isGuessed(s Setting) bool { return s.Confidence == sample.Guessed }
 
 // feeds reports whether a setting has gone into a finding's field. Where the source map has lost track of it, the
@@ -201,6 +204,10 @@ func (s *chartUnderTest) mayHaveCaused(own Setting, f finding) bool {
 	switch {
 	case own.Purpose == sample.TemplateText:
 		return f.Rule != rules.UnexpandedTemplate
+	case f.Rule == rules.NonRootConflict && own.Input == Value:
+		return own.feeds(f) || strings.Contains(own.Path.String()+own.spelt, "runAs") // the user has asked for one half of it
+	case f.Rule == rules.PodSecurity && own.Input == Value:
+		return own.asksForPrivilege(f)
 	case own.Purpose == sample.SchemaType && !isWrittenWrongly(f):
 		return f.Rule != rules.TemplateError || strings.HasPrefix(f.Message, "error calling") && own.Value != nil
 	case own.Input == Upgrade && f.Rule == rules.TemplateError && !isWrittenWrongly(f): // whose lookup would find what the installation has made
@@ -231,6 +238,11 @@ func (s *chartUnderTest) mayHaveCaused(own Setting, f finding) bool {
 			f.Rejected && !f.Cause.TemplateText && own.Confidence != sample.Documented
 	}
 	return isGuessed(own)
+}
+
+// asksForPrivilege is false of a switch that only turns a part of the chart on, which must then keep to the level too.
+func (s Setting) asksForPrivilege(f finding) bool {
+	return s.Value != true || s.feeds(f) || privilegeWords.MatchString(s.Path.String())
 }
 
 func isScalar(data any) bool {

@@ -56,6 +56,11 @@ func (s Setting) causeOf(r report) string {
 		if slices.Contains(referenceRules, r.Rule) { // names that are cut in different ways
 			return causeKey(s)
 		}
+		if r.Rule == rules.LongName { // names that are not cut enough, whether or not the server stores them
+			return causeKey(s, rules.InvalidValue.ID)
+		}
+		return causeKey(s, r.Rule.ID)
+	case s.Value == true && (r.Rule == rules.PodSecurity || r.Rule == rules.NonRootConflict): // the container that it adds to each workload
 		return causeKey(s, r.Rule.ID)
 	case s.Input == KubeVersion && r.At.Object != nil && (r.Rule == rules.APIUnavailable || r.Rule == rules.UnknownField):
 		return causeKey(s, r.At.Object.Type(), r.At.Path.Last())

@@ -16,6 +16,8 @@ import (
 type Input struct {
 	Cluster   schema.Cluster
 	Namespace string
+	// PodSecurity is the level that the namespace enforces unless a label names one, or "".
+	PodSecurity string
 	// Applied says that the objects are installed with server-side apply, as Helm 4 does it.
 	Applied bool
 	// Documents are those of the templates, and then those of the crds folders.
@@ -24,6 +26,8 @@ type Input struct {
 	Release  *release.Release
 	Target   release.Target
 	Rendered *release.Rendered
+	// SkipsSchema says that Helm is told not to read the values schemas. Target.SkipSchema is also set to get past a broken one.
+	SkipsSchema bool
 	// Err says why the chart did not load or render.
 	Err error
 

@@ -22,6 +22,8 @@ type Case struct {
 	Scope Scope
 	// SkipSchema leaves the values unchecked against values.schema.json.
 	SkipSchema bool
+	// pastSchema does so too, for a case that has already failed for its schema.
+	pastSchema bool
 	// HideNotes says that no report shows notes, so the outcome need not hold them.
 	HideNotes bool
 	// Coverage, if set, hears what the render reaches. SkipConditions is as in engine.Coverage.
@@ -93,6 +95,7 @@ func (r *Runner) judgeFailure(ctx context.Context, c Case, o *Outcome, in *lint.
 		}
 		o.Add(f)
 	}
+	r.judgePastSchema(ctx, c, o, in)
 }
 
 // MaySkip lets the defaults stop at fail or required, unless a snapshot shows that they once rendered.
@@ -117,7 +120,7 @@ func (r *Runner) addHelm3(ctx context.Context, c Case, in *lint.Input) {
 	}
 	variant := *c.Case
 	variant.HelmVersions = nil
-	if three := r.Render(ctx, Case{Case: &variant}); three.Err == nil && !three.Rendered.Broken() {
+	if three := r.Render(ctx, Case{Case: &variant, SkipSchema: c.SkipSchema, pastSchema: c.pastSchema}); three.Err == nil && !three.Rendered.Broken() {
 		in.Helm3 = three
 		in.BothHelms = c.BothHelms
 	}

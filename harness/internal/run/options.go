@@ -11,6 +11,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/kube/podsecurity"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/redact"
@@ -48,6 +49,8 @@ type Options struct {
 	Server, KubeContext                          string
 	Dependencies                                 map[string]string
 	SchemaRefs                                   map[string]string
+	SkipSchemaValidation                         bool
+	PodSecurity                                  string
 	Stdin                                        io.Reader
 }
 
@@ -94,6 +97,15 @@ func (o Options) settings() (flags suite.Settings, err error) {
 	}
 	if o.Upgrade {
 		flags.Upgrade = new(true)
+	}
+	if o.SkipSchemaValidation {
+		flags.SkipSchemaValidation = new(true)
+	}
+	if o.PodSecurity != "" {
+		if err := podsecurity.CheckLevel(o.PodSecurity); err != nil {
+			return flags, fmt.Errorf("--pod-security %w", err)
+		}
+		flags.PodSecurity = o.PodSecurity
 	}
 	if o.ReleaseName != "" {
 		if err := release.CheckReleaseName(o.ReleaseName); err != nil {

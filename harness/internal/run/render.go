@@ -17,9 +17,10 @@ import (
 // Render renders a case. On failure the input has the error, and as much as was reached before it.
 func (r *Runner) Render(ctx context.Context, c Case) *lint.Input {
 	r.prewarm(ctx, c.Case)
-	in := &lint.Input{Namespace: c.Namespace, Applied: c.Helm() == 4, Target: release.Target{
+	skipsSchema := c.SkipSchema || c.SkipsSchema()
+	in := &lint.Input{Namespace: c.Namespace, PodSecurity: c.PodSecurity, SkipsSchema: skipsSchema, Applied: c.Helm() == 4, Target: release.Target{
 		Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full,
-		Fixtures: c.Fixtures, SkipSchema: c.SkipSchema, Coverage: c.Coverage, SkipConditions: c.SkipConditions,
+		Fixtures: c.Fixtures, SkipSchema: skipsSchema || c.pastSchema, Coverage: c.Coverage, SkipConditions: c.SkipConditions,
 	}}
 	if in.Err = r.prepare(ctx, c.Case, in); in.Err != nil {
 		return in

@@ -17,6 +17,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/kube/podsecurity"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -252,6 +253,13 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 				if s.SchemaRefs[entry.Name()] = c.existing(entry); !chart.IsSchemaURL(entry.Name()) {
 					entry.Failf("%q is no http or https URL", entry.Name())
 				}
+			}
+		},
+		"skipSchemaValidation": func(n decode.Node) { s.SkipSchemaValidation = new(n.Bool()) },
+		"podSecurity": func(n decode.Node) {
+			s.PodSecurity = n.Text()
+			if err := podsecurity.CheckLevel(s.PodSecurity); err != nil {
+				n.Failf("podSecurity %v", err)
 			}
 		},
 		"dependencies": func(n decode.Node) {

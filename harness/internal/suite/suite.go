@@ -32,6 +32,10 @@ type Settings struct {
 	Dependencies map[string]string
 	// SchemaRefs gives the local copies of the URLs that values schemas refer to.
 	SchemaRefs map[string]string
+	// SkipSchemaValidation leaves the values schemas unread, as Helm's flag does.
+	SkipSchemaValidation *bool
+	// PodSecurity is the level that the release's namespace enforces, or "".
+	PodSecurity string
 	// Fixtures are the objects that lookup finds.
 	Fixtures []release.Fixture
 	// FixtureFiles are all files that the config takes fixtures from, for any of its cases.
@@ -43,6 +47,8 @@ func (s Settings) with(later Settings) Settings {
 	s.Overrides = values.Overrides{Layers: slices.Concat(s.Overrides.Layers, later.Overrides.Layers), Flags: later.Overrides.Flags}
 	s.ReleaseName, s.Namespace = cmp.Or(later.ReleaseName, s.ReleaseName), cmp.Or(later.Namespace, s.Namespace)
 	s.Upgrade = cmp.Or(later.Upgrade, s.Upgrade)
+	s.SkipSchemaValidation = cmp.Or(later.SkipSchemaValidation, s.SkipSchemaValidation)
+	s.PodSecurity = cmp.Or(later.PodSecurity, s.PodSecurity)
 	if len(later.KubeVersions) > 0 {
 		s.KubeVersions = later.KubeVersions
 	}
@@ -55,6 +61,9 @@ func (s Settings) with(later Settings) Settings {
 	s.Dependencies, s.SchemaRefs = joined(s.Dependencies, later.Dependencies), joined(s.SchemaRefs, later.SchemaRefs)
 	return s
 }
+
+// SkipsSchema reports whether the values schemas are left unread.
+func (s Settings) SkipsSchema() bool { return s.SkipSchemaValidation != nil && *s.SkipSchemaValidation }
 
 func joined(earlier, later map[string]string) map[string]string {
 	if len(later) == 0 {

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -25,10 +24,14 @@ func (c *Chart) CompiledSchemaOf(tree *sdk.Tree) (*jsonschema.Schema, error) {
 }
 
 // compileSchema uses the SDK's own library, but once for each chart where the SDK does it on every render.
-func (c *loadedChart) compileSchema(refs schemaLoader) (_ *jsonschema.Schema, err error) {
+func (c *loadedChart) compileSchema(refs schemaLoader) (*jsonschema.Schema, error) {
+	return compile(c.file(SchemaFile), string(c.tree.Schema), refs)
+}
+
+// compile reports the faults of a schema's text in its file.
+func compile(file *source.File, text string, refs jsonschema.URLLoader) (_ *jsonschema.Schema, err error) {
 	defer sdk.RecoverPanic(&err)
-	file := c.file(SchemaFile)
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(c.tree.Schema))
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, source.Errorf(source.Place{File: file, Offset: max(int(syntax.Offset)-1, 0)}, "invalid JSON: %v", err)
 	}

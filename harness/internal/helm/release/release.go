@@ -142,10 +142,8 @@ func (r *Release) execute(ctx context.Context, target Target, job engine.Job) (*
 	// Helm reports the faults of the values before those of the templates.
 	set, parseErr := r.builder.parseTemplates(ctx, r.tree, target.TestOverrides.selection(), checksSchema)
 	if checksSchema {
-		if found, err := deadline.Run(ctx, schemaTooSlow, func(context.Context) (Violations, error) { return checkSchemas(r.Chart, r.tree, merged, nil) }); err != nil {
+		if _, err := deadline.Run(ctx, schemaTooSlow, func(context.Context) (struct{}, error) { return struct{}{}, r.checkSchemas(merged) }); err != nil {
 			return nil, err
-		} else if len(found) > 0 {
-			return nil, found
 		}
 	}
 	if len(target.Fixtures) > 0 {

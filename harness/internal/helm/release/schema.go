@@ -17,6 +17,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/source"
+	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
 // A Violation is one way in which the values break a values.schema.json.
@@ -52,17 +53,65 @@ func (v Violations) HelmMessage() string {
 	return text.String()
 }
 
+// BrokenSchemas is the error for a release with values schemas that cannot be used. It reads as the first fault.
+type BrokenSchemas struct {
+	Faults []error
+	// Violations are those of the release's other schemas.
+	Violations Violations
+}
+
+func (b *BrokenSchemas) Error() string { return b.Faults[0].Error() }
+
+func (b *BrokenSchemas) Unwrap() error { return b.Faults[0] }
+
+// Schemas lists the values schemas of the chart and of its enabled subcharts.
+func (r *Release) Schemas() (files []*source.File) {
+	for _, tree := range sdk.Flatten(r.tree) {
+		if tree.Schema == nil {
+			continue
+		}
+		if file := r.Chart.FileOf(tree, chart.SchemaFile); !slices.Contains(files, file) { // aliases share one
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// SuppliedWithout returns the user's values without those that a schema refuses. A list goes as a whole.
+func (r *Release) SuppliedWithout(refused Violations) map[string]any {
+	kept, _ := yamldata.Copy(r.Supplied).(map[string]any)
+	for _, v := range refused {
+		path := v.Path
+		if item := slices.IndexFunc(path, func(step fieldpath.Step) bool { return step.IsIndex }); item >= 0 {
+			path = path[:item]
+		}
+		parent, _ := path.Parent().Get(kept)
+		if mapping, isMap := parent.(map[string]any); isMap {
+			delete(mapping, path.Last().Key)
+		}
+	}
+	return kept
+}
+
 var schemaTooSlow = deadline.Exceeded{What: "checking the values against " + chart.SchemaFile, Limit: deadline.Stage}
 
-// checkSchemas holds the merged values to the schema of each chart in a tree.
-func checkSchemas(c *chart.Chart, tree *sdk.Tree, mapping map[string]any, at fieldpath.Path) (Violations, error) {
-	var found Violations
+// checkSchemas holds the merged values to the schema of each enabled chart. Its error is Violations or *BrokenSchemas.
+func (r *Release) checkSchemas(merged map[string]any) error {
+	switch found, faults := checkSchemasBelow(r.Chart, r.tree, merged, nil); {
+	case len(faults) > 0:
+		return &BrokenSchemas{faults, found}
+	case len(found) > 0:
+		return found
+	}
+	return nil
+}
+
+func checkSchemasBelow(c *chart.Chart, tree *sdk.Tree, mapping map[string]any, at fieldpath.Path) (found Violations, faults []error) {
 	if tree.Schema != nil {
 		schema, err := c.CompiledSchemaOf(tree)
 		if err != nil {
-			return nil, err
-		}
-		if invalid, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(mapping)); ok {
+			faults = append(faults, err)
+		} else if invalid, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(mapping)); ok {
 			found = violations(invalid, c.FileOf(tree, chart.SchemaFile), mapping, at)
 			slices.SortFunc(found, func(a, b Violation) int { return strings.Compare(a.Path.String()+a.Message, b.Path.String()+b.Message) })
 			_, causes, _ := strings.Cut(invalid.Error(), "\n")
@@ -71,14 +120,12 @@ func checkSchemas(c *chart.Chart, tree *sdk.Tree, mapping map[string]any, at fie
 	}
 	for _, sub := range tree.Dependencies() {
 		if below, ok := mapping[sub.Name()].(map[string]any); ok {
-			more, err := checkSchemas(c, sub, below, at.Key(sub.Name()))
-			if err != nil {
-				return nil, err
-			}
+			more, moreFaults := checkSchemasBelow(c, sub, below, at.Key(sub.Name()))
 			found = append(found, more...)
+			faults = append(faults, moreFaults...)
 		}
 	}
-	return found, nil
+	return found, faults
 }
 
 func violations(invalid *jsonschema.ValidationError, schema *source.File, mapping any, at fieldpath.Path) Violations {

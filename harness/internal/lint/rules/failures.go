@@ -20,7 +20,7 @@ var (
 	LoadError = &lint.Rule{
 		ID: "load-error", Severity: result.Error, Fatal: true,
 		Summary: "The chart, a dependency or a values file cannot be used",
-		Doc: "Helm stops before it runs any template. This covers a broken Chart.yaml or values file, a missing dependency, a library chart and a kubeVersion that rules the target out. " +
+		Doc: "Helm stops before it runs any template. This covers a broken Chart.yaml or values file, a values.schema.json that cannot be used, a missing dependency, a library chart and a kubeVersion that rules the target out. " +
 			"It is also reported for a broken schema in --schema-location, and for a dry run under --server that gives no verdict.",
 		Example: example("load-error"),
 		Release: checkLoadErrors,
@@ -28,7 +28,8 @@ var (
 	ValuesSchema = &lint.Rule{
 		ID: "values-schema", Severity: result.Error, Fatal: true,
 		Summary: "The values break a values.schema.json",
-		Doc:     "Helm checks the merged values against the schema of the chart and of each enabled subchart, and installs nothing if they fail.",
+		Doc: "Helm checks the merged values against the schema of the chart and of each enabled subchart, and installs nothing if they fail. " +
+			"The case's other findings are reported too, as far as they remain when the refused values are left out.",
 		Example: example("values-schema"),
 		Needs:   lint.NeedsFailure,
 		Release: checkValuesSchema,
@@ -74,6 +75,11 @@ func checkLoadErrors(p *lint.Pass) {
 	if p.Err != nil && !inTemplate && !inSchema {
 		explainByHelm3(p, p.Report(Failure(nil, p.Err)))
 	}
+	if broken, ok := errors.AsType[*release.BrokenSchemas](p.Err); ok {
+		for _, err := range broken.Faults[1:] {
+			p.Report(Failure(nil, err))
+		}
+	}
 	// These faults have no place in a document. Its index only says whose case fails.
 	for _, o := range p.Objects() {
 		if _, err := p.Cluster.Lookup(o.Type()); err != nil {
@@ -89,6 +95,9 @@ func checkLoadErrors(p *lint.Pass) {
 
 func checkValuesSchema(p *lint.Pass) {
 	violations, _ := errors.AsType[release.Violations](p.Err)
+	if broken, ok := errors.AsType[*release.BrokenSchemas](p.Err); ok {
+		violations = broken.Violations
+	}
 	for i, v := range violations {
 		f := p.Report(lint.Finding{At: lint.Target{Path: v.Path, Place: v.Schema.Whole()}, Message: fmt.Sprintf("%s: %s", v.Path, v.Message)})
 		if len(v.Path) == 0 {

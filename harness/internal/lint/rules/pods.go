@@ -27,6 +27,14 @@ func (p pod) containers() []part {
 	return slices.Concat(p.items("containers"), p.items("initContainers"))
 }
 
+// contextOf returns the securityContext whose field is in effect for a container: its own, or else the pod's.
+func (p pod) contextOf(container part, field string) part {
+	if own := container.child("securityContext"); own.fields[field] != nil {
+		return own
+	}
+	return p.child("securityContext")
+}
+
 // ports lists one field, such as the name, of each port that the containers declare.
 func (p pod) ports(field string) (found []string) {
 	for _, container := range p.containers() {
