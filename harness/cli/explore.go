@@ -70,7 +70,7 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 			words = append(words, setFlags(fieldpath.Keys(key), layer.Data[key], hide)...)
 		}
 	}
-	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "is-upgrade", "helm")...)
+	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "is-upgrade", "helm", "pod-security", "skip-schema-validation")...)
 	for _, setting := range trial.Settings {
 		if setting.Input == explore.Value {
 			words = append(words, setFlag(setting.Path, setting.Value, func(_, text string) string { return text })...)
@@ -83,6 +83,8 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 		{"is-upgrade", strconv.FormatBool(*c.Upgrade), "false"},
 		{"kube-version", c.KubeVersion.Typed, plain.KubeVersion.Typed},
 		{"helm", strconv.Itoa(c.Helm()), "3"},
+		{"pod-security", c.PodSecurity, ""},
+		{"skip-schema-validation", strconv.FormatBool(c.SkipsSchema()), "false"},
 	} {
 		if each.text != each.standard {
 			option(each.name, each.text)

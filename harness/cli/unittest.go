@@ -20,7 +20,7 @@ func unittestCommand() *cobra.Command {
 		Use:   "unittest CHART...",
 		Short: "Run helm-unittest suites unchanged",
 		Long: "Run helm-unittest suites unchanged, with that program's flags and defaults.\n\n" +
-			"--kube-version, --crds, --schema-location and --server need --rules: what a test renders is up to its suite.",
+			"--kube-version, --crds, --schema-location, --pod-security and --server need --rules: what a test renders is up to its suite.",
 		Example: "  chartrig unittest charts/app\n" +
 			"  chartrig unittest charts/* -f 'unittests/**/*.yaml' --strict --rules",
 		Args: func(_ *cobra.Command, charts []string) error {

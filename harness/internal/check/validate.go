@@ -21,7 +21,7 @@ func Manifests(ctx context.Context, options run.Options) (*result.Result, error)
 		return nil, err
 	}
 	settings := suite.Plain(runner.Flags)
-	in := &lint.Input{Namespace: settings.Namespace, Applied: settings.Helm() == 4}
+	in := &lint.Input{Namespace: settings.Namespace, PodSecurity: settings.PodSecurity, Applied: settings.Helm() == 4}
 	var outcomes []*run.Outcome
 	var fileOf []int // by the index of the document
 	for _, path := range options.Paths {

@@ -8,6 +8,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/action"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -62,9 +63,14 @@ func (all faults) stopping(in *lint.Input) faults {
 	})
 }
 
-// mayStop is true of a fault that only a cluster could judge. Without a misplaced key, an object may lack a required one.
+// podRules are about pods that never run. Helm waits only for those of hooks.
+var podRules = []*lint.Rule{rules.LongName, rules.NonRootConflict, rules.PodSecurity}
+
+// mayStop is true of a fault at which it depends on the cluster, or on the release of Helm, whether the command fails.
 func mayStop(in *lint.Input, f lint.Finding) bool {
-	return isSent(in, f) && (f.DependsOnCluster || f.Rejected && f.Rule == rules.Indent)
+	isAwaited := f.At.InDocument && in.Documents[f.At.Document].Hooks != nil && slices.Contains(podRules, f.Rule)
+	mayLackField := f.Rejected && f.Rule == rules.Indent // the one that is misplaced
+	return isSent(in, f) && (f.DependsOnCluster || isAwaited || mayLackField || f.Rule == rules.ExternalSchema && f.Level() != result.Note)
 }
 
 // isTolerated is true of what only strict validation refuses. Helm 3 does not ask for that, and no Helm sends a key twice.

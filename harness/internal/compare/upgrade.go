@@ -112,11 +112,13 @@ func (u *upgrade) addFailure(ctx context.Context, in *lint.Input) {
 	u.lower(verdict)
 }
 
-// faultsOf keeps the findings that concern a deployment: errors, what the order of the steps brings about, and all of the
-// rules that need a base.
+// deploymentRules have warnings about a release that does not come up.
+var deploymentRules = append([]*lint.Rule{rules.ExternalSchema, rules.InstallOrder, rules.ObjectExists, rules.ReleaseSize}, podRules...)
+
+// faultsOf keeps the findings that concern a deployment: errors, and all of deploymentRules and of the rules that need a base.
 func (u *upgrade) faultsOf(ctx context.Context, in *lint.Input) faults {
 	return slices.DeleteFunc(u.runner.CheckOffline(ctx, in), func(f lint.Finding) bool {
-		isKept := f.Level() == result.Error || f.Rule.Needs&lint.NeedsBase != 0 || f.Rule == rules.InstallOrder || f.DependsOnCluster
+		isKept := f.Level() == result.Error || f.Rule.Needs&lint.NeedsBase != 0 || slices.Contains(deploymentRules, f.Rule)
 		return !isKept || lint.IsCustomID(f.Rule.ID) || f.Rule == rules.StaleDependency
 	})
 }

@@ -109,7 +109,7 @@ func (e *testEvaluation) checkTest(ctx context.Context) {
 		e.Add(rules.FromError(ctx, err, nil)...)
 		return
 	}
-	tester := &helmunittest.Runner{SkipSchema: e.options.SkipSchema, Coverage: e.options.Coverage, Parsed: &e.runner.caches().testOutputs}
+	tester := &helmunittest.Runner{SkipSchema: e.options.SkipSchema || e.Case.SkipsSchema(), Coverage: e.options.Coverage, Parsed: &e.runner.caches().testOutputs}
 	tested := tester.Run(ctx, e.test.Test, builder, e.options.Stored)
 	e.LearnSecrets(ctx, &lint.Input{Release: tested.Release})
 	e.SkipReason = tested.Skip

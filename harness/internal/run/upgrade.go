@@ -48,6 +48,7 @@ func (r *Runner) RenderUpgrade(ctx context.Context, c *suite.Case, fresh, instal
 func AsUpgrade(fresh, installed *lint.Input) *lint.Input {
 	return &lint.Input{
 		Cluster: fresh.Cluster, Namespace: fresh.Namespace, Applied: fresh.Applied, Documents: fresh.Documents,
-		Release: fresh.Release, Target: fresh.Target, Rendered: fresh.Rendered, Err: fresh.Err, Base: installed,
+		Release: fresh.Release, Target: fresh.Target, Rendered: fresh.Rendered, Err: fresh.Err,
+		PodSecurity: fresh.PodSecurity, SkipsSchema: fresh.SkipsSchema, Base: installed,
 	}
 }
