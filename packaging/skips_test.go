@@ -12,7 +12,8 @@ import (
 
 func TestCIFailsOnAnUnlistedSkip(t *testing.T) {
 	tooltest.Program(t, "jq")
-	const listed = `{"Action": "skip", "Package": "github.com/chartrig/chartrig/harness/internal/kube/apiserver", "Test": "TestDifferential"}`
+	const listed = `{"Action": "skip", "Package": "github.com/chartrig/chartrig/harness/internal/kube/apiserver", "Test": "TestDifferential"}
+{"Action": "skip", "Package": "github.com/chartrig/chartrig/harness/internal/compare", "Test": "TestDifferential"}`
 	for name, row := range map[string]struct{ events, failure string }{
 		"only the listed skip":    {listed + `{"Action": "pass", "Package": "p", "Test": "TestA"}`, ""},
 		"a package with no tests": {listed + `{"Action": "skip", "Package": "p"}`, ""},

@@ -71,7 +71,7 @@ func TestChartAndRender(t *testing.T) {
 		},
 	} {
 		t.Run(row.name, func(t *testing.T) {
-			folder := testchart.Write(t, map[string]string{"templates/a.yaml": row.template, "crds/a.yaml": "# none yet"})
+			folder := testchart.Write(t, map[string]string{"templates/a.yaml": row.template, "crds/a.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: early}}"})
 			if got := summary(testchart.Must(check.Chart(t.Context(), folder, row.options))); got != row.checked {
 				t.Errorf("Chart gives %s, want %s", got, row.checked)
 			}
