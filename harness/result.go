@@ -175,7 +175,7 @@ const (
 type Finding struct {
 	Rule     string   `json:"rule"`
 	Severity Severity `json:"severity"`
-	// Rejected says that the API server refuses the object under strict field validation.
+	// Rejected says that Helm fails at the object, or that the API server refuses it under strict field validation.
 	Rejected bool     `json:"rejected"`
 	Message  string   `json:"message"`
 	Hint     string   `json:"hint,omitempty"`

@@ -6,3 +6,8 @@ tasks:
     vars:
       COUNT: '{{.COUNT | default "2000"}}'
     cmd: '"{{.TASKFILE_DIR}}/../../../../.ci/apiserver" {{.COUNT}}'
+  helm:
+    desc: Compare verdicts on installations and upgrades with real Helm 3 and 4, against that server
+    vars:
+      PAIRS: '{{.PAIRS | default "100"}}'
+    cmd: '"{{.TASKFILE_DIR}}/../../../../.ci/apiserver" 0 {{.PAIRS}}'
