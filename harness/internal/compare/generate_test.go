@@ -127,6 +127,10 @@ func (g generator) chart(release string, objects []generated) files {
 			return choicesOf(match[2 : len(match)-2])[o.choices[next-1]]
 		})
 		name := "name: RELEASE-" + o.name
+		// Helm sends the ordinary objects of one kind side by side, so with one name for two its verdict is left to chance.
+		if i > 0 && !strings.Contains(o.annotations+objects[0].annotations, "hook") {
+			name += "2"
+		}
 		switch {
 		case o.is("CustomResourceDefinition"):
 			name = "name: widgets.RELEASE.example.com"

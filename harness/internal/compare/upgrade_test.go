@@ -87,6 +87,10 @@ func TestUpgrade(t *testing.T) {
 			after: one(strings.Replace(job("", "image: b"), "name: b", "name: b{{ .Release.Revision }}", 1)), want: "succeeds",
 		},
 
+		{
+			name: "a null deletes the labels that the server gave a Job", before: one(strings.Replace(job("", "image: a"), "template: {", "template: {metadata: {labels: null}, ", 1)),
+			want: "fails; warning immutable-field",
+		},
 		{name: "Helm 3 drops the default strategy", before: one(workload("Deployment", "a", "", "")), after: one(workload("Deployment", "a", "strategy: {type: Recreate}", "")), want: "succeeds"},
 		{
 			name: "Helm 4 keeps it", before: one(workload("Deployment", "a", "", "")), after: one(workload("Deployment", "a", "strategy: {type: Recreate}", "")),

@@ -32,6 +32,22 @@ func Stored(o *manifest.Object, kind *schema.Kind, version schema.Version) *mani
 	return &stored
 }
 
+// Created is Stored for a new object, to which the server adds what it generates once: the selector of a Job, and the
+// labels that it selects.
+func Created(o *manifest.Object, kind *schema.Kind, version schema.Version) *manifest.Object {
+	stored := Stored(o, kind, version)
+	if stored == o || o.Type() != "batch/v1/Job" || o.Get("spec", "manualSelector") == true {
+		return stored
+	}
+	const uidLabel, uid = "controller-uid", "00000000-0000-4000-8000-000000000000"
+	spec := manifest.Map(stored.Data, "spec")
+	setDefault(spec, "selector", map[string]any{"matchLabels": map[string]any{uidLabel: uid}})
+	metadata := manifest.Map(spec, "template", "metadata")
+	setDefault(metadata, "labels", map[string]any{})
+	setDefault(manifest.Map(metadata, "labels"), uidLabel, uid)
+	return stored
+}
+
 // throughGoType decodes an object into its type and encodes it again. That shows which empty values the server keeps.
 func throughGoType(o *manifest.Object) (data map[string]any, isDecoded bool) {
 	typed, err := scheme.Scheme.New(runtimeschema.FromAPIVersionAndKind(o.APIVersion, o.Kind))

@@ -103,8 +103,10 @@ func TestInstallation(t *testing.T) {
 			name:      "one node port under two protocols of one Service",
 			templates: service("a", "type: NodePort, ports: [{name: a, port: 53, nodePort: 30053}, {name: b, port: 53, nodePort: 30053, protocol: UDP}]"),
 		},
+		{name: "one address", templates: service("a", "clusterIP: 10.0.0.9, ports: [{port: 53}]") + service("b", "clusterIP: 10.0.0.9, ports: [{port: 53}]"), want: "rejected node-port-taken"},
+		{name: "two headless Services", templates: service("a", "clusterIP: None") + service("b", "clusterIP: None")},
 		{
-			name: "of two Services",
+			name: "one node port of two Services",
 			templates: service("a", "type: NodePort, ports: [{port: 53, nodePort: 30053}]") +
 				service("b", "type: LoadBalancer, ports: [{port: 53, nodePort: 30053, protocol: UDP}]"),
 			want: "rejected node-port-taken",

@@ -40,7 +40,7 @@ func mergeFaults(p *lint.Pass, u update) (findings []*lint.Finding) {
 			Hint: "Look for a list that has, or had, two items with one key, such as a variable's name or a port's number. An item that lacks its key does the same.",
 		}}
 	}
-	alone := apiserver.Check(apiserver.Stored(o.Object.Object, u.kind, p.Cluster.Version), u.kind, p.Cluster.Version)
+	alone := apiserver.Check(apiserver.Created(o.Object.Object, u.kind, p.Cluster.Version), u.kind, p.Cluster.Version)
 	for _, problem := range apiserver.Check(u.after, u.kind, p.Cluster.Version) {
 		isOfManifest := slices.ContainsFunc(alone, func(other apiserver.Problem) bool { return other.Statement == problem.Statement })
 		if !isOfManifest && apiserver.TreatmentOf(u.after, u.kind, p.Cluster.Version, problem.Path) == apiserver.Validated {

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"net"
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -15,7 +16,7 @@ import (
 var NodePortTaken = &lint.Rule{
 	ID: "node-port-taken", Severity: result.Error,
 	Summary: "A Service asks for a node port that another Service of the release holds",
-	Doc: "A node port belongs to one Service in the whole cluster, whatever its protocol. " +
+	Doc: "A node port belongs to one Service in the whole cluster, whatever its protocol. So does a clusterIP. " +
 		"In an upgrade, Helm creates the new Services before it deletes the old, so a renamed Service cannot keep its port.",
 	Example: example("node-port-taken"),
 	Needs:   lint.NeedsRender,
@@ -28,17 +29,17 @@ func checkNodePorts(p *lint.Pass) {
 		if step.Verb != action.Create && step.Verb != action.Update {
 			continue
 		}
-		for _, wanted := range nodePortsOf(r.Object) {
+		for _, wanted := range allocationsOf(r.Object) {
 			for other := range step.Objects() {
-				held := nodePortsOf(other.Object)
-				i := slices.IndexFunc(held, func(each nodePort) bool { return each.number == wanted.number })
+				held := allocationsOf(other.Object)
+				i := slices.IndexFunc(held, func(each allocation) bool { return each.what == wanted.what })
 				if i < 0 || other.ID == r.ID {
 					continue
 				}
-				f := p.ReportField(p.Resource(r), wanted.path, fmt.Sprintf("asks for the node port %d, which %s holds,", wanted.number, other),
-					"Helm changes or deletes that Service only afterwards. Keep the old name, or move the port in two releases.")
+				f := p.ReportField(p.Resource(r), wanted.path, fmt.Sprintf("asks for %s, which %s holds,", wanted.what, other),
+					"Helm changes or deletes that Service only afterwards. Keep the old name, or move it in two releases.")
 				if other.Release == r.Release {
-					f.Hint = "Give each Service its own port, or let the cluster choose."
+					f.Hint = "Give each Service its own, or let the cluster choose."
 					f.RelateField(targetIn(other, held[i].path), "%s asks for it here", other)
 				}
 				stopsAt(f, step)
@@ -48,12 +49,13 @@ func checkNodePorts(p *lint.Pass) {
 	}
 }
 
-type nodePort struct {
-	number int64
-	path   fieldpath.Path
+// An allocation is something that only one Service can have, such as "the node port 30080".
+type allocation struct {
+	what string
+	path fieldpath.Path
 }
 
-func nodePortsOf(o *manifest.Object) (ports []nodePort) {
+func allocationsOf(o *manifest.Object) (all []allocation) {
 	if o.Kind != "Service" || o.APIVersion != "v1" {
 		return nil
 	}
@@ -61,8 +63,9 @@ func nodePortsOf(o *manifest.Object) (ports []nodePort) {
 	add := func(path fieldpath.Path) {
 		value, _ := path.Get(o.Data)
 		number, _ := manifest.Int(value)
-		if number > 0 && !slices.ContainsFunc(ports, func(each nodePort) bool { return each.number == number }) {
-			ports = append(ports, nodePort{number, path})
+		port := allocation{fmt.Sprint("the node port ", number), path}
+		if number > 0 && !slices.ContainsFunc(all, func(each allocation) bool { return each.what == port.what }) {
+			all = append(all, port)
 		}
 	}
 	if serviceType == "NodePort" || serviceType == "LoadBalancer" {
@@ -73,5 +76,8 @@ func nodePortsOf(o *manifest.Object) (ports []nodePort) {
 	if serviceType == "LoadBalancer" && o.Text("spec", "externalTrafficPolicy") == "Local" {
 		add(fieldpath.Keys("spec", "healthCheckNodePort"))
 	}
-	return ports
+	if address := o.Text("spec", "clusterIP"); net.ParseIP(address) != nil {
+		all = append(all, allocation{"the address " + address, fieldpath.Keys("spec", "clusterIP")})
+	}
+	return all
 }

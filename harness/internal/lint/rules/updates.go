@@ -25,12 +25,16 @@ type update struct {
 	err error
 }
 
-// updates has those of an upgrade that send a changed manifest. Helm 4 also applies a hook over one that it has not deleted.
+// updates has those that may change something: a null deletes its field even if the manifest is the same. Helm 4
+// also applies a hook over one that it has not deleted.
 var updates = lint.NewCaseFact(func(p *lint.Pass) (all []update) {
 	for _, step := range p.History().Steps {
 		existing := step.Existing()
 		isUpdate := step.Verb == action.Update || step.Verb == action.Create && p.Applied
-		if isUpdate && existing != nil && !reflect.DeepEqual(existing.Data, step.Resource.Data) {
+		if !isUpdate || existing == nil {
+			continue
+		}
+		if !reflect.DeepEqual(existing.Data, step.Resource.Data) || len(nulls.Of(p.Resource(step.Resource).Object)) > 0 {
 			all = append(all, newUpdate(p, step))
 		}
 	}
@@ -38,11 +42,11 @@ var updates = lint.NewCaseFact(func(p *lint.Pass) (all []update) {
 })
 
 func newUpdate(p *lint.Pass, step action.Step) update {
-	stored := func(o *manifest.Object) *manifest.Object {
-		return apiserver.Stored(o, p.Cluster.Kind(o.Type()), p.Cluster.Version)
+	created := func(o *manifest.Object) *manifest.Object {
+		return apiserver.Created(o, p.Cluster.Kind(o.Type()), p.Cluster.Version)
 	}
 	existing, target := step.Existing().Object, step.Resource.Object
-	u := update{Step: step, kind: p.Cluster.Kind(target.Type()), before: stored(existing)}
+	u := update{Step: step, kind: p.Cluster.Kind(target.Type()), before: created(existing)}
 	change := patch.Change{Original: u.before, Target: target, Live: u.before}
 	merged := target
 	switch {
@@ -56,10 +60,11 @@ func newUpdate(p *lint.Pass, step action.Step) update {
 		}
 		merged, u.err = change.ThreeWay()
 	}
-	if u.err != nil {
-		merged = target
+	if u.err != nil || merged == target {
+		u.after = created(target)
+	} else {
+		u.after = apiserver.Stored(merged, u.kind, p.Cluster.Version)
 	}
-	u.after = stored(merged)
 	return u
 }
 
