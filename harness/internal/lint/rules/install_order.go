@@ -47,7 +47,7 @@ func checkInstallOrder(p *lint.Pass) {
 		} else if step.Verb == action.Create {
 			for _, n := range needsOnCreation(p, r) {
 				if isLacking(r, n, step.Moment) {
-					stopsAt(reportNeed(p, r, n, step.Moment, "when "+step.Phase.Command()+" creates "+describeResource(r, step.Phase)), step)
+					stopsAt(reportNeed(p, step, n, "when "+step.Phase.Command()+" creates "+describeResource(r, step.Phase)), step)
 				}
 			}
 		}
@@ -58,7 +58,7 @@ func checkInstallOrder(p *lint.Pass) {
 		}
 		for _, n := range needsOfPods(p, r) {
 			if isLacking(r, n, h.Deployed) && !mayComeFromElsewhere(p, reference{kind: n.id.Kind, name: n.id.Name}, p.Namespace) {
-				reportNeed(p, r, n, h.Deployed, "once Helm is done, so the pods of "+r.String()+" cannot start").Severity = result.Warning
+				reportNeed(p, action.Step{Resource: r, Moment: h.Deployed}, n, "once Helm is done, so the pods of "+r.String()+" cannot start").Severity = result.Warning
 			}
 		}
 	}
@@ -120,8 +120,8 @@ func isFixture(p *lint.Pass, id action.ID) bool {
 	return false
 }
 
-func reportNeed(p *lint.Pass, from *action.Resource, n need, at action.Moment, when string) *lint.Finding {
-	needed := p.History().Release.Find(n.id)
+func reportNeed(p *lint.Pass, at action.Step, n need, when string) *lint.Finding {
+	from, needed := at.Resource, p.History().Release.Find(n.id)
 	f := p.Report(lint.Finding{
 		At:      targetIn(from, n.path),
 		Message: fmt.Sprintf("%s names the %s, which does not exist %s", n.path, needed, when),
@@ -136,10 +136,12 @@ func reportNeed(p *lint.Pass, from *action.Resource, n need, at action.Moment, w
 		f.Hint = "Helm creates what lies in crds/ before all templates. Move the object to the templates."
 	case needed.Origin == action.Ordinary:
 		f.Hint = "Helm creates the ordinary objects after this hook. Give the hook its own, as a hook with a lower weight, or run it afterwards."
+	case needed.RunsIn(at.Phase):
+		f.Hint = "Hooks run by their weight, and those of one weight in the order of their names. Give it a lower helm.sh/hook-weight."
 	case at.Had(n.id):
 		f.Hint = "Helm has deleted it by then. Take hook-succeeded out of its helm.sh/hook-delete-policy, or let it run in this phase too."
 	default:
-		f.Hint = "It is a hook that runs later or not at all. Let it run earlier, or in the same phase with a lower helm.sh/hook-weight."
+		f.Hint = "It is a hook of other phases. Add an earlier one to its helm.sh/hook."
 	}
 	return f
 }
