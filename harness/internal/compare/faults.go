@@ -59,7 +59,7 @@ func (all faults) unmatched(others faults, keyOf func(lint.Finding) faultKey) fa
 // stopping keeps those at which the installation or the upgrade of a render surely fails.
 func (all faults) stopping(in *lint.Input) faults {
 	return slices.DeleteFunc(slices.Clone(all), func(f lint.Finding) bool {
-		return !f.IsFatal() && (!f.Rejected || !isSent(in, f) || isTolerated(in, f))
+		return !f.IsFatal() && (!f.Rejected || !isSent(in, f) || isTolerated(in, f) || isAdmittedAlready(in, f))
 	})
 }
 
@@ -71,6 +71,13 @@ func mayStop(in *lint.Input, f lint.Finding) bool {
 	isAwaited := f.At.InDocument && in.Documents[f.At.Document].Hooks != nil && slices.Contains(podRules, f.Rule)
 	mayLackField := f.Rejected && f.Rule == rules.Indent // the one that is misplaced
 	return isSent(in, f) && (f.DependsOnCluster || isAwaited || mayLackField || f.Rule == rules.ExternalSchema && f.Level() != result.Note)
+}
+
+// isAdmittedAlready is true of a Pod that breaks its namespace's level, and that an upgrade does not create.
+func isAdmittedAlready(in *lint.Input, f lint.Finding) bool {
+	return f.Rule == rules.PodSecurity && !slices.ContainsFunc(in.History().Steps, func(step action.Step) bool {
+		return step.Verb == action.Create && step.Resource.Object == f.At.Object
+	})
 }
 
 // isTolerated is true of what only strict validation refuses. Helm 3 does not ask for that, and no Helm sends a key twice.

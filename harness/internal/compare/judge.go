@@ -26,6 +26,7 @@ func (b *base) judge(ctx context.Context, each *comparison) (o *run.Outcome) {
 	defer func() {
 		if bug := deadline.Recovered(recover()); bug != nil {
 			o.Add(rules.Failure(rules.LoadError, bug))
+			o.Upgrade = result.UpgradeUnknown
 		}
 	}()
 	before, baseErr := b.render(ctx, each.then)
@@ -80,7 +81,10 @@ func (b *base) judge(ctx context.Context, each *comparison) (o *run.Outcome) {
 		}
 	}
 	o.Findings = slices.DeleteFunc(o.Findings, func(f run.Finding) bool {
-		return slices.ContainsFunc(expected, func(e suite.Expectation) bool { return e.Rule == f.Rule.ID }) && f.Rule.Needs&lint.NeedsBase == 0 && !f.IsFatal()
+		isAbout := func(e suite.Expectation) bool { return e.Rule == f.Rule.ID }
+		// What the base expected too is no new fault, and has been left out as such.
+		isNewlyExpected := each.then.Case == nil || each.then.isNew || !slices.ContainsFunc(each.then.Expect, isAbout)
+		return slices.ContainsFunc(expected, isAbout) && (isNewlyExpected || f.Rule == rules.StaleDependency) && f.Rule.Needs&lint.NeedsBase == 0 && !f.IsFatal()
 	})
 	return o
 }

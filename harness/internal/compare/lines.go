@@ -41,9 +41,16 @@ func changedBlocks(old, updated *chart.Chart) (removed, written []changedBlock) 
 	}
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if text(before[name]) != text(after[name]) {
-			gone, added := diff.ChangedLines(text(before[name]), text(after[name]))
-			removed = append(removed, blocksWith(changedBlock{file: before[name], name: name, lines: gone, isRemoved: true})...)
-			written = append(written, blocksWith(changedBlock{file: after[name], name: name, lines: added})...)
+			changes := diff.ChangedLines(text(before[name]), text(after[name]))
+			removed = append(removed, blocksWith(changedBlock{file: before[name], name: name, lines: changes.Removed, isRemoved: true})...)
+			written = append(written, blocksWith(changedBlock{file: after[name], name: name, lines: changes.Written})...)
+			// Values that met the old condition may not meet the new one.
+			for _, each := range blocksWith(changedBlock{file: before[name], name: name, lines: changes.Replaced, isRemoved: true}) {
+				if each.Arm != engine.Body && slices.Contains(each.lines, (source.Place{File: each.file, Offset: each.Offset}).Line()) {
+					each.lines = nil // the new side speaks for them
+					removed = append(removed, each)
+				}
+			}
 		}
 	}
 	return removed, written

@@ -28,13 +28,18 @@ func (b *base) tryOldValues(ctx context.Context, o *run.Outcome, installed side,
 		if isKnown || f.Level() == result.Note || f.Level() == result.Warning && f.At.Object == nil {
 			continue
 		}
-		f.Identity = f.Rule.ID
-		f.Rule, f.Severity, f.Fatal = rules.OldValues, "", false
-		f.Message = fmt.Sprintf("with the values of %s, %s", b.Ref, f.Message)
-		f.Hint = "Users upgrade with the values that they have. Keep those working, or say in the release notes what to change."
-		b.dropPlacesInBase(&f.Finding)
-		o.Findings = append(o.Findings, f)
+		o.Findings = append(o.Findings, b.asOldValues(f))
 	}
+}
+
+// asOldValues rewords a fault of the new chart that needs values which suited the old one.
+func (b *base) asOldValues(f run.Finding) run.Finding {
+	f.Identity = f.Rule.ID
+	f.Rule, f.Severity, f.Fatal = rules.OldValues, "", false
+	f.Message = fmt.Sprintf("with values that worked at %s, %s", b.Ref, f.Message)
+	f.Hint = "Users upgrade with the values that they have. Keep those working, or say in the release notes what to change."
+	b.dropPlacesInBase(&f.Finding)
+	return f
 }
 
 // dropPlacesInBase leaves a finding only the places that the working tree has.

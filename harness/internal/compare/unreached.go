@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/explore"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
@@ -59,6 +58,8 @@ type lineSearch struct {
 	// starts are the chart's cases that are meant to render, and have a base.
 	starts  []*comparison
 	outcome *run.Outcome
+	// hasOldValues says that the ways are those of the base, so that their values suit the old chart.
+	hasOldValues bool
 	// known holds what each start has found by itself.
 	known map[*comparison][]run.Finding
 }
@@ -89,6 +90,7 @@ func (b *base) searchChart(ctx context.Context, cases []*comparison) (o *run.Out
 	s.outcome = o
 	removed, written := changedBlocks(old, updated)
 	s.search(ctx, written, func(each *comparison) *suite.Case { return each.now })
+	s.hasOldValues = true
 	s.search(ctx, removed, func(each *comparison) *suite.Case { return each.then.Case })
 	return o
 }
@@ -114,81 +116,16 @@ func (s *lineSearch) search(ctx context.Context, changed []changedBlock, sideOf 
 		for _, start := range s.starts {
 			if stem(start.now) == stem(named.now) && start.now.Config == named.now.Config {
 				s.addWay(ctx, start, way)
+				s.addRefusal(ctx, start, way)
 			}
 		}
 	}
 	s.noteLines(changed, missed)
 }
 
-// with returns a start that has some settings on both sides.
-func (start comparison) with(settings []explore.Setting) *comparison {
-	start.now = explore.Trial{Start: start.now, Settings: settings}.Case()
-	start.now.Optional = false
-	start.then.Case = explore.Trial{Start: start.then.Case, Settings: settings}.Case()
-	return &start
-}
-
-// addWay records the findings that a way's settings add to those of a start, each with the settings that it needs.
-func (s *lineSearch) addWay(ctx context.Context, start *comparison, way explore.Way) {
-	if _, isKnown := s.known[start]; !isKnown {
-		s.known[start] = s.judge(ctx, start.with(nil)).Findings
-	}
-	o := s.judge(ctx, start.with(way.Settings))
-	for _, f := range o.Findings {
-		isSame := func(other run.Finding) bool { return hasSameCause(f.Finding, other.Finding) }
-		isOfValues := f.At.Object == nil && f.Level() != result.Error || f.Rule == rules.TemplateRefusal && o.Broken ||
-			way.IsDoubtful && f.Rule.Needs&lint.NeedsBase == 0
-		if f.Level() == result.Note || isOfValues || slices.ContainsFunc(s.known[start], isSame) || slices.ContainsFunc(s.outcome.Findings, isSame) {
-			continue
-		}
-		needed := fewest(way.Settings, func(fewer []explore.Setting) bool {
-			return slices.ContainsFunc(s.judge(ctx, start.with(fewer)).Findings, isSame)
-		})
-		if !o.Broken && s.comesFromNewSetting(ctx, start, needed, f.Finding) {
-			continue
-		}
-		for _, setting := range needed {
-			f.When = append(f.When, setting.String())
-		}
-		f.Hint = strings.TrimSpace(fmt.Sprintf("%s\nNo case reaches this. It takes %s, on top of %s.", f.Hint, strings.Join(f.When, ", "), start.now.ID()))
-		s.outcome.Secrets.AddMask(o.Secrets)
-		s.outcome.Findings = append(s.outcome.Findings, f)
-	}
-}
-
-// comesFromNewSetting is true of a refused upgrade that needs a value which the base does not know. No installed
-// release has that, so it is the user who makes the change.
-func (s *lineSearch) comesFromNewSetting(ctx context.Context, start *comparison, needed []explore.Setting, f lint.Finding) bool {
-	each := start.with(needed)
-	installed, err := s.render(ctx, each.then)
-	if err != nil || !slices.ContainsFunc(needed, func(setting explore.Setting) bool {
-		_, isDeclared := setting.Path.Get(installed.Release.Chart.Defaults())
-		return setting.Input == explore.Value && !isDeclared && !installed.Rendered.HasEffect(ctx, setting.Path)
-	}) {
-		return false
-	}
-	ofInstallation := s.runner.CheckOffline(ctx, s.runner.Render(ctx, run.Case{Case: each.now}))
-	return !slices.ContainsFunc(ofInstallation, func(other lint.Finding) bool { return other.Level() == result.Error && other.At.Path.Equal(f.At.Path) })
-}
-
-// fewest takes ever smaller runs out of some settings, for as long as a fault stays and up to a number of tries.
-func fewest(settings []explore.Setting, stays func([]explore.Setting) bool) []explore.Setting {
-	triesLeft := 24
-	for size := (len(settings) + 1) / 2; size > 0 && len(settings) > 1; size /= 2 {
-		for start := 0; start < len(settings) && triesLeft > 0; triesLeft-- {
-			if fewer := slices.Concat(settings[:start], settings[min(start+size, len(settings)):]); len(fewer) > 0 && stays(fewer) {
-				settings = fewer
-			} else {
-				start += size
-			}
-		}
-	}
-	return settings
-}
-
 // noteLines names, for each file, the changed lines that nothing has run.
 func (s *lineSearch) noteLines(changed []changedBlock, missed []engine.Block) {
-	changed = slices.DeleteFunc(changed, func(each changedBlock) bool { return !slices.Contains(missed, each.Block) })
+	changed = slices.DeleteFunc(changed, func(each changedBlock) bool { return each.lines == nil || !slices.Contains(missed, each.Block) })
 	for len(changed) > 0 {
 		first := changed[0]
 		var lines []int

@@ -52,25 +52,42 @@ func (u *upgrade) judge(ctx context.Context) {
 	}
 	all := u.faultsOf(ctx, in).without(unpassable)
 	stopping := all.stopping(in)
+	var doubtful, ofAnyUpgrade faults
+	if len(stopping) > 0 && in.Err == nil && in.Target.Upgrade {
+		if sure := u.render(ctx, u.from, u.to, isWholeAsWritten); sure.Err == nil {
+			doubtful = stopping.without(u.faultsOf(ctx, sure))
+			stopping = stopping.without(doubtful)
+		}
+	}
+	if len(stopping) > 0 && in.Err == nil {
+		itself := u.render(ctx, u.from, u.from, anyObject)
+		if itself.Err != nil {
+			itself = run.AsUpgrade(u.from.in, u.from.in)
+		}
+		ofAnyUpgrade = stopping.without(stopping.without(u.faultsOf(ctx, itself).stopping(itself)))
+	}
 	if len(stopping) > 0 {
 		u.lower(result.UpgradeFails)
-	}
-	if slices.ContainsFunc(all, func(f lint.Finding) bool { return mayStop(in, f) }) {
+	} else if len(doubtful) > 0 || slices.ContainsFunc(all, func(f lint.Finding) bool { return mayStop(in, f) }) {
 		u.lower(result.UpgradeUnknown)
 	}
-	var ofAnyUpgrade faults
-	if len(stopping) > 0 && in.Err == nil {
-		ofAnyUpgrade = stopping.without(stopping.without(u.faultsOf(ctx, u.render(ctx, u.from, u.from, anyObject))))
-	}
-	u.findings = append(u.findings, u.outcome.Place(ctx, in, all.without(ofAnyUpgrade).without(fresh))...)
-	for _, f := range u.outcome.Place(ctx, in, ofAnyUpgrade) {
+	u.findings = append(u.findings, u.outcome.Place(ctx, in, all.without(slices.Concat(doubtful, ofAnyUpgrade)).without(fresh))...)
+	u.addWarnings(ctx, in, ofAnyUpgrade, refusesItself)
+	u.addWarnings(ctx, in, doubtful, restsOnLookup)
+}
+
+func (u *upgrade) addWarnings(ctx context.Context, in *lint.Input, some faults, why string) {
+	for _, f := range u.outcome.Place(ctx, in, some) {
 		f.Severity, f.Fatal = result.Warning, false
-		f.Hint = strings.TrimSpace(refusesItself + "\n" + f.Hint)
+		f.Hint = strings.TrimSpace(why + "\n" + f.Hint)
 		u.findings = append(u.findings, f)
 	}
 }
 
-const refusesItself = "The chart refuses even an upgrade to itself, so this change is not the cause."
+const (
+	refusesItself = "The chart refuses even an upgrade to itself, so this change is not the cause."
+	restsOnLookup = "This happens in an upgrade. Here lookup finds the objects without their status and their node ports, so a real one may pass."
+)
 
 // lower never makes a verdict better.
 func (u *upgrade) lower(verdict result.Upgrade) {
@@ -101,9 +118,8 @@ func (u *upgrade) addFailure(ctx context.Context, in *lint.Input) {
 	switch {
 	case !inTemplate || failure.Limit:
 		verdict = result.UpgradeUnknown
-	case !failure.Deliberate && !fails(u.from, u.to, isWholeAsWritten):
-		f.Rule, verdict = rules.TemplateRefusesUpgrade, result.UpgradeUnknown
-		hint = "This happens in an upgrade. Here lookup finds the objects without their status and their addresses, so a real one may pass."
+	case !fails(u.from, u.to, isWholeAsWritten):
+		f.Rule, hint, verdict = rules.TemplateRefusesUpgrade, restsOnLookup, result.UpgradeUnknown
 	case fails(u.from, u.from, anyObject) && fails(u.to, u.to, anyObject):
 		f.Rule, hint = rules.TemplateRefusesUpgrade, refusesItself+" If users must pass some values to upgrade, give them to the case."
 	}

@@ -61,6 +61,13 @@ func TestUpgrade(t *testing.T) {
 		return document("batch/v1", "Job", annotations, "spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, "+pod+"}]}}}")
 	}
 	nodePort := document("v1", "Service", "", "spec: {type: NodePort, ports: [{port: 80, nodePort: 30080}]}")
+	claim := func(annotations string) string {
+		return document("v1", "PersistentVolumeClaim", annotations, "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}")
+	}
+	lockedPod := func(level string) string {
+		return "{apiVersion: v1, kind: Namespace, metadata: {name: own, labels: {pod-security.kubernetes.io/enforce: " + level + "}}}\n---\n" +
+			"{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: own}, spec: {containers: [{name: a, image: a}]}}"
+	}
 	widget := func(version string) string { return document("example.com/"+version, "Widget", "", "") }
 	behind := func(condition, text string) string { return "{{ if " + condition + " }}\n" + text + "{{ end }}" }
 	one := func(text string) files { return files{templatePath: text} }
@@ -76,6 +83,16 @@ func TestUpgrade(t *testing.T) {
 		{name: "so did the old", before: one(refuses), want: "fails; warning template-refuses-upgrade"},
 		{name: "lookup finds the old Secret", before: one(secret("", "data: {old: YQ==}")), after: one(secret("", "data: {new: YQ==}") + readsSecret), want: "fails; error template-error"},
 		{name: "and not a hook that was deleted", before: one(secret(install+", helm.sh/hook-delete-policy: hook-succeeded", "")), after: one(readsSecret), want: "succeeds; note unexplored"},
+		{
+			name: "a Service has an address", before: one(nodePort),
+			after: one(nodePort + `{{ with lookup "v1" "Service" .Release.Namespace "b" }}# {{ required "no address" .spec.clusterIP }}{{ end }}`), want: "succeeds",
+		},
+		{name: "which it loses as an alias", before: one(nodePort), after: one(document("v1", "Service", "", "spec: {type: ExternalName, externalName: example.com}")), want: "succeeds"},
+		{
+			name: "an object may count on what a cluster fills in", before: one(nodePort),
+			after: one(nodePort + `{{ with lookup "v1" "Service" .Release.Namespace "b" }}` + "\n" + secret("", `stringData: {a: {{ dig "status" "ip" 1 . }} }`) + "{{ end }}"),
+			want:  "unknown; warning wrong-type",
+		},
 		{
 			name: "a cluster may fill in what a template reads", before: one(nodePort),
 			after: one(nodePort + `{{ with lookup "v1" "Service" .Release.Namespace "b" }}# {{ .status.loadBalancer.ingress }}{{ end }}`),
@@ -116,6 +133,28 @@ func TestUpgrade(t *testing.T) {
 		{name: "an upgrade sends no pre-install hook", after: one(secret(install, "type: 1")), want: "succeeds; error wrong-type"},
 		{name: "nobody can have installed the base", before: one(secret("", "type: 1")), want: "unknown; note base-unusable"},
 
+		{
+			name: "a like fault in a test is no excuse", before: one(secret("helm.sh/hook: test", "type: 1")),
+			after: one(secret("helm.sh/hook: test", "type: 1") + strings.Replace(secret("", "type: 1"), "name: b", "name: c", 1)), want: "fails; error wrong-type",
+		},
+		{
+			name: "Helm 3 cannot patch an unknown map", before: one(workload("Deployment", "a", "", "limits: {memory: 1Gi}")),
+			after: one(workload("Deployment", "a", "", "limits: {memory: 2Gi}")), want: "fails; error merge-refused",
+		},
+		{
+			name: "a Pod that is there stays admitted", before: one(lockedPod("privileged")), after: one(lockedPod("restricted")),
+			want: "succeeds; error pod-security",
+		},
+
+		{name: "a kept claim becomes a hook of the upgrade", before: one(claim(keep)), after: one(claim("helm.sh/hook: pre-upgrade, " + keep)), want: "succeeds; error lost-object"},
+		{name: "a Secret that only an installation writes", before: one(secret("", "")), after: one(behind(".Release.IsInstall", secret("", ""))), want: "succeeds; warning lost-object"},
+		{name: "and keeps", before: one(behind(".Release.IsInstall", secret(keep, ""))), want: "succeeds"},
+		{name: "one with a new name in each revision", before: one(strings.Replace(secret("", ""), "name: b", "name: b{{ .Release.Revision }}", 1)), want: "succeeds"},
+		{name: "a Namespace is dropped", before: one(document("v1", "Namespace", "", "")), after: one(""), want: "succeeds; warning storage-dropped"},
+		{
+			name: "a hook needs what the upgrade has deleted", before: one(document("v1", "ServiceAccount", "", "")),
+			after: one(strings.Replace(job("helm.sh/hook: post-upgrade", "image: a"), "restartPolicy", "serviceAccount: b, restartPolicy", 1)), want: "fails; error install-order",
+		},
 		{name: "a hook becomes ordinary", before: one(secret(install, "")), after: one(secret("", "")), want: "fails; error object-exists"},
 		{name: "an ordinary object becomes a hook", before: one(secret("", "")), after: one(secret(install, "")), want: "succeeds; warning lost-object"},
 		{name: "one that is kept", before: one(secret(keep, "")), after: one(secret(install, "")), want: "succeeds"},
@@ -150,7 +189,7 @@ func TestUpgrade(t *testing.T) {
 		},
 		{
 			name: "nor do those of a case that is gone", before: files{templatePath: "# {{ range .Values.hosts }}{{ . }}{{ end }}", "app/ci/a-values.yaml": "hosts: [a]"},
-			after: files{templatePath: "# {{ range .Values.hosts }}{{ .name }}{{ end }}", "app/ci": ""}, want: "succeeds; ; warning old-values",
+			after: files{templatePath: "# {{ range .Values.hosts }}{{ .name }}{{ end }}", "app/ci": ""}, options: run.Options{Run: "."}, want: "succeeds; ; warning old-values",
 		},
 		{
 			name: "the old values break the new schema", before: files{"app/ci/a-values.yaml": "text: a", "app/values.schema.json": `{"not": {"properties": {"text": {"const": "b"}}}}`},
@@ -170,6 +209,29 @@ func TestUpgrade(t *testing.T) {
 		{
 			name: "a new setting that only a user could change", before: one(document("v1", "Secret", "", "")),
 			after: one(document("v1", "Secret", "", behind(".Values.own", "type: example.com/own\n"))), want: "succeeds",
+		},
+		{
+			name: "a narrower condition", before: one(behind(".Values.cache", claim(""))), after: one(behind("and .Values.cache .Values.create", claim(""))),
+			want: "succeeds; warning storage-dropped [cache=true]",
+		},
+		{
+			name: "a switch that now needs a value", before: one(behind(".Values.cache", secret("", ""))),
+			after: one(behind(".Values.cache", secret("", `stringData: {a: {{ required "set host" .Values.host | quote }} }`))), want: "succeeds; warning old-values [cache=true]",
+		},
+		{
+			name: "a list whose items change their shape", before: one("# {{ range .Values.hosts }}{{ upper . }}{{ end }}"), after: one("# {{ range .Values.hosts }}{{ upper .name }}{{ end }}"),
+			want: `succeeds; warning old-values [hosts=["one.example.com","two.example.com"]]`,
+		},
+		{name: "a new switch that needs one", after: one(behind(".Values.cache", secret("", `stringData: {a: {{ required "set host" .Values.host | quote }} }`))), want: "succeeds"},
+		{
+			name:   "an expected fault hides no other",
+			before: files{templatePath: secret("helm.sh/hook: test", "type: 1"), "app/chartrig.yaml": "{discover: false, cases: [{name: a, expect: [{rule: wrong-type}]}]}"},
+			after:  files{"app/templates/c.yaml": document("v1", "ServiceAccount", "", "secrets: 1")}, want: "fails; error wrong-type",
+		},
+		{
+			name: "a value that only repeats the old default", before: files{"app/values.yaml": "{text: a, locked: false, replicas: 1}", templatePath: "# {{ .Values.replicas }}"},
+			after:   files{"app/values.yaml": "{text: a, locked: false, replicaCount: 3}", templatePath: "# {{ .Values.replicaCount }}"},
+			options: run.Options{Set: []string{"replicas=1"}}, want: "succeeds; warning setting-lost",
 		},
 		{name: "a line that nothing reaches", after: one(behind(`eq (sha256sum .Values.text) "0"`, secret("", ""))), want: "succeeds; note unexplored"},
 	} {

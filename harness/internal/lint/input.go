@@ -35,6 +35,8 @@ type Input struct {
 	Answers map[*manifest.Object]Answer
 	// Base is the same case at the commit that `chartrig diff` compares with.
 	Base *Input
+	// Fresh is a new installation of the case, for an input that has a base.
+	Fresh *Input
 	// Helm3 is the same case under Helm 3. BothHelms says that the config wants it to work under both.
 	Helm3     *Input
 	BothHelms bool

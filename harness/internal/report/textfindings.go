@@ -54,9 +54,9 @@ func (t *text) newHint(f result.Finding) string {
 	return strings.TrimPrefix(f.Hint[len(t.advice.text):], "\n")
 }
 
-// alwaysShown reports whether a note is shown without --notes, since it says that something was not checked.
+// alwaysShown reports whether a note is shown without --notes, since it says that something was not or cannot be checked.
 func alwaysShown(f result.Finding) bool {
-	return strings.HasPrefix(f.Rule, "suite-") || f.Rule == "base-unusable" || f.Rule == "stale-dependency" || f.Rule == unexplored
+	return strings.HasPrefix(f.Rule, "suite-") || slices.Contains([]string{"base-unusable", "immutable-field", "merge-refused", "stale-dependency", unexplored}, f.Rule)
 }
 
 // unexplored is the rule that says what explore has not checked.

@@ -104,6 +104,8 @@ func (t *text) upgradeVerdict() {
 	upgrades := upgradesByID(t.Result)
 	if slices.ContainsFunc(t.Findings, func(f result.Finding) bool { return explains(f, upgrades, result.UpgradeFails) && !t.shows(f) }) {
 		t.line("A finding that says why is ignored or has become a note. --verbose --notes shows it.")
+	} else if worst.upgrade == result.UpgradeFails && !slices.ContainsFunc(t.Findings, func(f result.Finding) bool { return f.Rejected || f.Severity != result.Note }) {
+		t.line("The rule that says why is switched off.")
 	}
 	t.line("")
 }

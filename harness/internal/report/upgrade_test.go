@@ -41,16 +41,21 @@ func TestADiffStartsWithTheVerdict(t *testing.T) {
 	searched := diffOf(succeeds)
 	searched.Findings = []result.Finding{{Severity: result.Error, When: []string{"cache=true"}}}
 	twoCharts.Cases[3].ID, twoCharts.Cases[3].Chart = "db/0", "db"
+	explained := func(r *result.Result) *result.Result {
+		r.Findings = []result.Finding{{Severity: result.Error, Rejected: true}}
+		return r
+	}
 	for want, r := range map[string]*result.Result{
-		"The upgrade goes through in all 2 cases.":                 diffOf(succeeds, succeeds),
-		"The upgrade goes through, but other values give 1 error.": searched,
-		"The upgrade goes through, with 1 warning.":                warned,
-		"The upgrade fails in 1 of 2 cases: app/1":                 diffOf(succeeds, fails),
-		"The upgrade cannot be judged in 1 of 2 cases: app/1":      diffOf(succeeds, unknown),
-		"There is no upgrade to check.":                            diffOf("", ""),
+		"The upgrade fails.\nThe rule that says why is switched off.": diffOf(fails),
+		"The upgrade goes through in all 2 cases.":                    diffOf(succeeds, succeeds),
+		"The upgrade goes through, but other values give 1 error.":    searched,
+		"The upgrade goes through, with 1 warning.":                   warned,
+		"The upgrade fails in 1 of 2 cases: app/1":                    explained(diffOf(succeeds, fails)),
+		"The upgrade cannot be judged in 1 of 2 cases: app/1":         diffOf(succeeds, unknown),
+		"There is no upgrade to check.":                               diffOf("", ""),
 
-		"The upgrade fails in 3 of 4 cases: 2 cases of app, db/0":                                                  twoCharts,
-		"The upgrade fails in 1 of 2 cases: app/1\nThe upgrade cannot be judged in 1 of 2 cases: app/0":            diffOf(unknown, fails),
+		"The upgrade fails in 3 of 4 cases: 2 cases of app, db/0":                                                  explained(twoCharts),
+		"The upgrade fails in 1 of 2 cases: app/1\nThe upgrade cannot be judged in 1 of 2 cases: app/0":            explained(diffOf(unknown, fails)),
 		"The upgrade goes through in 1 of 2 cases.\nThere is no upgrade to check in 1 of 2 cases: app/1":           diffOf(succeeds, ""),
 		"The upgrade fails.\nA finding that says why is ignored or has become a note. --verbose --notes shows it.": ignored,
 	} {

@@ -33,7 +33,7 @@ func (r *Runner) RenderUpgrade(ctx context.Context, c *suite.Case, fresh, instal
 	}
 	in.Target.Revision = 2
 	in.Target = in.Target.Upgrading(slices.DeleteFunc(live, func(o *manifest.Object) bool { return !canFind(o) }), func(o *manifest.Object) map[string]any {
-		return apiserver.Stored(o, installed.Cluster.Kind(o.Type()), installed.Cluster.Version).Data
+		return apiserver.Created(o, installed.Cluster.Kind(o.Type()), installed.Cluster.Version).Data
 	})
 	in.Documents = r.CRDDocuments(ctx, in.Release.CRDs())
 	in.Cluster = empty.With(release.Objects(in.Documents)).With(fromCRDs)
@@ -49,6 +49,6 @@ func AsUpgrade(fresh, installed *lint.Input) *lint.Input {
 	return &lint.Input{
 		Cluster: fresh.Cluster, Namespace: fresh.Namespace, Applied: fresh.Applied, Documents: fresh.Documents,
 		Release: fresh.Release, Target: fresh.Target, Rendered: fresh.Rendered, Err: fresh.Err,
-		PodSecurity: fresh.PodSecurity, SkipsSchema: fresh.SkipsSchema, Base: installed,
+		PodSecurity: fresh.PodSecurity, SkipsSchema: fresh.SkipsSchema, Base: installed, Fresh: fresh,
 	}
 }

@@ -2,9 +2,11 @@ package apiserver
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"net/netip"
 	"strings"
 	"sync"
 
@@ -18,7 +20,7 @@ import (
 )
 
 // Stored returns an object as the server keeps it: with its defaults, and without nulls, unknown fields, disabled fields
-// and the status. What the server allocates, such as an address, is left out. An object of a custom kind, and one that
+// and the status. An object of a custom kind, and one that
 // the server cannot decode, is returned as it is.
 func Stored(o *manifest.Object, kind *schema.Kind, version schema.Version) *manifest.Object {
 	data, isDecoded := throughGoType(o)
@@ -32,20 +34,32 @@ func Stored(o *manifest.Object, kind *schema.Kind, version schema.Version) *mani
 	return &stored
 }
 
-// Created is Stored for a new object, to which the server adds what it generates once: the selector of a Job, and the
-// labels that it selects.
+// Created is Stored for a new object, to which the server adds what it generates once: the address of a Service, and
+// the selector of a Job with the labels that it selects.
 func Created(o *manifest.Object, kind *schema.Kind, version schema.Version) *manifest.Object {
 	stored := Stored(o, kind, version)
-	if stored == o || o.Type() != "batch/v1/Job" || o.Get("spec", "manualSelector") == true {
-		return stored
+	switch spec := manifest.Map(stored.Data, "spec"); {
+	case stored == o:
+	case o.Type() == "v1/Service" && spec["type"] != "ExternalName":
+		setDefault(spec, "clusterIP", allocatedAddress(o.Name))
+	case o.Type() == "batch/v1/Job" && spec["manualSelector"] != true:
+		const uid = "00000000-0000-4000-8000-000000000000"
+		setDefault(spec, "selector", map[string]any{"matchLabels": map[string]any{"controller-uid": uid}})
+		metadata := manifest.Map(spec, "template", "metadata")
+		setDefault(metadata, "labels", map[string]any{})
+		for _, prefix := range []string{"", "batch.kubernetes.io/"} {
+			setDefault(manifest.Map(metadata, "labels"), prefix+"controller-uid", uid)
+			setDefault(manifest.Map(metadata, "labels"), prefix+"job-name", o.Name)
+		}
 	}
-	const uidLabel, uid = "controller-uid", "00000000-0000-4000-8000-000000000000"
-	spec := manifest.Map(stored.Data, "spec")
-	setDefault(spec, "selector", map[string]any{"matchLabels": map[string]any{uidLabel: uid}})
-	metadata := manifest.Map(spec, "template", "metadata")
-	setDefault(metadata, "labels", map[string]any{})
-	setDefault(manifest.Map(metadata, "labels"), uidLabel, uid)
 	return stored
+}
+
+// allocatedAddress stands for the address that the server chooses for a Service. It lies in the range for benchmarks,
+// which no chart would name.
+func allocatedAddress(service string) string {
+	sum := sha256.Sum256([]byte(service))
+	return netip.AddrFrom4([4]byte{198, 18 + sum[0]%2, sum[1], sum[2]}).String()
 }
 
 // throughGoType decodes an object into its type and encodes it again. That shows which empty values the server keeps.
@@ -149,6 +163,11 @@ var conditionalDefaults = map[string]func(n *node, fields map[string]any){
 	"core.PersistentVolumeClaim": func(n *node, fields map[string]any) {
 		if n != n.root { // a claim template
 			fields["apiVersion"], fields["kind"] = "v1", "PersistentVolumeClaim"
+		}
+	},
+	"core.ServiceSpec": func(n *node, fields map[string]any) {
+		if fields["type"] == "ExternalName" && fields["clusterIP"] == allocatedAddress(n.Name) {
+			delete(fields, "clusterIP")
 		}
 	},
 	"core.ServicePort": func(n *node, fields map[string]any) {

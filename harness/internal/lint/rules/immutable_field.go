@@ -30,13 +30,17 @@ var ImmutableField = &lint.Rule{
 func checkImmutableFields(p *lint.Pass) {
 	for _, u := range updates.Of(p) {
 		for _, f := range immutableChanges(p, u) {
-			if isRecreatedByArgo(u.Resource.Object) {
-				soften(f, "Argo CD deletes this hook and creates it anew, so a sync goes through. To Helm it is an ordinary object, and helm upgrade is refused.")
-				f.Severity = result.Note
-			}
-			p.Report(*f)
+			reportUpdate(p, u, f)
 		}
 	}
+}
+
+func reportUpdate(p *lint.Pass, u update, f *lint.Finding) {
+	if isRecreatedByArgo(u.Resource.Object) {
+		soften(f, "Argo CD deletes this hook and creates it anew, so a sync goes through. To Helm it is an ordinary object, and helm upgrade is refused.")
+		f.Severity = result.Note
+	}
+	p.Report(*f)
 }
 
 func immutableChanges(p *lint.Pass, u update) []*lint.Finding {
@@ -184,6 +188,11 @@ func (c *updateCheck) checkService() {
 	case old == "None" && updated == "" && (after == "NodePort" || after == "LoadBalancer"):
 		c.refuse(fieldpath.Keys("spec", "type"), "cannot become "+after+", since the live object stays headless,")
 	}
+	primary := fieldpath.Keys("spec", "ipFamilies").Index(0)
+	oldFamily, _ := primary.Get(c.before.Data)
+	if family, _ := primary.Get(c.after.Data); oldFamily != nil && family != nil && address(c.before) != "None" {
+		c.refuseChange(primary, oldFamily, family)
+	}
 	if before != "LoadBalancer" || after != before {
 		return
 	}
@@ -262,7 +271,7 @@ func (c *updateCheck) checkPod() {
 
 func (c *updateCheck) checkJob() {
 	// An indexed Job may change its completions together with its parallelism.
-	if c.after.Text("spec", "completionMode") != "Indexed" || c.minor < 27 || c.after.Get("spec", "completions") != c.after.Get("spec", "parallelism") {
+	if c.after.Text("spec", "completionMode") != "Indexed" || c.minor < 27 || !reflect.DeepEqual(c.after.Get("spec", "completions"), c.after.Get("spec", "parallelism")) {
 		c.requireUnchanged("spec.completions")
 	}
 	for _, f := range c.findings {

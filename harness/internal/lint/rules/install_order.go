@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func checkInstallOrder(p *lint.Pass) {
 	reported := map[fault]bool{}
 	isLacking := func(from *action.Resource, n need, at action.Moment) bool {
 		key := fault{from, n.id}
-		if reported[key] || at.Find(n.id) != nil || h.Release.Find(n.id) == nil || isFixture(p, n.id) {
+		if reported[key] || at.Find(n.id) != nil || h.Release.Find(n.id) == nil && !at.Had(n.id) || isFixture(p, n.id) || isAlwaysThere(p, n.id) {
 			return false
 		}
 		reported[key] = true
@@ -70,13 +71,16 @@ type need struct {
 	path fieldpath.Path
 }
 
-// needsOnCreation has the needs of its pods too for a hook that Helm waits for.
-func needsOnCreation(p *lint.Pass, r *action.Resource) (needs []need) {
-	if namespace := r.ID.Namespace; namespace != p.Namespace && !slices.Contains(systemNamespaces, namespace) {
-		needs = append(needs, need{action.ID{Kind: "Namespace", Name: namespace}, fieldpath.Keys("metadata", "namespace")})
+// needsOnCreation has the needs of its pods too for a hook that Helm waits for. Any Pod is refused without its account
+// and its classes.
+func needsOnCreation(p *lint.Pass, r *action.Resource) []need {
+	needs := []need{{action.ID{Kind: "Namespace", Name: r.ID.Namespace}, fieldpath.Keys("metadata", "namespace")}}
+	isPod := r.Kind == "Pod" && r.ID.Group == ""
+	if r.Origin == action.Hook && (isPod || r.Kind == "Job" && r.ID.Group == "batch") {
+		return append(needs, needsOfPods(p, r)...)
 	}
-	if r.Origin == action.Hook && (r.Type() == "batch/v1/Job" || r.Type() == "v1/Pod") {
-		needs = append(needs, needsOfPods(p, r)...)
+	if isPod {
+		return append(needs, slices.DeleteFunc(needsOfPods(p, r), func(n need) bool { return n.id.Group == "" && n.id.Kind != "ServiceAccount" })...)
 	}
 	return needs
 }
@@ -88,13 +92,19 @@ func needsOfPods(p *lint.Pass, r *action.Resource) (needs []need) {
 	o := p.Resource(r).Object
 	for _, spec := range pods.Of(o) {
 		for _, each := range references.Of(o) {
-			isAlwaysThere := each.kind == "ServiceAccount" && each.name == "default"
-			if each.path.HasPrefix(spec.path) && !isAlwaysThere && (each.kind == "PersistentVolumeClaim" || !isInUnusedVolume(o, spec, each.path)) {
+			if each.path.HasPrefix(spec.path) && (each.kind == "PersistentVolumeClaim" || !isInUnusedVolume(o, spec, each.path)) {
 				needs = append(needs, need{action.ID{Kind: each.kind, Namespace: r.ID.Namespace, Name: each.name}, each.path})
 			}
 		}
-		if name := manifest.Text(spec.fields, "priorityClassName"); name != "" {
-			needs = append(needs, need{action.ID{Group: "scheduling.k8s.io", Kind: "PriorityClass", Name: name}, spec.path.Key("priorityClassName")})
+		add := func(field string, id action.ID) {
+			if id.Name = manifest.Text(spec.fields, field); id.Name != "" {
+				needs = append(needs, need{id, spec.path.Key(field)})
+			}
+		}
+		add("priorityClassName", action.ID{Group: "scheduling.k8s.io", Kind: "PriorityClass"})
+		add("runtimeClassName", action.ID{Group: "node.k8s.io", Kind: "RuntimeClass"})
+		if manifest.Text(spec.fields, "serviceAccountName") == "" {
+			add("serviceAccount", action.ID{Kind: "ServiceAccount", Namespace: r.ID.Namespace})
 		}
 	}
 	return needs
@@ -113,7 +123,8 @@ func isInUnusedVolume(o *lint.Object, spec pod, path fieldpath.Path) bool {
 
 func isFixture(p *lint.Pass, id action.ID) bool {
 	for _, f := range p.Target.Fixtures {
-		if f.Data["kind"] == id.Kind && manifest.Text(f.Data, "metadata", "name") == id.Name && !f.IsInstalled() {
+		isInNamespace := f.Everywhere || id.Namespace == "" || cmp.Or(manifest.Text(f.Data, "metadata", "namespace"), p.Namespace) == id.Namespace
+		if f.Data["kind"] == id.Kind && manifest.Text(f.Data, "metadata", "name") == id.Name && isInNamespace && !f.IsInstalled() {
 			return true
 		}
 	}
@@ -124,8 +135,12 @@ func reportNeed(p *lint.Pass, at action.Step, n need, when string) *lint.Finding
 	from, needed := at.Resource, p.History().Release.Find(n.id)
 	f := p.Report(lint.Finding{
 		At:      targetIn(from, n.path),
-		Message: fmt.Sprintf("%s names the %s, which does not exist %s", n.path, needed, when),
+		Message: fmt.Sprintf("%s names the %s %s, which does not exist %s", n.path, n.id.Kind, n.id.Name, when),
 	})
+	if needed == nil {
+		f.Hint = "The upgrade deletes it, since the chart no longer writes it."
+		return f
+	}
 	f.RelateField(targetIn(needed, fieldpath.Keys("metadata", "name")), "%s is written here", needed)
 	switch {
 	case needed.Origin == action.InCRDs:

@@ -87,6 +87,13 @@ func TestInstallation(t *testing.T) {
 		{name: "a hook that is left from an earlier phase", templates: secret("pre-install,post-install" + failed), want: "rejected object-exists"},
 		{name: "one that replaces itself", templates: secret("pre-install,post-install")},
 		{name: "the release's own Namespace", templates: inRelease("v1", "Namespace", "name: default", "", ""), want: "warning object-exists"},
+		{name: "as a hook", templates: inRelease("v1", "Namespace", "name: default", "pre-install", ""), options: run.Options{Helm: 4}, want: "rejected object-exists"},
+		{name: "a role that every cluster has", templates: inRelease("rbac.authorization.k8s.io/v1", "ClusterRole", "name: view", "", ""), want: "warning object-exists"},
+		{
+			name:      "a Pod before its RuntimeClass",
+			templates: inRelease("node.k8s.io/v1", "RuntimeClass", "name: a", "", "handler: a") + inRelease("v1", "Pod", "name: a", "", "spec: {runtimeClassName: a, "+plain+"}"),
+			want:      "rejected install-order",
+		},
 		{name: "two objects of one name", templates: secret("") + secret(""), want: "rejected duplicate-object"},
 
 		{name: "generateName in a hook", templates: inRelease("v1", "Secret", "generateName: a-", "pre-install", ""), want: "rejected missing-field"},

@@ -24,23 +24,25 @@ var MergeRefused = &lint.Rule{
 func checkMerges(p *lint.Pass) {
 	for _, u := range updates.Of(p) {
 		for _, f := range mergeFaults(p, u) {
-			if !isRecreatedByArgo(u.Resource.Object) {
-				p.Report(*f)
-			}
+			reportUpdate(p, u, f)
 		}
 	}
 }
 
 func mergeFaults(p *lint.Pass, u update) (findings []*lint.Finding) {
 	o := p.Resource(u.Resource)
-	if u.err != nil && len(o.RejectedPaths()) == 0 {
+	created := apiserver.Created(o.Object.Object, u.kind, p.Cluster.Version)
+	if created == o.Object.Object { // it is of a custom kind, or a creation is refused too
+		return nil
+	}
+	if u.err != nil {
 		reason, _, _ := strings.Cut(u.err.Error(), ":") // the rest quotes the object's data
 		return []*lint.Finding{{
 			At: o.At(fieldpath.Keys("kind")), Rejected: true, Message: fmt.Sprintf("Helm cannot patch %s (%s)", o, reason),
-			Hint: "Look for a list that has, or had, two items with one key, such as a variable's name or a port's number. An item that lacks its key does the same.",
+			Hint: "Look for a list that has, or had, two items with one key, such as a variable's name or a port's number. An item that lacks its key does the same, and so does a change inside an unknown field.",
 		}}
 	}
-	alone := apiserver.Check(apiserver.Created(o.Object.Object, u.kind, p.Cluster.Version), u.kind, p.Cluster.Version)
+	alone := apiserver.Check(created, u.kind, p.Cluster.Version)
 	for _, problem := range apiserver.Check(u.after, u.kind, p.Cluster.Version) {
 		isOfManifest := slices.ContainsFunc(alone, func(other apiserver.Problem) bool { return other.Statement == problem.Statement })
 		if !isOfManifest && apiserver.TreatmentOf(u.after, u.kind, p.Cluster.Version, problem.Path) == apiserver.Validated {

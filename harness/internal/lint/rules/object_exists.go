@@ -16,7 +16,7 @@ var ObjectExists = &lint.Rule{
 	Summary: "Helm meets an object that is already there, and that it does not own",
 	Doc: "Helm marks only the ordinary objects of the templates as the release's. One from crds/, or a hook that was kept, stands in the way of an ordinary object with its name. " +
 		"Helm 3 also cannot create a hook over one that is left from an earlier phase or release, and Helm 4 can only if no immutable field differs. " +
-		"A Namespace that must exist before the release does is a warning, since a user may have marked it for Helm.",
+		"An ordinary object that exists before the release does, such as its own Namespace, is a warning, since a user may have marked it for Helm.",
 	Example: example("object-exists"),
 	Needs:   lint.NeedsRender,
 	Release: checkExistingObjects,
@@ -29,8 +29,8 @@ func checkExistingObjects(p *lint.Pass) {
 		var f *lint.Finding
 		switch {
 		case reported[r]:
-		case existing == nil && step.Verb == action.CheckOwner && r.Type() == "v1/Namespace":
-			checkOwnNamespace(p, step)
+		case existing == nil && isAlwaysThere(p, r.ID) && r.Origin != action.InCRDs:
+			reported[r] = checkBuiltInObject(p, step)
 		case existing == nil || r.Origin == action.InCRDs: // Helm passes over a CRD that is there
 		case step.Verb == action.CheckOwner && !existing.IsOwned():
 			f = reportExisting(p, step, "invalid ownership metadata")
@@ -84,17 +84,41 @@ func reportExisting(p *lint.Pass, step action.Step, complaint string) *lint.Find
 	return f
 }
 
-// checkOwnNamespace finds a Namespace that every installation finds in its way. With --create-namespace, Helm 4 makes
-// the release's own after it has checked the owners, and then applies the chart's over it.
-func checkOwnNamespace(p *lint.Pass, step action.Step) {
-	r := step.Resource
-	isOwn := r.Name == p.Namespace
-	if isOwn && p.Applied || !isOwn && !slices.Contains(systemNamespaces, r.Name) {
-		return
+// isAlwaysThere is true of the objects that exist wherever a release is installed.
+func isAlwaysThere(p *lint.Pass, id action.ID) bool {
+	switch id.Group + "/" + id.Kind {
+	case "/Namespace":
+		return id.Name == p.Namespace || slices.Contains(systemNamespaces, id.Name)
+	case "/ServiceAccount":
+		return id.Name == "default"
+	case "rbac.authorization.k8s.io/ClusterRole":
+		return id.Name != "default" && slices.Contains(builtInNames, id.Name)
 	}
-	p.Report(lint.Finding{
-		At: targetIn(r, fieldpath.Keys("metadata", "name")), Severity: result.Warning, DependsOnCluster: true,
-		Message: fmt.Sprintf("%s exists before the release does, so %s stops unless someone has marked it as the release's", r, step.Phase.Command()),
-		Hint:    "Helm stores a release in its namespace before it creates any object. Leave the Namespace out, and install with --create-namespace.",
-	})
+	return false
+}
+
+// checkBuiltInObject reports whether a step has a fault with an object that is always there.
+func checkBuiltInObject(p *lint.Pass, step action.Step) bool {
+	r := step.Resource
+	isOwnNamespace := r.Kind == "Namespace" && r.Name == p.Namespace
+	f := lint.Finding{At: targetIn(r, fieldpath.Keys("metadata", "name")), Hint: "Every cluster has it. Leave it out, or give it another name."}
+	if isOwnNamespace {
+		f.Hint = "Helm stores a release in its namespace before it creates any object. Leave the Namespace out, and install with --create-namespace."
+	}
+	switch {
+	// With --create-namespace, Helm 4 makes the namespace after it has checked the owners, and applies the chart's over it.
+	case step.Verb == action.CheckOwner && (!isOwnNamespace || !p.Applied):
+		f.Severity, f.DependsOnCluster = result.Warning, true
+		f.Message = fmt.Sprintf("%s exists before the release does, so %s stops unless someone has marked it as the release's", r, step.Phase.Command())
+		p.Report(f)
+	case step.Verb == action.Delete && r.Origin == action.Hook && r.Kind == "Namespace":
+		f.Message = fmt.Sprintf("%s exists before the release does, so %s deletes it as a hook, with all that it holds", r, step.Phase.Command())
+		stopsAt(p.Report(f), step)
+	case step.Verb == action.Create && r.Origin == action.Hook && r.Kind == "Namespace" && !p.Applied:
+		f.Message = fmt.Sprintf("%s exists before the release does, so %s stops with \"already exists\"", r, step.Phase.Command())
+		stopsAt(p.Report(f), step)
+	default:
+		return false
+	}
+	return true
 }

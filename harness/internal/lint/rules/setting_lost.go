@@ -69,7 +69,8 @@ func checkLostSettings(p *lint.Pass) {
 		if slices.ContainsFunc(unusedBefore, path.HasPrefix) || p.Rendered != nil && readingOf(p.Rendered, path) == readByKey {
 			continue
 		}
-		if before.hasEffect(path, anyOutput) && (readingOf(after.rendered, path) == notRead || !after.hasEffect(path, anyOutput)) {
+		hadEffect := before.hasEffect(path, anyOutput) || readingOf(before.rendered, path) == readByKey && movesToOtherDefault(p, path, set)
+		if hadEffect && (readingOf(after.rendered, path) == notRead || !after.hasEffect(path, anyOutput)) {
 			lost = append(lost, path)
 			reportLostSetting(p, path, set)
 		}
@@ -80,6 +81,20 @@ func checkLostSettings(p *lint.Pass) {
 			suggestMoves(p, f, path, set)
 		}
 	}
+}
+
+// movesToOtherDefault reports whether a setting's likely new key has another value by default. A setting that only
+// repeats the old default is then lost too.
+func movesToOtherDefault(p *lint.Pass, path fieldpath.Path, set map[string]any) bool {
+	data, _ := path.Get(set)
+	moves, _ := renames.Of(p).movesOf(path, data)
+	for _, each := range moves {
+		pinned, _ := each.from.Get(set)
+		if standard, isDeclared := defaultIn(p.Release.Chart.Parts(), each.to); isDeclared && fmt.Sprint(standard) != fmt.Sprint(pinned) {
+			return true
+		}
+	}
+	return false
 }
 
 // settingsLeftToParent lists the topmost keys that a subchart could read at the base, and that only its parent can now.

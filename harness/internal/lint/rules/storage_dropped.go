@@ -12,7 +12,7 @@ import (
 // StorageDropped is for an upgrade that leaves data behind.
 var StorageDropped = &lint.Rule{
 	ID: "storage-dropped", Severity: result.Warning,
-	Summary: "An upgrade renames or drops a claim or a StatefulSet",
+	Summary: "An upgrade renames or drops a claim, a StatefulSet or a Namespace",
 	Doc:     "Helm deletes the old object, and what takes its place starts with empty volumes. Only `chartrig diff` reports it.",
 	Needs:   lint.NeedsBase,
 	Release: checkDroppedStorage,
@@ -21,6 +21,7 @@ var StorageDropped = &lint.Rule{
 // storageLosses says what goes with an object of each group and kind that holds data.
 var storageLosses = map[[2]string]string{
 	{"", "PersistentVolumeClaim"}: "Helm deletes the old claim, and with it usually the volume. Keep the old name.",
+	{"", "Namespace"}:             "Helm deletes the Namespace with all that it holds. First release a version in which it has the annotation helm.sh/resource-policy: keep.",
 	{"apps", "StatefulSet"}:       "Helm deletes the old pods. Claims are named after their StatefulSet, so no other finds the data. Keep the old name.",
 }
 

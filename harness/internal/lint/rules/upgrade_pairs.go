@@ -43,7 +43,7 @@ type pair struct {
 	findings      []lint.Finding
 }
 
-// upgradePairs has a pair for each object of the base, except those that become hooks. It has none if an object may be
+// upgradePairs has a pair for each object of the base, except those that LostObject judges. It has none if an object may be
 // missing for a fault of the render.
 var upgradePairs = lint.NewCaseFact(func(p *lint.Pass) (pairs []pair) {
 	if !p.Has(lint.NeedsObjects) {
@@ -54,13 +54,17 @@ var upgradePairs = lint.NewCaseFact(func(p *lint.Pass) (pairs []pair) {
 		both := pair{before: old}
 		if i := indexOf(updated, old.identity); i >= 0 {
 			both.after = updated[i]
-		} else if p.History().Release.Find(action.ID{Group: old.group, Kind: old.kind, Namespace: old.namespace, Name: old.name}) != nil {
+		} else if id := (action.ID{Group: old.group, Kind: old.kind, Namespace: old.namespace, Name: old.name}); isStillInChart(p, id) {
 			continue
 		}
 		pairs = append(pairs, both)
 	}
 	return pairs
 })
+
+func isStillInChart(p *lint.Pass, id action.ID) bool {
+	return p.History().Release.Find(id) != nil || slices.ContainsFunc(losses.Of(p), func(each loss) bool { return each.id == id })
+}
 
 func (o live) at(path fieldpath.Path) lint.Target {
 	return lint.Target{InDocument: true, Document: o.document, Object: o.Object, Path: slices.Clone(path)}
@@ -75,6 +79,9 @@ func (p *pair) report(path fieldpath.Path, statement, hint string) *lint.Finding
 func reportDropped(p *lint.Pass, o live, hint string) *lint.Finding {
 	if o.Text("metadata", "annotations", "helm.sh/resource-policy") == "keep" {
 		hint = "Its resource policy keeps it in the cluster, but it is no longer part of the release."
+	}
+	if p.Base.Rendered != nil && o.document >= len(p.Base.Rendered.Documents) {
+		hint = "Helm leaves what came from crds/ in the cluster, but new installations no longer get it."
 	}
 	return p.Report(lint.Finding{At: lint.Target{Object: o.Object}, Message: fmt.Sprintf("%s is no longer rendered", o.Object), Hint: hint})
 }

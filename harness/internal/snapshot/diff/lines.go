@@ -46,16 +46,27 @@ func Lines(before, after string) []string {
 	return lines
 }
 
-// ChangedLines returns the numbers of the old lines that are removed with nothing in their place, and of the new lines
-// that are added or changed. Lines count from 1.
-func ChangedLines(before, after string) (removed, written []int) {
+// LineChanges are the numbers of the lines that differ between two texts, from 1.
+type LineChanges struct {
+	// Replaced are the old lines that have another in their place, and Removed those that have none.
+	Replaced, Removed []int
+	// Written are the new lines that are added or changed.
+	Written []int
+}
+
+// ChangedLines compares two texts.
+func ChangedLines(before, after string) (changes LineChanges) {
 	for _, edit := range edits(strings.Split(before, "\n"), strings.Split(after, "\n")) {
 		for line := edit.newStart; line < edit.newEnd; line++ {
-			written = append(written, line+1)
+			changes.Written = append(changes.Written, line+1)
 		}
-		for line := edit.oldStart + edit.newEnd - edit.newStart; line < edit.oldEnd; line++ {
-			removed = append(removed, line+1)
+		for line := edit.oldStart; line < edit.oldEnd; line++ {
+			if line-edit.oldStart < edit.newEnd-edit.newStart {
+				changes.Replaced = append(changes.Replaced, line+1)
+			} else {
+				changes.Removed = append(changes.Removed, line+1)
+			}
 		}
 	}
-	return removed, written
+	return changes
 }
