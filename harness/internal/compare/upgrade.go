@@ -36,7 +36,9 @@ type upgrade struct {
 func (u *upgrade) judge(ctx context.Context) {
 	u.verdict = result.UpgradeSucceeds
 	old, fresh := u.faultsOf(ctx, u.from.in), u.faultsOf(ctx, u.to.in)
-	added := fresh.without(old)
+	// A fault that stops the installation is never the same as one that did not.
+	ofBase, ofFresh := old.stopping(u.from.in), fresh.stopping(u.to.in)
+	added := slices.Concat(ofFresh.without(ofBase), fresh.without(ofFresh).without(old))
 	if !u.outcome.Broken { // else it has the reason already
 		u.findings = u.outcome.Place(ctx, u.to.in, added)
 	}
@@ -45,12 +47,11 @@ func (u *upgrade) judge(ctx context.Context) {
 		u.addFailure(ctx, in)
 		in = run.AsUpgrade(u.to.in, u.from.in) // which still shows what the objects would run into
 	}
-	unpassable := old.stopping(u.from.in)
-	if len(unpassable) > 0 {
-		u.findings = append(u.findings, run.Finding{Finding: baseNote("Helm cannot install the case at %s: %s", u.Ref, unpassable[0].Message)})
+	if len(ofBase) > 0 {
+		u.findings = append(u.findings, run.Finding{Finding: baseNote("Helm cannot install the case at %s: %s", u.Ref, ofBase[0].Message)})
 		u.lower(result.UpgradeUnknown)
 	}
-	all := u.faultsOf(ctx, in).without(unpassable)
+	all := u.faultsOf(ctx, in).without(ofBase)
 	stopping := all.stopping(in)
 	var doubtful, ofAnyUpgrade faults
 	if len(stopping) > 0 && in.Err == nil && in.Target.Upgrade {
@@ -71,7 +72,8 @@ func (u *upgrade) judge(ctx context.Context) {
 	} else if len(doubtful) > 0 || slices.ContainsFunc(all, func(f lint.Finding) bool { return mayStop(in, f) }) {
 		u.lower(result.UpgradeUnknown)
 	}
-	u.findings = append(u.findings, u.outcome.Place(ctx, in, all.without(slices.Concat(doubtful, ofAnyUpgrade)).without(fresh))...)
+	others := all.without(slices.Concat(stopping, doubtful)).without(fresh)
+	u.findings = append(u.findings, u.outcome.Place(ctx, in, slices.Concat(stopping.without(ofAnyUpgrade).without(added), others))...)
 	u.addWarnings(ctx, in, ofAnyUpgrade, refusesItself)
 	u.addWarnings(ctx, in, doubtful, restsOnLookup)
 }

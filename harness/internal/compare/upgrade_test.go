@@ -137,6 +137,8 @@ func TestUpgrade(t *testing.T) {
 			name: "a like fault in a test is no excuse", before: one(secret("helm.sh/hook: test", "type: 1")),
 			after: one(secret("helm.sh/hook: test", "type: 1") + strings.Replace(secret("", "type: 1"), "name: b", "name: c", 1)), want: "fails; error wrong-type",
 		},
+		{name: "nor is one that the change mends", before: one(secret("helm.sh/hook: test", "type: 1")), after: one(secret("", "type: 1")), want: "fails; error wrong-type"},
+		{name: "which becomes a hook of the upgrade", before: one(secret("helm.sh/hook: test", "type: 1")), after: one(secret("helm.sh/hook: pre-upgrade", "type: 1")), want: "fails; error wrong-type"},
 		{
 			name: "Helm 3 cannot patch an unknown map", before: one(workload("Deployment", "a", "", "limits: {memory: 1Gi}")),
 			after: one(workload("Deployment", "a", "", "limits: {memory: 2Gi}")), want: "fails; error merge-refused",
