@@ -137,6 +137,7 @@ func (h *History) send(verb Verb, phase Phase, resources ...*Resource) {
 
 // Install adds the steps of `helm install`.
 func (h *History) Install(r *Release) {
+	h.Steps = slices.Grow(h.Steps, 4*len(r.Resources))
 	for _, crd := range r.of(InCRDs) {
 		h.send(Build, CRDs, crd)
 		h.send(Create, CRDs, crd)

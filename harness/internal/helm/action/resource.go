@@ -42,6 +42,7 @@ type Resource struct {
 type Release struct {
 	Name, Namespace string
 	Resources       []*Resource
+	byID            map[ID]*Resource
 }
 
 // NewRelease reads the documents of the templates, and after them those of the crds folders.
@@ -60,6 +61,7 @@ func NewRelease(target release.Target, templates, crds []release.Document, names
 			r.Resources = append(r.Resources, new(each))
 		}
 	}
+	r.byID = byID(r.Resources)
 	return r
 }
 
@@ -110,9 +112,4 @@ func (r *Release) of(origin Origin) []*Resource {
 }
 
 // Find returns the first resource with an id, or nil. Ordinary ones come first.
-func (r *Release) Find(id ID) *Resource {
-	if i := slices.IndexFunc(r.Resources, func(each *Resource) bool { return each.ID == id }); i >= 0 {
-		return r.Resources[i]
-	}
-	return nil
-}
+func (r *Release) Find(id ID) *Resource { return r.byID[id] }

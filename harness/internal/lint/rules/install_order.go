@@ -53,8 +53,10 @@ func checkInstallOrder(p *lint.Pass) {
 			}
 		}
 	}
-	for r := range h.Deployed.Objects() {
-		if r.Release != h.Release || r.Origin != action.Ordinary {
+	// After an installation, a workload can lack only a hook.
+	mayLack := p.Base != nil || slices.ContainsFunc(h.Release.Resources, func(r *action.Resource) bool { return r.Origin != action.Ordinary && h.Deployed.Find(r.ID) == nil })
+	for _, r := range h.Release.Resources {
+		if !mayLack || r.Origin != action.Ordinary {
 			continue
 		}
 		for _, n := range needsOfPods(p, r) {
