@@ -34,9 +34,9 @@ tasks:
       - go test ./harness/internal/testrun -run '^$' -bench . -benchmem {{.CLI_ARGS}}
 
   generate:
-    desc: Rewrite the rule reference, and add to the list of promises
+    desc: Rewrite the rule reference and the tutorial's output, and add to the list of promises
     cmds:
-      - go test ./harness/cli -run 'TestReferenceIsCurrent|TestPromises' -write
+      - go test ./harness/cli -run 'TestReferenceIsCurrent|TestPromises|TestTutorial' -write
 
   schemas:
     desc: Rewrite the Kubernetes schemas from the API modules

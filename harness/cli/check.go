@@ -9,10 +9,10 @@ import (
 func checkCommand() *cobra.Command {
 	in := newInvocation(&cobra.Command{
 		Use:     "check CHART",
-		Short:   "Apply the rules to one render, with no config and no snapshots",
+		Short:   "Apply the rules to one render, with no cases and no snapshots",
 		Example: "  chartrig check charts/kafka -f external.yaml --set replicaCount=3",
 		Args:    oneChart,
-	}).withChartFlags()
+	}).withChartFlags().withConfigFlag()
 	in.RunE = func(command *cobra.Command, args []string) error {
 		return in.finish(check.Chart(command.Context(), args[0], in.options))
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 	"time"
 
@@ -85,7 +86,9 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "chartrig: interrupted")
 		return exitInterrupted
 	default:
-		fmt.Fprintln(os.Stderr, "chartrig:", report.Plain(err.Error()))
+		for line := range strings.Lines("chartrig: " + report.Plain(err.Error())) {
+			fmt.Fprintln(os.Stderr, strings.Join(report.Wrap(strings.TrimSuffix(line, "\n"), widthOf(os.Stderr), 2), "\n"))
+		}
 		return exitUsage
 	}
 }

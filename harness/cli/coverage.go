@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
@@ -43,14 +44,14 @@ func (c *coverageFlags) check() error {
 	return nil
 }
 
-// measure runs the cases, with coverage if it is wanted.
-func (c *coverageFlags) measure(in *invocation) (*result.Result, error) {
+// measure runs a workflow, and sets its sink first if coverage is wanted.
+func (c *coverageFlags) measure(sink *release.CoverageSink, workflow func() (*result.Result, error)) (*result.Result, error) {
 	if !c.table && len(c.files) == 0 && c.minimum == 0 {
-		return in.test()
+		return workflow()
 	}
 	var reached verdict.Coverage
-	in.testing.Coverage = reached.Add
-	r, err := in.test()
+	*sink = reached.Add
+	r, err := workflow()
 	if err != nil {
 		return nil, err
 	}

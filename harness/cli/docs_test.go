@@ -30,6 +30,9 @@ func TestDocs(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, block := range consoleBlock.FindAllStringSubmatch(string(text), -1) {
+			if filepath.Base(page) == filepath.Base(tutorial) { // which has a test of its own
+				break
+			}
 			command := exec.CommandContext(t.Context(), "chartrig", strings.Fields(block[1])...)
 			command.Dir, ran = root, ran+1
 			if out, _ := command.CombinedOutput(); string(out) != block[2] {

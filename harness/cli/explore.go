@@ -62,7 +62,7 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 	option := func(name, text string) { words = append(words, "--"+name+"="+shellWord(text)) }
 	layers := trial.Start.Overrides.Layers
 	for _, layer := range layers[:len(layers)-len(flags.Overrides.Layers)] {
-		if layer.File != nil && layer.File.Path != c.Config && layer.File.Path != c.Extended {
+		if layer.File != nil && layer.File.Path != c.Config && !slices.Contains(c.Extended, layer.File.Path) {
 			option("values", layer.File.Path)
 			continue
 		}

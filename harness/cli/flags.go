@@ -65,6 +65,12 @@ func (in *invocation) withChartFlags() *invocation {
 	return in
 }
 
+// withConfigFlag is for the commands that look for no config by themselves.
+func (in *invocation) withConfigFlag() *invocation {
+	in.Flags().StringVar(&in.options.Config, "config", "", "follow the settings, severities and ignores of a chartrig.yaml `FILE`")
+	return in
+}
+
 func (in *invocation) withSchemaRefFlag() {
 	in.Flags().StringArrayVar(&in.schemaRefs, "schema-ref", nil, "a local copy of what a values schema refers to: URL=PATH")
 }

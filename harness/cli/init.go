@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -39,7 +38,7 @@ func initCommand() *cobra.Command {
 		if err := checkInitVersion(request); err != nil {
 			return err
 		}
-		request.Release = cmp.Or(regexp.MustCompile(`^v\d+\.\d+\.\d+$`).FindString(version()), "latest")
+		request.Release = regexp.MustCompile(`^v\d+\.\d+\.\d+$`).FindString(version())
 		setup, err := scaffold.Write(request)
 		if err != nil {
 			return err

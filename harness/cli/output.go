@@ -54,6 +54,9 @@ func (in *invocation) checkReportFlags() error {
 	if !in.Flags().Changed("color") {
 		in.text.Color = isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""
 	}
+	if in.format == "text" {
+		in.text.Width = widthOf(os.Stdout)
+	}
 	in.text.Rules = builtInRules()
 	in.text.Root = projectRoot()
 	return nil
@@ -86,7 +89,7 @@ func (in *invocation) finish(r *result.Result, err error) error {
 	}
 	in.showCoverage(r)
 	inFile := in.text
-	inFile.Color = false
+	inFile.Color, inFile.Width = false, 0
 	for _, wanted := range in.reports {
 		name, path, _ := strings.Cut(wanted, "=")
 		text, failure := report.Formats[name](r, inFile)

@@ -19,7 +19,7 @@ func renderCommand() *cobra.Command {
 		Short:   "Print what `helm template` prints, but the same on every run",
 		Example: "  chartrig render charts/redis -f tls.yaml -s templates/configmap.yaml",
 		Args:    oneChart,
-	}).withChartFlags()
+	}).withChartFlags().withConfigFlag()
 	var printing release.PrintOptions
 	in.Flags().StringArrayVarP(&printing.ShowOnly, "show-only", "s", nil, "print only the documents of these templates")
 	in.Flags().BoolVar(&printing.SkipTests, "skip-tests", false, "leave out test hooks")

@@ -3,8 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
-	"strings"
-	"text/tabwriter"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -44,20 +43,15 @@ func rulesCommand() *cobra.Command {
 	format := command.Flags().String("format", "text", "the list's format: text or json")
 	command.RunE = func(*cobra.Command, []string) error {
 		list := ruleList{Version: result.Version}
-		var table strings.Builder
 		for _, rule := range builtInRules() {
 			list.Rules = append(list.Rules, ruleEntry{rule.ID, rule.Severity, rule.Summary})
-			fmt.Fprintf(&table, "%s\t%s\t%s\n", rule.ID, rule.Severity, rule.Summary)
 		}
 		switch *format {
 		case "json":
 			return report.JSON(command.OutOrStdout(), list)
 		case "text":
-			columns := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
-			if _, err := io.WriteString(columns, table.String()); err != nil {
-				return err
-			}
-			return columns.Flush()
+			_, err := io.WriteString(command.OutOrStdout(), report.RuleTable(builtInRules(), widthOf(os.Stdout)))
+			return err
 		}
 		return fmt.Errorf("--format takes text or json, not %q", *format)
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,6 +15,20 @@ import (
 // isTerminal reports whether a file shows colours and lets a line be drawn again.
 func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && takesEscapes(file)
+}
+
+// widthOf is the number of columns to wrap at: COLUMNS, or else the terminal's. It is 0 for a pipe or a file, where each
+// message stays on one line for whatever reads it.
+func widthOf(file *os.File) int {
+	const narrowest = 40
+	columns, err := strconv.Atoi(os.Getenv("COLUMNS"))
+	if err != nil {
+		columns, _, _ = term.GetSize(int(file.Fd())) // what is no terminal has none
+	}
+	if columns <= 0 {
+		return 0
+	}
+	return max(columns, narrowest)
 }
 
 // A progressBar shows only to someone who is watching, and not at all in a short run.

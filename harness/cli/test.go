@@ -51,7 +51,7 @@ func snapshotInvocation(command *cobra.Command) *invocation {
 		if watching, _ := in.Flags().GetBool("watch"); watching { // update has no such flag
 			return in.watch()
 		}
-		return in.finish(covering.measure(in))
+		return in.finish(covering.measure(&in.testing.Coverage, in.test))
 	}
 	return in
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/chartrig/chartrig/harness/internal/report"
+	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/unittest"
 )
 
@@ -50,7 +51,8 @@ func unittestCommand() *cobra.Command {
 	flags.StringVar(&in.options.Run, "run", "", "run only the tests whose id matches a regular expression")
 	flags.IntVar(&in.options.Workers, "workers", 0, "how many tests run at once (default one for each core)")
 	flags.StringArrayVar(&in.dependencies, "dependency", nil, "a subchart that is not vendored: NAME=PATH")
-	in.withSchemaRefFlag()
+	in.withConfigFlag().withSchemaRefFlag()
+	measured := in.withCoverageFlags()
 	flags.Lookup("namespace").Hidden = true
 
 	in.RunE = func(command *cobra.Command, charts []string) error {
@@ -66,7 +68,10 @@ func unittestCommand() *cobra.Command {
 		// A snapshot that CI writes and throws away could never fail.
 		own.Create = slices.Contains([]string{"", "false", "0"}, strings.ToLower(os.Getenv("CI")))
 		in.options.Paths = charts
-		r, err := unittest.Run(command.Context(), in.options, own)
+		if err := measured.check(); err != nil {
+			return err
+		}
+		r, err := measured.measure(&own.Coverage, func() (*result.Result, error) { return unittest.Run(command.Context(), in.options, own) })
 		if err != nil || outputFile == "" {
 			return in.finish(r, err)
 		}

@@ -15,7 +15,7 @@ func validateCommand() *cobra.Command {
 		Long:  "Apply the rules to plain manifests from any generator. A FILE may be a folder, or - for standard input.",
 		Example: "  chartrig validate manifests/ --kube-version 1.34\n" +
 			"  kustomize build | chartrig validate -",
-	})
+	}).withConfigFlag()
 	in.RunE = func(command *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
 			return errors.New("validate takes files or folders, or - for standard input")

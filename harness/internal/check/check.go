@@ -1,4 +1,4 @@
-// Package check holds the workflows that need no config and no snapshot: `chartrig check`, `render` and `validate`.
+// Package check holds the workflows that need no cases and no snapshot: `chartrig check`, `render` and `validate`.
 package check
 
 import (
@@ -13,23 +13,31 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
-func open(ctx context.Context, chartPath string, options run.Options) (*run.Runner, *suite.Case, error) {
+// open returns a case for each version that the config names, and with no config one.
+func open(ctx context.Context, chartPath string, options run.Options) (*run.Runner, []*suite.Case, error) {
 	runner, err := run.New(ctx, options)
 	if err != nil {
 		return nil, nil, err
 	}
 	c, err := suite.Single(chartPath, runner.Flags)
-	return runner, c, err
+	if err != nil {
+		return nil, nil, err
+	}
+	cases, err := suite.Following(options.Config, c, runner.Flags)
+	return runner, cases, err
 }
 
-// Chart applies the rules to one render of a chart.
+// Chart applies the rules to a chart with one set of values.
 func Chart(ctx context.Context, chartPath string, options run.Options) (*result.Result, error) {
-	runner, c, err := open(ctx, chartPath, options)
+	runner, cases, err := open(ctx, chartPath, options)
 	if err != nil {
 		return nil, err
 	}
-	o, _ := runner.Evaluate(ctx, run.Case{Case: c})
-	return verdict.NewAggregator(runner).Aggregate(ctx, o)
+	outcomes := make([]*run.Outcome, len(cases))
+	if err := runner.Workers.Each(ctx, len(cases), func(i int) { outcomes[i], _ = runner.Evaluate(ctx, run.Case{Case: cases[i]}) }); err != nil {
+		return nil, err
+	}
+	return verdict.NewAggregator(runner).Aggregate(ctx, outcomes...)
 }
 
 // A Rendering is a chart's output or, if its result has failed, why there is none.
@@ -39,13 +47,13 @@ type Rendering struct {
 	CRDs []chart.CRDFile
 }
 
-// Render renders a chart once, and judges only whether Helm would.
+// Render renders a chart once, for the first of a config's versions, and judges only whether Helm would.
 func Render(ctx context.Context, chartPath string, options run.Options) (*Rendering, error) {
-	runner, c, err := open(ctx, chartPath, options)
+	runner, cases, err := open(ctx, chartPath, options)
 	if err != nil {
 		return nil, err
 	}
-	o, in := runner.Evaluate(ctx, run.Case{Case: c, Scope: run.Installable})
+	o, in := runner.Evaluate(ctx, run.Case{Case: cases[0], Scope: run.Installable})
 	o.Findings = slices.DeleteFunc(o.Findings, func(f run.Finding) bool { return !f.IsFatal() })
 	rendering := &Rendering{}
 	if !o.Broken {

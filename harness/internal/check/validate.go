@@ -20,48 +20,69 @@ func Manifests(ctx context.Context, options run.Options) (*result.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	settings := suite.Plain(runner.Flags)
-	in := &lint.Input{Namespace: settings.Namespace, PodSecurity: settings.PodSecurity, Applied: settings.Helm() == 4}
-	var outcomes []*run.Outcome
-	var fileOf []int // by the index of the document
+	versions, err := suite.Following(options.Config, suite.Plain(runner.Flags), runner.Flags)
+	if err != nil {
+		return nil, err
+	}
+	var files []manifestFile
+	hasObject := false
 	for _, path := range options.Paths {
-		files, err := options.ReadManifests(path)
+		found, err := options.ReadManifests(path)
 		if err != nil {
 			return nil, err
 		}
-		for _, file := range files {
-			c := suite.Plain(runner.Flags)
-			c.Name = file.Path
-			o, documents := runner.NewOutcome(c), release.Plain(file.Path, file)
-			o.LearnSecrets(ctx, &lint.Input{Documents: documents})
-			in.Documents = append(in.Documents, documents...)
-			fileOf = append(fileOf, slices.Repeat([]int{len(outcomes)}, len(documents))...)
-			outcomes = append(outcomes, o)
+		for _, file := range found {
+			documents := release.Plain(file.Path, file)
+			files = append(files, manifestFile{file.Path, documents})
+			hasObject = hasObject || len(release.Objects(documents)) > 0
 		}
 	}
-	if in.Cluster, err = runner.Cluster(settings); err != nil {
-		return nil, err
-	}
-	objects := release.Objects(in.Documents)
-	in.Cluster = in.Cluster.With(objects)
-	if len(in.Documents) > 0 {
-		findings, notValidated := runner.Check(ctx, in)
-		outcomes[0].NotValidated = notValidated
-		byFile := make([][]lint.Finding, len(outcomes))
-		for _, f := range findings {
-			byFile[fileOf[f.At.Document]] = append(byFile[fileOf[f.At.Document]], f)
-		}
-		if err := runner.Workers.Each(ctx, len(outcomes), func(i int) {
-			defer outcomes[i].RecoverPanic()
-			outcomes[i].AddFromRender(ctx, in, byFile[i])
-		}); err != nil {
+	var outcomes []*run.Outcome
+	for _, settings := range versions {
+		own, err := validate(ctx, runner, settings, files)
+		if err != nil {
 			return nil, err
 		}
+		outcomes = append(outcomes, own...)
 	}
 	r, err := verdict.NewAggregator(runner).Aggregate(ctx, outcomes...)
-	if err == nil && len(objects) == 0 && r.Status != result.Failed {
+	if err == nil && !hasObject && r.Status != result.Failed {
 		// A generator that failed upstream in a pipe must not look like a pass.
 		verdict.Fail(r, errors.New("there is no object to validate"))
 	}
 	return r, err
+}
+
+type manifestFile struct {
+	path      string
+	documents []release.Document
+}
+
+// validate returns an outcome for each file. The name of the settings holds their versions, if those tell them from others.
+func validate(ctx context.Context, runner *run.Runner, settings *suite.Case, files []manifestFile) (outcomes []*run.Outcome, err error) {
+	in := &lint.Input{Namespace: settings.Namespace, PodSecurity: settings.PodSecurity, Applied: settings.Helm() == 4}
+	var fileOf []int // by the index of the document
+	for i, file := range files {
+		c := *settings
+		c.Name = file.path + settings.Name
+		o := runner.NewOutcome(&c)
+		o.LearnSecrets(ctx, &lint.Input{Documents: file.documents})
+		in.Documents = append(in.Documents, file.documents...)
+		fileOf = append(fileOf, slices.Repeat([]int{i}, len(file.documents))...)
+		outcomes = append(outcomes, o)
+	}
+	if in.Cluster, err = runner.Cluster(settings); err != nil || len(in.Documents) == 0 {
+		return outcomes, err
+	}
+	in.Cluster = in.Cluster.With(release.Objects(in.Documents))
+	findings, notValidated := runner.Check(ctx, in)
+	outcomes[0].NotValidated = notValidated
+	byFile := make([][]lint.Finding, len(outcomes))
+	for _, f := range findings {
+		byFile[fileOf[f.At.Document]] = append(byFile[fileOf[f.At.Document]], f)
+	}
+	return outcomes, runner.Workers.Each(ctx, len(outcomes), func(i int) {
+		defer outcomes[i].RecoverPanic()
+		outcomes[i].AddFromRender(ctx, in, byFile[i])
+	})
 }

@@ -42,7 +42,7 @@ func (s *search) save(serious []report) error {
 	if base.Config != "" && !wasSaved(base.Config) {
 		name = path.Join(savedFolder, name)
 		config["discover"] = false
-		config["extends"] = source.Relative(filepath.Dir(store.Path(name)), cmp.Or(base.Extended, base.Config))
+		config["extends"] = source.Relative(filepath.Dir(store.Path(name)), base.Config)
 	}
 	if name == configName && base.KubeVersion.Minor != snapshot.DefaultKubeMinor { // on which the defaults would run
 		config["kubeVersions"] = []any{base.KubeVersion.String()}

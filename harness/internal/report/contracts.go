@@ -60,7 +60,7 @@ func (t *text) contract(config string, charts [][]result.Case, clauses []string)
 	}
 	_ = columns.Flush() // a Builder does not fail
 	for row := range strings.Lines(table.String()) {
-		t.line("  %s", strings.TrimRight(row, " \n"))
+		t.whole("  %s", strings.TrimRight(row, " \n"))
 	}
 	t.line("")
 }

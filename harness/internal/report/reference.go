@@ -51,6 +51,21 @@ func eachExamplePart(rule Rule, visit func(title string, files []txtar.File)) {
 	}
 }
 
+// RuleTable lists rules. A summary that does not fit a width goes on below itself.
+func RuleTable(rules []Rule, width int) string {
+	longest := 0
+	for _, rule := range rules {
+		longest = max(longest, len(rule.ID))
+	}
+	var out strings.Builder
+	for _, rule := range rules {
+		start := fmt.Sprintf("%-*s  %-7s  ", longest, rule.ID, rule.Severity)
+		lines := Wrap(strings.Repeat(" ", len(start))+rule.Summary, width, 0)
+		out.WriteString(start + strings.Join(lines, "\n")[len(start):] + "\n")
+	}
+	return out.String()
+}
+
 // Explanation describes a rule for a terminal.
 func Explanation(rule Rule) string {
 	var out strings.Builder

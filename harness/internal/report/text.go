@@ -15,6 +15,8 @@ type TextOptions struct {
 	Exploring bool
 	// Color marks failures and the closing counts with a terminal's colours.
 	Color bool
+	// Width is the number of columns at which prose wraps. With 0, each message stays on one line.
+	Width int
 	// Accept returns the command that accepts the changes of a config or a chart. If it is nil, the
 	// report suggests none.
 	Accept func(path string) string

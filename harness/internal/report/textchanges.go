@@ -89,10 +89,10 @@ func (t *text) images(chart string, changes []change) {
 		first := group[0]
 		t.line("  Image in %s  %s%s", objectName(first.Object), podSpec.ReplaceAllString(first.Path, ""), t.onlyIn(chart, group))
 		for line := range strings.Lines(first.Before) {
-			t.line("    - %s", strings.TrimSuffix(line, "\n"))
+			t.whole("    - %s", strings.TrimSuffix(line, "\n"))
 		}
 		for line := range strings.Lines(first.After) {
-			t.line("    + %s", strings.TrimSuffix(line, "\n"))
+			t.whole("    + %s", strings.TrimSuffix(line, "\n"))
 		}
 		t.origin(chart, first)
 		t.alsoIn(group)

@@ -96,7 +96,7 @@ func (t *text) dryRunWording(format string) string {
 
 func (t *text) accept(config, chart string) {
 	if t.Accept != nil {
-		t.line("  Accept with: %s", t.Accept(cmp.Or(config, chart)))
+		t.command("  Accept with:", t.Accept(cmp.Or(config, chart)))
 	}
 	t.line("")
 }
@@ -238,7 +238,7 @@ func (t *text) valueLines(lines []string) {
 		default:
 			line = clip(line)
 		}
-		t.line("    %s", line)
+		t.whole("    %s", line)
 	}
 }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -104,11 +105,11 @@ func (t *text) finding(group []result.Finding) {
 		t.excerpt(f)
 	}
 	for line := range strings.Lines(strings.TrimLeft(rest+"\n"+t.newHint(f), "\n")) {
-		t.line("  %s", strings.TrimRight(line, "\r\n"))
+		t.hintLine(strings.TrimRight(line, "\r\n"))
 	}
 	if t.Verbose {
 		for line := range strings.Lines(f.Stack) {
-			t.line("    %s", strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "  "))
+			t.whole("    %s", strings.ReplaceAll(strings.TrimRight(line, "\n"), "\t", "  "))
 		}
 	}
 	t.related(f.Chart, f.Related)
@@ -129,6 +130,17 @@ func (t *text) finding(group []result.Finding) {
 		t.line("  In: %s", cases)
 	}
 	t.line("")
+}
+
+// hintLine keeps whole what is there to be pasted: a command, a repaired action, or the indented part of a chart's message.
+func (t *text) hintLine(line string) {
+	if command, isCommand := strings.CutPrefix("\n"+line, reproduction); isCommand {
+		t.command("  "+strings.TrimSpace(reproduction), command)
+	} else if strings.HasPrefix(line, "Write {{") || strings.HasPrefix(line, " ") {
+		t.whole("  %s", line)
+	} else {
+		t.line("  %s", line)
+	}
 }
 
 // sameCause lists where else, in any chart, the first finding of a group occurs.
@@ -166,12 +178,20 @@ func (t *text) casesOf(group []result.Finding) string {
 }
 
 func (t *text) excerpt(f result.Finding) {
-	const width = 120
+	const margin, widest = len("12345 | "), 128
+	width := max(min(cmp.Or(t.Width, widest), widest)-margin, margin)
 	runes := []rune(f.Source)
 	column := min(max(f.Column-1, 0), len(runes))
-	start := max(column-width/2, 0)
-	t.line("%5d | %s", f.Line, string(runes[start:min(start+width, len(runes))]))
-	t.line("      | %s^", strings.Map(func(r rune) rune {
+	start := max(min(column-width/2, len(runes)-width), 0)
+	shown := slices.Clone(runes[start:min(start+width, len(runes))])
+	if start > 0 {
+		shown[0] = '…'
+	}
+	if start+width < len(runes) {
+		shown[width-1] = '…'
+	}
+	t.whole("%5d | %s", f.Line, string(shown))
+	t.whole("      | %s^", strings.Map(func(r rune) rune {
 		if r == '\t' {
 			return r
 		}

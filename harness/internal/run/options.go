@@ -23,7 +23,9 @@ import (
 // Options are the flags that all commands share. They are harness.Options, where each is described, in its internal
 // form. The names of the fields that change findings go into the digests of baselines, so they must stay.
 type Options struct {
-	Paths            []string
+	Paths []string
+	// Config is the file that a command follows, if it looks for none by itself.
+	Config           string
 	Update           bool
 	Verify, NoVerify bool
 	Run              string

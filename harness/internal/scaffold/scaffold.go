@@ -40,7 +40,7 @@ type Request struct {
 	Folder           string
 	KubeVersion      string
 	GoTest, Workflow bool
-	// Release is the version of chartrig that the workflow installs.
+	// Release is the version of chartrig that the workflow installs, or "" if this one is no published release.
 	Release string
 	// Tell is called for each file, with what happened to it, such as "Created" or "Kept".
 	Tell func(verb, path string)
@@ -178,7 +178,11 @@ func (r Request) createOptional(cases []*suite.Case) (err error) {
 		}
 	}
 	if r.Workflow {
-		err = errors.Join(err, r.create(filepath.Join(r.root(), workflowName), "workflow.tmpl", struct {
+		file := filepath.Join(r.root(), workflowName)
+		if !suite.Exists(file) && r.Release == "" {
+			defer r.Tell("This chartrig is no published release, so the workflow has none to install.\nChange its `go install` step before you rely on", file)
+		}
+		err = errors.Join(err, r.create(file, "workflow.tmpl", struct {
 			Path, Release string
 			Subcharts     bool
 		}{source.Relative(r.root(), r.Folder), r.Release, slices.ContainsFunc(cases, fetchesSubcharts)}))

@@ -1,24 +1,18 @@
 package suite
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/decode"
-	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
-	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
-	"github.com/chartrig/chartrig/harness/internal/kube/podsecurity"
-	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -44,8 +38,12 @@ type config struct {
 	asserts []conditional[*assert.Assertion]
 	suites  []decode.Node
 	layers  map[string]*values.Layer
-	// extended is the path of the config whose settings this one starts from, or "".
-	extended string
+	// extended lists the configs whose settings this one starts from, the nearest first. Extenders are those that have led here.
+	extended, extenders []string
+	// excluded holds the globs of the charts that are not to be tested.
+	excluded []string
+	// forAnyChart says that the config is read for charts that it need not name.
+	forAnyChart bool
 	// globbed holds the folders in which the globs of "chart" look.
 	globbed []string
 }
@@ -74,6 +72,7 @@ func openConfig(path string) (*config, error) {
 	}
 	if charts, areNamed := c.entry("chart"); areNamed {
 		c.readCharts(charts)
+		c.readExcluded()
 	} else if folder, found := source.FindAbove(filepath.Dir(path), chart.IsChart); found {
 		c.charts = []string{folder}
 	} else if err := c.read(); err == nil { // a misspelt key is the better message
@@ -136,9 +135,14 @@ func (c *config) read() error {
 	inherited := c.inherit()
 	fields := c.settingsFields(&c.settings)
 	maps.Copy(fields, decode.Fields{
-		"version":         func(decode.Node) {},
-		"chart":           func(decode.Node) {},
-		"extends":         func(decode.Node) {},
+		"version": func(decode.Node) {},
+		"chart":   func(decode.Node) {},
+		"extends": func(decode.Node) {},
+		"exclude": func(n decode.Node) {
+			if _, areNamed := c.entry("chart"); !areNamed {
+				n.Failf(`exclude takes charts out of those under "chart"; to leave out cells of a matrix, put it in the case`)
+			}
+		},
 		"snapshots":       decode.Into(&c.snapshots, c.resolve),
 		"discover":        decode.Into(&c.discover, decode.Node.Bool),
 		"pinChartVersion": decode.Into(&c.pinVersion, decode.Node.Bool),
@@ -153,33 +157,9 @@ func (c *config) read() error {
 	maps.Copy(fields, c.policy.Fields())
 	c.root.Fields(fields)
 	if inherited != nil {
-		c.settings = inherited.settings.with(c.settings)
-		c.policy = c.policy.Over(inherited.policy)
+		c.layOver(inherited)
 	}
 	return c.root.Err()
-}
-
-// inherit reads the config that "extends" names, or returns nil. It takes from it what this config's own keys replace.
-func (c *config) inherit() *config {
-	node, isNamed := c.entry("extends")
-	if !isNamed {
-		return nil
-	}
-	c.extended = c.existing(node)
-	other, err := parseConfig(c.extended)
-	if err == nil {
-		if _, extendsToo := other.entry("extends"); extendsToo {
-			err = fmt.Errorf("%s extends a config itself; name that one", filepath.ToSlash(c.extended))
-		} else if other, err = openConfig(c.extended); err == nil {
-			err = other.read()
-		}
-	}
-	if err != nil {
-		node.Failf("%v", err)
-		return nil
-	}
-	c.snapshots, c.pinVersion = other.snapshots, other.pinVersion
-	return other
 }
 
 func (c *config) entry(name string) (node decode.Node, exists bool) {
@@ -188,114 +168,4 @@ func (c *config) entry(name string) (node decode.Node, exists bool) {
 		return entries[i], true
 	}
 	return node, false
-}
-
-// settingsFields are the keys that both a config and a case take.
-func (c *config) settingsFields(s *Settings) decode.Fields {
-	// Whatever the order of the keys, set comes after values.
-	var files, set []*values.Layer
-	return decode.Fields{
-		"values": func(n decode.Node) {
-			files = c.readValueFiles(n)
-			s.Overrides.Layers = slices.Concat(files, set)
-		},
-		"set": func(n decode.Node) {
-			var assignments []values.Assignment
-			for _, entry := range n.Entries() {
-				assignments = append(assignments, values.Assignment{Path: valuesPath(entry), Value: entry.Data(), Entry: entry.Entry})
-			}
-			set = []*values.Layer{values.Assigned(n.File(), assignments)}
-			s.Overrides.Layers = slices.Concat(files, set)
-		},
-		"release": func(n decode.Node) {
-			n.Fields(decode.Fields{
-				"name": func(n decode.Node) {
-					if s.ReleaseName = n.Text(); release.CheckReleaseName(s.ReleaseName) != nil {
-						n.Failf("%v", release.CheckReleaseName(s.ReleaseName))
-					}
-				},
-				"namespace": decode.Into(&s.Namespace, decode.Node.Text),
-				"upgrade":   func(n decode.Node) { s.Upgrade = new(n.Bool()) },
-			})
-		},
-		"kubeVersions": func(n decode.Node) {
-			for _, item := range n.OneOrMore() {
-				version, err := schema.ParseVersion(item.Text())
-				if err != nil {
-					item.Failf("%v", err)
-				}
-				s.KubeVersions = append(s.KubeVersions, version)
-			}
-		},
-		"helmVersions": func(n decode.Node) {
-			for _, item := range n.OneOrMore() {
-				if item.Text() != "3" && item.Text() != "4" {
-					item.Failf("helmVersions takes the major versions 3 and 4, not %q", item.Text())
-				}
-				major, _ := strconv.Atoi(item.Text())
-				s.HelmVersions = slices.Compact(slices.Sorted(slices.Values(append(s.HelmVersions, major))))
-			}
-		},
-		"apiVersions": decode.Into(&s.APIVersions, decode.Node.Texts),
-		"crds": func(n decode.Node) {
-			for _, item := range n.OneOrMore() {
-				s.CRDs = append(s.CRDs, c.existing(item))
-			}
-		},
-		"lookup": func(n decode.Node) {
-			for _, item := range n.OneOrMore() {
-				s.Fixtures = append(s.Fixtures, c.readFixtures(item)...)
-			}
-		},
-		"schemaRefs": func(n decode.Node) {
-			s.SchemaRefs = map[string]string{}
-			for _, entry := range n.Entries() {
-				if s.SchemaRefs[entry.Name()] = c.existing(entry); !chart.IsSchemaURL(entry.Name()) {
-					entry.Failf("%q is no http or https URL", entry.Name())
-				}
-			}
-		},
-		"skipSchemaValidation": func(n decode.Node) { s.SkipSchemaValidation = new(n.Bool()) },
-		"podSecurity": func(n decode.Node) {
-			s.PodSecurity = n.Text()
-			if err := podsecurity.CheckLevel(s.PodSecurity); err != nil {
-				n.Failf("podSecurity %v", err)
-			}
-		},
-		"dependencies": func(n decode.Node) {
-			s.Dependencies = map[string]string{}
-			for _, entry := range n.Entries() {
-				s.Dependencies[entry.Name()] = c.existing(entry)
-			}
-		},
-	}
-}
-
-func valuesPath(entry decode.Node) fieldpath.Path {
-	const longestList = 1 << 16 // as in --set
-	path, err := fieldpath.Parse(entry.Name())
-	if err != nil {
-		entry.Failf("%v", err)
-	} else if path[0].IsIndex || slices.ContainsFunc(path, func(step fieldpath.Step) bool { return step.Index > longestList }) {
-		entry.Failf("%q is not a path in the values", entry.Name())
-		return nil
-	}
-	return path
-}
-
-func (c *config) readValueFiles(node decode.Node) []*values.Layer {
-	var layers []*values.Layer
-	for _, item := range node.OneOrMore() {
-		path := c.resolve(item)
-		if c.layers[path] == nil {
-			layer, err := values.Read(path)
-			if err != nil {
-				item.Failf("%v", err)
-				continue
-			}
-			c.layers[path] = layer
-		}
-		layers = append(layers, c.layers[path])
-	}
-	return layers
 }

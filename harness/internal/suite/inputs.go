@@ -78,15 +78,17 @@ func (l *Lister) Inputs(entry Entry) []Input {
 			add(ChartRole, d.Path)
 		}
 	}
-	add(ConfigRole, c.Config, c.Extended)
+	add(ConfigRole, c.Config)
+	add(ConfigRole, c.Extended...)
 	add(WayRole, c.Ways...)
 	for _, layer := range c.Overrides.Layers {
 		// The values that are written in a config, a suite or an archive have no file of their own.
-		if file := layer.File; file != nil && file.Path != c.Config && file.Path != c.Extended && file.Path != suiteFile(entry) && !c.inArchive(file) {
+		if file := layer.File; file != nil && file.Path != c.Config && !slices.Contains(c.Extended, file.Path) && file.Path != suiteFile(entry) && !c.inArchive(file) {
 			add(ValuesRole, file.Path)
 		}
 	}
 	add(SetFileRole, chart.SetFilePaths(c.Overrides.Flags)...)
+	add(SetFileRole, c.SetFiles...)
 	add(FixtureRole, c.FixtureFiles...)
 	add(CRDRole, c.CRDs...)
 	for _, url := range slices.Sorted(maps.Keys(c.SchemaRefs)) {

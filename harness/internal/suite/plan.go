@@ -204,6 +204,7 @@ func (r reach) selections() ([]*selection, error) {
 		return [2]string{source.RealPath(chartPath), filepath.Base(source.Absolute(chartPath))}
 	}
 	named, opened := map[[2]string]bool{}, map[string]bool{}
+	var configs []*config
 	for i, path := range slices.Concat(r.inside, r.around) {
 		// A config's paths start from its folder, so links to one file from several folders are several configs.
 		file := filepath.Join(source.RealPath(filepath.Dir(path)), filepath.Base(path))
@@ -215,6 +216,7 @@ func (r reach) selections() ([]*selection, error) {
 		if err != nil {
 			return nil, err
 		}
+		configs = append(configs, c)
 		s := &selection{config: c, chosen: c.charts}
 		if i >= len(r.inside) {
 			s.chosen = r.chartsOf(c)
@@ -227,7 +229,8 @@ func (r reach) selections() ([]*selection, error) {
 		}
 	}
 	for i, chartPath := range slices.Concat(r.charts, r.linked) {
-		if !named[key(chartPath)] {
+		isExcluded := r.folder != "" && slices.ContainsFunc(configs, func(c *config) bool { return c.excludes(chartPath) })
+		if !named[key(chartPath)] && !isExcluded {
 			s := bareSelection(chartPath)
 			s.linked = i >= len(r.charts)
 			selections = append(selections, s)

@@ -144,7 +144,7 @@ func (p *Plan) configsAround(path string) ([]string, error) {
 	return slices.DeleteFunc(append(direct.configs, behind.configs...), func(config string) bool { return holds(path, config) }), err
 }
 
-// Charts lists the charts that some paths stand for, whatever any config says.
+// Charts lists the charts that some paths stand for. Of a config, only its exclusions count.
 func Charts(paths []string) ([]string, error) {
 	var charts []string
 	for _, path := range paths {
@@ -163,7 +163,10 @@ func Charts(paths []string) ([]string, error) {
 				return nil, unfollowed(outside)
 			}
 		}
-		found := append(withoutLibraries(direct.charts), behind.charts...)
+		found, err := withoutExcluded(append(withoutLibraries(direct.charts), behind.charts...), path, direct.configs)
+		if err != nil {
+			return nil, err
+		}
 		if len(found) == 0 {
 			return nil, problem
 		}

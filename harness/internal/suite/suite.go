@@ -40,6 +40,8 @@ type Settings struct {
 	Fixtures []release.Fixture
 	// FixtureFiles are all files that the config takes fixtures from, for any of its cases.
 	FixtureFiles []string
+	// SetFiles are those that a config reads values from as text.
+	SetFiles []string
 }
 
 // with lays later settings over these. Lists of additions are joined.
@@ -58,6 +60,7 @@ func (s Settings) with(later Settings) Settings {
 	s.APIVersions, s.CRDs = slices.Concat(s.APIVersions, later.APIVersions), slices.Concat(s.CRDs, later.CRDs)
 	s.Fixtures = slices.Concat(s.Fixtures, later.Fixtures)
 	s.FixtureFiles = slices.Concat(s.FixtureFiles, later.FixtureFiles)
+	s.SetFiles = slices.Concat(s.SetFiles, later.SetFiles)
 	s.Dependencies, s.SchemaRefs = joined(s.Dependencies, later.Dependencies), joined(s.SchemaRefs, later.SchemaRefs)
 	return s
 }
@@ -79,12 +82,13 @@ func joined(earlier, later map[string]string) map[string]string {
 type ChartUnderTest struct {
 	Chart  string
 	Folder string // starts each case's id, and holds its snapshots in the store
-	// Config is the path of the chartrig.yaml, and Extended that of the one which it extends. Either may be "".
-	Config, Extended string
-	Store            snapshot.Store
-	PinVersion       bool
-	Use              Use
-	Policy           suppress.Policy
+	// Config is the path of the chartrig.yaml, or "". Extended lists the configs that it takes settings from.
+	Config     string
+	Extended   []string
+	Store      snapshot.Store
+	PinVersion bool
+	Use        Use
+	Policy     suppress.Policy
 	// Ways are the paths through symbolic links by which a search has found the config or the chart.
 	Ways []string
 	// Whole says that every chart of the config is in the run.

@@ -81,11 +81,16 @@ func (o Options) testsOf(ctx context.Context, runner *run.Runner, chartPath stri
 	if err != nil {
 		return nil, err
 	}
+	versions, err := suite.Following(runner.Options.Config, whole, runner.Flags)
+	if err != nil {
+		return nil, err
+	}
+	whole = versions[0] // a test runs once, as it does under `chartrig test`
 	whole.Use = suite.ForSuites
 	loaded, err := runner.Chart(whole)
 	if err != nil {
 		failing := &helmunittest.Test{At: (&source.File{Path: filepath.Join(chartPath, "Chart.yaml")}).Whole(), Err: err}
-		return suite.NewTests(whole.ChartUnderTest, runner.Flags, []*helmunittest.Test{failing}), nil
+		return suite.NewTests(whole.ChartUnderTest, whole.Settings, []*helmunittest.Test{failing}), nil
 	}
 	folders := []chart.Subchart{{Folder: chartPath}}
 	if o.Subcharts {
@@ -116,5 +121,5 @@ func (o Options) testsOf(ctx context.Context, runner *run.Runner, chartPath stri
 			tests = append(tests, generated...)
 		}
 	}
-	return suite.NewTests(whole.ChartUnderTest, runner.Flags, tests), nil
+	return suite.NewTests(whole.ChartUnderTest, whole.Settings, tests), nil
 }
