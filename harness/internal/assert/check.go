@@ -2,6 +2,7 @@ package assert
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -141,7 +142,9 @@ func (c *checker) checkTarget(t target) {
 		matches = []match{{value: noText{}}} // helm-unittest numbers its entries, and counts this one too
 	}
 	c.CheckedNothing = c.CheckedNothing && c.claim.raw && (len(matches) == 0 || matches[0].value == noText{})
-	switch {
+	switch fault, isInString := errors.AsType[*decodeError](err); {
+	case isInString:
+		fail(Failure{Message: fault.message, Path: t.prefix.Join(fault.field...), TextLine: fault.line})
 	case err != nil:
 		fail(Failure{Message: err.Error()})
 	case len(matches) > 0:
@@ -162,6 +165,7 @@ func (c *checker) checkTarget(t target) {
 	}
 	for _, m := range matches {
 		if f, failed := c.checkValue(m); failed {
+			f.Path, f.TextLine = m.place(f.Path, f.TextLine)
 			f.Path = t.prefix.Join(f.Path...)
 			fail(f)
 		}
@@ -174,8 +178,8 @@ func (c *checker) checkValue(m match) (f Failure, failed bool) {
 	name, want := c.claim.path.String(), cmp.Or(c.stored, c.claim.want)
 	if c.claim.raw {
 		name, m.path = "the text", nil
-	} else if len(m.path) > 0 {
-		name = m.path.String()
+	} else {
+		name = cmp.Or(m.name(m.path), name)
 	}
 	switch {
 	case err != nil:
@@ -193,7 +197,7 @@ func (c *checker) checkValue(m match) (f Failure, failed bool) {
 		d = trimmedDifference(m, *want)
 	}
 	if len(d.path) > 0 {
-		name = d.path.String()
+		name = m.name(d.path)
 	}
 	if d.line > 0 {
 		name = fmt.Sprintf("line %d of %s", d.line, name)

@@ -3,6 +3,7 @@ package assert
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -51,11 +52,13 @@ type tree struct {
 type match struct {
 	value any
 	path  fieldpath.Path
+	// within is set for a value inside a string, and the path then starts there.
+	within *enclosure
 }
 
 func (t *tree) add(data any, path fieldpath.Path) *yaml.Node {
 	node := &yaml.Node{Kind: yaml.ScalarNode}
-	t.matches[node] = match{data, path}
+	t.matches[node] = match{value: data, path: path}
 	if mapping, ok := asMap(data); ok {
 		node.Kind, node.Tag = yaml.MappingNode, "!!map"
 		for _, key := range slices.Sorted(maps.Keys(mapping)) {
@@ -83,19 +86,33 @@ func (t *tree) add(data any, path fieldpath.Path) *yaml.Node {
 type query struct {
 	text     string
 	compiled *yamlpath.Path
+	// A decoder leads into the strings that the compiled part finds, where the rest goes on.
+	decoder string
+	rest    *query
 }
 
 func readQuery(node decode.Node) query {
-	q, err := compile(node.Text())
-	if err != nil {
-		node.Failf(`cannot read the path %q: %v; a key with dots is written as labels["a.b/c"]`, node.Text(), err)
+	q, err := compileWithDecoders(node.Text())
+	switch {
+	case err != nil && node.Lenient():
+		node.Failf("%s", unreadablePath(node.Text(), err))
+	case err != nil:
+		node.Failf("%s, and %s", unreadablePath(node.Text(), err), decoderHint)
+	case q.decoder != "" && node.Lenient():
+		node.Failf("cannot read the path %q: helm-unittest has no %s, so it works only in a config", node.Text(), q.decoder)
 	}
 	return q
 }
 
+const decoderHint = "[fromYaml], [fromJson] or [b64dec] leads into a string"
+
+func unreadablePath(text string, err error) string {
+	return fmt.Sprintf(`cannot read the path %q: %v; a key with dots is written as labels["a.b/c"]`, text, err)
+}
+
 func compile(text string) (query, error) {
 	compiled, err := yamlpath.NewPath(text)
-	return query{text, compiled}, err
+	return query{text: text, compiled: compiled}, err
 }
 
 func keyQuery(key string) query {
@@ -110,7 +127,9 @@ func (q query) String() string {
 	return q.text
 }
 
-func (q query) find(c *Content) (matches []match, err error) {
+func (q query) find(c *Content) ([]match, error) { return q.findWithin(c, nil) }
+
+func (q query) findWithin(c *Content, within *enclosure) (matches []match, err error) {
 	if q.text == "" {
 		return []match{{value: c.data}}, nil
 	}
@@ -122,7 +141,17 @@ func (q query) find(c *Content) (matches []match, err error) {
 	t := c.tree()
 	nodes, err := q.compiled.Find(t.root)
 	for _, node := range nodes {
-		matches = append(matches, t.matches[node])
+		m := t.matches[node]
+		m.within = within
+		if q.decoder == "" {
+			matches = append(matches, m)
+			continue
+		}
+		inside, err := m.findInside(q.decoder, q.rest)
+		if err != nil {
+			return nil, err
+		}
+		matches = append(matches, inside...)
 	}
 	return matches, err
 }
@@ -133,12 +162,13 @@ func (q query) nearest(c *Content) (fieldpath.Path, string) {
 		if cut > 0 && !strings.ContainsRune(".[", rune(q.text[cut])) {
 			continue
 		}
-		start, err := compile(q.text[:cut]) // a cut inside brackets does not compile
+		start, err := compileWithDecoders(q.text[:cut]) // a cut inside brackets does not compile
 		if err != nil {
 			continue
 		}
 		if matches, _ := start.find(c); len(matches) > 0 {
-			return matches[0].path, start.String() + describe(matches[0].value, q.text[cut:])
+			field, _ := matches[0].place(matches[0].path, 0)
+			return field, start.String() + describe(matches[0].value, q.text[cut:])
 		}
 	}
 	return nil, ""
@@ -148,7 +178,7 @@ func (q query) nearest(c *Content) (fieldpath.Path, string) {
 func describe(value any, rest string) string {
 	mapping, isMap := asMap(value)
 	if list, isList := value.([]any); isList {
-		return " is a list of " + fmt.Sprint(len(list))
+		return " is a list of " + fmt.Sprint(len(list)) + filteredValues(list, rest)
 	} else if !isMap || len(mapping) == 0 {
 		return " is " + show(value)
 	}
@@ -165,6 +195,26 @@ func describe(value any, rest string) string {
 		keys = append(keys[:most], "…")
 	}
 	return " has only " + strings.Join(keys, ", ") + suggestion
+}
+
+var filteredKey = regexp.MustCompile(`^\[\?\(\s*@\.([\w.-]+)`)
+
+// filteredValues says what a list's items have under the key that a filter asks for first.
+func filteredValues(list []any, rest string) string {
+	key := filteredKey.FindStringSubmatch(rest)
+	if key == nil {
+		return ""
+	}
+	var values []any
+	for _, item := range list {
+		if value, exists := fieldpath.Keys(strings.Split(key[1], ".")...).Get(item); exists {
+			values = append(values, value)
+		}
+	}
+	if values == nil {
+		return ", and no item has " + key[1]
+	}
+	return ", with " + key[1] + " in " + show(values)
 }
 
 // plain returns the query as a field path. If it has a wildcard or a filter, it returns otherwise.
