@@ -75,9 +75,7 @@ func runCase(t *testing.T, session *testrun.Session, entry suite.Entry) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(r.NotValidated) > 0 {
-		t.Log("not validated, for want of a schema:", strings.Join(r.NotValidated, ", "))
-	}
+	logNotValidated(t, r)
 	switch verdict := r.Cases[0]; {
 	case verdict.Status == result.Skipped && verdict.Test != nil:
 		t.Skip(verdict.Test.SkipReason)
@@ -96,6 +94,13 @@ func runCase(t *testing.T, session *testrun.Session, entry suite.Entry) {
 	}
 	if !t.Failed() {
 		tell(t, r)
+	}
+}
+
+func logNotValidated(t testing.TB, r *result.Result) {
+	t.Helper()
+	if len(r.NotValidated) > 0 {
+		t.Log("not validated, for want of a schema:", strings.Join(r.NotValidated, ", "))
 	}
 }
 

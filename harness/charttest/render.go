@@ -1,147 +1,126 @@
 package charttest
 
 import (
-	"encoding/json"
+	"errors"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/chartrig/chartrig/harness"
-	"github.com/chartrig/chartrig/harness/internal/check"
-	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/hook"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/run/verdict"
+	"github.com/chartrig/chartrig/harness/internal/suite"
 )
-
-// An Object is one rendered Kubernetes object.
-type Object struct {
-	APIVersion, Kind, Namespace, Name string
-	// Source is the template, as Helm writes it after "# Source:".
-	Source string
-
-	t    testing.TB
-	data map[string]any
-}
-
-// Objects are a chart's output, in Helm's order of installation.
-type Objects struct {
-	t    testing.TB
-	list []Object
-}
 
 // Render renders a chart as `chartrig render` does, and ends the test if Helm would fail. Of the options,
 // those apply that say how a chart is installed, such as Values, Set and KubeVersion.
+//
+// A test binary loads a chart again only when its files have changed, or with Options.NoCache.
+// Parallel tests may call Render.
 func Render(t testing.TB, chart string, options harness.Options) Objects {
+	t.Helper()
+	r := render(t, chart, options)
+	if r.outcome.Broken {
+		r.fatal()
+	}
+	return Objects{r}
+}
+
+// TryRender is Render for values that the chart may refuse. The error is for a template that fails, values that
+// values.schema.json refuses, a version of Kubernetes that Chart.yaml rules out, and output that Helm cannot read.
+// For fail and required, its text is the chart's message and nothing else. No secret is hidden in it.
+//
+// A mistake that keeps the templates from being tried still ends the test, so that it cannot pass for a refusal.
+// Such are a wrong path, a missing dependency and values that do not parse.
+//
+// After an error, every method of the Objects ends the test.
+func TryRender(t testing.TB, chart string, options harness.Options) (Objects, error) {
+	t.Helper()
+	r := render(t, chart, options)
+	if !r.outcome.Broken {
+		return Objects{r}, nil
+	}
+	message := r.refusal()
+	if message == "" {
+		r.fatal()
+	}
+	return Objects{r}, errors.New(message)
+}
+
+// A rendering is one render of a chart for one test.
+type rendering struct {
+	t       testing.TB
+	runner  *run.Runner
+	outcome *run.Outcome
+	// input is usable unless the outcome is broken.
+	input *lint.Input
+}
+
+func render(t testing.TB, chart string, options harness.Options) *rendering {
 	t.Helper()
 	disableCache(t)
 	runOptions := hook.RunOptions(options)
 	if err := run.CheckDependencies(runOptions, []string{chart}); err != nil {
 		t.Fatal(err)
 	}
-	rendering, err := check.Render(t.Context(), chart, runOptions)
+	runner, err := run.New(t.Context(), runOptions)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if rendering.Status == result.Failed {
-		t.Fatal("\n" + report.Details(rendering.Result, report.TextOptions{}))
-	}
-	objects := Objects{t: t}
-	for _, d := range rendering.Documents {
-		for _, o := range d.Objects {
-			objects.list = append(objects.list, Object{o.APIVersion, o.Kind, o.Namespace, o.Name, d.Output.Template.Name, t, o.Data})
-		}
-	}
-	return objects
-}
-
-// All lists the objects of a kind, or with "" every object.
-func (objects Objects) All(kind string) []Object {
-	var found []Object
-	for _, o := range objects.list {
-		if kind == "" || o.Kind == kind {
-			found = append(found, o)
-		}
-	}
-	return found
-}
-
-// One returns the object with a kind and a name, and ends the test unless there is exactly one.
-// The name "" matches any.
-func (objects Objects) One(kind, name string) Object {
-	objects.t.Helper()
-	var found []Object
-	var all []string
-	for _, o := range objects.list {
-		if all = append(all, o.Kind+"/"+o.Name); o.Kind == kind && (name == "" || o.Name == name) {
-			found = append(found, o)
-		}
-	}
-	if len(found) != 1 {
-		objects.t.Fatalf("%d objects match %s/%s; the chart rendered: %s", len(found), kind, name, strings.Join(all, ", "))
-	}
-	return found[0]
-}
-
-func (o Object) lookup(path string) (any, bool) {
-	o.t.Helper()
-	parsed, err := fieldpath.Parse(path)
+	c, err := suite.Single(chart, runner.Flags)
 	if err != nil {
-		o.t.Fatal(err)
+		t.Fatal(err)
 	}
-	return parsed.Get(o.data)
-}
-
-// Has reports whether a path such as spec.ports[0].nodePort exists. One that holds null does.
-func (o Object) Has(path string) bool {
-	o.t.Helper()
-	_, exists := o.lookup(path)
-	return exists
-}
-
-// Get returns the value at a path, and ends the test if there is none. Whole numbers are of type int,
-// other numbers float64, lists []any and maps map[string]any.
-func (o Object) Get(path string) any {
-	o.t.Helper()
-	value, exists := o.lookup(path)
-	if !exists {
-		o.t.Fatalf("%s %s has no %s", o.Kind, o.Name, path)
+	if !options.NoCache {
+		runner.ShareLoads(loaded.loadsFor(c))
 	}
-	return withGoNumbers(value)
+	o, in := runner.Evaluate(t.Context(), run.Case{Case: c, Scope: run.Installable})
+	if err := t.Context().Err(); err != nil {
+		t.Fatal(err)
+	}
+	o.Findings = slices.DeleteFunc(o.Findings, func(f run.Finding) bool { return !f.IsFatal() })
+	return &rendering{t, runner, o, in}
 }
 
-func withGoNumbers(data any) any {
-	switch data := data.(type) {
-	case json.Number:
-		if whole, err := data.Int64(); err == nil {
-			return int(whole)
+// refusal says why Helm refuses a broken render. It is "" if the render broke for another reason.
+func (r *rendering) refusal() string {
+	if r.input == nil || r.input.Release == nil {
+		return ""
+	}
+	if r.input.Err != nil && !release.HelmRefusesRelease(r.input.Err) {
+		return ""
+	}
+	var messages []string
+	for _, f := range r.outcome.Findings {
+		if f.Rule == rules.EngineMismatch || f.Rule == rules.LoadError && r.input.Err == nil {
+			return ""
 		}
-		number, _ := data.Float64() // it was written from one
-		return number
-	case []any:
-		list := make([]any, len(data))
-		for i, item := range data {
-			list[i] = withGoNumbers(item)
-		}
-		return list
-	case map[string]any:
-		mapping := make(map[string]any, len(data))
-		for key, value := range data {
-			mapping[key] = withGoNumbers(value)
-		}
-		return mapping
+		messages = append(messages, f.Message)
 	}
-	return data
+	if failure := helmunittest.FailureOf(r.t.Context(), r.input.Release, r.input.Target, r.input.Err); failure != nil {
+		return failure.Messages[0]
+	}
+	return strings.Join(messages, "\n")
 }
 
-// Decode fills a typed value, such as an *appsv1.Deployment, through its JSON tags.
-func (o Object) Decode(into any) {
-	o.t.Helper()
-	text, err := json.Marshal(o.data)
-	if err == nil {
-		err = json.Unmarshal(text, into)
-	}
+// fatal ends the test with the report of a broken render.
+func (r *rendering) fatal() {
+	r.t.Helper()
+	r.t.Fatal("the chart does not render:\n" + report.Details(r.resultOf(r.outcome), report.TextOptions{}))
+}
+
+func (r *rendering) resultOf(o *run.Outcome) *result.Result {
+	r.t.Helper()
+	judged, err := verdict.NewAggregator(r.runner).Aggregate(r.t.Context(), o)
 	if err != nil {
-		o.t.Fatalf("%s %s: %v", o.Kind, o.Name, err)
+		r.t.Fatal(err)
 	}
+	return judged
 }

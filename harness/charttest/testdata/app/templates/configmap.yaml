@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: app
+data:
+  config.yaml: |
+    {{- toYaml .Values.config | nindent 4 }}
