@@ -32,6 +32,12 @@ type Options struct {
 	// Values are files as for -f, and the Set fields hold the text of Helm's flags of those names.
 	Values                                       []string
 	Set, SetString, SetJSON, SetFile, SetLiteral []string
+	// ValuesYAML is the text of a values file, which comes after those of Values. It may be indented with tabs, as
+	// the Go code around it is.
+	ValuesYAML string
+	// ValuesMap comes after ValuesYAML and before the Set fields. It acts as a file with its JSON would, so it may
+	// hold structs, a key is never split at its dots, and nil removes a default.
+	ValuesMap map[string]any
 	// ReleaseName and Namespace are the release's. The defaults are "release-name" and "default".
 	ReleaseName, Namespace string
 	// Upgrade renders an upgrade, not an install.

@@ -15,6 +15,7 @@ func (o Options) internal() run.Options {
 		FailOn: o.FailOn, Baseline: o.Baseline, WriteBaseline: o.WriteBaseline, ShowSecrets: o.ShowSecrets,
 		Workers: o.Workers, NoCache: o.NoCache,
 		Values: o.Values, Set: o.Set, SetString: o.SetString, SetJSON: o.SetJSON, SetFile: o.SetFile, SetLiteral: o.SetLiteral,
+		ValuesYAML: o.ValuesYAML, ValuesMap: o.ValuesMap,
 		ReleaseName: o.ReleaseName, Namespace: o.Namespace, Upgrade: o.Upgrade,
 		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions, Capabilities: o.Capabilities, Helm: o.Helm,
 		CRDs: o.CRDs, SchemaLocations: o.SchemaLocations, Server: o.Server, KubeContext: o.KubeContext,

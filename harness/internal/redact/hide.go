@@ -129,6 +129,7 @@ func (m *Mask) Assertion(a *result.Assertion, about *manifest.Document, uses Use
 			}
 			return Hidden
 		})
+		a.Message = hideEmbeddedNumbers(a.Message)
 	}
 	spans := uses.spans(m.spans(a.Message, r), a.Message)
 	spans = append(spans, m.expectedSpans(a.Message, r, uses)...)

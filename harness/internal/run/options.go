@@ -40,6 +40,8 @@ type Options struct {
 
 	Values                                       []string
 	Set, SetString, SetJSON, SetFile, SetLiteral []string
+	ValuesYAML                                   string
+	ValuesMap                                    map[string]any
 	ReleaseName, Namespace                       string
 	Upgrade                                      bool
 	KubeVersion                                  string
@@ -141,6 +143,11 @@ func (o Options) settings() (flags suite.Settings, err error) {
 		}
 		flags.Overrides.Layers = append(flags.Overrides.Layers, values.Parse(file))
 	}
+	inline, err := o.inlineValues()
+	if err != nil {
+		return flags, err
+	}
+	flags.Overrides.Layers = append(flags.Overrides.Layers, inline...)
 	return flags, flags.Overrides.ReadBy(o.Helm).Flags.Check()
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/kube/dryrun"
-	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
@@ -65,9 +64,8 @@ func (r *Runner) Picks(id string) bool { return r.filter.MatchString(id) }
 
 // caches hold all the work that cases share. A chart's builder holds the caches of its renders.
 type caches struct {
-	builders    memo.Map[string, *release.Builder]
+	*Loads
 	begun       memo.Cache[string, bool] // the loads that prewarm has started
-	library     schema.Library
 	crdFiles    memo.Cache[*source.File, []release.Document]
 	linter      *lint.Linter
 	answers     memo.Cache[dryRunKey, dryrun.Answer]
@@ -77,7 +75,9 @@ type caches struct {
 	testOutputs helmunittest.Cache
 }
 
-func (r *Runner) newCaches() *caches { return &caches{linter: lint.New(r.rules, r.Workers)} }
+func (r *Runner) newCaches() *caches {
+	return &caches{Loads: &Loads{}, linter: lint.New(r.rules, r.Workers)}
+}
 
 // caches is the only way to shared work. Under --no-cache each call gets empty ones.
 func (r *Runner) caches() *caches {
