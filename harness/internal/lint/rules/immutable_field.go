@@ -98,7 +98,7 @@ var conditionalChecks = map[string]func(*updateCheck){
 	"/Service": (*updateCheck).checkService, "/Pod": (*updateCheck).checkPod, "batch/Job": (*updateCheck).checkJob,
 	"/PersistentVolumeClaim": (*updateCheck).checkClaim, "/PersistentVolume": (*updateCheck).checkVolume,
 	"/Secret": (*updateCheck).checkSealed, "/ConfigMap": (*updateCheck).checkSealed,
-	"apiextensions.k8s.io/" + crdKind: (*updateCheck).checkStoredVersion,
+	"apiextensions.k8s.io/" + crdKind: (*updateCheck).checkStoredVersion, "storage.k8s.io/StorageClass": (*updateCheck).checkParameters,
 }
 
 // An updateCheck gathers the findings of one update, since a later check may soften them.
@@ -235,6 +235,18 @@ func (c *updateCheck) checkVolume() {
 			c.refuseChange(fieldpath.Keys("spec", key), before, after)
 		}
 	}
+}
+
+// checkParameters is for the one comparison in which the server tells an empty map from none, although it stores none.
+func (c *updateCheck) checkParameters() {
+	if hasEmptyParameters(c.Resource.Object) && c.before.Get("parameters") == nil {
+		c.refuse(fieldpath.Keys("parameters"), "is an empty map, which the server takes for a change,").Hint = "Leave the key out when there are no parameters."
+	}
+}
+
+func hasEmptyParameters(o *manifest.Object) bool {
+	parameters := manifest.Map(o.Data, "parameters")
+	return o.Kind == "StorageClass" && parameters != nil && len(parameters) == 0
 }
 
 // checkSealed holds a ConfigMap or a Secret that was marked immutable.

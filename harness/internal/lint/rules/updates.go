@@ -34,7 +34,7 @@ var updates = lint.NewCaseFact(func(p *lint.Pass) (all []update) {
 		if !isUpdate || existing == nil {
 			continue
 		}
-		if !reflect.DeepEqual(existing.Data, step.Resource.Data) || len(nulls.Of(p.Resource(step.Resource).Object)) > 0 {
+		if !reflect.DeepEqual(existing.Data, step.Resource.Data) || len(nulls.Of(p.Resource(step.Resource).Object)) > 0 || hasEmptyParameters(existing.Object) {
 			all = append(all, newUpdate(p, step))
 		}
 	}

@@ -41,6 +41,8 @@ func TestUpgrades(t *testing.T) {
 		{"first address family", service, "ipFamilies: [IPv4]", "ipFamilies: [IPv6]", "rejected"},
 		{"second address family", service, "ipFamilies: [IPv4]", "ipFamilies: [IPv4, IPv6]", ""},
 		{"job with maps for counts", object("batch/v1", "Job", "spec: {completionMode: Indexed, completions: {}, parallelism: {}, @}"), "", "backoffLimit: 1", ""},
+		{"empty parameters", object("storage.k8s.io/v1", "StorageClass", "@"), "parameters: {}", "parameters: {}", "rejected"},
+		{"that are left out", object("storage.k8s.io/v1", "StorageClass", "@"), "parameters: {}", "", ""},
 		{"claim grows", claim, "resources: {requests: {storage: 1Gi}}", "resources: {requests: {storage: 2Gi}}", "immutable-field"},
 		{"claim shrinks", claim, "resources: {requests: {storage: 1Gi}}", "resources: {requests: {storage: 1G}}", "rejected"},
 		{"class changes", claim, "storageClassName: ''", "storageClassName: fast", "rejected"},
