@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
@@ -86,7 +87,7 @@ func (in *invocation) test() (*result.Result, error) {
 }
 
 // reportFlags change what is shown, and not what is rendered or stored.
-var reportFlags = strings.Fields("format notes verbose show-secrets verify workers no-cache fail-on update watch coverage coverage-file min-coverage report shard changed-since review dry-run")
+var reportFlags = strings.Fields("format notes verbose show-secrets verify workers no-cache fail-on update watch coverage coverage-file min-coverage report shard changed-since review dry-run fetch plain-http")
 
 // givenFlags spells the other flags that the user gave, for a command that the report suggests.
 func (in *invocation) givenFlags(hide verdict.FlagMask, except ...string) (words []string) {
@@ -99,6 +100,9 @@ func (in *invocation) givenFlags(hide verdict.FlagMask, except ...string) (words
 			given = list.GetSlice()
 		}
 		for _, value := range given {
+			if _, isAlias := fetch.AliasOf(value); flag.Name == "repo" && !isAlias {
+				value = fetch.Redact(value)
+			}
 			words = append(words, "--"+flag.Name+"="+shellWord(hide(flag.Name, value)))
 		}
 	})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/git"
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/memo"
 	"github.com/chartrig/chartrig/harness/internal/run"
@@ -156,6 +157,14 @@ func liesIn(err error, folder string) bool {
 func holdsChart(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && (!info.IsDir() || chart.IsChart(path))
+}
+
+// publishedAt returns the published chart that the base's config has under a path, if it has one.
+func (b *base) publishedAt(chartPath string) fetch.Chart {
+	for _, cases := range b.byChart[chartPath] {
+		return cases[0].Published
+	}
+	return fetch.Chart{}
 }
 
 // own returns the base's copy of a path, or the path itself if it has none.

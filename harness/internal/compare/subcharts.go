@@ -11,6 +11,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/git"
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -100,6 +101,7 @@ func (b *subchartCopier) copyInto(exported, working string) error {
 			if current != local { // an absolute path is the same chart on both sides
 				problems = append(problems, b.copyInto(local, current))
 			}
+		case b.isCached(exported, d.Name) && (!slices.Equal(then, now) || len(offered[d.Name]) == 0):
 		case !slices.Equal(then, now):
 			problems = append(problems, subchartError{then[0], "is not in Git, and its lock entry has changed since"})
 		case len(offered[d.Name]) > 0:
@@ -116,6 +118,15 @@ func (b *subchartCopier) copyInto(exported, working string) error {
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// isCached reports whether the cache has all that a chart folder would take from it under one name.
+func (b *subchartCopier) isCached(folder, name string) bool {
+	downloads := chart.Downloads(folder, name)
+	return len(downloads) > 0 && !slices.ContainsFunc(downloads, func(wanted fetch.Chart) bool {
+		_, isPresent := fetch.UserCache().Chart(wanted)
+		return !isPresent
+	})
 }
 
 func isArchive(path string) bool {

@@ -144,7 +144,7 @@ func (p *Plan) open(path string) (openedConfig, error) {
 		}
 		opened := openedConfig{c, map[string][]string{}}
 		for _, chartPath := range c.charts {
-			name, _ := describeChart(chartPath)
+			name := c.folderOf(chartPath)
 			opened.chartsByFolder[name] = append(opened.chartsByFolder[name], chartPath)
 		}
 		return opened, nil

@@ -255,6 +255,9 @@ func (p *Plan) newChartUnderTest(s *selection, chartPath string) (*ChartUnderTes
 	tested.Whole = len(s.chosen) == len(s.charts)
 	var info chart.Info
 	tested.Folder, info = describeChart(chartPath)
+	if tested.Published = s.published[chartPath]; tested.IsPublished() {
+		tested.Folder = s.folderOf(chartPath)
+	}
 	owner := cmp.Or(s.path, chartPath)
 	home, inRepository := source.RepositoryOf(owner)
 	if !inRepository {
@@ -272,7 +275,9 @@ func (p *Plan) newChartUnderTest(s *selection, chartPath string) (*ChartUnderTes
 		}
 	}
 	ownChart := chartPath
-	if info.IsArchive {
+	if tested.IsPublished() {
+		ownChart = s.path
+	} else if info.IsArchive {
 		ownChart = filepath.Dir(chartPath) // its own name changes with every version
 	}
 	tested.ChartOwner = source.Relative(tested.Anchor, ownChart)

@@ -4,12 +4,16 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 )
 
 // Starts returns what `chartrig explore` starts from. The base has the settings of the chart's config, with no case's on
 // top. Where several configs name the chart, the one that discovers its cases comes first. None of the cases takes a
 // snapshot, so they read the chart as Helm does.
 func Starts(chartPath string, flags Settings) (base *Case, cases []*Case, err error) {
+	if flags.NamedChart != (fetch.Chart{}) {
+		return singlePublished(flags), nil, nil
+	}
 	p, err := NewPlan([]string{chartPath}, flags, "")
 	if err != nil {
 		return nil, nil, err

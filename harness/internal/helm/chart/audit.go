@@ -9,6 +9,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -51,8 +52,9 @@ func (c *Chart) auditDependencies() []Mismatch {
 			a.loaded[source.Absolute(loaded.folder)] = loadedSource{tree: tree}
 		}
 	}
+	a.loader.options.Cache = fetch.Cache{} // a source is compared as it is written
 	a.chart(c.Tree, IsChart(c.Path))
-	return a.found
+	return append(a.found, c.unfetchedBelow()...)
 }
 
 func (a *audit) load(path string) (*sdk.Tree, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -21,6 +22,10 @@ type Options struct {
 	Dependencies map[string]string
 	// SchemaRefs gives the files and folders that stand in for the URLs which values schemas refer to.
 	SchemaRefs map[string]string
+	// Cache holds the dependencies and schemas that are found in no other way.
+	Cache fetch.Cache
+	// Published, if set, is the chart to take from Cache. The path is then only the name under which its files show.
+	Published fetch.Chart
 	// UnixLineEndings reads CRLF as LF in templates and text files.
 	UnixLineEndings bool
 	// PinVersion shows templates the version 0.0.0 for every chart.
@@ -58,7 +63,12 @@ func Load(path string, options Options) (*Chart, error) {
 		return nil, err
 	}
 	l := &loader{options: options, overlay: edits, charts: loadedCharts{}}
-	tree, err := l.load(path, nil)
+	var tree *sdk.Tree
+	if options.Published == (fetch.Chart{}) {
+		tree, err = l.load(path, nil)
+	} else {
+		tree, err = l.loadPublished(path)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -6,9 +6,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 )
@@ -40,6 +42,8 @@ type DependencyPath struct {
 	Path string
 	// Vendored says that a copy in a charts folder is rendered in its place.
 	Vendored bool
+	// Download is what is taken from the cache, if nothing else gives the dependency.
+	Download fetch.Chart
 }
 
 // DependencyPaths lists the dependencies of a chart at any depth. The chart need not load.
@@ -58,7 +62,12 @@ func DependencyPaths(chartPath string, supplied map[string]string) []DependencyP
 		}
 		visited[visit{o.folder, vendored}] = true
 		subcharts := o.subcharts()
-		for _, declared := range o.declared() {
+		lock := sync.OnceValue(func() lock { return readLock(o.folder) })
+		for _, entry := range o.metadata.Dependencies {
+			if entry == nil {
+				continue
+			}
+			declared := Dependency{entry.Name, entry.Version, entry.Repository}
 			named := func(sub outline) bool { return sub.metadata.Name == declared.Name }
 			d := DependencyPath{Name: declared.Name, Path: supplied[declared.Name], Vendored: vendored}
 			if d.Path != "" {
@@ -67,6 +76,9 @@ func DependencyPaths(chartPath string, supplied map[string]string) []DependencyP
 				d.Path = local
 			}
 			d.Vendored = d.Vendored || slices.ContainsFunc(subcharts, named)
+			if !d.Vendored && d.Path == "" && o.archived == nil && !o.isSubchart && fetch.IsRemote(entry.Repository) {
+				d.Download = downloadOf(entry, o.metadata.Dependencies, lock())
+			}
 			found = append(found, d)
 			if d.Path != "" {
 				add(readOutline(d.Path), d.Vendored, depth+1)
@@ -86,6 +98,8 @@ type outline struct {
 	folder   string
 	metadata sdk.Metadata
 	archived *sdk.Tree
+	// isSubchart says that it lies in a charts folder, where Helm builds no dependencies.
+	isSubchart bool
 }
 
 func readOutline(chartPath string) outline {
@@ -107,7 +121,7 @@ func readOutline(chartPath string) outline {
 			continue
 		}
 		if loaded, err := sdk.Of(major).Load(chartPath); err == nil {
-			return outline{chartPath, *loaded.Metadata, loaded}
+			return outline{folder: chartPath, metadata: *loaded.Metadata, archived: loaded}
 		}
 	}
 	return o
@@ -127,7 +141,7 @@ func (o outline) subcharts() []outline {
 	var subcharts []outline
 	if o.archived != nil {
 		for _, sub := range o.archived.Dependencies() {
-			subcharts = append(subcharts, outline{filepath.Join(o.folder, vendoredFolder(o.archived, sub)), *sub.Metadata, sub})
+			subcharts = append(subcharts, outline{filepath.Join(o.folder, vendoredFolder(o.archived, sub)), *sub.Metadata, sub, true})
 		}
 		slices.SortFunc(subcharts, func(a, b outline) int { return strings.Compare(a.folder, b.folder) })
 		return subcharts
@@ -142,6 +156,7 @@ func (o outline) subcharts() []outline {
 			continue
 		}
 		sub := readOutline(filepath.Join(o.folder, name))
+		sub.isSubchart = true
 		if sub.archived != nil {
 			sub.folder = filepath.Join(o.folder, "charts", sub.metadata.Name)
 		}

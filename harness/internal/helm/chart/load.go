@@ -52,7 +52,10 @@ func (l *loader) load(path string, dependents []os.FileInfo) (*sdk.Tree, error) 
 	if err != nil {
 		return nil, l.loadError(path, err)
 	}
-	return loaded, l.register(loaded, path, append(dependents, info))
+	if err := l.register(loaded, path, append(dependents, info)); err != nil || !info.IsDir() {
+		return loaded, err // an archive holds all that it renders with
+	}
+	return loaded, l.addDownloads(l.charts.of(loaded))
 }
 
 // register records a chart and its subcharts in l.charts, and adds the dependencies that lie elsewhere.
@@ -104,14 +107,18 @@ func (l *loader) register(loaded *sdk.Tree, folder string, dependents []os.FileI
 		subcharts = append(subcharts, sub)
 		loaded.SetDependencies(subcharts...)
 	}
-	// The SDK lists subcharts in map order, and takes the first of those that meet a declaration.
+	l.setSubcharts(loaded, subcharts)
+	return nil
+}
+
+// setSubcharts sorts them. The SDK lists subcharts in map order, and takes the first of those that meet a declaration.
+func (l *loader) setSubcharts(loaded *sdk.Tree, subcharts []*sdk.Tree) {
 	slices.SortFunc(subcharts, func(a, b *sdk.Tree) int {
 		return cmp.Or(strings.Compare(a.Name(), b.Name()), strings.Compare(a.Metadata.Version, b.Metadata.Version),
 			cmp.Compare(l.charts.of(a).origin, l.charts.of(b).origin), strings.Compare(l.charts.of(a).folder, l.charts.of(b).folder),
 			slices.CompareFunc(a.Raw, b.Raw, compareFiles))
 	})
 	loaded.SetDependencies(subcharts...)
-	return nil
 }
 
 func compareFiles(a, b *sdk.File) int {

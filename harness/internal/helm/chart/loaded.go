@@ -25,6 +25,10 @@ type loadedChart struct {
 	defaults *values.Layer
 	files    memo.Map[string, *source.File]
 	schema   func() (*jsonschema.Schema, error)
+	// isDownloaded marks an archive of the cache, which counts as vendored.
+	isDownloaded bool
+	// unfetched lists the declarations whose download is not in the cache.
+	unfetched []int
 }
 
 // An origin is where a chart's files come from.
@@ -58,7 +62,7 @@ func (l *loader) newLoadedChart(loaded *sdk.Tree, folder string) *loadedChart {
 		c.defaults = values.ParsedByHelm4(c.defaults.File, loaded.Values)
 	}
 	c.schema = sync.OnceValues(func() (*jsonschema.Schema, error) {
-		return c.compileSchema(schemaLoader{l.options.SchemaRefs, l.overlay})
+		return c.compileSchema(schemaLoader{paths: l.options.SchemaRefs, overlay: l.overlay, cache: l.options.Cache})
 	})
 	l.charts[loaded.Raw[0]] = c
 	return c
@@ -90,6 +94,10 @@ func (c *loadedChart) checkInstallable() error {
 		return source.Errorf(c.metadataPlace("type"), "a %s chart cannot be rendered on its own; test it through a chart that uses it", kind)
 	}
 	for i, dependency := range c.tree.Metadata.Dependencies {
+		if slices.Contains(c.unfetched, i) {
+			return source.Errorf(c.dependencyPlace(i), "the dependency %q is not in charts/, and is not downloaded; "+
+				"run `chartrig fetch`, or pass --fetch or --dependency %s=PATH", dependency.Name, dependency.Name)
+		}
 		if !hasSubchart(c.tree, dependency.Name) {
 			return source.Errorf(c.dependencyPlace(i),
 				"the dependency %q is not in charts/; run `helm dependency build`, or pass --dependency %s=PATH", dependency.Name, dependency.Name)

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -21,7 +22,20 @@ type lock struct {
 
 // lock prefers requirements.lock, which the SDK reads last.
 func (c *loadedChart) lock() lock {
-	file := cmp.Or(c.file("requirements.lock"), c.file("Chart.lock"))
+	return parseLock(cmp.Or(c.file("requirements.lock"), c.file("Chart.lock")))
+}
+
+// readLock is lock for a chart folder that is not loaded.
+func readLock(folder string) lock {
+	for _, name := range []string{"requirements.lock", "Chart.lock"} {
+		if file, err := (Info{path: folder}).Read(name); err == nil && IsPackaged(folder, name) && values.CheckAliases(file, false) == nil {
+			return parseLock(file)
+		}
+	}
+	return lock{}
+}
+
+func parseLock(file *source.File) lock {
 	var parsed sdk.Lock
 	if file == nil || yaml.Unmarshal([]byte(file.Text), &parsed) != nil {
 		return lock{} // loading has refused one that does not parse

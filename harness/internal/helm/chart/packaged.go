@@ -34,6 +34,9 @@ func (l *loader) differences(vendored, original *sdk.Tree) (files []string) {
 		}
 	}
 	for _, sub := range original.Dependencies() {
+		if l.charts.of(sub).isDownloaded {
+			continue
+		}
 		// Packaging leaves out a dependency that the source has not built.
 		if l.options.Dependencies[sub.Name()] != "" || l.charts.of(sub).origin == fromElsewhere && !hasSubchart(vendored, sub.Name()) {
 			continue
@@ -50,7 +53,8 @@ func (l *loader) differences(vendored, original *sdk.Tree) (files []string) {
 	for _, sub := range vendored.Dependencies() {
 		// A checkout of the source seldom holds the dependencies that it declares.
 		declared := slices.ContainsFunc(original.Metadata.Dependencies, func(d *sdk.Dependency) bool { return d.Name == sub.Name() })
-		if sameVersion(original, sub) == nil && (!declared || hasSubchart(original, sub.Name())) {
+		isHeld := slices.ContainsFunc(subchartsNamed(original, sub.Name()), func(own *sdk.Tree) bool { return !l.charts.of(own).isDownloaded })
+		if sameVersion(original, sub) == nil && (!declared || isHeld) {
 			files = append(files, path.Join("charts", sub.Name()))
 		}
 	}

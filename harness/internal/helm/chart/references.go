@@ -10,14 +10,18 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // A schemaLoader answers a values schema's references from the files and folders that the user has named for their
-// URLs, and from nowhere else. Like Helm, it lets a URN match anything.
+// URLs, and else from the cache. Like Helm, it lets a URN match anything.
 type schemaLoader struct {
 	paths   map[string]string // by URL
 	overlay overlay
+	cache   fetch.Cache
+	// download, if set, is called before the cache is asked.
+	download func(url string)
 }
 
 // IsSchemaURL reports whether Helm would fetch a reference over the network.
@@ -40,18 +44,28 @@ func (l schemaLoader) Load(url string) (any, error) {
 		} else if url != strings.TrimSuffix(known, "#") {
 			continue
 		}
-		file, err := l.overlay.open(path)
-		if err != nil {
-			return nil, source.PathError(path, err)
-		}
-		defer file.Close()
-		document, err := jsonschema.UnmarshalJSON(file)
-		if err != nil {
-			return nil, source.PathError(path, err)
-		}
-		return document, nil
+		return l.read(path, path)
 	}
-	return nil, fmt.Errorf("chartrig uses no network; save a copy, and name it with --schema-ref %s=PATH or under schemaRefs in chartrig.yaml", url)
+	if l.download != nil {
+		l.download(url)
+	}
+	if file, isCached := l.cache.Schema(url); isCached {
+		return l.read(file.Path, "its download")
+	}
+	return nil, fmt.Errorf("it is not downloaded; run `chartrig fetch`, or name a copy with --schema-ref %s=PATH or under schemaRefs in chartrig.yaml", url)
+}
+
+func (l schemaLoader) read(path, shownAs string) (any, error) {
+	file, err := l.overlay.open(path)
+	if err != nil {
+		return nil, source.PathError(shownAs, err)
+	}
+	defer file.Close()
+	document, err := jsonschema.UnmarshalJSON(file)
+	if err != nil {
+		return nil, source.PathError(shownAs, err)
+	}
+	return document, nil
 }
 
 // maxSchemasOfOneValue bounds what references can multiply: each level of an allOf can double the work.

@@ -27,7 +27,7 @@ func TestValuesSchemasReachNothing(t *testing.T) {
 		copies       map[string]string
 		want         string
 	}{
-		{"a remote reference", "\n" + remote, nil, "values.schema.json:2: the schema refers to " + server.URL + "/v1/text.json: chartrig uses no network; save a copy, and name it with --schema-ref"},
+		{"a remote reference", "\n" + remote, nil, "values.schema.json:2: the schema refers to " + server.URL + "/v1/text.json: it is not downloaded; run `chartrig fetch`, or name a copy with --schema-ref"},
 		{"a remote metaschema", `{"$schema": "` + server.URL + `/meta"}`, nil, "--schema-ref"},
 		{"its copy", remote, map[string]string{server.URL + "/v1/text.json": filepath.Join(local, "v1/number.json")}, applies},
 		{"a folder of copies", remote, map[string]string{server.URL + "/": local}, applies},

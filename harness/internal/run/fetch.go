@@ -1,0 +1,66 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
+	"github.com/chartrig/chartrig/harness/internal/parallel"
+	"github.com/chartrig/chartrig/harness/internal/suite"
+)
+
+// parallelDownloads does not follow --workers, since a download waits more than it works.
+const parallelDownloads = 8
+
+// Fetch downloads the charts that some cases need, and then what their values schemas refer to. It goes on after
+// a failure, and its error has one line for each cause.
+func Fetch(ctx context.Context, client *fetch.Client, cases []*suite.Case, progress Progress) error {
+	var lister suite.Lister
+	charts := map[fetch.Chart]bool{}
+	withSchemas := map[string]*suite.Case{} // by the way in which the chart is read
+	for _, c := range cases {
+		for _, each := range lister.Downloads(c) {
+			charts[each] = true
+		}
+		if !c.SkipsSchema() {
+			withSchemas[fmt.Sprintf("%s\x00%v", c.Chart, c.LoadOptions())] = c
+		}
+	}
+	var mutex sync.Mutex
+	failures := map[string]error{}
+	record := func(err error) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if err != nil {
+			failures[err.Error()] = err
+		}
+	}
+	wanted, loads := slices.Collect(maps.Keys(charts)), slices.Collect(maps.Values(withSchemas))
+	pool, count := parallel.NewPool(parallelDownloads), progress.Counter(len(wanted)+len(loads))
+	if err := pool.Each(ctx, len(wanted), func(i int) {
+		record(client.Chart(ctx, wanted[i]))
+		count()
+	}); err != nil {
+		return err
+	}
+	if err := pool.Each(ctx, len(loads), func(i int) {
+		options := loads[i].LoadOptions()
+		options.Lenient = true
+		if loaded, err := chart.Load(loads[i].Chart, options); err == nil { // the run reports a chart that does not load
+			loaded.FetchSchemas(func(url string) { record(client.Schema(ctx, url)) })
+		}
+		count()
+	}); err != nil {
+		return err
+	}
+	var all []error
+	for _, text := range slices.Sorted(maps.Keys(failures)) {
+		all = append(all, failures[text])
+	}
+	return errors.Join(all...)
+}
