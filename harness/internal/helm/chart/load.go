@@ -163,14 +163,11 @@ func rawFile(loaded *sdk.Tree, name string) *sdk.File {
 	return nil
 }
 
-var (
-	inSubchart = regexp.MustCompile(`^error unpacking subchart (\S+) in \S+: `)
-	inFile     = regexp.MustCompile(`^cannot load (\S+): `)
-	inMetadata = regexp.MustCompile(`^validation: (?:chart\.metadata\.(\w+))?`)
-)
-
 // loadError finds the file and line behind one of the loader's messages.
 func (l *loader) loadError(path string, err error) error {
+	inSubchart := regexp.MustCompile(`^error unpacking subchart (\S+) in \S+: `)
+	inFile := regexp.MustCompile(`^cannot load (\S+): `)
+	inMetadata := regexp.MustCompile(`^validation: (?:chart\.metadata\.(\w+))?`)
 	message := err.Error()
 	for match := inSubchart.FindStringSubmatch(message); match != nil; match = inSubchart.FindStringSubmatch(message) {
 		path, message = filepath.Join(path, "charts", match[1]), message[len(match[0]):]

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/yaml"
 
@@ -110,10 +111,12 @@ func dependentsWithin(tree *sdk.Tree) (folders []string) {
 }
 
 // writtenHeader starts a snapshot or a baseline, which can have any name. Other comments may come first.
-var writtenHeader = regexp.MustCompile(`^(?:(?:#.*|---)?\r?\n)*?(?:--- )?# (?:chartrig snapshot, format |Findings that chartrig knows of )`)
+var writtenHeader = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:(?:#.*|---)?\r?\n)*?(?:--- )?# (?:chartrig snapshot, format |Findings that chartrig knows of )`)
+})
 
 // writtenByChartrig reports whether chartrig's own commands write a file, which must not outdate the copies of its chart.
 func writtenByChartrig(file *sdk.File) bool {
 	folder, name := path.Split(file.Name)
-	return name == "chartrig.yaml" || name == "chartrig.yml" || path.Base(folder) == "__snapshot__" || writtenHeader.Match(file.Data)
+	return name == "chartrig.yaml" || name == "chartrig.yml" || path.Base(folder) == "__snapshot__" || writtenHeader().Match(file.Data)
 }
