@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -58,7 +59,7 @@ var setEscapes = strings.NewReplacer(`\`, `\\`, ".", `\.`, ",", `\,`, "=", `\=`,
 // checkCommandLine is the command that renders a trial. It spells out what the config gives, since check reads none.
 func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings, hide verdict.FlagMask) string {
 	c := trial.Case()
-	words := []string{"chartrig", "check", shellWord(c.Chart)}
+	words := []string{"chartrig", "check", shellWord(cmp.Or(in.publishedAs, c.Chart))}
 	option := func(name, text string) { words = append(words, "--"+name+"="+shellWord(text)) }
 	layers := trial.Start.Overrides.Layers
 	for _, layer := range layers[:len(layers)-len(flags.Overrides.Layers)] {

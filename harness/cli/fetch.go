@@ -114,7 +114,7 @@ func (in *invocation) fetch(client *fetch.Client, paths []string) error {
 	// The other options bear on no download, and some can be read only once.
 	o := in.options
 	options := run.Options{
-		Paths: paths, Run: o.Run, Helm: o.Helm, KubeVersion: o.KubeVersion, Snapshots: o.Snapshots, Published: o.Published,
+		Paths: paths, Run: o.Run, Helm: o.Helm, KubeVersion: o.KubeVersion, Snapshots: o.Snapshots, Published: o.Published, Config: o.Config,
 		Dependencies: o.Dependencies, SchemaRefs: o.SchemaRefs, SkipSchemaValidation: isOn(in.Flags(), "skip-schema-validation"),
 	}
 	if in.Flags().Lookup("shard") != nil {
@@ -174,13 +174,14 @@ func (in *invocation) casesOfCharts(options run.Options) (cases []*suite.Case, e
 		var others []*suite.Case
 		if isExploring {
 			base, others, err = suite.Starts(path, runner.Flags)
-		} else {
-			base, err = suite.Single(path, runner.Flags)
+			others = append(others, base)
+		} else if base, err = suite.Single(path, runner.Flags); err == nil {
+			others, err = suite.Following(options.Config, base, runner.Flags)
 		}
 		if err != nil {
 			return nil, err
 		}
-		cases = append(append(cases, base), others...)
+		cases = append(cases, others...)
 	}
 	return cases, nil
 }

@@ -23,6 +23,8 @@ type invocation struct {
 	reports      []string
 	dependencies []string
 	schemaRefs   []string
+	// publishedAs is the argument that has named a published chart, without any login.
+	publishedAs string
 }
 
 // newInvocation adds the flags that every command which judges takes.
@@ -60,6 +62,7 @@ func (in *invocation) withChartFlags() *invocation {
 	flags.StringVar(&o.Capabilities, "capabilities", "cluster", "what templates are told is served: cluster or helm")
 	flags.StringArrayVar(&in.dependencies, "dependency", nil, "a subchart that is not vendored: NAME=PATH")
 	in.withSchemaRefFlag()
+	in.withFetchFlags()
 	flags.BoolVar(&o.SkipSchemaValidation, "skip-schema-validation", false, "do not check the values against values.schema.json")
 	flags.BoolVar(&o.Verify, "verify", false, "also render through Helm's own engine and compare (default in an update)")
 	return in
@@ -85,6 +88,9 @@ func (in *invocation) finishFlags(paths []string) error {
 		return err
 	}
 	if in.options.SchemaRefs, err = pathsByName("--schema-ref", "URL", in.schemaRefs); err != nil {
+		return err
+	}
+	if err := in.download(paths); err != nil {
 		return err
 	}
 	return in.checkDependencies(paths)

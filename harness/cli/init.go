@@ -28,6 +28,8 @@ func initCommand() *cobra.Command {
 	in.Flags().StringVar(&request.KubeVersion, "kube-version", "", "the Kubernetes version for the config (default the newest)")
 	in.Flags().BoolVar(&request.GoTest, "go-test", false, "also write a Go test file, and a go.mod if there is none")
 	in.Flags().BoolVar(&request.Workflow, "workflow", false, "also write a sharded GitHub workflow")
+	in.withFetchFlags()
+	in.PreRunE = func(_ *cobra.Command, folders []string) error { return in.download(folders) }
 	in.RunE = func(_ *cobra.Command, folders []string) error {
 		if len(folders) > 0 {
 			request.Folder = folders[0]

@@ -53,6 +53,7 @@ func unittestCommand() *cobra.Command {
 	flags.StringArrayVar(&in.dependencies, "dependency", nil, "a subchart that is not vendored: NAME=PATH")
 	in.withConfigFlag().withSchemaRefFlag()
 	measured := in.withCoverageFlags()
+	in.withFetchFlags()
 	flags.Lookup("namespace").Hidden = true
 
 	in.RunE = func(command *cobra.Command, charts []string) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -132,7 +133,7 @@ func (b *base) counterpart(c *suite.Case) baseCase {
 		return baseCase{missing: fmt.Errorf("the chart is unknown, since a link leads out of %s", b.working.Root)}
 	}
 	unplanned := b.unplanned[chartPath]
-	if !holdsChart(chartPath) {
+	if !holdsChart(chartPath) && b.publishedAt(chartPath) == (fetch.Chart{}) {
 		if chartPath = b.movedFrom(c); chartPath == "" {
 			return baseCase{missing: unplanned} // the config may have named another copy of the chart
 		}
@@ -152,7 +153,7 @@ func (b *base) counterpart(c *suite.Case) baseCase {
 		then = *same
 	}
 	then.ChartUnderTest = new(*then.ChartUnderTest)
-	then.Chart = chartPath
+	then.Chart, then.Published = chartPath, b.publishedAt(chartPath)
 	return earlier
 }
 

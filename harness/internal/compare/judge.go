@@ -134,7 +134,7 @@ func (b *base) unknown(cause error) lint.Finding {
 	if _, absent := errors.AsType[git.Submodule](cause); absent {
 		f.Hint = "Fetch that commit in the submodule."
 	} else if _, absent := errors.AsType[subchartError](cause); absent {
-		f.Hint = "Fetch that version, and name it with --base-dependency NAME=PATH."
+		f.Hint = "Run `chartrig fetch --base REF`, pass --fetch, or name a copy with --base-dependency NAME=PATH."
 	}
 	return f
 }

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
@@ -39,9 +40,11 @@ func Run(ctx context.Context, options run.Options, own Options) (*result.Result,
 	if err != nil {
 		return nil, err
 	}
-	paths, err := suite.Charts(options.Paths)
-	if err != nil {
-		return nil, err
+	paths := options.Paths
+	if options.Published == (fetch.Chart{}) {
+		if paths, err = suite.Charts(paths); err != nil {
+			return nil, err
+		}
 	}
 	parts := make([]*result.Result, len(paths))
 	for i, path := range paths {

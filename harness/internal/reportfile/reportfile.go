@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 const (
@@ -15,25 +16,30 @@ const (
 	counts    = `\d+ passed, \d+ failed(?:, \d+ skipped)?`
 )
 
-// signatures say how the files of each format begin, and for some how they end. The names are the keys of package
+// A signature says how the files of a format begin, and for some how they end. The names are the keys of package
 // report's Formats, SuiteFormats and CoverageFormats.
-var signatures = []struct {
+type signature struct {
 	names      string
 	start, end *regexp.Regexp
-}{
-	{names: "text github", end: regexp.MustCompile(`(?m:^)` + counts + `(?:; the run failed for the reasons above)?\n$`)},
-	{names: "json", start: regexp.MustCompile(`^\{\s*"version": ?1,\s*"status": ?"(?:passed|failed)",\s*"summary"`)},
-	{names: "sarif", start: regexp.MustCompile(`^\{\s*"\$schema": ?"[^"]*sarif[^"]*",(?s:.*)"driver": ?\{\s*"name": ?"chartrig"`)},
-	{names: "markdown", start: regexp.MustCompile(`^## chartrig (?:passed|failed)\n\n` + counts + `\n`)},
-	{names: "html", start: regexp.MustCompile(pageStart + `chartrig (?:passed|failed)</title>`)},
-	{names: "junit", start: regexp.MustCompile(xmlStart + `<testsuites>(?:</testsuites>|\s*<testsuite [^>]* errors="0" skipped="\d+" time="0">)`)},
-	{names: "nunit", start: regexp.MustCompile(xmlStart + `<test-results name="chartrig"`)},
-	{names: "xunit", start: regexp.MustCompile(xmlStart + `<assemblies>(?:</assemblies>|\s*<assembly name="[^"]*" test-framework="chartrig")`)},
-	{names: "sonar", start: regexp.MustCompile(xmlStart + `<testExecutions version="1">(?:</testExecutions>|\s*<file [^>]*>\s*<testCase name="[^"]*" duration="0">)`)},
-	{names: ".info .lcov", start: regexp.MustCompile(`^SF:.*\nBR`), end: regexp.MustCompile(`\nLH:\d+\nend_of_record\n$`)},
-	{names: ".xml", start: regexp.MustCompile(xmlStart + `<coverage line-rate=[^>]* version="" timestamp="0">`)},
-	{names: ".html", start: regexp.MustCompile(pageStart + `Template coverage</title>`)},
 }
+
+// signatures are compiled on first use, which most commands never come to.
+var signatures = sync.OnceValue(func() []signature {
+	return []signature{
+		{names: "text github", end: regexp.MustCompile(`(?m:^)` + counts + `(?:; the run failed for the reasons above)?\n$`)},
+		{names: "json", start: regexp.MustCompile(`^\{\s*"version": ?1,\s*"status": ?"(?:passed|failed)",\s*"summary"`)},
+		{names: "sarif", start: regexp.MustCompile(`^\{\s*"\$schema": ?"[^"]*sarif[^"]*",(?s:.*)"driver": ?\{\s*"name": ?"chartrig"`)},
+		{names: "markdown", start: regexp.MustCompile(`^## chartrig (?:passed|failed)\n\n` + counts + `\n`)},
+		{names: "html", start: regexp.MustCompile(pageStart + `chartrig (?:passed|failed)</title>`)},
+		{names: "junit", start: regexp.MustCompile(xmlStart + `<testsuites>(?:</testsuites>|\s*<testsuite [^>]* errors="0" skipped="\d+" time="0">)`)},
+		{names: "nunit", start: regexp.MustCompile(xmlStart + `<test-results name="chartrig"`)},
+		{names: "xunit", start: regexp.MustCompile(xmlStart + `<assemblies>(?:</assemblies>|\s*<assembly name="[^"]*" test-framework="chartrig")`)},
+		{names: "sonar", start: regexp.MustCompile(xmlStart + `<testExecutions version="1">(?:</testExecutions>|\s*<file [^>]*>\s*<testCase name="[^"]*" duration="0">)`)},
+		{names: ".info .lcov", start: regexp.MustCompile(`^SF:.*\nBR`), end: regexp.MustCompile(`\nLH:\d+\nend_of_record\n$`)},
+		{names: ".xml", start: regexp.MustCompile(xmlStart + `<coverage line-rate=[^>]* version="" timestamp="0">`)},
+		{names: ".html", start: regexp.MustCompile(pageStart + `Template coverage</title>`)},
+	}
+})
 
 // FormatsOf returns the names of the formats that could have written a file. It returns none for a file that
 // is not one of chartrig's reports, or cannot be read.
@@ -55,7 +61,7 @@ func FormatsOf(path string) []string {
 	start := read(0, startSize)
 	end := read(max(info.Size()-endSize, 0), endSize)
 	var names []string
-	for _, s := range signatures {
+	for _, s := range signatures() {
 		if (s.start == nil || s.start.MatchString(start)) && (s.end == nil || s.end.MatchString(end)) {
 			names = slices.AppendSeq(names, strings.FieldsSeq(s.names))
 		}

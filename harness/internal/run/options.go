@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/kube/podsecurity"
@@ -55,6 +56,7 @@ type Options struct {
 	SchemaRefs                                   map[string]string
 	SkipSchemaValidation                         bool
 	PodSecurity                                  string
+	Published                                    fetch.Chart
 	Stdin                                        io.Reader
 }
 
@@ -93,6 +95,7 @@ func (o Options) settings() (flags suite.Settings, err error) {
 		ReleaseName: o.ReleaseName, Namespace: o.Namespace, APIVersions: o.APIVersions, CRDs: o.CRDs, Dependencies: o.Dependencies, SchemaRefs: o.SchemaRefs,
 		Overrides: values.Overrides{Flags: values.Flags{JSON: o.SetJSON, Set: o.Set, String: o.SetString, File: o.SetFile, Literal: o.SetLiteral}},
 	}
+	flags.NamedChart = o.Published
 	if o.Helm != 0 {
 		if o.Helm != 3 && o.Helm != 4 {
 			return flags, fmt.Errorf("--helm takes 3 or 4, not %d", o.Helm)

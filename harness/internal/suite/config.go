@@ -12,6 +12,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/decode"
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -44,6 +45,8 @@ type config struct {
 	excluded []string
 	// forAnyChart says that the config is read for charts that it need not name.
 	forAnyChart bool
+	// published holds those of the charts that come from a repository.
+	published map[string]fetch.Chart
 	// globbed holds the folders in which the globs of "chart" look.
 	globbed []string
 }
@@ -83,6 +86,10 @@ func openConfig(path string) (*config, error) {
 
 func (c *config) readCharts(node decode.Node) {
 	for _, item := range node.OneOrMore() {
+		if item.IsMap() {
+			c.readPublished(item)
+			continue
+		}
 		found := []string{c.resolve(item)}
 		if _, err := os.Stat(found[0]); err != nil && strings.ContainsAny(item.Text(), "*?[{") {
 			base, pattern := doublestar.SplitPattern(filepath.ToSlash(item.Text()))

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
@@ -32,6 +33,8 @@ type Settings struct {
 	Dependencies map[string]string
 	// SchemaRefs gives the local copies of the URLs that values schemas refer to.
 	SchemaRefs map[string]string
+	// NamedChart is the published chart that the command line names, if it names one.
+	NamedChart fetch.Chart
 	// SkipSchemaValidation leaves the values schemas unread, as Helm's flag does.
 	SkipSchemaValidation *bool
 	// PodSecurity is the level that the release's namespace enforces, or "".
@@ -89,6 +92,8 @@ type ChartUnderTest struct {
 	PinVersion bool
 	Use        Use
 	Policy     suppress.Policy
+	// Published is set for a chart from a repository. Chart is then only the name under which it shows.
+	Published fetch.Chart
 	// Ways are the paths through symbolic links by which a search has found the config or the chart.
 	Ways []string
 	// Whole says that every chart of the config is in the run.
@@ -114,6 +119,7 @@ const (
 // LoadOptions say how the case's chart is read.
 func (c *Case) LoadOptions() chart.Options {
 	options := chart.Options{Helm: c.Helm(), Dependencies: c.Dependencies, SchemaRefs: c.SchemaRefs, Lenient: c.Use == ForSuites}
+	options.Cache, options.Published = fetch.UserCache(), c.Published
 	if c.Use == ForSnapshots {
 		options.UnixLineEndings = true
 		options.PinVersion = c.PinVersion
@@ -185,6 +191,9 @@ func (e Expectation) String() string {
 
 // Single is the one case of `check` and `render`: no config, no snapshot, and the newest Kubernetes.
 func Single(chartPath string, flags Settings) (*Case, error) {
+	if flags.NamedChart != (fetch.Chart{}) {
+		return singlePublished(flags), nil
+	}
 	if err := requireChart(chartPath); err != nil {
 		return nil, err
 	}

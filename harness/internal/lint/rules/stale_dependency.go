@@ -17,6 +17,7 @@ var StaleDependency = &lint.Rule{
 		"A copy of a file:// source must hold what `helm package` would write. Line endings, lock files and .helmignore are not compared, " +
 		"nor are chartrig's configs, baselines and snapshots, nor charts inside the source that have a file:// dependency. " +
 		"A copy whose source is absent gets a note, which every report shows. " +
+		"So does a dependency of a file:// source that `chartrig fetch` has not downloaded. " +
 		"Subcharts that are folders have their own dependencies checked too. A subchart named with --dependency is left alone.",
 	Example: example("stale-dependency"),
 	Needs:   lint.NeedsChart,

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/run"
@@ -37,6 +38,15 @@ func (r Run) digestInputs(entries []suite.Entry, withSnapshots bool) (inputs, fe
 	lister, used, parts := r.Options.NewLister(), map[use]bool{}, map[string][]string{}
 	for _, entry := range entries {
 		c := entry.Installation()
+		for _, download := range lister.Downloads(c) {
+			// Two machines can resolve one range to two versions.
+			if name := fmt.Sprintf("the download %s of %s", download, c.Folder); !d.labels[name] {
+				d.labels[name] = true
+				if file, isCached := fetch.UserCache().Chart(download); isCached {
+					d.fetched[name] = file.Digest
+				}
+			}
+		}
 		for _, in := range lister.Inputs(entry) {
 			if in.Role == suite.SourceRole { // only some shards may have built the archive that stands in for it
 				in.Role = suite.ChartRole
