@@ -59,7 +59,7 @@ func (in *invocation) withChartFlags() *invocation {
 	flags.StringVar(&o.ReleaseName, "release-name", "", `the release's name (default "release-name")`)
 	flags.BoolVar(&o.Upgrade, "is-upgrade", false, "render an upgrade, not an install")
 	flags.StringSliceVarP(&o.APIVersions, "api-versions", "a", nil, "more entries for .Capabilities.APIVersions")
-	flags.StringVar(&o.Capabilities, "capabilities", "cluster", "what templates are told is served: cluster or helm")
+	flags.StringVar(&o.Capabilities, "capabilities", "", "what templates are told is served: cluster (default) or helm")
 	flags.StringArrayVar(&in.dependencies, "dependency", nil, "a subchart that is not vendored: NAME=PATH")
 	in.withSchemaRefFlag()
 	in.withFetchFlags()

@@ -101,7 +101,7 @@ func startKey(c *suite.Case, supplied map[string]any) string {
 // served lists the API versions that a case's templates see, apart from those that it adds.
 func (s *chartUnderTest) served(c *suite.Case) []any {
 	return s.apis.Get(c.KubeVersion.Minor, func() []any {
-		if s.runner.Options.Capabilities == "helm" {
+		if c.Capabilities == "helm" {
 			return asList(release.HelmAPIVersions())
 		}
 		cluster := s.cluster

@@ -92,7 +92,7 @@ func (o Options) check() error {
 // settings checks and returns the options that a config could also give.
 func (o Options) settings() (flags suite.Settings, err error) {
 	flags = suite.Settings{
-		ReleaseName: o.ReleaseName, Namespace: o.Namespace, APIVersions: o.APIVersions, CRDs: o.CRDs, Dependencies: o.Dependencies, SchemaRefs: o.SchemaRefs,
+		ReleaseName: o.ReleaseName, Namespace: o.Namespace, APIVersions: o.APIVersions, Capabilities: o.Capabilities, CRDs: o.CRDs, Dependencies: o.Dependencies, SchemaRefs: o.SchemaRefs,
 		Overrides: values.Overrides{Flags: values.Flags{JSON: o.SetJSON, Set: o.Set, String: o.SetString, File: o.SetFile, Literal: o.SetLiteral}},
 	}
 	flags.NamedChart = o.Published

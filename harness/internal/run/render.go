@@ -51,7 +51,7 @@ func (r *Runner) prepare(ctx context.Context, c *suite.Case, in *lint.Input) (er
 		return err
 	}
 	in.Cluster = in.Cluster.With(release.Objects(in.Documents))
-	if r.Options.Capabilities == "helm" {
+	if c.Capabilities == "helm" {
 		in.Target.KubeVersion = c.KubeVersion.Typed
 		in.Target.APIVersions = release.HelmAPIVersions()
 	} else {

@@ -28,7 +28,7 @@ func (r *Runner) RenderUpgrade(ctx context.Context, c *suite.Case, fresh, instal
 			fromCRDs = append(fromCRDs, each.Object)
 		}
 	}
-	if r.Options.Capabilities != "helm" {
+	if c.Capabilities != "helm" {
 		in.Target.APIVersions = append(empty.With(live).Served(), c.APIVersions...)
 	}
 	in.Target.Revision = 2

@@ -114,7 +114,7 @@ func TestOnlyARemoteSubchartIsFetchedByTheWorkflow(t *testing.T) {
 			"db/Chart.yaml":  "{apiVersion: v2, name: db, version: 1.0.0}",
 		})
 		mustWrite(t, Request{Folder: ".", Workflow: true})
-		if got := strings.Contains(read(t, workflowName), "helm dependency build"); got != want {
+		if got := strings.Contains(read(t, workflowName), "--fetch"); got != want {
 			t.Errorf("with the repository %q, fetching is %t", repository, got)
 		}
 	}

@@ -75,6 +75,11 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 			}
 		},
 		"apiVersions": decode.Into(&s.APIVersions, decode.Node.Texts),
+		"capabilities": func(n decode.Node) {
+			if s.Capabilities = n.Text(); s.Capabilities != "cluster" && s.Capabilities != "helm" {
+				n.Failf("capabilities takes cluster or helm, not %q", s.Capabilities)
+			}
+		},
 		"crds": func(n decode.Node) {
 			for _, item := range n.OneOrMore() {
 				s.CRDs = append(s.CRDs, c.existing(item))

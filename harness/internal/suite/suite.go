@@ -29,6 +29,8 @@ type Settings struct {
 	// HelmVersions are major versions. A case holds at most its own.
 	HelmVersions []int
 	APIVersions  []string
+	// Capabilities says which APIs templates see: "helm", or else those of the cluster.
+	Capabilities string
 	CRDs         []string
 	Dependencies map[string]string
 	// SchemaRefs gives the local copies of the URLs that values schemas refer to.
@@ -53,6 +55,7 @@ func (s Settings) with(later Settings) Settings {
 	s.ReleaseName, s.Namespace = cmp.Or(later.ReleaseName, s.ReleaseName), cmp.Or(later.Namespace, s.Namespace)
 	s.Upgrade = cmp.Or(later.Upgrade, s.Upgrade)
 	s.SkipSchemaValidation = cmp.Or(later.SkipSchemaValidation, s.SkipSchemaValidation)
+	s.Capabilities = cmp.Or(later.Capabilities, s.Capabilities)
 	s.PodSecurity = cmp.Or(later.PodSecurity, s.PodSecurity)
 	if len(later.KubeVersions) > 0 {
 		s.KubeVersions = later.KubeVersions
