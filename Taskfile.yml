@@ -39,6 +39,6 @@ tasks:
       - go test ./harness/cli -run 'TestReferenceIsCurrent|TestPromises|TestTutorial' -write
 
   schemas:
-    desc: Rewrite the Kubernetes schemas from the API modules
+    desc: Rewrite the schemas of Kubernetes and of the common custom kinds from the API modules
     cmds:
       - go generate ./schemas

@@ -89,6 +89,9 @@ func (l *Linter) NotValidated(in *Input) (kinds []string) {
 	return slices.DeleteFunc(kinds, func(kind string) bool { return judged[kind] })
 }
 
+// NotValidated is that of the pass's linter, for its case.
+func (p *Pass) NotValidated() []string { return p.linter.NotValidated(p.Input) }
+
 // Prewarm runs the Object functions on the case's new objects, with the help of any idle workers.
 func (l *Linter) Prewarm(ctx context.Context, in *Input) {
 	isKnown := func(o *manifest.Object) bool { return l.objects.Has(keyOf(o, in)) }

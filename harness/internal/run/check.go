@@ -45,6 +45,7 @@ func (r *Runner) applyRules(ctx context.Context, in *lint.Input) ([]lint.Finding
 	if in.Release == nil { // plain manifests may be a whole cluster's
 		limit.Limit = time.Hour
 	}
+	r.AddSharedCRDs(ctx, in)
 	linter := r.caches().linter
 	done, err := deadline.Run(ctx, limit, func(ctx context.Context) (checked, error) {
 		return checked{linter.Check(ctx, in), linter.NotValidated(in)}, nil
@@ -57,8 +58,9 @@ func (r *Runner) applyRules(ctx context.Context, in *lint.Input) ([]lint.Finding
 
 // validators are what objects are held against, beside the embedded schemas and the CRDs.
 type validators struct {
-	catalog *schema.Catalog
-	server  *dryrun.Client // nil unless the user names one
+	catalog    *schema.Catalog
+	sharedCRDs *sharedCRDs    // nil unless ShareCRDs was called
+	server     *dryrun.Client // nil unless the user names one
 	// unreachable is the server's first failure to answer, after which nothing more is sent.
 	unreachable atomic.Pointer[error]
 }

@@ -41,11 +41,11 @@ func (r *Runner) CRDDocuments(ctx context.Context, files []chart.CRDFile) []rele
 	return documents
 }
 
-// NamedCRDs reads the files and folders that --crds and configs name.
+// NamedCRDs reads the files, folders and charts that --crds and configs name.
 func (r *Runner) NamedCRDs(paths []string) ([]release.Document, error) {
 	var all []release.Document
 	for _, path := range paths {
-		documents, err := r.namedCRDs.Try(path, func() ([]release.Document, error) { return r.Options.readCRDs(path) })
+		documents, err := r.namedCRDs.Try(path, func() ([]release.Document, error) { return r.readCRDs(path) })
 		if err != nil {
 			return nil, err
 		}
@@ -54,26 +54,49 @@ func (r *Runner) NamedCRDs(paths []string) ([]release.Document, error) {
 	return all, nil
 }
 
-func (o Options) readCRDs(path string) ([]release.Document, error) {
+func (r *Runner) readCRDs(path string) (documents []release.Document, err error) {
+	isArchive := strings.HasSuffix(path, ".tgz") || strings.HasSuffix(path, ".tar.gz")
+	if isArchive || chart.IsChart(path) {
+		// Every case shares the result, so no case's context may end it. A render has a time limit of its own.
+		documents, err = r.crdsOfChart(context.Background(), withDefaults(path, r.Flags))
+		if !isArchive && len(documents) == 0 { // they may lie elsewhere in the chart's folder
+			if plain, plainErr := r.Options.readPlain(path); plainErr == nil && checkCRDs(path, plain) == nil {
+				return plain, nil
+			}
+		}
+	} else {
+		documents, err = r.Options.readPlain(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return documents, checkCRDs(path, documents)
+}
+
+func (o Options) readPlain(path string) (documents []release.Document, err error) {
 	files, err := o.ReadManifests(path)
 	if err != nil {
 		return nil, err
 	}
-	var documents []release.Document
 	for _, file := range files {
-		for _, d := range release.Plain(file.Path, file) {
-			if d.Err != nil {
-				return nil, source.Errorf(d.Origin(d.Err.At.Offset).At, "%s", d.Err.Message)
-			}
-			documents = append(documents, d)
+		documents = append(documents, release.Plain(file.Path, file)...)
+	}
+	return documents, nil
+}
+
+// checkCRDs refuses documents that do not parse, or that hold no CRD.
+func checkCRDs(path string, documents []release.Document) error {
+	for _, d := range documents {
+		if d.Err != nil {
+			return source.Errorf(d.Origin(d.Err.At.Offset).At, "%s", d.Err.Message)
 		}
 	}
 	for _, object := range release.Objects(documents) {
-		if object.Kind == "CustomResourceDefinition" {
-			return documents, nil
+		if object.Kind == crdKind {
+			return nil
 		}
 	}
-	return nil, fmt.Errorf("%s: there is no CustomResourceDefinition here", path)
+	return fmt.Errorf("%s: there is no CustomResourceDefinition here", path)
 }
 
 // ReadManifests reads a file, or the YAML and JSON files below a folder.

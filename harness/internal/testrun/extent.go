@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/lint"
@@ -31,7 +32,7 @@ type extent struct {
 
 	paths       memo.Map[string, string]
 	absent      memo.Map[*suite.ChartUnderTest, []*suite.Case]
-	unvalidated memo.Map[*suite.Case, []string]
+	unvalidated memo.Map[*suite.Case, []objectWithoutSchema]
 	ofTests     memo.Map[*suite.Test, []run.Finding]
 }
 
@@ -127,22 +128,29 @@ func (e *extent) hadSchemas(ctx context.Context, ids []string, entries []suite.E
 		return err == nil && rule.UsesSchema
 	}
 	return !slices.ContainsFunc(ids, usesSchema) || !slices.ContainsFunc(suite.Only[*suite.Case](entries), func(c *suite.Case) bool {
-		return e.isOwn(c) && slices.ContainsFunc(e.withoutSchema(ctx, c), func(object string) bool { return concerns(c.Folder, object) })
+		return e.isOwn(c) && slices.ContainsFunc(e.withoutSchema(ctx, c), func(o objectWithoutSchema) bool { return concerns(c.Folder, o.id) })
 	})
 }
 
-func (e *extent) withoutSchema(ctx context.Context, c *suite.Case) []string {
-	return e.unvalidated.Get(c, func() (ids []string) {
+// An objectWithoutSchema has none that the user gave. A presumed CRD does not count, since an ignore may be for the real one.
+type objectWithoutSchema struct {
+	id         string
+	isPresumed bool
+}
+
+func (e *extent) withoutSchema(ctx context.Context, c *suite.Case) []objectWithoutSchema {
+	return e.unvalidated.Get(c, func() (objects []objectWithoutSchema) {
 		in := e.runner.Render(ctx, run.Case{Case: c, Scope: run.Installable})
 		if in.Err != nil {
 			return nil // it is meant not to render
 		}
+		e.runner.AddSharedCRDs(ctx, in)
 		for _, o := range release.Objects(in.Documents) {
-			if in.Cluster.Kind(o.Type()).Schema() == nil {
-				ids = append(ids, o.ID())
+			if kind := in.Cluster.Kind(o.Type()); kind.Schema() == nil || kind.IsPresumed() {
+				objects = append(objects, objectWithoutSchema{o.ID(), kind.IsPresumed()})
 			}
 		}
-		return ids
+		return objects
 	})
 }
 
@@ -163,10 +171,23 @@ func (e *extent) couldFind(ctx context.Context, known suppress.Known, entry supp
 	if entry.Flags != e.flags || !e.ranRule(known.Rule, entries) {
 		return false
 	}
-	if found || !known.Format1 {
+	if found {
 		return true
+	}
+	if !known.Format1 {
+		return !e.mayNeedSharedCRD(ctx, known, entries)
 	}
 	// Format 1 does not say whether a server or a schema from a flag had a part in the finding.
 	ids := []string{known.Rule}
 	return e.ranRules(ids, entries) && e.hadSchemas(ctx, ids, entries, func(_, object string) bool { return object == known.Object })
+}
+
+// mayNeedSharedCRD is true of a finding that a run with more charts may have, since one of them has the object's CRD.
+func (e *extent) mayNeedSharedCRD(ctx context.Context, known suppress.Known, entries []suite.Entry) bool {
+	if rule, err := rules.Find(known.Rule); err != nil || !rule.UsesSchema || strings.HasPrefix(known.Path, "metadata") {
+		return false
+	}
+	return slices.ContainsFunc(suite.Only[*suite.Case](entries), func(c *suite.Case) bool {
+		return e.isOwn(c) && slices.Contains(e.withoutSchema(ctx, c), objectWithoutSchema{id: known.Object})
+	})
 }

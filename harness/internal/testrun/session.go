@@ -66,9 +66,10 @@ func Open(ctx context.Context, options run.Options, own Options) (*Session, erro
 	if s.Plan, err = runner.Plan(); err != nil {
 		return nil, err
 	}
+	runner.ShareCRDs(s.Plan)
 	s.Selected = s.Plan.Picked
 	if own.ChangedSince != "" {
-		s.Selected, err = s.Plan.AffectedSince(ctx, own.ChangedSince, s.Selected, options.NewLister())
+		s.Selected, err = s.affectedSince(ctx, own.ChangedSince)
 	}
 	return s, err
 }

@@ -32,6 +32,8 @@ type Kind struct {
 	Replacement string `json:"replacement"`
 	// CRD defines a custom kind.
 	CRD *manifest.Object `json:"-"`
+	// Source is set if that CRD is only presumed, and says whose it is.
+	Source string `json:"-"`
 
 	schema       func() *Schema
 	compiled     func() (*gojsonschema.Schema, error)
@@ -67,7 +69,9 @@ type API struct {
 	raw     map[string]json.RawMessage
 	decoded map[string]*Schema
 
-	customKinds memo.Cache[*manifest.Object, map[string]*Kind]
+	customKinds   memo.Cache[*manifest.Object, map[string]*Kind]
+	presumedKinds memo.Cache[PresumedCRD, map[string]*Kind]
+	embeddedKinds memo.Cache[[2]string, map[string]*Kind] // by group and kind
 }
 
 // A Library loads each version's API once. Its zero value is ready.

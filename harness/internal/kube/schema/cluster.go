@@ -14,16 +14,17 @@ import (
 type Cluster struct {
 	*API
 	// Catalog, which may be nil, has schemas for kinds whose CRDs are not at hand. Templates do not see those.
-	Catalog *Catalog
-	custom  map[string]*Kind
+	Catalog  *Catalog
+	custom   map[string]*Kind
+	presumed []PresumedCRD
 }
 
 // With installs the CRDs among the objects. Of two that define one kind, the later wins.
 func (c Cluster) With(objects []*manifest.Object) Cluster {
-	extended := Cluster{c.API, c.Catalog, map[string]*Kind{}}
+	extended := Cluster{c.API, c.Catalog, map[string]*Kind{}, c.presumed}
 	maps.Copy(extended.custom, c.custom)
 	for _, o := range objects {
-		if o.Kind == "CustomResourceDefinition" && o.Group() == "apiextensions.k8s.io" {
+		if IsCRD(o) {
 			maps.Copy(extended.custom, c.customKinds.Get(o, func() map[string]*Kind { return c.kindsOf(o) }))
 		}
 	}
@@ -38,6 +39,14 @@ func (c Cluster) Kind(id string) *Kind {
 
 // Lookup is Kind, with the reason why a schema in the catalogue cannot be used.
 func (c Cluster) Lookup(id string) (*Kind, error) {
+	if kind, err := c.lookupGiven(id); kind != nil || err != nil {
+		return kind, err
+	}
+	return c.PresumedVersions(id)[id], nil
+}
+
+// lookupGiven is Lookup without the presumed CRDs.
+func (c Cluster) lookupGiven(id string) (*Kind, error) {
 	if kind := cmp.Or(c.custom[id], c.kinds[id]); kind != nil || c.BuiltIn(path.Dir(id)) {
 		return kind, nil
 	}

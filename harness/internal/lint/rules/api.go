@@ -17,16 +17,20 @@ import (
 var APIUnavailable = &lint.Rule{
 	ID: "api-unavailable", Severity: result.Error,
 	Summary: "The target Kubernetes version does not serve an apiVersion and kind",
-	Doc:     "The API was removed, came later, or never existed, and Helm stops with \"no matches for kind\". A kind of a group that a CRD could supply is listed as not validated instead.",
+	Doc: "The API was removed, came later, or never existed, and Helm stops with \"no matches for kind\". A kind of a group that a CRD could supply is listed as not validated instead. " +
+		"A version that an embedded CRD, or that of another chart of the run, does not serve is a warning.",
 	Example: example("api-unavailable"),
 	Object:  func(p *lint.ObjectPass) { reportRefusals(p, notServed) },
-	Release: reportDryRun(notServed),
+	Release: func(p *lint.Pass) {
+		checkPresumedVersions(p)
+		reportDryRun(notServed)(p)
+	},
 	Explain: explainUnknownKind,
 }
 
 // explainUnknownKind moves a finding to the kind, if no version has one of that name.
 func explainUnknownKind(p *lint.TracedPass, f *lint.Finding) {
-	if o := f.At.Object; o != nil && p.Cluster.Kind(o.Type()) == nil && len(p.Cluster.VersionsOf(o.Kind)) == 0 {
+	if o := f.At.Object; o != nil && p.Cluster.Kind(o.Type()) == nil && len(p.Cluster.VersionsOf(o.Kind))+len(p.Cluster.PresumedVersions(o.Type())) == 0 {
 		p.Move(f, originOfKind(p, o).At)
 	}
 }

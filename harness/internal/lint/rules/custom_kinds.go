@@ -56,7 +56,7 @@ func startsPods(o lint.CaseObject) bool {
 
 // kindsOfGroup lists the kinds that the cluster serves in an object's group, and the common ones of that group.
 func kindsOfGroup(cluster schema.Cluster, o *lint.Object) []string {
-	kinds := slices.Concat(commonKinds[o.Group()], kindsWithPods[o.Group()])
+	kinds := slices.Concat(commonKinds[o.Group()], kindsWithPods[o.Group()], cluster.PresumedKinds(o.Group()))
 	for _, id := range cluster.Served() {
 		if kind, inVersion := strings.CutPrefix(id, o.APIVersion+"/"); inVersion {
 			kinds = append(kinds, kind)

@@ -27,6 +27,7 @@ metadata: {name: app}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata: {name: app}
+spec: {selector: {}, endpoints: []}
 `,
 }
 

@@ -55,6 +55,9 @@ func reportRefusals(p *lint.ObjectPass, wanted reason) {
 		f.Message = cmp.Or(r.message, f.Message)
 		f.Severity = result.Error
 		f.Rejected = !r.accepted
+		if dependsOnRelease(p.Object, r) {
+			presume(f, p.APIKind.Source)
+		}
 		if r.first != nil {
 			f.Earlier = atNode(p.Object, p.Entry(r.first).Value)
 		}
