@@ -61,6 +61,8 @@ type Options struct {
 	Dependencies map[string]string
 	// SchemaRefs gives a local file for a URL that a values schema refers to, or a folder for all below a URL.
 	SchemaRefs map[string]string
+	// RequireSchemas fails a case that has a kind which is not validated.
+	RequireSchemas bool
 	// SkipSchemaValidation leaves values.schema.json unread, as Helm's flag does.
 	SkipSchemaValidation bool
 	// PodSecurity is the level that the release's namespace enforces: "privileged", "baseline" or "restricted".

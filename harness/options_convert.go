@@ -19,7 +19,7 @@ func (o Options) internal() run.Options {
 		ReleaseName: o.ReleaseName, Namespace: o.Namespace, Upgrade: o.Upgrade,
 		KubeVersion: o.KubeVersion, APIVersions: o.APIVersions, Capabilities: o.Capabilities, Helm: o.Helm,
 		CRDs: o.CRDs, SchemaLocations: o.SchemaLocations, Server: o.Server, KubeContext: o.KubeContext,
-		Dependencies: o.Dependencies, SchemaRefs: o.SchemaRefs, SkipSchemaValidation: o.SkipSchemaValidation, PodSecurity: o.PodSecurity, Stdin: o.Stdin,
+		Dependencies: o.Dependencies, SchemaRefs: o.SchemaRefs, SkipSchemaValidation: o.SkipSchemaValidation, RequireSchemas: o.RequireSchemas, PodSecurity: o.PodSecurity, Stdin: o.Stdin,
 	}
 	for _, rule := range o.Rules {
 		converted.Rules = append(converted.Rules, rule.internal())

@@ -27,7 +27,7 @@ var combinations = []combination{
 		message: "and --watch cannot be combined, since a round runs only some of the cases",
 	},
 	{
-		command: "unittest", flags: "kube-version crds schema-location pod-security server kube-context", applies: without("rules"),
+		command: "unittest", flags: "kube-version crds schema-location require-schemas pod-security server kube-context", applies: without("rules"),
 		message: "needs --rules; what a test renders is up to its suite",
 	},
 	{command: "unittest", flags: "output-type", applies: without("output-file"), message: "writes nothing without --output-file", harmless: true},
@@ -36,7 +36,7 @@ var combinations = []combination{
 		message: "does not apply to explore; give it to `chartrig check`, or to `chartrig test` after --save",
 	},
 	{
-		command: "explore", flags: "values set set-string set-json set-file set-literal release-name namespace is-upgrade api-versions crds dependency schema-ref skip-schema-validation pod-security", applies: with("save"),
+		command: "explore", flags: "values set set-string set-json set-file set-literal release-name namespace is-upgrade api-versions crds dependency schema-ref skip-schema-validation require-schemas pod-security", applies: with("save"),
 		message: "is not saved with the cases, so give it to `chartrig test` too", harmless: true,
 	},
 	{

@@ -71,7 +71,7 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 			words = append(words, setFlags(fieldpath.Keys(key), layer.Data[key], hide)...)
 		}
 	}
-	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "is-upgrade", "helm", "pod-security", "skip-schema-validation")...)
+	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "is-upgrade", "helm", "pod-security", "skip-schema-validation", "require-schemas")...)
 	for _, setting := range trial.Settings {
 		if setting.Input == explore.Value {
 			words = append(words, setFlag(setting.Path, setting.Value, func(_, text string) string { return text })...)
@@ -85,6 +85,7 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 		{"kube-version", c.KubeVersion.Typed, plain.KubeVersion.Typed},
 		{"helm", strconv.Itoa(c.Helm()), "3"},
 		{"pod-security", c.PodSecurity, ""},
+		{"require-schemas", strconv.FormatBool(c.RequiresSchemas()), "false"},
 		{"skip-schema-validation", strconv.FormatBool(c.SkipsSchema()), "false"},
 	} {
 		if each.text != each.standard {

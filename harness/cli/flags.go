@@ -34,8 +34,9 @@ func newInvocation(command *cobra.Command) *invocation {
 	flags.SortFlags = false
 	flags.StringVar(&o.KubeVersion, "kube-version", "", "the Kubernetes version, from 1.20 to 1.37")
 	flags.StringVarP(&o.Namespace, "namespace", "n", "", `the release's namespace (default "default")`)
-	flags.StringArrayVar(&o.CRDs, "crds", nil, "a file or folder of CRDs to validate custom resources against")
+	flags.StringArrayVar(&o.CRDs, "crds", nil, "a file, a folder or a chart with CRDs to validate custom resources against")
 	flags.StringArrayVar(&o.SchemaLocations, "schema-location", nil, "a folder of JSON Schemas for custom resources, in kubeconform's layout")
+	flags.BoolVar(&o.RequireSchemas, "require-schemas", false, "fail on a kind that is not validated")
 	flags.StringVar(&o.PodSecurity, "pod-security", "", "the `LEVEL` that the namespace enforces: privileged, baseline or restricted")
 	flags.StringVar(&o.Server, "server", "", "a `KUBECONFIG` file whose cluster also judges each object, in a dry run")
 	flags.StringVar(&o.KubeContext, "kube-context", "", "the context to use in the file of --server")

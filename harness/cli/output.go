@@ -33,7 +33,7 @@ func (in *invocation) withReportFlags() *invocation {
 }
 
 // notForRender are the flags of the commands that judge which would do nothing in render.
-var notForRender = strings.Fields("report fail-on notes server kube-context schema-location")
+var notForRender = strings.Fields("report fail-on notes server kube-context schema-location require-schemas")
 
 // checkReportFlags refuses the flags that no report can follow, and completes the options of the reports.
 func (in *invocation) checkReportFlags() error {

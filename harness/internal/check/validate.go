@@ -60,7 +60,7 @@ type manifestFile struct {
 
 // validate returns an outcome for each file. The name of the settings holds their versions, if those tell them from others.
 func validate(ctx context.Context, runner *run.Runner, settings *suite.Case, files []manifestFile) (outcomes []*run.Outcome, err error) {
-	in := &lint.Input{Namespace: settings.Namespace, PodSecurity: settings.PodSecurity, Applied: settings.Helm() == 4}
+	in := &lint.Input{Namespace: settings.Namespace, PodSecurity: settings.PodSecurity, Applied: settings.Helm() == 4, RequiresSchemas: settings.RequiresSchemas()}
 	var fileOf []int // by the index of the document
 	for i, file := range files {
 		c := *settings

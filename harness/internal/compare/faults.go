@@ -70,7 +70,7 @@ var podRules = []*lint.Rule{rules.LongName, rules.NonRootConflict, rules.PodSecu
 func mayStop(in *lint.Input, f lint.Finding) bool {
 	isAwaited := f.At.InDocument && in.Documents[f.At.Document].Hooks != nil && slices.Contains(podRules, f.Rule)
 	mayLackField := f.Rejected && f.Rule == rules.Indent // the one that is misplaced
-	return isSent(in, f) && (f.DependsOnCluster || isAwaited || mayLackField || f.Rule == rules.ExternalSchema && f.Level() != result.Note)
+	return isSent(in, f) && (f.DependsOnCluster && (in.Applied || f.Rule != rules.UnknownField) || isAwaited || mayLackField || f.Rule == rules.ExternalSchema && f.Level() != result.Note)
 }
 
 // isAdmittedAlready is true of a Pod that breaks its namespace's level, and that an upgrade does not create.

@@ -46,6 +46,11 @@ var parserError = regexp.MustCompile(`^error calling (?:semver|urlParse|must(?:R
 // privilegeWords are in the name of a switch that is there to give a pod more than Pod Security allows.
 var privilegeWords = regexp.MustCompile(`(?:\b[hH]|[a-z]H)ost(?:[A-Z]|\b)|(?i:privilege|capabilit)`)
 
+// isRefused is also true of what a presumed CRD refuses, so that blame does not depend on where a CRD came from.
+func (f finding) isRefused() bool {
+	return f.Rejected || f.DependsOnCluster && (f.Rule.UsesSchema || f.Rule == rules.Indent)
+}
+
 func isGuessed(s Setting) bool { return s.Confidence == sample.Guessed }
 
 // feeds reports whether a setting has gone into a finding's field. Where the source map has lost track of it, the
@@ -88,7 +93,7 @@ func isWrittenWrongly(f finding) bool {
 	case rules.UnknownField:
 		return f.Cause.TemplateText
 	case rules.Indent: // else it depends on the value's type
-		return f.Cause.TemplateText && f.Rejected
+		return f.Cause.TemplateText && f.isRefused()
 	case rules.DiscardedValue, rules.SwallowedError:
 		return false
 	}
@@ -134,12 +139,12 @@ func (s Setting) mustWorkIn(f finding) bool {
 		return s.Purpose == sample.NeedsQuotes // else it is the made-up word that does not fit
 	case f.Rule == rules.WrongType && sample.JSON(f.data) == sample.JSON(s.Value): // only the type of the whole is in question
 		least = sample.Shaped
-	case f.Rule == rules.Indent && f.Rejected && !f.Cause.TemplateText:
+	case f.Rule == rules.Indent && f.isRefused() && !f.Cause.TemplateText:
 		least = sample.Typed // a key of ours that would fit elsewhere proves nothing
 	case slices.Contains(referenceRules, f.Rule):
 		return isNameOverride(s) || !s.isMadeUp()
 	case !isAboutTreatment:
-		return !s.isMadeUp() && (!f.Rejected || f.Cause.TemplateText && f.Rule != rules.InvalidValue)
+		return !s.isMadeUp() && (!f.isRefused() || f.Cause.TemplateText && f.Rule != rules.InvalidValue)
 	}
 	return s.Confidence >= least
 }
@@ -179,7 +184,7 @@ func (p *prober) verdictOn(ctx context.Context, t Trial, of fault, f finding) (v
 		return f, false // only the first item has been given what the chart asks for
 	case f.Rule == rules.UnevenSetting && causes.has(func(s Setting) bool { return s.Input == Value && !symbolic.IsTrue(s.Value) }):
 		return f, false // the user has asked for the difference
-	case !f.Rejected && f.Rule != rules.DuplicateObject && causes.has(Setting.isLongName) &&
+	case !f.isRefused() && f.Rule != rules.DuplicateObject && causes.has(Setting.isLongName) &&
 		slices.ContainsFunc(p.ownFaults(p.observe(ctx, t)), func(other fault) bool { return other.rule == rules.DuplicateObject }):
 		return f, false // it has met the wrong one of two objects whose names are cut to the same
 	case f.Rule == rules.ValuesShape:
@@ -214,7 +219,7 @@ func (s *chartUnderTest) mayHaveCaused(own Setting, f finding) bool {
 		return slices.ContainsFunc(f.Places(), func(at source.Place) bool { return at.File != nil && strings.Contains(at.File.Text, "lookup") })
 	case isWrittenWrongly(f):
 		standard, _ := own.Path.Get(s.generator.Defaults)
-		return f.Cause.TemplateText && f.Rejected && f.Rule != rules.APIUnavailable && isGuessed(own) && (sample.IsEmpty(own.Value) || !sample.HasShapeOf(standard, own.Value))
+		return f.Cause.TemplateText && f.isRefused() && f.Rule != rules.APIUnavailable && isGuessed(own) && (sample.IsEmpty(own.Value) || !sample.HasShapeOf(standard, own.Value))
 	case f.Rule == rules.TemplateError && own.isMadeUp() && strings.HasPrefix(f.Message, "error calling"):
 		// A function may refuse what a text says or how long a list is, and not only the type.
 		usage := s.analysis.Values.Find(own.Path)
@@ -235,7 +240,7 @@ func (s *chartUnderTest) mayHaveCaused(own Setting, f finding) bool {
 	case !isScalar(own.Value):
 		// The entry that a reference looks for may be one that the user should give. And the source map may have lost track.
 		return isGuessed(own) || slices.Contains(referenceRules, f.Rule) || f.Rule == rules.MissingField && own.Confidence < sample.Typed ||
-			f.Rejected && !f.Cause.TemplateText && own.Confidence != sample.Documented
+			f.isRefused() && !f.Cause.TemplateText && own.Confidence != sample.Documented
 	}
 	return isGuessed(own)
 }

@@ -140,6 +140,7 @@ func (s *search) definitionOf(t Trial, folder string) map[string]any {
 	}
 	putIf(definition, "crds", crds, len(crds) > 0)
 	putIf(definition, "podSecurity", c.PodSecurity, c.PodSecurity != base.PodSecurity)
+	putIf(definition, "requireSchemas", c.RequiresSchemas(), c.RequiresSchemas() != base.RequiresSchemas())
 	putIf(definition, "skipSchemaValidation", c.SkipsSchema(), c.SkipsSchema() != base.SkipsSchema())
 	var fixtures []any
 	for _, fixture := range c.Fixtures[min(len(base.Fixtures), len(c.Fixtures)):] {

@@ -28,6 +28,8 @@ type Input struct {
 	Rendered *release.Rendered
 	// SkipsSchema says that Helm is told not to read the values schemas. Target.SkipSchema is also set to get past a broken one.
 	SkipsSchema bool
+	// RequiresSchemas says that a kind which is not validated is a fault.
+	RequiresSchemas bool
 	// Err says why the chart did not load or render.
 	Err error
 

@@ -55,6 +55,7 @@ type Options struct {
 	Dependencies                                 map[string]string
 	SchemaRefs                                   map[string]string
 	SkipSchemaValidation                         bool
+	RequireSchemas                               bool
 	PodSecurity                                  string
 	Published                                    fetch.Chart
 	Stdin                                        io.Reader
@@ -107,6 +108,9 @@ func (o Options) settings() (flags suite.Settings, err error) {
 	}
 	if o.SkipSchemaValidation {
 		flags.SkipSchemaValidation = new(true)
+	}
+	if o.RequireSchemas {
+		flags.RequireSchemas = new(true)
 	}
 	if o.PodSecurity != "" {
 		if err := podsecurity.CheckLevel(o.PodSecurity); err != nil {

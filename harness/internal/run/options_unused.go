@@ -29,7 +29,7 @@ func (o Options) installFlag() string {
 		"--set-file": len(o.SetFile) > 0, "--set-literal": len(o.SetLiteral) > 0, "--release-name": o.ReleaseName != "",
 		"--is-upgrade": o.Upgrade, "--verify": o.Verify, "--kube-version": o.KubeVersion != "", "--api-versions": len(o.APIVersions) > 0,
 		"--crds": len(o.CRDs) > 0, "--schema-location": len(o.SchemaLocations) > 0, "--server": o.Server != "", "Options.Rules": len(o.Rules) > 0,
-		"--pod-security": o.PodSecurity != "", "Options.ValuesYAML": o.ValuesYAML != "", "Options.ValuesMap": len(o.ValuesMap) > 0,
+		"--pod-security": o.PodSecurity != "", "--require-schemas": o.RequireSchemas, "Options.ValuesYAML": o.ValuesYAML != "", "Options.ValuesMap": len(o.ValuesMap) > 0,
 	}
 	for _, flag := range slices.Sorted(maps.Keys(given)) {
 		if given[flag] {

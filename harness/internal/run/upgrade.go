@@ -49,6 +49,6 @@ func AsUpgrade(fresh, installed *lint.Input) *lint.Input {
 	return &lint.Input{
 		Cluster: fresh.Cluster, Namespace: fresh.Namespace, Applied: fresh.Applied, Documents: fresh.Documents,
 		Release: fresh.Release, Target: fresh.Target, Rendered: fresh.Rendered, Err: fresh.Err,
-		PodSecurity: fresh.PodSecurity, SkipsSchema: fresh.SkipsSchema, Base: installed, Fresh: fresh,
+		PodSecurity: fresh.PodSecurity, SkipsSchema: fresh.SkipsSchema, RequiresSchemas: fresh.RequiresSchemas, Base: installed, Fresh: fresh,
 	}
 }

@@ -98,6 +98,7 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 				}
 			}
 		},
+		"requireSchemas":       func(n decode.Node) { s.RequireSchemas = new(n.Bool()) },
 		"skipSchemaValidation": func(n decode.Node) { s.SkipSchemaValidation = new(n.Bool()) },
 		"podSecurity": func(n decode.Node) {
 			s.PodSecurity = n.Text()

@@ -39,6 +39,8 @@ type Settings struct {
 	NamedChart fetch.Chart
 	// SkipSchemaValidation leaves the values schemas unread, as Helm's flag does.
 	SkipSchemaValidation *bool
+	// RequireSchemas fails a case that has a kind which is not validated.
+	RequireSchemas *bool
 	// PodSecurity is the level that the release's namespace enforces, or "".
 	PodSecurity string
 	// Fixtures are the objects that lookup finds.
@@ -56,6 +58,7 @@ func (s Settings) with(later Settings) Settings {
 	s.Upgrade = cmp.Or(later.Upgrade, s.Upgrade)
 	s.SkipSchemaValidation = cmp.Or(later.SkipSchemaValidation, s.SkipSchemaValidation)
 	s.Capabilities = cmp.Or(later.Capabilities, s.Capabilities)
+	s.RequireSchemas = cmp.Or(later.RequireSchemas, s.RequireSchemas)
 	s.PodSecurity = cmp.Or(later.PodSecurity, s.PodSecurity)
 	if len(later.KubeVersions) > 0 {
 		s.KubeVersions = later.KubeVersions
@@ -73,6 +76,9 @@ func (s Settings) with(later Settings) Settings {
 
 // SkipsSchema reports whether the values schemas are left unread.
 func (s Settings) SkipsSchema() bool { return s.SkipSchemaValidation != nil && *s.SkipSchemaValidation }
+
+// RequiresSchemas reports whether every kind must be validated.
+func (s Settings) RequiresSchemas() bool { return s.RequireSchemas != nil && *s.RequireSchemas }
 
 func joined(earlier, later map[string]string) map[string]string {
 	if len(later) == 0 {

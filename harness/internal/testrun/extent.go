@@ -106,6 +106,8 @@ func (e *extent) ranRule(id string, entries []suite.Entry) bool {
 		return true
 	case rule.Needs&lint.NeedsBase != 0 || rule == rules.SuiteUnjudged: // these are for other commands
 		return false
+	case rule == rules.MissingSchema:
+		return slices.ContainsFunc(cases, (*suite.Case).RequiresSchemas)
 	case rule.Needs&lint.NeedsHelm3 != 0:
 		return slices.ContainsFunc(cases, func(c *suite.Case) bool { return c.BothHelms && c.Helm() == 4 })
 	}

@@ -116,6 +116,9 @@ func (v *value) suitsName(field *schema.Schema) bool {
 func (g *Generator) fieldOf(destination symbolic.Destination) *schema.Schema {
 	kind, item := cmp.Or(destination.Kind, "Deployment"), fieldpath.Step{IsIndex: true}
 	versions := g.cluster.VersionsOf(kind)
+	if len(versions) == 0 {
+		versions = g.cluster.EmbeddedVersionsOf(kind)
+	}
 	if len(versions) == 0 && len(destination.Keys) > 1 && destination.Keys[0] == "metadata" {
 		kind, versions = "ConfigMap", []string{"v1"}
 	}

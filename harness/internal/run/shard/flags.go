@@ -55,6 +55,7 @@ func (r Run) digestFlags(salt string) (map[string]string, error) {
 		"--namespace":              {o.Namespace},
 		"--pod-security":           {o.PodSecurity},
 		"--release-name":           {o.ReleaseName},
+		"--require-schemas":        given(o.RequireSchemas),
 		"--run":                    {o.Run},
 		"--schema-location":        layouts,
 		"--schema-ref":             slices.Sorted(maps.Keys(o.SchemaRefs)),
