@@ -9,6 +9,9 @@ type Coverage struct {
 	// NeverRead and NeverVaried are paths in values.yaml. The second leaves out those in the first.
 	NeverRead   []string `json:"neverRead"`
 	NeverVaried []string `json:"neverVaried"`
+	// Library marks a library chart of the repository. Its entry adds up what all the charts that use it reached, and
+	// lists no values.
+	Library bool `json:"library,omitempty"`
 	// Subcharts are those that are written in the chart's repository. Only `chartrig explore` fills them in.
 	Subcharts []SubchartCoverage `json:"subcharts,omitempty"`
 }

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,7 +24,7 @@ type chartUnderTest struct {
 	runner *run.Runner
 	chart  *chart.Chart
 	parts  []chart.Part
-	// partOf holds the part that each template file belongs to, by the file's path.
+	// partOf holds the part that each template, and each file for tpl, belongs to, by the file's path.
 	partOf    map[string]*chart.Part
 	analysis  *symbolic.Analysis
 	generator *sample.Generator
@@ -72,6 +73,9 @@ func newChartUnderTest(ctx context.Context, runner *run.Runner, cases []*suite.C
 	for i, part := range s.parts {
 		for _, file := range part.Templates {
 			s.partOf[file.Path] = &s.parts[i]
+		}
+		for _, name := range part.FileNames() {
+			s.partOf[filepath.Join(part.Folder, name)] = &s.parts[i]
 		}
 	}
 	s.analysis = symbolic.Analyze(ctx, s.parts)

@@ -53,7 +53,9 @@ func Run(ctx context.Context, options run.Options, own Options) (*result.Result,
 			return nil, err
 		}
 	}
-	return verdict.Join(parts...), nil
+	r := verdict.Join(parts...)
+	verdict.AddUpLibraries(r)
+	return r, nil
 }
 
 func explore(ctx context.Context, runner *run.Runner, path string, options Options) (*result.Result, error) {
@@ -83,7 +85,7 @@ func explore(ctx context.Context, runner *run.Runner, path string, options Optio
 		return nil, err
 	}
 	verdict.Sort(r)
-	r.Coverage = []result.Coverage{s.coverage()}
+	r.Coverage = append([]result.Coverage{s.coverage()}, s.tally.Libraries()...)
 	if options.Save {
 		verdict.Fail(r, s.save(triggers))
 	}

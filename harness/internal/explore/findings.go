@@ -95,7 +95,7 @@ func (s *search) coverage() result.Coverage {
 	for _, part := range s.parts[1:] {
 		if part.IsOwn && !seen[part.Folder] {
 			seen[part.Folder] = true
-			c.Subcharts = append(c.Subcharts, s.tally.ReportFiles(part.Folder, part.Templates))
+			c.Subcharts = append(c.Subcharts, s.tally.ReportFiles(part))
 		}
 	}
 	return c

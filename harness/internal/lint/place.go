@@ -30,6 +30,14 @@ type TracedPass struct {
 func (l *Linter) Place(ctx context.Context, in *Input, f Finding) ([]Finding, error) {
 	p := &TracedPass{Pass: l.newPass(ctx, in)}
 	p.rule = f.Rule
+	placed, err := p.place(f)
+	for i := range placed {
+		p.relateCallers(&placed[i])
+	}
+	return placed, err
+}
+
+func (p *TracedPass) place(f Finding) ([]Finding, error) {
 	if !f.At.InDocument {
 		if f.Tentative && f.Rule.Confirm != nil && !f.Rule.Confirm(p, f) {
 			return dereference(p.reported), nil
@@ -54,10 +62,35 @@ func (l *Linter) Place(ctx context.Context, in *Input, f Finding) ([]Finding, er
 		p.RelateOrigins(&f, p.Origin(p.Offset), p.Origin(valueOffset))
 	}
 	for _, field := range f.relatedFields {
-		f.Relate(Locate(ctx, in, field.at).At.Place, "%s", field.message)
+		f.Relate(Locate(p.Context, p.Input, field.at).At.Place, "%s", field.message)
 	}
 	f.relatedFields = nil
 	return append([]Finding{f}, dereference(p.reported[reportedByConfirm:])...), nil
+}
+
+// relateCallers tells a finding in a library, or in a file that goes through tpl, which template has led there.
+func (p *TracedPass) relateCallers(f *Finding) {
+	if p.Rendered == nil {
+		return
+	}
+	template := f.At.Template
+	if f.At.InDocument {
+		template = p.Documents[f.At.Document].Output.Template.Name
+	}
+	for i, caller := range p.Rendered.Callers(p.Context, f.At.Place, template) {
+		f.addFormer(caller.Nearest)
+		if i == 0 && !slices.ContainsFunc(f.Related, func(r Related) bool { return r.Message == includedFrom }) {
+			f.Relate(caller.Outermost, includedFrom)
+		}
+	}
+}
+
+const includedFrom = "included from here"
+
+func (f *Finding) addFormer(at source.Place) {
+	if at.File != nil && at != f.At.Place && !slices.Contains(f.Former, at) {
+		f.Former = append(slices.Clip(f.Former), at)
+	}
 }
 
 // NotApplied is the error for a template whose source map the rule needed, and did not get.
@@ -90,6 +123,7 @@ func (p *TracedPass) locate(f *Finding) (valueOffset int, err error) {
 	p.Offset, valueOffset = p.offsetsOf(f.At)
 	origin := p.Origin(p.Offset)
 	f.At.Place = origin.At
+	f.addFormer(origin.Former)
 	f.Cause.TemplateText = origin.Literal
 	return valueOffset, nil
 }
@@ -180,6 +214,6 @@ func (p *TracedPass) RelateOrigins(f *Finding, key, value engine.Origin) {
 		f.Relate(value.At, "the value is written here")
 	}
 	if count := len(key.Actions); count > 0 {
-		f.Relate(key.Actions[count-1].At, "included from here")
+		f.Relate(key.Actions[count-1].At, includedFrom)
 	}
 }

@@ -79,6 +79,9 @@ func withSubcharts(charts []result.Coverage) (all []result.Coverage) {
 	for _, c := range charts {
 		all = append(all, c)
 		for _, sub := range c.Subcharts {
+			if slices.ContainsFunc(charts, func(other result.Coverage) bool { return other.Library && other.Chart == sub.Chart }) {
+				continue
+			}
 			all = append(all, result.Coverage{Chart: sub.Chart, Lines: sub.Lines, Branches: sub.Branches, Files: sub.Files})
 		}
 	}

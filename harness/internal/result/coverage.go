@@ -8,6 +8,8 @@ type Coverage struct {
 	Files       []FileCoverage `json:"files"`
 	NeverRead   []string       `json:"neverRead"`
 	NeverVaried []string       `json:"neverVaried"`
+	// Library marks a library chart, whose entry adds up what all the charts that use it reached. It lists no values.
+	Library bool `json:"library,omitempty"`
 	// Subcharts are those that are written in the chart's repository. Only explore fills them in.
 	Subcharts []SubchartCoverage `json:"subcharts,omitempty"`
 }

@@ -27,6 +27,36 @@ type Part struct {
 	// Switches holds, for the part and each subchart above it, the values that enable it. Of each list, the
 	// first that is a boolean decides.
 	Switches [][]fieldpath.Path
+
+	loaded *loadedChart
+}
+
+// FileNames lists what the part's .Files holds.
+func (p Part) FileNames() (names []string) {
+	for _, file := range p.loaded.tree.Files {
+		names = append(names, file.Name)
+	}
+	return names
+}
+
+// File returns one of those, or nil.
+func (p Part) File(name string) *source.File {
+	if !slices.ContainsFunc(p.loaded.tree.Files, func(file *sdk.File) bool { return file.Name == name }) {
+		return nil
+	}
+	return p.loaded.file(name)
+}
+
+// FileWithText returns the first file with some text that .Files holds in any own part, or nil.
+func FileWithText(parts []Part, text string) *source.File {
+	for _, part := range parts {
+		for _, file := range part.loaded.tree.Files {
+			if part.IsOwn && string(file.Data) == text {
+				return part.loaded.file(file.Name)
+			}
+		}
+	}
+	return nil
 }
 
 // Parts lists the chart and all its subcharts, enabled or not. A chart comes before its subcharts.
@@ -35,7 +65,7 @@ func (c *Chart) Parts() []Part { return c.parts(c.Tree, Part{Name: c.Name(), IsO
 func (c *Chart) parts(tree *sdk.Tree, part Part) []Part {
 	loaded := c.charts.of(tree)
 	part.Version, part.AppVersion = tree.Metadata.Version, tree.Metadata.AppVersion
-	part.Folder = loaded.folder
+	part.Folder, part.loaded = loaded.folder, loaded
 	part.Defaults = loaded.defaults
 	part.Schema = loaded.file(SchemaFile)
 	part.Readme = loaded.file("README.md")
@@ -50,10 +80,24 @@ func (c *Chart) parts(tree *sdk.Tree, part Part) []Part {
 			declarations = []*sdk.Dependency{{Name: sub.Name()}}
 		}
 		for _, d := range declarations {
-			parts = append(parts, c.parts(sub, part.below(d, c.charts.of(sub).origin))...)
+			below := part.below(d, c.charts.of(sub).origin)
+			below.IsOwn = below.IsOwn || part.IsOwn && c.isSuppliedLibrary(sub)
+			parts = append(parts, c.parts(sub, below)...)
 		}
 	}
 	return parts
+}
+
+// isSuppliedLibrary reports whether Options.Dependencies has put a library of the chart's own Git repository in the
+// place of its published copy.
+func (c *Chart) isSuppliedLibrary(tree *sdk.Tree) bool {
+	folder := c.charts.of(tree).folder
+	if c.options.Dependencies[tree.Name()] != folder || !strings.EqualFold(tree.Metadata.Type, "library") || !IsChart(folder) {
+		return false
+	}
+	ofChart, inRepository := source.RepositoryOf(c.Path)
+	ofLibrary, _ := source.RepositoryOf(folder)
+	return inRepository && ofChart == ofLibrary
 }
 
 // below starts the part for one of this part's dependencies.

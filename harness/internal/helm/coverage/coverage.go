@@ -20,8 +20,11 @@ import (
 
 // A Tally is the coverage of one chart so far. It is safe for concurrent use.
 type Tally struct {
-	chart  *chart.Chart
-	withCR memo.Cache[*chart.Chart, map[string]string]
+	chart *chart.Chart
+	parts []chart.Part
+	// tplFiles are those that the templates show to go through tpl, whether a render has come there or not.
+	tplFiles func() []*source.File
+	withCR   memo.Cache[*chart.Chart, map[string]string]
 
 	mu                  sync.Mutex
 	ran                 map[engine.Block]bool
@@ -32,7 +35,7 @@ type Tally struct {
 // New starts a tally for a chart.
 func New(loaded *chart.Chart) *Tally {
 	return &Tally{
-		chart: loaded, ran: map[engine.Block]bool{}, conditions: map[engine.Block]map[string]bool{},
+		chart: loaded, parts: loaded.Parts(), tplFiles: sync.OnceValue(func() []*source.File { return findTplFiles(loaded) }), ran: map[engine.Block]bool{}, conditions: map[engine.Block]map[string]bool{},
 		read: map[string]bool{}, whole: map[string]bool{}, varied: map[string]bool{},
 	}
 }
@@ -86,7 +89,7 @@ func (t *Tally) withoutCR(loaded *chart.Chart, block engine.Block) engine.Block 
 	texts := t.withCR.Get(loaded, func() map[string]string {
 		texts := map[string]string{}
 		own, others := loaded.Sources()
-		for _, file := range slices.Concat(own, others) {
+		for _, file := range slices.Concat(own, others, possibleTplFiles(loaded.Parts()...)) {
 			if strings.Contains(file.Text, "\r\n") {
 				texts[file.Path] = file.Text
 			}
@@ -100,12 +103,14 @@ func (t *Tally) withoutCR(loaded *chart.Chart, block engine.Block) engine.Block 
 }
 
 // ReportFiles describes the coverage of the templates of one chart or subchart, without that of its values.
-func (t *Tally) ReportFiles(folder string, templates []*source.File) result.SubchartCoverage {
+func (t *Tally) ReportFiles(part chart.Part) result.SubchartCoverage {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	folder := part.Folder
 	c := result.SubchartCoverage{Chart: filepath.ToSlash(folder), Files: []result.FileCoverage{}}
-	for _, file := range templates {
-		f := t.file(folder, &source.File{Path: file.Path, Text: strings.ReplaceAll(file.Text, "\r\n", "\n")})
+	for _, file := range t.countedFiles(part) {
+		f := t.file(t.recordedAs(file), strings.ReplaceAll(file.Text, "\r\n", "\n"))
+		f.File = source.Relative(folder, file.Path)
 		if len(f.Ran)+len(f.NotRun) == 0 {
 			continue
 		}
@@ -117,8 +122,11 @@ func (t *Tally) ReportFiles(folder string, templates []*source.File) result.Subc
 
 // Report describes the coverage.
 func (t *Tally) Report() result.Coverage {
-	own := t.ReportFiles(t.chart.Path, t.chart.Templates())
+	own := t.ReportFiles(t.parts[0])
 	c := result.Coverage{Chart: own.Chart, Lines: own.Lines, Branches: own.Branches, Files: own.Files, NeverRead: []string{}, NeverVaried: []string{}}
+	if c.Library = t.parts[0].IsLibrary; c.Library {
+		return c
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	conditions, subcharts := t.chart.SwitchPaths()
@@ -142,8 +150,25 @@ func (t *Tally) Report() result.Coverage {
 	return c
 }
 
-func (t *Tally) file(folder string, file *source.File) result.FileCoverage {
-	f := result.FileCoverage{File: source.Relative(folder, file.Path), Source: file.Text, Ran: []int{}, NotRun: []int{}, Branches: []result.Branch{}}
+// Libraries describes what the chart's renders have reached in each of the repository's libraries that it uses.
+func (t *Tally) Libraries() (libraries []result.Coverage) {
+	seen := map[string]bool{}
+	for _, part := range t.parts[1:] {
+		if part.IsOwn && part.IsLibrary && !seen[part.Folder] {
+			seen[part.Folder] = true
+			c := t.ReportFiles(part)
+			libraries = append(libraries, result.Coverage{
+				Chart: c.Chart, Library: true, Lines: c.Lines, Branches: c.Branches, Files: c.Files, NeverRead: []string{}, NeverVaried: []string{},
+			})
+		}
+	}
+	return libraries
+}
+
+// file takes the text of a file with no CR.
+func (t *Tally) file(original *source.File, text string) result.FileCoverage {
+	file := &source.File{Path: original.Path, Text: text, IsTemplate: original.IsTemplate}
+	f := result.FileCoverage{Source: file.Text, Ran: []int{}, NotRun: []int{}, Branches: []result.Branch{}}
 	lines := map[int]bool{}
 	for _, b := range engine.Outline(file) {
 		for _, line := range b.Lines {

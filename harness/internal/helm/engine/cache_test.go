@@ -27,9 +27,11 @@ func newSet(t testing.TB, files map[string]string) *Set {
 	t.Helper()
 	var templates []*Template
 	for name, text := range files {
-		templates = append(templates, &Template{
-			Name: "c/templates/" + name, Chart: "c", File: &source.File{Path: name, Text: text}, Library: strings.HasPrefix(name, "_lib"),
-		})
+		template := &Template{Name: "c/templates/" + name, Chart: "c", File: &source.File{Path: name, Text: text}}
+		if strings.HasPrefix(name, "_lib") {
+			template.Owner = ForeignLibrary
+		}
+		templates = append(templates, template)
 	}
 	set, err := NewSet(templates, &Cache{})
 	if err != nil {

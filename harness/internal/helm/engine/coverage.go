@@ -93,11 +93,11 @@ func (c *Coverage) read(mapping map[string]any, key string, data any) {
 
 // ran records a block of a frame. Since is where the logs stood before its condition ran.
 func (c *Coverage) ran(f *frame, node parse.Node, arm Arm, since logPosition) {
-	t := f.unit.template
-	if t == nil {
+	file := f.unit.file
+	if file == nil {
 		return
 	}
-	block := Block{t.File.Path, int(node.Position()), arm}
+	block := Block{file.Path, int(node.Position()), arm}
 	c.Ran[block] = true
 	if c.SkipConditions {
 		c.blocks = append(c.blocks, block)
@@ -170,7 +170,7 @@ type BlockOutline struct {
 	Lines []int
 }
 
-// Outline lists the blocks of a template file. It is empty for one that does not parse.
+// Outline lists the blocks of a template, or of a file that goes through tpl. It is empty for one that does not parse.
 func Outline(file *source.File) []BlockOutline {
 	trees := Trees(file)
 	var blocks []BlockOutline
@@ -202,7 +202,7 @@ func Outline(file *source.File) []BlockOutline {
 	}
 	for _, name := range slices.Sorted(maps.Keys(trees)) {
 		// What stands outside the defines of a partial never runs.
-		if root := trees[name].Root; name != "" || !strings.HasPrefix(filepath.Base(file.Path), "_") {
+		if root := trees[name].Root; name != "" || !file.IsTemplate || !strings.HasPrefix(filepath.Base(file.Path), "_") {
 			add(BlockOutline{Block: Block{Offset: int(root.Pos)}}, root)
 		}
 	}

@@ -8,14 +8,13 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // traceMutation records in the lineages the changes that a function is about to make to its first argument.
 func traceMutation(f *function, args []value) {
 	switch f.name {
 	case "set":
-		args[0].from.set(as[string](args[1]), args[2].from)
+		args[0].from.setEntry(args[1], args[2].from)
 	case "merge", "mustMerge", "mergeOverwrite", "mustMergeOverwrite":
 		merged := maps.Clone(as[map[string]any](args[0]))
 		for _, other := range args[1:] {
@@ -36,6 +35,7 @@ func mergeLineage(into map[string]any, from *lineage, other value, overwrite boo
 		} else if overwrite || !truth(into[key]) {
 			into[key] = added
 			from.set(key, other.from.key(key))
+			from.placeKey(key, other.from.placeOfKey(key))
 		}
 	}
 	return into
@@ -63,6 +63,9 @@ func derive(f *function, args []value, result any, own mark, unrepeatable *Event
 	}
 	text, isText := result.(string)
 	own.derived = &derivation{args: slices.Clone(args), result: text, oneWay: f.hashes, unrepeatable: unrepeatable}
+	if f.encodesJSON && text != "" { // data that holds itself has no JSON
+		own.derived.encoded = args[0].from.snapshot(args[0].data, &ownedPlace{own.at, own.owner})
+	}
 	derived := &lineage{whole: own}
 	if isText && len(args) > 0 && unrepeatable == nil {
 		derived.marks = deriveText(f.name, args, text, own)
@@ -83,7 +86,7 @@ func deriveStructure(f *function, args []value, result any, own mark) *lineage {
 	switch strings.ToLower(strings.TrimPrefix(f.name, "must")) {
 	case "dict":
 		for i := 0; i+1 < len(args); i += 2 {
-			built.set(fmt.Sprint(args[i].data), args[i+1].from)
+			built.setEntry(args[i], args[i+1].from)
 		}
 	case "list", "tuple":
 		for _, item := range args {
@@ -103,6 +106,14 @@ func deriveStructure(f *function, args []value, result any, own mark) *lineage {
 		return args[0].from.clone(0)
 	case "set", "unset", "merge", "mergeoverwrite":
 		return args[0].from
+	case "slice":
+		if len(args) > 1 && reflect.ValueOf(result).Kind() == reflect.Slice && reflect.ValueOf(args[1].data).CanInt() {
+			for i := range reflect.ValueOf(result).Len() {
+				addItem(args[0].from.index(int(number(args[1])) + i))
+			}
+			return built
+		}
+		return nil
 	case "first":
 		return args[0].from.index(0)
 	case "last":
@@ -120,7 +131,12 @@ func deriveStructure(f *function, args []value, result any, own mark) *lineage {
 	case "get":
 		return deriveGet(f, args)
 	case "fromyaml", "fromyamlarray", "fromjson", "fromjsonarray":
-		return decoded(as[string](args[0]), args[0].from.marksOf(as[string](args[0])))
+		text := as[string](args[0])
+		marks := args[0].from.marksOf(text)
+		if before := decodedJSON(text, marks, result); before != nil {
+			return before
+		}
+		return decoded(text, marks)
 	case "toyaml", "toyamlpretty":
 		built.whole, built.marks = args[0].from.summary(), args[0].from.encodedMarks(fmt.Sprint(result))
 	default:
@@ -136,7 +152,7 @@ func deriveGet(f *function, args []value) *lineage {
 	}
 	if len(args) == 1 && f.receiver != nil && f.receiver.files != nil {
 		if file := f.receiver.files(as[string](args[0])); file != nil {
-			return &lineage{marks: []mark{{at: source.Place{File: file}, literal: true}}}
+			return &lineage{marks: wholeFile(file)}
 		}
 	}
 	return nil
@@ -149,7 +165,7 @@ func (l *lineage) clone(depth int) *lineage {
 		return l
 	}
 	copied := *l
-	copied.parts = nil
+	copied.parts, copied.keys = nil, maps.Clone(l.keys)
 	for step, part := range l.parts {
 		copied.setPart(step, part.clone(depth+1))
 	}

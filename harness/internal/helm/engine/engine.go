@@ -14,6 +14,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // A Job is one render.
@@ -26,6 +27,9 @@ type Job struct {
 	FromValues func(any) (map[string]any, bool)
 	// Lookup answers the function of that name, with a map that templates may change. Without it nothing is found.
 	Lookup func(apiVersion, kind, namespace, name string) (map[string]any, error)
+	// FileWithText, if set, finds the file that a text given to tpl was read from. It must be the same for all jobs
+	// that share a Cache.
+	FileWithText func(text string) *source.File
 	// Watch holds the values that someone has set, and whose reads matter. Unless it is nil, reads and events are recorded.
 	Watch []map[string]any
 	// Coverage, if set, is filled in as the render goes, so it also tells how far a failed one came.
@@ -78,13 +82,14 @@ type Output struct {
 	Traced   bool
 	Discards []Discard
 	marks    []mark
+	callers  callers
 }
 
 // TakeSourceMap gives the output the source map of a traced render of the same file.
 func (o *Output) TakeSourceMap(traced *Output) {
 	o.Traced = true
 	if traced.Text == o.Text { // which it is unless the template prints an address
-		o.marks, o.Discards = traced.marks, traced.Discards
+		o.marks, o.callers, o.Discards = traced.marks, traced.callers, traced.Discards
 	}
 }
 

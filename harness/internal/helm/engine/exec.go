@@ -24,6 +24,7 @@ type executor struct {
 	defines   []map[string]*unit // of the tpl calls under way, innermost last
 	includes  map[string]int     // calls under way, by name
 	lineages  scopeLineages
+	callers   callers // of the file that is running, when tracing
 
 	stack     callStack
 	out       outputBuffer
@@ -80,11 +81,12 @@ func (x *executor) file(t *Template, scope *Scope) *Output {
 	dot := value{data: x.ToValues(scope.Objects)}
 	if x.Trace {
 		dot.from = x.lineages.of(scope)
+		x.callers = callers{}
 	}
 	written := x.run(frame{unit: x.Set.units[t.Name]}, dot)
 	text, marks := removeAll(as[string](written), written.marks(), noValue)
 	x.budget.checkOutput(text)
-	return &Output{Template: t, Text: text, Mutates: x.mutations.changedShared, Traced: x.Trace, Discards: x.discards.all, marks: marks}
+	return &Output{Template: t, Text: text, Mutates: x.mutations.changedShared, Traced: x.Trace, Discards: x.discards.all, marks: marks, callers: x.callers}
 }
 
 func (x *executor) enter(f frame, dot value) {
@@ -108,6 +110,9 @@ func (x *executor) list(list *parse.ListNode, dot value) flow {
 	x.budget.nest(list)
 	ending := proceed
 	for _, node := range list.Nodes {
+		if x.Trace {
+			x.callers.note(&x.stack, node)
+		}
 		switch node := node.(type) {
 		case *parse.TextNode:
 			if x.Trace {
@@ -333,12 +338,15 @@ func (x *executor) tpl(node parse.Node, text string, from *lineage, dot value) v
 		marks = from.marksOf(text)
 	}
 	if strings.Contains(text, "{{") {
-		units, err := x.cache().tpl.Try(text, func() (map[string]*unit, error) { return parseUnits(tplName, text, nil, x.Set.templates[0].Helm4) })
+		units, err := x.cache().tpl.Try(text, func() (map[string]*unit, error) { return x.parseText(text) })
 		if err != nil {
 			_, message := splitParseError(err)
 			failure := x.stack.failure(node, "the text given to tpl does not parse: "+message)
 			failure.Value = markAt(marks, 0).value
 			panic(failure)
+		}
+		if file := units[tplName].file; x.Trace && file != nil && !markAt(marks, 0).literal { // as after .Files.Glob
+			marks = wholeFile(file)
 		}
 		x.defines = append(x.defines, units)
 		written := x.run(frame{unit: units[tplName], caller: node, text: marks}, argument(dot))
@@ -346,6 +354,18 @@ func (x *executor) tpl(node parse.Node, text string, from *lineage, dot value) v
 		text, marks = as[string](written), written.marks()
 	}
 	return x.out.value(removeAll(text, marks, noValue))
+}
+
+// parseText parses the text given to tpl.
+func (x *executor) parseText(text string) (map[string]*unit, error) {
+	units, err := parseUnits(tplName, text, nil, x.Set.templates[0].Helm4)
+	if x.FileWithText != nil {
+		file := x.FileWithText(text)
+		for _, u := range units {
+			u.file = file
+		}
+	}
+	return units, err
 }
 
 // marks is the source map of a string, if it has one.

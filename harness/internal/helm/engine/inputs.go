@@ -28,6 +28,8 @@ type derivation struct {
 	// oneWay says that the result does not give the arguments away.
 	oneWay       bool
 	unrepeatable *Event
+	// encoded is the lineage of the data, where the result is its JSON.
+	encoded *lineage
 
 	inputs   []derivedInput
 	resolved bool

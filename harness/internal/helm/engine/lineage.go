@@ -1,6 +1,10 @@
 package engine
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
 	"strings"
 	"text/template/parse"
 
@@ -21,7 +25,9 @@ type lineage struct {
 	isValue bool
 	marks   []mark // of a string, where its parts differ
 	parts   map[fieldpath.Step]*lineage
-	files   FileFinder // of .Files
+	// keys holds the places of the keys that a template has spelt out, for dict or set.
+	keys  map[string]ownedPlace
+	files FileFinder // of .Files
 }
 
 // scopeLineages holds the lineage of each chart's dot, which lasts from one file to the next.
@@ -78,6 +84,37 @@ func (l *lineage) part(step fieldpath.Step) *lineage {
 
 func (l *lineage) set(key string, part *lineage) { l.setPart(fieldpath.Step{Key: key}, part) }
 
+// setEntry is set for a key that a template gives.
+func (l *lineage) setEntry(key value, part *lineage) {
+	name := fmt.Sprint(key.data)
+	l.set(name, part)
+	var at ownedPlace
+	if from := key.from; from != nil && from.marks == nil && from.whole.derived == nil && from.whole.value == nil {
+		at = ownedPlace{from.whole.at, from.whole.owner}
+	}
+	l.placeKey(name, at)
+}
+
+// placeKey takes nowhere for a key that is not spelt out.
+func (l *lineage) placeKey(name string, at ownedPlace) {
+	switch {
+	case l == nil:
+	case at.at.File == nil || at.owner == ForeignLibrary:
+		delete(l.keys, name)
+	case l.keys == nil:
+		l.keys = map[string]ownedPlace{name: at}
+	default:
+		l.keys[name] = at
+	}
+}
+
+func (l *lineage) placeOfKey(name string) ownedPlace {
+	if l == nil {
+		return ownedPlace{}
+	}
+	return l.keys[name]
+}
+
 func (l *lineage) setPart(step fieldpath.Step, part *lineage) {
 	if l == nil {
 		return
@@ -132,11 +169,16 @@ func (l *lineage) encodedMarks(text string) []mark {
 	}
 	file := &source.File{Text: text}
 	fieldpath.WalkNodes(&root, func(path fieldpath.Path, entry fieldpath.Entry) {
+		var parent *lineage
 		part := l
 		for _, step := range path {
-			part = part.part(step)
+			parent, part = part, part.part(step)
 		}
 		m := part.summary()
+		if key := parent.placeOfKey(path.Last().Key); key.at.File != nil {
+			m.former = cmp.Or(m.former, &ownedPlace{m.at, m.owner})
+			m.at, m.owner = key.at, key.owner
+		}
 		m.start, m.literal = file.AtNode(entry.Start()).Offset, false
 		m.derived = constant
 		if scalar := entry.Value.Value; entry.Value.Kind == yaml.ScalarNode {
@@ -185,4 +227,41 @@ func decoded(text string, marks []mark) *lineage {
 	})
 	finish(len(text))
 	return top
+}
+
+// snapshot copies the lineage of some data, as far as that reaches. Former is the call that encodes the data.
+func (l *lineage) snapshot(data any, former *ownedPlace) *lineage {
+	if l == nil {
+		return &lineage{whole: mark{at: former.at, owner: former.owner}}
+	}
+	copied := &lineage{whole: l.whole, isValue: l.isValue, marks: appendShifted(nil, l.marks, 0), keys: maps.Clone(l.keys)}
+	copied.whole.former = former
+	for i := range copied.marks {
+		copied.marks[i].former = former
+	}
+	for step, part := range l.parts {
+		if inner, exists := partOf(data, step); exists && part != nil {
+			copied.setPart(step, part.snapshot(inner, former))
+		}
+	}
+	return copied
+}
+
+// partOf also goes into Helm's Values type.
+func partOf(data any, step fieldpath.Step) (any, bool) {
+	if v := reflect.ValueOf(data); v.IsValid() && v.Type().ConvertibleTo(mapType) {
+		data = v.Convert(mapType).Interface()
+	}
+	return step.Into(data)
+}
+
+// decodedJSON gives data the lineage that it had before toJson. It returns nil unless the text is just what one
+// such call has made.
+func decodedJSON(text string, marks []mark, data any) *lineage {
+	trimmed := strings.TrimSpace(text)
+	m := markAt(marks, strings.Index(text, trimmed))
+	if m.derived == nil || m.derived.encoded == nil || m.derived.result != trimmed {
+		return nil
+	}
+	return m.derived.encoded.snapshot(data, &ownedPlace{m.at, m.owner})
 }

@@ -15,7 +15,9 @@ type mark struct {
 	at source.Place
 	// literal says that the bytes are a copy of those at that place.
 	literal bool
-	library bool
+	owner   Owner
+	// former is set where at was followed through data. See Origin.Former.
+	former *ownedPlace
 	// value is the values path that the bytes came from, and valueLine the line of a string with several.
 	value     fieldpath.Path
 	valueLine int
@@ -23,6 +25,16 @@ type mark struct {
 	via *step
 	// derived is set where a function made the bytes, and then says what went into them.
 	derived *derivation
+}
+
+type ownedPlace struct {
+	at    source.Place
+	owner Owner
+}
+
+// wholeFile is the source map of a file's own text.
+func wholeFile(file *source.File) []mark {
+	return []mark{{at: source.Place{File: file}, literal: true}}
 }
 
 type step struct {

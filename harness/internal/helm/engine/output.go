@@ -62,7 +62,8 @@ func (o *outputBuffer) markPrinted(node parse.Node, v value, start int) {
 	own := f.markAt(braces)
 	action := describeAction(node)
 	o.actions++
-	action.At, action.library, action.Run = own.at, own.library, o.actions
+	action.At, action.Run = own.at, o.actions
+	action.owner, action.isGeneric = own.owner, f.unit.isGeneric()
 	action.Trims = strings.HasPrefix(f.unit.text[braces:], "{{-")
 
 	var outer *step // shared by neighbouring marks that came the same way

@@ -19,11 +19,11 @@ import (
 
 // A Template is one file of a chart's templates folder, under the name that Helm gives it.
 type Template struct {
-	Name    string // app/charts/redis/templates/service.yaml
-	Chart   string // app/charts/redis
-	File    *source.File
-	Library bool // it belongs to a library chart, so its lines are seldom the ones to change
-	Helm4   bool // it may call the functions that Helm 4 adds
+	Name  string // app/charts/redis/templates/service.yaml
+	Chart string // app/charts/redis
+	File  *source.File
+	Owner Owner
+	Helm4 bool // it may call the functions that Helm 4 adds
 
 	// mu is held while the file is parsed.
 	mu    sync.Mutex
@@ -31,11 +31,46 @@ type Template struct {
 	err   error
 }
 
+// An Owner says what kind of chart a template belongs to.
+type Owner uint8
+
+// The owners. The lines of a library from elsewhere are seldom the ones to change.
+const (
+	Application Owner = iota
+	OwnLibrary
+	ForeignLibrary
+)
+
 // A unit is something that can be called by name: a file, a define, or the text given to tpl.
 type unit struct {
 	tree     *parse.Tree
 	text     string    // what the tree's positions count in
 	template *Template // nil for the text given to tpl
+	// file holds the text. For that of tpl it is nil, unless one of the chart's other files has just that text.
+	file *source.File
+	// isGeneric says that it is a define which only works on its argument: it writes no text, and names no value.
+	isGeneric func() bool
+}
+
+func newUnit(tree *parse.Tree, text string, t *Template) *unit {
+	u := &unit{tree: tree, text: text, template: t}
+	if t != nil {
+		u.file = t.File
+	}
+	u.isGeneric = sync.OnceValue(func() bool {
+		return t != nil && !u.isFile() && !writesText(tree.Root) && !strings.Contains(tree.Root.String(), ".Values")
+	})
+	return u
+}
+
+func writesText(list *parse.ListNode) bool {
+	return slices.ContainsFunc(nodesOf(list), func(node parse.Node) bool {
+		if _, branch := branchOf(node); branch != nil {
+			return writesText(branch.List) || writesText(branch.ElseList)
+		}
+		text, isText := node.(*parse.TextNode)
+		return isText && strings.TrimSpace(string(text.Text)) != ""
+	})
 }
 
 func (u *unit) isFile() bool { return u.template != nil && u.tree.Name == u.template.Name }
@@ -137,7 +172,7 @@ func parseUnits(name, text string, t *Template, helm4 bool) (map[string]*unit, e
 	}
 	units := make(map[string]*unit, len(trees))
 	for name, tree := range trees {
-		units[name] = &unit{tree, text, t}
+		units[name] = newUnit(tree, text, t)
 	}
 	return units, nil
 }

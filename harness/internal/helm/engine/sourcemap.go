@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -9,9 +10,13 @@ import (
 
 // An Origin says where one byte of output came from.
 type Origin struct {
-	// At is the place to show: the text or expression that made the byte or, when that lies in a library
-	// chart or in the values, the nearest action of an application chart that printed it.
+	// At is the place to show: the text or expression that made the byte or, when that lies in a foreign
+	// library or in the values, the nearest action that printed it. An action in such a library is passed over, and
+	// so is one in a helper that prints whatever it is given.
 	At source.Place
+	// Former is the nearest place in an application chart, where JSON and the keys of dict and set are not followed.
+	// Stored baselines and ignores may know a finding by it.
+	Former source.Place
 	// Literal says that the byte is a copy of the one there.
 	Literal bool
 	// Actions printed the byte, each into the output of the next.
@@ -32,8 +37,9 @@ type Action struct {
 	// Trims says that the action starts with "{{-".
 	Trims bool
 	// Run tells apart the times that one action ran.
-	Run     int
-	library bool
+	Run       int
+	owner     Owner
+	isGeneric bool
 }
 
 // Origin looks a byte up in the source map. Without a trace it knows only the file.
@@ -44,9 +50,16 @@ func (o *Output) Origin(offset int) Origin {
 		origin.Actions = append(origin.Actions, s.action)
 	}
 	slices.Reverse(origin.Actions)
-	if m.at.File == nil || m.library {
-		if i := slices.IndexFunc(origin.Actions, func(a Action) bool { return !a.library }); i >= 0 {
+	if m.at.File == nil || m.owner == ForeignLibrary {
+		if i := slices.IndexFunc(origin.Actions, func(a Action) bool { return a.owner != ForeignLibrary && !a.isGeneric }); i >= 0 {
 			origin.At, origin.Literal = origin.Actions[i].At, false
+		}
+	}
+	former := cmp.Or(m.former, &ownedPlace{m.at, m.owner})
+	origin.Former = former.at
+	if former.at.File == nil || former.owner != Application {
+		if i := slices.IndexFunc(origin.Actions, func(a Action) bool { return a.owner == Application }); i >= 0 {
+			origin.Former = origin.Actions[i].At
 		}
 	}
 	if origin.At.File == nil {
@@ -63,14 +76,14 @@ func (f *frame) markAt(offset int) mark {
 		m.start, m.literal = 0, false
 		return m
 	}
-	return mark{at: source.Place{File: t.File, Offset: offset}, library: t.Library}
+	return mark{at: source.Place{File: t.File, Offset: offset}, owner: t.Owner}
 }
 
 // Verbatim is the output of a file that is no template: every byte is its own origin.
 func Verbatim(name string, file *source.File) *Output {
 	return &Output{
 		Template: &Template{Name: name, File: file}, Text: file.Text, Traced: true,
-		marks: []mark{{at: source.Place{File: file}, literal: true}},
+		marks: wholeFile(file),
 	}
 }
 
@@ -82,8 +95,9 @@ type Print struct {
 	Around int
 }
 
-// Prints lists the runs of the application charts' actions that touch a stretch of output. They are in
-// the order of their starts, an action before those inside it.
+// Prints lists the runs of actions that touch a stretch of output. They are in the order of their starts, an action
+// before those inside it. Those that are not the chart's to change, in a foreign library or in a generic helper of
+// any library, are left out.
 func (o *Output) Prints(start, end int) []Print {
 	var prints []Print
 	index := map[int]int{}
@@ -95,7 +109,7 @@ func (o *Output) Prints(start, end int) []Print {
 		for s, around := m.via, 0; s != nil; s = s.inner {
 			if at, seen := index[s.action.Run]; seen && prints[at].End == m.start {
 				prints[at].End = next
-			} else if !s.action.library {
+			} else if s.action.owner == Application || s.action.owner == OwnLibrary && !s.action.isGeneric {
 				index[s.action.Run] = len(prints)
 				prints = append(prints, Print{s.action, m.start, next, around})
 			}

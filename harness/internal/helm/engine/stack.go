@@ -33,7 +33,7 @@ type frame struct {
 
 func (s *callStack) top() *frame { return &s.frames[len(s.frames)-1] }
 
-// place is the innermost place, on the way to a node, that lies in an application chart's own files.
+// place is the innermost place, on the way to a node, that lies in a file which is no foreign library's.
 func (s *callStack) place(node parse.Node) source.Place {
 	at, _ := s.placeAndFrame(node)
 	return at
@@ -43,8 +43,8 @@ func (s *callStack) place(node parse.Node) source.Place {
 func (s *callStack) placeAndFrame(node parse.Node) (source.Place, int) {
 	for i := len(s.frames) - 1; i >= 0; i-- {
 		f := &s.frames[i]
-		if t := f.unit.template; t != nil && (!t.Library || f.caller == nil) {
-			return source.Place{File: t.File, Offset: int(node.Position())}, i
+		if u := f.unit; u.file != nil && (u.template == nil || u.template.Owner != ForeignLibrary || f.caller == nil) {
+			return source.Place{File: u.file, Offset: int(node.Position())}, i
 		}
 		node = f.caller
 	}

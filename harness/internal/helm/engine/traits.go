@@ -13,6 +13,8 @@ type traits struct {
 	reusesResult bool
 	// createsMap: its result is a new map. With createsNestedMaps, so is every map in it.
 	createsMap, createsNestedMaps bool
+	// encodesJSON: its result is the JSON of its argument.
+	encodesJSON bool
 	// decodes: it parses a text into data, which takes more memory than the text.
 	decodes bool
 	// mutates: it changes its first argument.
@@ -46,6 +48,7 @@ var functionTraits = []struct {
 	{"sortAlpha", traits{reusesResult: true, mutates: true}},
 	{"deepCopy mustDeepCopy", traits{createsMap: true, createsNestedMaps: true}},
 	{"fromYaml fromJson mustFromJson fromToml fromYamlArray fromJsonArray", traits{createsMap: true, createsNestedMaps: true, decodes: true}},
+	{"toJson mustToJson toRawJson mustToRawJson toPrettyJson mustToPrettyJson", traits{encodesJSON: true}},
 	{"print printf println toString", traits{formats: true, printsNil: true}},
 	{"quote squote cat join", traits{formats: true}},
 	{"sha1sum sha256sum sha512sum adler32sum", traits{hashes: true}},

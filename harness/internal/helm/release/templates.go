@@ -13,9 +13,11 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/parallel"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // A templateSet is shared by all releases that enable the same subcharts and select the same files.
@@ -74,7 +76,7 @@ func (b *Builder) templateSet(root *sdk.Tree, selection Selection) *templateSet 
 					continue
 				}
 				byName[name] = b.templates.Get(templateKey{chartPath, file}, func() *engine.Template {
-					return &engine.Template{Name: name, Chart: chartPath, File: b.Chart.FileOf(tree, file.Name), Library: library, Helm4: b.Chart.Helm4()}
+					return &engine.Template{Name: name, Chart: chartPath, File: b.Chart.FileOf(tree, file.Name), Owner: b.ownerOf(tree, library), Helm4: b.Chart.Helm4()}
 				})
 			}
 		}
@@ -82,5 +84,18 @@ func (b *Builder) templateSet(root *sdk.Tree, selection Selection) *templateSet 
 		return &templateSet{templates: templates, parsed: sync.OnceValues(func() (*engine.Set, error) { return engine.NewSet(templates, &b.engine) })}
 	})
 }
+
+func (b *Builder) ownerOf(tree *sdk.Tree, isLibrary bool) engine.Owner {
+	switch {
+	case !isLibrary:
+		return engine.Application
+	case slices.ContainsFunc(b.parts(), func(part chart.Part) bool { return part.IsOwn && part.Defaults == b.Chart.DefaultsOf(tree) }):
+		return engine.OwnLibrary
+	}
+	return engine.ForeignLibrary
+}
+
+// fileWithText is for engine.Job.
+func (b *Builder) fileWithText(text string) *source.File { return chart.FileWithText(b.parts(), text) }
 
 func isPartial(name string) bool { return strings.HasPrefix(path.Base(name), "_") }

@@ -27,6 +27,8 @@ type Analysis struct {
 	Values *Usage
 	// Kinds holds, for each file that may write YAML, the kinds of object that its text names.
 	Kinds map[*source.File][]string
+	// TplFiles are those of .Files that go through tpl, and hold an action.
+	TplFiles []*source.File
 }
 
 // A Site is a place in a template, and one way to reach it.
@@ -89,7 +91,7 @@ func topDot(part chart.Part) *Term {
 	return &Term{kind: dictTerm, entries: map[string]*Term{
 		Values: values, Release: input(fieldpath.Keys(Release)), Capabilities: input(fieldpath.Keys(Capabilities)),
 		"Chart": constant(map[string]any{"Name": part.Name, "Version": part.Version, "AppVersion": part.AppVersion}),
-		"Files": unknown, "Template": unknown, "Subcharts": unknown,
+		"Files": {kind: filesTerm, part: &part}, "Template": unknown, "Subcharts": unknown,
 	}}
 }
 

@@ -88,6 +88,10 @@ func (w *walker) control(node parse.Node, name string, args []*Term) *Term {
 			w.includeAny(node, args[0], args[1])
 		}
 		return w.include(node, helper, args[1])
+	case name == "tpl" && len(args) == 2:
+		return w.tplFile(args[0], args[1])
+	case name == "toString" && len(args) == 1 && args[0].kind == fileTerm:
+		return args[0]
 	case name == "fail":
 		refuse(always)
 		return constant("")
@@ -235,7 +239,7 @@ func decoded(text *Term, depth int) *Term {
 			return then
 		}
 		return decoded(text.args[2], depth+1)
-	case text.kind == textTerm:
+	case text.kind == textTerm && !text.writesKeys():
 		var result *Term
 		for _, p := range slices.Backward(text.pieces) {
 			if found := decoded(p.term, depth+1); found != nil && result == nil {
@@ -247,4 +251,12 @@ func decoded(text *Term, depth int) *Term {
 		return result
 	}
 	return nil
+}
+
+// writesKeys reports whether a text has YAML of its own, so that what toYaml prints there is only a part of it.
+func (t *Term) writesKeys() bool {
+	return slices.ContainsFunc(t.pieces, func(p piece) bool {
+		text, _ := p.term.text()
+		return strings.Contains(text, ":")
+	})
 }

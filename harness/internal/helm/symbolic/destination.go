@@ -92,6 +92,8 @@ func (w *walker) trace(c *cursor, t *Term, f format) {
 	case t.kind == choiceTerm && t.alternatives <= mostAlternatives:
 		w.trace(c, t.args[1], f)
 		w.trace(c, t.args[2], f)
+	case f.isEncoded && t.decodedText(0) != nil: // whose lines come out much as they went in
+		w.trace(c, t.decodedText(0), format{indent: f.indent})
 	case t.kind == mergeTerm, t.isCall("concat") && f.isEncoded, t.kind == dictTerm && len(t.args) > 0:
 		for _, layer := range t.args {
 			w.trace(c, layer, f)
@@ -119,6 +121,26 @@ func (w *walker) trace(c *cursor, t *Term, f format) {
 	default:
 		c.line += AnyKey
 	}
+}
+
+// decodedText returns the text that fromYaml has made a map of, also where more is merged into that, or nil.
+func (t *Term) decodedText(depth int) *Term {
+	var results []*Term
+	switch {
+	case depth > deepestTerm/2:
+	case t.isCall("fromYaml") && len(t.args) == 1 && t.args[0].kind == textTerm:
+		return t.args[0]
+	case t.kind == choiceTerm:
+		results = t.args[1:]
+	case t.kind == mergeTerm:
+		results = t.args
+	}
+	for _, result := range results {
+		if text := result.decodedText(depth + 1); text != nil {
+			return text
+		}
+	}
+	return nil
 }
 
 func (c *cursor) write(text string, indent int) {

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // A Term is what an expression gives, as a formula over the inputs of a render. Any term serves as a condition.
@@ -21,6 +23,9 @@ type Term struct {
 	alternatives int
 	// isSubchart marks the input that is a subchart's .Values, whose globals are those of the root chart.
 	isSubchart bool
+	// part owns a filesTerm, and file has the text of a fileTerm.
+	part *chart.Part
+	file *source.File
 }
 
 type termKind int
@@ -34,6 +39,9 @@ const (
 	mergeTerm
 	dictTerm
 	textTerm
+	// filesTerm is a chart's .Files, and fileTerm the text of one of them.
+	filesTerm
+	fileTerm
 )
 
 // A piece is a part of a text, which is written if a condition holds.
@@ -152,6 +160,8 @@ func (t *Term) atDepth(step fieldpath.Step, depth int) *Term {
 	case t.kind == choiceTerm:
 		results := inside(t.args[1:]...)
 		return choose(t.args[0], results[0], results[1])
+	case t.kind == dictTerm && len(t.args) > 0 && step != Each && t.argument(step.Key) != nil:
+		return t.argument(step.Key)
 	case t.kind == dictTerm && step != Each && t.entries[step.Key] != nil:
 		return merge(append([]*Term{t.entries[step.Key]}, inside(t.args...)...)...)
 	case t.kind == dictTerm && step == Each:
@@ -165,6 +175,22 @@ func (t *Term) atDepth(step fieldpath.Step, depth int) *Term {
 	}
 	return unknown
 }
+
+// argument returns an entry of a dict that holds a helper's arguments, or nil. Such a dict has a context among its
+// entries. Charts lay it over a section of the values, which is not meant to have those keys.
+func (t *Term) argument(key string) *Term {
+	if len(t.entries) == 0 && len(t.args) > 0 {
+		t = t.args[0]
+	}
+	for _, entry := range t.entries {
+		if entry.isContext() || entry.kind == dictTerm && slices.ContainsFunc(entry.args, (*Term).isContext) {
+			return t.entries[key]
+		}
+	}
+	return nil
+}
+
+func (t *Term) isContext() bool { return t.kind == dictTerm && t.entries[Values] != nil }
 
 // sameEntries are the functions whose result has entries of their first argument.
 var sameEntries = []string{"omit", "pick", "uniq", "compact", "without", "sortAlpha", "rest", "initial", "reverse", "values"}

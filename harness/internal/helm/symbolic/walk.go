@@ -32,6 +32,8 @@ type walker struct {
 	// ways counts the sites of the present file, by place and by what they are for.
 	ways    map[way]int
 	callers []*parse.ListNode
+	// sinceTpl is the first caller that the innermost tpl has led to. A helper that loads files may be called by each.
+	sinceTpl int
 	frame
 }
 
@@ -57,7 +59,7 @@ type variable struct {
 // Helpers are no longer entered beyond these limits, which hold for each file.
 const (
 	mostStepsInFile = 60_000
-	deepestCall     = 12
+	deepestCall     = 16
 	mostWays        = 2
 	mostUnrolled    = 24
 )
@@ -95,7 +97,7 @@ func (w *walker) enter(callee define, dot *Term) *Term {
 
 func (w *walker) include(node parse.Node, name string, dot *Term) *Term {
 	callee, exists := w.defines[name]
-	if !exists || w.isOutOfSteps() || len(w.callers) > deepestCall || slices.Contains(w.callers, callee.root) {
+	if !exists || w.isOutOfSteps() || len(w.callers) > deepestCall || slices.Contains(w.callers[w.sinceTpl:], callee.root) {
 		w.use(node, dot, Whole)
 		if exists && !slices.Contains(w.callers, callee.root) {
 			w.loseTrack(node, dot)
@@ -241,7 +243,8 @@ func (w *walker) entriesOf(node parse.Node, over *Term) (entries []entry) {
 			entries = append(entries, entry{constant(key), over.entries[key]})
 		}
 	}
-	if len(entries) == 0 || len(entries) > mostUnrolled || w.isOutOfSteps() {
+	isGlob := len(entries) > 0 && entries[0].item.kind == fileTerm
+	if len(entries) == 0 || len(entries) > mostUnrolled && !isGlob || w.isOutOfSteps() {
 		return []entry{{&Term{kind: callTerm, name: keyOf, args: []*Term{over}}, w.step(node, over, Each)}}
 	}
 	return entries
@@ -328,6 +331,9 @@ func (w *walker) method(node parse.Node, receiver *Term, name string, args []*Te
 	}
 	for _, arg := range args {
 		w.use(node, arg, AsText|AsKey)
+	}
+	if receiver.kind == filesTerm && !w.missesNoRead {
+		return filesMethod(receiver.part, name, args[0])
 	}
 	return unknown
 }

@@ -57,6 +57,10 @@ func unstableInFormat1(ctx context.Context, f lint.Finding, rendered *release.Re
 				form.At.Object = field.Document.Objects[0]
 			}
 			forms = append(forms, form)
+			for _, caller := range rendered.Callers(ctx, call.At, call.Output) {
+				form.At.Place = caller.Nearest
+				forms = append(forms, form)
+			}
 		}
 	}
 	return forms

@@ -31,6 +31,8 @@ func Digest(text string) string {
 type Occurrence struct {
 	// Known is its key, and Format1 the key that it had in that format.
 	Known, Format1 Known
+	// Former holds the same finding at each of its former places.
+	Former []Occurrence
 
 	finding result.Finding
 }
@@ -138,12 +140,44 @@ func (t *Tally) Add(b Baseline, s Occurrence) Verdict {
 	if t.verdicts == nil {
 		*t = Tally{map[findingID]Verdict{}, map[Known]int{}, map[Known]int{}}
 	}
-	id := findingID{s.Known, s.finding.Place, s.finding.Path, s.finding.Message}
-	if earlier, repeated := t.verdicts[id]; repeated {
+	if earlier, repeated := t.verdicts[s.id()]; repeated {
 		return earlier
 	}
 	t.found[s.Known]++
-	v := Verdict{Key: s.Known, Needs: Entry{Count: t.found[s.Known]}}
+	v := t.match(b, s)
+	if v.Covered {
+		t.covered[v.Key]++
+	}
+	for i := 0; i < len(s.Former) && !v.Covered; i++ {
+		if former := t.addFormer(b, s.Former[i]); former.Covered {
+			v = former
+		}
+	}
+	v.Needs = Entry{Count: t.found[s.Known]}
+	t.verdicts[s.id()] = v
+	return v
+}
+
+// addFormer counts once the findings that are equal at a former place, since they are one to its entry.
+func (t *Tally) addFormer(b Baseline, s Occurrence) Verdict {
+	if earlier, repeated := t.verdicts[s.id()]; repeated {
+		return earlier
+	}
+	v := t.match(b, s)
+	if v.Covered {
+		t.covered[v.Key]++
+		t.verdicts[s.id()] = v
+	}
+	return v
+}
+
+func (s Occurrence) id() findingID {
+	return findingID{s.Known, s.finding.Place, s.finding.Path, s.finding.Message}
+}
+
+// match looks for the entry that would cover a finding.
+func (t *Tally) match(b Baseline, s Occurrence) Verdict {
+	v := Verdict{Key: s.Known}
 	// A release may be moved into the namespace that an object has always named.
 	inNamespace := s.Known
 	inNamespace.Namespace = s.finding.Namespace
@@ -154,9 +188,5 @@ func (t *Tally) Add(b Baseline, s Occurrence) Verdict {
 	if _, listed := b[s.Format1]; listed && !v.Covered {
 		v.Key, v.Covered, v.Shared = s.Format1, true, t.covered[s.Format1] > 0
 	}
-	if v.Covered {
-		t.covered[v.Key]++
-	}
-	t.verdicts[id] = v
 	return v
 }

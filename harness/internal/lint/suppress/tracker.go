@@ -107,7 +107,7 @@ func (t *Tracker) Reason(c *Case, placed *lint.Finding, f result.Finding) string
 func (t *Tracker) reasonInIgnores(c *Case, placed *lint.Finding, f result.Finding) (reason string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, at := range placed.Places() {
+	for _, at := range append(placed.Places(), placed.Former...) {
 		for _, comment := range t.Comments(at.File) {
 			if comment.Covers(f.Rule, at) {
 				t.used[placeID(comment.At)] = true
@@ -116,13 +116,24 @@ func (t *Tracker) reasonInIgnores(c *Case, placed *lint.Finding, f result.Findin
 			}
 		}
 	}
+	forms := append(FormerForms(c.Chart, placed, f), f)
 	for _, ignore := range c.Ignores {
-		if ignore.Matches(c.Folder, f) {
+		if slices.ContainsFunc(forms, func(form result.Finding) bool { return ignore.Matches(c.Folder, form) }) {
 			t.used[placeID(ignore.At)] = true
 			reason = cmp.Or(reason, ignore.Reason)
 		}
 	}
 	return reason
+}
+
+// FormerForms gives a published finding of a chart at each of its former places.
+func FormerForms(chartPath string, placed *lint.Finding, f result.Finding) (forms []result.Finding) {
+	for _, at := range placed.Former {
+		f.Place = result.Place{File: source.Relative(chartPath, at.File.Path), Line: at.Line(), Column: at.Column()}
+		f.Source = at.LineText()
+		forms = append(forms, f)
+	}
+	return forms
 }
 
 func placeID(at source.Place) string {
@@ -137,6 +148,9 @@ func (t *Tracker) reasonInBaseline(c *Case, placed *lint.Finding, f result.Findi
 	occurrence := NewOccurrence(c.Folder, c.Namespace, f, placed)
 	if _, listed := baseline[occurrence.Format1]; !listed {
 		occurrence.Format1 = cmp.Or(c.movedInFormat1(placed, baseline), occurrence.Format1)
+	}
+	for _, form := range FormerForms(c.Chart, placed, f) {
+		occurrence.Former = append(occurrence.Former, NewOccurrence(c.Folder, c.Namespace, form, placed))
 	}
 	verdict := c.tally.Add(baseline, occurrence)
 	t.record(source.Absolute(c.Baseline), occurrence.Known, verdict)

@@ -10,6 +10,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // Coverage adds up, by chart, what the renders of a run reach. Its zero value is ready.
@@ -36,11 +37,32 @@ func (c *Coverage) Report(r *result.Result) {
 	varied := map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(c.tallies)) {
 		report := c.tallies[path].Report()
-		r.Coverage = append(r.Coverage, report)
+		r.Coverage = append(append(r.Coverage, report), c.tallies[path].Libraries()...)
 		varied[report.Chart] = c.tallies[path].Varied()
 	}
+	AddUpLibraries(r)
 	if r.Shard != nil {
 		r.Shard.Coverage = &result.ShardCoverage{Varied: varied}
+	}
+}
+
+// AddUpLibraries makes one entry of all those of each library chart. They follow those of the other charts.
+func AddUpLibraries(r *result.Result) {
+	byFolder := map[string][]result.Coverage{}
+	r.Coverage = slices.DeleteFunc(r.Coverage, func(c result.Coverage) bool {
+		if c.Library {
+			folder := source.Absolute(c.Chart)
+			byFolder[folder] = append(byFolder[folder], c)
+		}
+		return c.Library
+	})
+	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
+		joined, err := coverage.Join(byFolder[folder], nil)
+		if err != nil {
+			Fail(r, fmt.Errorf("the templates of %s changed during the run", joined.Chart))
+			continue
+		}
+		r.Coverage = append(r.Coverage, joined)
 	}
 }
 
@@ -66,12 +88,17 @@ func joinCoverage(parts []*result.Result) (joined []result.Coverage, err error) 
 			byChart[c.Chart], varied[c.Chart] = append(byChart[c.Chart], c), append(varied[c.Chart], part.Shard.Coverage.Varied[c.Chart]...)
 		}
 	}
+	var libraries []result.Coverage
 	for _, name := range slices.Sorted(maps.Keys(byChart)) {
 		c, err := coverage.Join(byChart[name], varied[name])
 		if err != nil {
 			return nil, err
 		}
-		joined = append(joined, c)
+		if c.Library {
+			libraries = append(libraries, c)
+		} else {
+			joined = append(joined, c)
+		}
 	}
-	return joined, nil
+	return append(joined, libraries...), nil
 }
