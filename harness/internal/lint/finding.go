@@ -25,6 +25,9 @@ type Finding struct {
 	// own Confirm and Explain.
 	Earlier *Target
 	Related []Related
+	// Former holds the places in the chart's own templates by which a stored baseline or config may know a finding
+	// that stands elsewhere.
+	Former []source.Place
 	// relatedFields become Related when the finding is placed.
 	relatedFields []relatedField
 	Cause         Cause

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
@@ -43,11 +44,22 @@ func (t *text) coverage() {
 		for _, f := range c.Files {
 			width = max(width, len(f.File)+2)
 		}
-		t.line("%-*s  %16s  %16s", width, "Coverage of "+c.Chart, "lines", "branches")
+		if t.Width > 0 {
+			width = min(width, t.Width-2*len("  100.0% 1000/1000"))
+		}
+		// A row stays one line, so a path that is too long loses its start.
+		row := func(lead, name, lines, branches string) {
+			if excess := utf8.RuneCountInString(lead+name) - width; excess > 0 {
+				runes := []rune(name)
+				name = "…" + string(runes[min(excess+1, len(runes)):])
+			}
+			t.whole("%-*s  %16s  %16s", width, lead+name, lines, branches)
+		}
+		row("Coverage of ", c.Chart, "lines", "branches")
 		for _, f := range c.Files {
 			lines, branches := f.Shares()
 			if !t.Exploring || t.Verbose {
-				t.line("%-*s  %s  %s", width, "  "+f.File, formatShare(lines), formatShare(branches))
+				row("  ", f.File, formatShare(lines), formatShare(branches))
 			}
 			for _, b := range f.Branches {
 				if !b.Taken {
@@ -55,7 +67,7 @@ func (t *text) coverage() {
 				}
 			}
 		}
-		t.line("%-*s  %s  %s", width, "  total", formatShare(c.Lines), formatShare(c.Branches))
+		row("  ", "total", formatShare(c.Lines), formatShare(c.Branches))
 		if t.Exploring && !t.Verbose {
 			continue
 		}

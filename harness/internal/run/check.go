@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 )
 
 // Check applies the rules to a render or to plain manifests, with the help of the server if the user names one.
@@ -58,16 +60,16 @@ func (r *Runner) applyRules(ctx context.Context, in *lint.Input) ([]lint.Finding
 
 // validators are what objects are held against, beside the embedded schemas and the CRDs.
 type validators struct {
-	catalog    *schema.Catalog
-	sharedCRDs *sharedCRDs    // nil unless ShareCRDs was called
-	server     *dryrun.Client // nil unless the user names one
+	catalogs   memo.Map[string, *schema.Catalog] // by their locations
+	sharedCRDs *sharedCRDs                       // nil unless ShareCRDs was called
+	server     *dryrun.Client                    // nil unless the user names one
 	// unreachable is the server's first failure to answer, after which nothing more is sent.
 	unreachable atomic.Pointer[error]
 }
 
 // open checks the options that name them. Its error is one of usage.
 func (v *validators) open(ctx context.Context, options Options) (err error) {
-	if v.catalog, err = schema.OpenCatalog(options.SchemaLocations); err != nil {
+	if _, err = v.catalog(options.SchemaLocations); err != nil {
 		return fmt.Errorf("--schema-location: %w", err)
 	}
 	switch {
@@ -79,6 +81,10 @@ func (v *validators) open(ctx context.Context, options Options) (err error) {
 		return errors.New("--kube-context needs --server")
 	}
 	return nil
+}
+
+func (v *validators) catalog(locations []string) (*schema.Catalog, error) {
+	return v.catalogs.Try(strings.Join(locations, "\x00"), func() (*schema.Catalog, error) { return schema.OpenCatalog(locations) })
 }
 
 // A dryRunKey is all that the server is sent, so an object that many cases share goes only once.

@@ -136,7 +136,7 @@ func (o Options) settings() (flags suite.Settings, err error) {
 		}
 	}
 	for url, path := range o.SchemaRefs {
-		if !chart.IsSchemaURL(url) {
+		if !chart.CanStandIn(url) {
 			return flags, fmt.Errorf("--schema-ref: %q is no http or https URL", url)
 		}
 		if _, err := os.Stat(path); err != nil {

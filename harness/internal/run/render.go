@@ -123,6 +123,10 @@ func (r *Runner) Cluster(c *suite.Case) (schema.Cluster, error) {
 	if err != nil {
 		return schema.Cluster{}, err
 	}
+	catalog, err := r.validators.catalog(slices.Concat(r.Options.SchemaLocations, c.SchemaLocations))
+	if err != nil {
+		return schema.Cluster{}, err
+	}
 	named, err := r.NamedCRDs(c.CRDs)
-	return schema.Cluster{API: api, Catalog: r.validators.catalog}.With(release.Objects(named)), err
+	return schema.Cluster{API: api, Catalog: catalog}.With(release.Objects(named)), err
 }

@@ -90,7 +90,8 @@ func Write(r Request) (Setup, error) {
 			Charts, Suites    []string
 			Version, Baseline string
 			KeepNames         bool
-		}{r.chartPatterns(unconfigured, cases), suites, version.String(), baselineName, keepNames})
+			Copies            localCopies
+		}{r.chartPatterns(unconfigured, cases), suites, version.String(), baselineName, keepNames, findLocalCopies(r.Folder, chartsOf(unconfigured))})
 	}
 	return setup, errors.Join(err, r.createOptional(cases), r.extendHelmignore(cases), r.tellUnrunSuites())
 }

@@ -85,6 +85,14 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 				s.CRDs = append(s.CRDs, c.existing(item))
 			}
 		},
+		"schemaLocations": func(n decode.Node) {
+			for _, item := range n.OneOrMore() {
+				if _, err := schema.OpenCatalog([]string{c.resolve(item)}); err != nil {
+					item.Failf("%v", err)
+				}
+				s.SchemaLocations = append(s.SchemaLocations, c.resolve(item))
+			}
+		},
 		"lookup": func(n decode.Node) {
 			for _, item := range n.OneOrMore() {
 				s.Fixtures = append(s.Fixtures, c.readFixtures(item)...)
@@ -93,7 +101,7 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 		"schemaRefs": func(n decode.Node) {
 			s.SchemaRefs = map[string]string{}
 			for _, entry := range n.Entries() {
-				if s.SchemaRefs[entry.Name()] = c.existing(entry); !chart.IsSchemaURL(entry.Name()) {
+				if s.SchemaRefs[entry.Name()] = c.existing(entry); !chart.CanStandIn(entry.Name()) {
 					entry.Failf("%q is no http or https URL", entry.Name())
 				}
 			}

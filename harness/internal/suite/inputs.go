@@ -94,7 +94,7 @@ func (l *Lister) Inputs(entry Entry) []Input {
 	for _, url := range slices.Sorted(maps.Keys(c.SchemaRefs)) {
 		add(SchemaRole, c.SchemaRefs[url])
 	}
-	for _, location := range l.SchemaLocations {
+	for _, location := range slices.Concat(l.SchemaLocations, c.SchemaLocations) {
 		if fixed, _, isTemplate := strings.Cut(location, "{{"); isTemplate {
 			add(SchemaRole, filepath.Dir(fixed+"_"))
 		} else if location != "default" {

@@ -174,3 +174,13 @@ func Charts(paths []string) ([]string, error) {
 	}
 	return charts, nil
 }
+
+// Libraries lists the library charts in a folder, apart from the vendored ones.
+func Libraries(root string) (libraries []string, err error) {
+	err = visitTree(root, isSkipped, func(path string, entry fs.DirEntry) {
+		if folder := filepath.Dir(path); entry.Name() == "Chart.yaml" && isLibrary(folder) && !vendored(folder) {
+			libraries = append(libraries, folder)
+		}
+	})
+	return libraries, err
+}

@@ -33,6 +33,8 @@ type Settings struct {
 	Capabilities string
 	CRDs         []string
 	Dependencies map[string]string
+	// SchemaLocations are those of configs. The flag's are not among them, and come first.
+	SchemaLocations []string
 	// SchemaRefs gives the local copies of the URLs that values schemas refer to.
 	SchemaRefs map[string]string
 	// NamedChart is the published chart that the command line names, if it names one.
@@ -69,6 +71,7 @@ func (s Settings) with(later Settings) Settings {
 	s.APIVersions, s.CRDs = slices.Concat(s.APIVersions, later.APIVersions), slices.Concat(s.CRDs, later.CRDs)
 	s.Fixtures = slices.Concat(s.Fixtures, later.Fixtures)
 	s.FixtureFiles = slices.Concat(s.FixtureFiles, later.FixtureFiles)
+	s.SchemaLocations = slices.Concat(s.SchemaLocations, later.SchemaLocations)
 	s.SetFiles = slices.Concat(s.SetFiles, later.SetFiles)
 	s.Dependencies, s.SchemaRefs = joined(s.Dependencies, later.Dependencies), joined(s.SchemaRefs, later.SchemaRefs)
 	return s

@@ -116,6 +116,7 @@ func NewTests(tested *ChartUnderTest, settings Settings, tests []*helmunittest.T
 		own := Settings{
 			Overrides: t.Overrides, Upgrade: &t.Upgrade, APIVersions: t.APIVersions, Fixtures: t.Fixtures(),
 			CRDs: settings.CRDs, Dependencies: settings.Dependencies, KubeVersions: settings.KubeVersions, HelmVersions: settings.HelmVersions,
+			SchemaLocations: settings.SchemaLocations, Capabilities: settings.Capabilities,
 			SchemaRefs: settings.SchemaRefs, SkipSchemaValidation: settings.SkipSchemaValidation, PodSecurity: settings.PodSecurity, RequireSchemas: settings.RequireSchemas,
 		}
 		// Kubernetes refuses the capitals of helm-unittest's default names.

@@ -67,3 +67,6 @@ func (l recordingLoader) Load(url string) (any, error) {
 	}
 	return map[string]any{}, nil
 }
+
+// CanStandIn reports whether a user may name a copy for a reference. One for a file serves only that very URL.
+func CanStandIn(url string) bool { return IsSchemaURL(url) || strings.HasPrefix(url, "file://") }

@@ -33,7 +33,7 @@ func (l schemaLoader) Load(url string) (any, error) {
 	if strings.HasPrefix(url, "urn:") {
 		return true, nil
 	}
-	if !IsSchemaURL(url) {
+	if !IsSchemaURL(url) && l.paths[url] == "" {
 		return nil, errors.New(`a values schema may read no other file; copy that schema into "$defs" and refer to it there`)
 	}
 	// Of two URLs that fit, the longer sorts last.

@@ -29,6 +29,7 @@ type Builder struct {
 	options Options
 
 	dependencyKeys func() map[string]bool
+	parts          func() []chart.Part
 	schemaBegun    atomic.Bool
 	// filesObjects holds .Files for the chart and each subchart, by its first file.
 	filesObjects memo.Map[*sdk.File, any]
@@ -44,6 +45,7 @@ type Builder struct {
 func NewBuilder(loaded *chart.Chart, options Options) *Builder {
 	b := &Builder{Chart: loaded, options: options}
 	b.dependencyKeys = sync.OnceValue(func() map[string]bool { return dependencyKeys(loaded.Tree) })
+	b.parts = sync.OnceValue(loaded.Parts)
 	return b
 }
 

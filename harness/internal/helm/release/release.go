@@ -162,6 +162,7 @@ func (r *Release) execute(ctx context.Context, target Target, job engine.Job) (*
 		return nil, parseErr
 	}
 	job.Set, job.ToValues, job.FromValues = set, r.Chart.Helm.ToValues, r.Chart.Helm.FromValues
+	job.FileWithText = r.builder.fileWithText
 	job.NoCache = r.builder.options.NoCache
 	result, err := engine.Run(ctx, job)
 	if errors.Is(err, engine.ErrSharedFiles) {

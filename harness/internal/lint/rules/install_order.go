@@ -43,9 +43,10 @@ func checkInstallOrder(p *lint.Pass) {
 	}
 	for _, step := range h.Steps {
 		r := step.Resource
-		if step.Verb == action.Build {
+		switch step.Verb {
+		case action.Build:
 			checkKindIsServed(p, step)
-		} else if step.Verb == action.Create {
+		case action.Create:
 			for _, n := range needsOnCreation(p, r) {
 				if isLacking(r, n, step.Moment) {
 					stopsAt(reportNeed(p, step, n, "when "+step.Phase.Command()+" creates "+describeResource(r, step.Phase)), step)

@@ -133,7 +133,9 @@ func (a *Aggregator) judgeFindings(ctx context.Context, o *run.Outcome, expected
 		}
 		// Trouble with the run itself is nothing that a case can be known to have.
 		if f.Severity != result.Note && placed.Rule != rules.SnapshotError && placed.Rule != rules.EngineMismatch {
-			f.Expected = expected.match(f.Rule, f.Object, f.Path, f.Place)
+			for _, form := range append(suppress.FormerForms(c.Chart, &placed.Finding, f), f) {
+				f.Expected = expected.match(f.Rule, f.Object, f.Path, form.Place) || f.Expected
+			}
 		}
 		if !f.Expected {
 			f.Ignored = a.Suppressions.Reason(suppressible, &placed.Finding, f)
@@ -173,6 +175,9 @@ func judgeAssertions(o *run.Outcome, expected expectations) []result.Assertion {
 		a := publishFailure(o.Case.Chart, failure)
 		o.Secrets.Assertion(&a, failure.About, failure.Origin.Uses)
 		a.Expected = expected.match(suite.AssertionRule, a.Object, a.Path, a.Place)
+		for _, at := range failure.Origin.Former {
+			a.Expected = expected.match(suite.AssertionRule, a.Object, a.Path, publishPlace(o.Case.Chart, at)) || a.Expected
+		}
 		failed = append(failed, a)
 	}
 	for i, e := range expected.list {
