@@ -71,7 +71,7 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 			words = append(words, setFlags(fieldpath.Keys(key), layer.Data[key], hide)...)
 		}
 	}
-	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "is-upgrade", "helm", "pod-security", "skip-schema-validation", "require-schemas")...)
+	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "is-upgrade", "helm", "pod-security", "skip-schema-validation", "require-schemas", "capabilities")...)
 	for _, setting := range trial.Settings {
 		if setting.Input == explore.Value {
 			words = append(words, setFlag(setting.Path, setting.Value, func(_, text string) string { return text })...)
@@ -84,6 +84,7 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 		{"is-upgrade", strconv.FormatBool(*c.Upgrade), "false"},
 		{"kube-version", c.KubeVersion.Typed, plain.KubeVersion.Typed},
 		{"helm", strconv.Itoa(c.Helm()), "3"},
+		{"capabilities", cmp.Or(c.Capabilities, "cluster"), "cluster"},
 		{"pod-security", c.PodSecurity, ""},
 		{"require-schemas", strconv.FormatBool(c.RequiresSchemas()), "false"},
 		{"skip-schema-validation", strconv.FormatBool(c.SkipsSchema()), "false"},
@@ -99,6 +100,9 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 	}
 	for _, path := range c.CRDs[:len(c.CRDs)-len(flags.CRDs)] {
 		option("crds", path)
+	}
+	for _, location := range c.SchemaLocations {
+		option("schema-location", location)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.Dependencies)) {
 		if flags.Dependencies[name] == "" {

@@ -31,7 +31,7 @@ func fetchCommand() *cobra.Command {
 	flags.String("base", "", "also download what a diff against this commit needs")
 	flags.Bool("refresh", false, "download again, and resolve each range with no lock anew")
 	flags.Bool("plain-http", false, plainHTTPUsage)
-	flags.StringVar(&in.options.Run, "run", "", "download only for the cases whose id matches a regular expression")
+	flags.StringVar(&in.options.Run, "run", "", "download schemas only for the cases whose id matches a regular expression")
 	in.withSelectionFlags()
 	in.RunE = func(_ *cobra.Command, paths []string) error {
 		if flags.Changed("base") && in.testing.ChangedSince != "" {
@@ -125,23 +125,38 @@ func (in *invocation) fetch(client *fetch.Client, paths []string) error {
 	bar := newProgressBar()
 	defer bar.wipe()
 	progress := func(done, total int) { bar.showNamed(done, total, "downloading") }
+	runner, err := run.New(in.Context(), options)
+	if err != nil {
+		return err
+	}
+	if slices.Contains([]string{"check", "render", "unittest", "explore"}, in.Name()) {
+		cases, err := in.casesOfCharts(runner)
+		if err != nil {
+			return err
+		}
+		return run.Fetch(in.Context(), client, append(cases, run.ForCRDs(cases, o.CRDs, runner.Flags)...), progress)
+	}
+	// Any chart of a run may bring the CRDs of another, so no selection can spare one.
+	plan, err := runner.Search()
+	if err != nil {
+		return err
+	}
+	if err := run.Fetch(in.Context(), client, run.ForCRDs(suite.Installations(plan.Entries), o.CRDs, runner.Flags), progress); err != nil {
+		return err
+	}
 	if ref, _ := in.Flags().GetString("base"); ref != "" {
 		subcharts, _ := in.Flags().GetStringToString("base-dependency")
-		return compare.Fetch(in.Context(), client, options, compare.Options{Ref: ref, Subcharts: subcharts, Shard: in.testing.Shard, Progress: progress})
+		return compare.Fetch(in.Context(), client, options, compare.Options{Ref: ref, Subcharts: subcharts, Progress: progress})
 	}
-	cases, err := in.casesToFetch(options)
+	cases, err := in.selectedCases(options)
 	if err != nil {
 		return err
 	}
 	return run.Fetch(in.Context(), client, cases, progress)
 }
 
-// casesToFetch finds the cases as the command will.
-func (in *invocation) casesToFetch(options run.Options) ([]*suite.Case, error) {
-	switch in.Name() {
-	case "check", "render", "unittest", "explore":
-		return in.casesOfCharts(options)
-	}
+// selectedCases finds the cases as the command will.
+func (in *invocation) selectedCases(options run.Options) ([]*suite.Case, error) {
 	// What has changed depends on all the files that a run's options name, and those here name fewer.
 	selection := testrun.Options{Shard: in.testing.Shard, ChangedSince: in.testing.ChangedSince}
 	if in.Name() != "fetch" && selection.ChangedSince != "" {
@@ -158,11 +173,8 @@ func (in *invocation) casesToFetch(options run.Options) ([]*suite.Case, error) {
 }
 
 // casesOfCharts is for the commands that take charts, and not configs.
-func (in *invocation) casesOfCharts(options run.Options) (cases []*suite.Case, err error) {
-	runner, err := run.New(in.Context(), options)
-	if err != nil {
-		return nil, err
-	}
+func (in *invocation) casesOfCharts(runner *run.Runner) (cases []*suite.Case, err error) {
+	options := runner.Options
 	paths, isExploring := options.Paths, in.Name() == "explore"
 	if isExploring && in.publishedAs == "" {
 		if paths, err = suite.Charts(paths); err != nil {

@@ -20,7 +20,7 @@ func isTerminal(file *os.File) bool {
 // widthOf is the number of columns to wrap at: COLUMNS, or else the terminal's. It is 0 for a pipe or a file, where each
 // message stays on one line for whatever reads it.
 func widthOf(file *os.File) int {
-	const narrowest = 40
+	const narrowest = 60
 	columns, err := strconv.Atoi(os.Getenv("COLUMNS"))
 	if err != nil {
 		columns, _, _ = term.GetSize(int(file.Fd())) // what is no terminal has none

@@ -28,7 +28,7 @@ func Fetch(ctx context.Context, client *fetch.Client, options run.Options, with 
 	if err != nil {
 		return err
 	}
-	cases := suite.Installations(with.Shard.Of(plan.Picked))
+	cases := suite.Installations(plan.Picked)
 	_, own := b.pairUp(plan.Picked)
 	for _, each := range own {
 		// What the working tree can give the base needs no download.

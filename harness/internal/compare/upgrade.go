@@ -137,6 +137,6 @@ var deploymentRules = append([]*lint.Rule{rules.ExternalSchema, rules.InstallOrd
 func (u *upgrade) faultsOf(ctx context.Context, in *lint.Input) faults {
 	return slices.DeleteFunc(u.runner.CheckOffline(ctx, in), func(f lint.Finding) bool {
 		isKept := f.Level() == result.Error || f.Rule.Needs&lint.NeedsBase != 0 || slices.Contains(deploymentRules, f.Rule)
-		return !isKept || lint.IsCustomID(f.Rule.ID) || f.Rule == rules.StaleDependency
+		return !isKept || lint.IsCustomID(f.Rule.ID) || f.Rule == rules.StaleDependency || f.Rule == rules.MissingSchema
 	})
 }

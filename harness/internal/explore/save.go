@@ -132,13 +132,18 @@ func (s *search) definitionOf(t Trial, folder string) map[string]any {
 	putIf(definition, "helmVersions", []any{c.Helm()}, len(c.HelmVersions) > 0)
 	added := slices.DeleteFunc(slices.Clone(c.APIVersions), func(version string) bool { return slices.Contains(base.APIVersions, version) })
 	putIf(definition, "apiVersions", asList(added), len(added) > 0)
-	var crds []any
-	for _, path := range c.CRDs {
-		if !slices.Contains(base.CRDs, path) {
-			crds = append(crds, source.Relative(folder, path))
+	putPaths := func(key string, all, ofBase []string) {
+		var paths []any
+		for _, path := range all {
+			if !slices.Contains(ofBase, path) {
+				paths = append(paths, source.Relative(folder, path))
+			}
 		}
+		putIf(definition, key, paths, len(paths) > 0)
 	}
-	putIf(definition, "crds", crds, len(crds) > 0)
+	putPaths("crds", c.CRDs, base.CRDs)
+	putPaths("schemaLocations", c.SchemaLocations, base.SchemaLocations)
+	putIf(definition, "capabilities", c.Capabilities, c.Capabilities != base.Capabilities)
 	putIf(definition, "podSecurity", c.PodSecurity, c.PodSecurity != base.PodSecurity)
 	putIf(definition, "requireSchemas", c.RequiresSchemas(), c.RequiresSchemas() != base.RequiresSchemas())
 	putIf(definition, "skipSchemaValidation", c.SkipsSchema(), c.SkipsSchema() != base.SkipsSchema())

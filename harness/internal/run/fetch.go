@@ -17,6 +17,36 @@ import (
 // parallelDownloads does not follow --workers, since a download waits more than it works.
 const parallelDownloads = 8
 
+// missingDownload names a dependency of a chart that the cache lacks, or returns "".
+func missingDownload(chartPath string, supplied map[string]string) string {
+	for _, d := range chart.DependencyPaths(chartPath, supplied) {
+		if d.Download == (fetch.Chart{}) {
+			continue
+		}
+		if _, isCached := fetch.UserCache().Chart(d.Download); !isCached {
+			return d.Name
+		}
+	}
+	return ""
+}
+
+// ForCRDs returns what Fetch needs so that the CRDs of some cases can be read: their charts, and those that
+// they or the paths name as a source of CRDs. No values schema is needed for that.
+func ForCRDs(cases []*suite.Case, paths []string, flags suite.Settings) (needed []*suite.Case) {
+	for _, c := range cases {
+		needed, paths = append(needed, new(*c)), append(slices.Clip(paths), c.CRDs...)
+	}
+	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
+		if chart.IsChart(path) {
+			needed = append(needed, withDefaults(path, flags))
+		}
+	}
+	for _, c := range needed {
+		c.SkipSchemaValidation = new(true)
+	}
+	return needed
+}
+
 // Fetch downloads the charts that some cases need, and then what their values schemas refer to. It goes on after
 // a failure, and its error has one line for each cause.
 func Fetch(ctx context.Context, client *fetch.Client, cases []*suite.Case, progress Progress) error {

@@ -59,6 +59,9 @@ func (r *Runner) readCRDs(path string) (documents []release.Document, err error)
 	if isArchive || chart.IsChart(path) {
 		// Every case shares the result, so no case's context may end it. A render has a time limit of its own.
 		documents, err = r.crdsOfChart(context.Background(), withDefaults(path, r.Flags))
+		if missing := missingDownload(path, r.Flags.Dependencies); missing != "" {
+			documents, err = nil, fmt.Errorf("%s needs %s, which may bring CRDs and is not downloaded; run `chartrig fetch`, or add --fetch", path, missing)
+		}
 		if !isArchive && len(documents) == 0 { // they may lie elsewhere in the chart's folder
 			if plain, plainErr := r.Options.readPlain(path); plainErr == nil && checkCRDs(path, plain) == nil {
 				return plain, nil

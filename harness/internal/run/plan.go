@@ -16,13 +16,18 @@ type Plan struct {
 	options Options
 }
 
-// Plan searches the paths of the options. Its error is one of usage: a path or a config.
-func (r *Runner) Plan() (*Plan, error) {
+// Search finds all that the paths of the options stand for. Unlike Plan, it loads no chart.
+func (r *Runner) Search() (*suite.Plan, error) {
 	paths := r.Options.Paths
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	found, err := suite.NewPlan(paths, r.Flags, r.Options.Snapshots)
+	return suite.NewPlan(paths, r.Flags, r.Options.Snapshots)
+}
+
+// Plan searches the paths of the options. Its error is one of usage: a path or a config.
+func (r *Runner) Plan() (*Plan, error) {
+	found, err := r.Search()
 	if err != nil {
 		return nil, err
 	}

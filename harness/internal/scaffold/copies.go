@@ -60,7 +60,8 @@ func servesAll(library string, libraries, charts []string) (name string, serves 
 	}
 	for _, each := range charts {
 		for _, d := range chart.DependencyPaths(each, nil) {
-			if d.Name == name && (d.Vendored || d.Path != "" && !source.SameFile(d.Path, library)) {
+			locksAnother := d.Download.Version != "" && !sdk.InRange(d.Download.Version, loaded.Tree.Metadata.Version)
+			if d.Name == name && (d.Vendored || locksAnother || d.Path != "" && !source.SameFile(d.Path, library)) {
 				return name, false
 			}
 		}

@@ -93,7 +93,7 @@ func Write(r Request) (Setup, error) {
 			Copies            localCopies
 		}{r.chartPatterns(unconfigured, cases), suites, version.String(), baselineName, keepNames, findLocalCopies(r.Folder, chartsOf(unconfigured))})
 	}
-	return setup, errors.Join(err, r.createOptional(cases), r.extendHelmignore(cases), r.tellUnrunSuites())
+	return setup, errors.Join(err, r.createOptional(), r.extendHelmignore(cases), r.tellUnrunSuites())
 }
 
 func chartsOf(cases []*suite.Case) []string {
@@ -158,16 +158,8 @@ func (r Request) inModule() bool {
 	}
 }
 
-// fetchesSubcharts reports whether a chart has a dependency that comes from a chart repository.
-func fetchesSubcharts(c *suite.Case) bool {
-	return slices.ContainsFunc(chart.Declared(c.Chart), func(d chart.Dependency) bool {
-		_, local := d.Local(c.Chart)
-		return d.Repository != "" && !local
-	})
-}
-
 // createOptional creates the Go test and the workflow, if they are asked for.
-func (r Request) createOptional(cases []*suite.Case) (err error) {
+func (r Request) createOptional() (err error) {
 	if r.GoTest {
 		name := "charts"
 		if existing, _ := build.ImportDir(r.Folder, 0); existing.Name != "" { // a folder has one package
@@ -183,10 +175,7 @@ func (r Request) createOptional(cases []*suite.Case) (err error) {
 		if !suite.Exists(file) && r.Release == "" {
 			defer r.Tell("This chartrig is no published release, so the workflow has none to install.\nChange its `go install` step before you rely on", file)
 		}
-		err = errors.Join(err, r.create(file, "workflow.tmpl", struct {
-			Path, Release string
-			Subcharts     bool
-		}{source.Relative(r.root(), r.Folder), r.Release, slices.ContainsFunc(cases, fetchesSubcharts)}))
+		err = errors.Join(err, r.create(file, "workflow.tmpl", struct{ Path, Release string }{source.Relative(r.root(), r.Folder), r.Release}))
 	}
 	return err
 }

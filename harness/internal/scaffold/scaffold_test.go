@@ -107,15 +107,17 @@ func TestTheGoTestJoinsThePackageAndModuleThatExist(t *testing.T) {
 	}
 }
 
-func TestOnlyARemoteSubchartIsFetchedByTheWorkflow(t *testing.T) {
-	for repository, want := range map[string]bool{"https://charts.example.com": true, "file://../db": false, "": false} {
+func TestALibraryStandsInOnlyForTheVersionThatIsLocked(t *testing.T) {
+	const remote = "repository: 'https://charts.example.com'"
+	for locked, want := range map[string]bool{"1.0.0": false, "1.1.0": true} {
 		inFolder(t, map[string]string{
-			"app/Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, repository: '" + repository + "'}]}",
-			"db/Chart.yaml":  "{apiVersion: v2, name: db, version: 1.0.0}",
+			"app/Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: lib, version: 1.x, " + remote + "}]}",
+			"app/Chart.lock": "dependencies: [{name: lib, version: " + locked + ", " + remote + "}]",
+			"lib/Chart.yaml": "{apiVersion: v2, name: lib, version: 1.1.0, type: library}",
 		})
-		mustWrite(t, Request{Folder: ".", Workflow: true})
-		if got := strings.Contains(read(t, workflowName), "--fetch"); got != want {
-			t.Errorf("with the repository %q, fetching is %t", repository, got)
+		mustWrite(t, Request{Folder: "."})
+		if got := strings.Contains(read(t, configName), `"lib": "lib"`); got != want {
+			t.Errorf("with a lock on %s, standing in is %t", locked, got)
 		}
 	}
 }

@@ -39,6 +39,8 @@ type config struct {
 	asserts []conditional[*assert.Assertion]
 	suites  []decode.Node
 	layers  map[string]*values.Layer
+	// sharedAsserts are those of the asserts that come from shared configs.
+	sharedAsserts []conditional[*assert.Assertion]
 	// extended lists the configs whose settings this one starts from, the nearest first. Extenders are those that have led here.
 	extended, extenders []string
 	// excluded holds the globs of the charts that are not to be tested.

@@ -87,6 +87,9 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 		},
 		"schemaLocations": func(n decode.Node) {
 			for _, item := range n.OneOrMore() {
+				if item.Text() == "default" { // kubeconform's name for the built-in kinds
+					continue
+				}
 				if _, err := schema.OpenCatalog([]string{c.resolve(item)}); err != nil {
 					item.Failf("%v", err)
 				}

@@ -37,22 +37,35 @@ func (c *config) inherit() *config {
 	}
 	c.extended = append([]string{path}, other.extended...)
 	c.snapshots, c.pinVersion = other.snapshots, other.pinVersion
+	if other.isShared() {
+		c.discover = other.discover
+		if other.suites != nil {
+			node.Failf(`"suites" is not shared; move it from %s to the config of the charts`, filepath.ToSlash(path))
+		}
+	}
 	return other
 }
 
+// isShared is true of a config that has no charts of its own, and is there to be extended.
+func (c *config) isShared() bool {
+	_, namesCharts := c.entry("chart")
+	_, liesInChart := source.FindAbove(filepath.Dir(c.path), chart.IsChart)
+	return !namesCharts && (!liesInChart || !slices.Contains(configNames, filepath.Base(c.path)))
+}
+
 // layOver puts the config's own keys over those that it inherits. The cases and assertions of a config that has charts
-// stay with those charts.
+// stay with those charts, but it hands on the assertions that were shared with it.
 func (c *config) layOver(inherited *config) {
 	c.settings = inherited.settings.with(c.settings)
 	c.policy = c.policy.Over(inherited.policy)
-	_, namesCharts := inherited.entry("chart")
-	if _, liesInChart := source.FindAbove(filepath.Dir(inherited.path), chart.IsChart); namesCharts || liesInChart {
-		return
+	c.sharedAsserts = inherited.sharedAsserts
+	if inherited.isShared() {
+		c.sharedAsserts = inherited.asserts
+		c.cases = append(slices.DeleteFunc(inherited.cases, func(d *definition) bool {
+			return slices.ContainsFunc(c.cases, func(own *definition) bool { return own.name == d.name })
+		}), c.cases...)
 	}
-	c.asserts = slices.Concat(inherited.asserts, c.asserts)
-	c.cases = append(slices.DeleteFunc(inherited.cases, func(d *definition) bool {
-		return slices.ContainsFunc(c.cases, func(own *definition) bool { return own.name == d.name })
-	}), c.cases...)
+	c.asserts = slices.Concat(c.sharedAsserts, c.asserts)
 }
 
 // Following gives a case the settings at the top of a config, with its severities, its ignores and its baseline. It returns

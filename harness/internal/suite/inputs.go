@@ -54,8 +54,22 @@ type Lister struct {
 
 // Dependencies lists those of a case's chart, at any depth.
 func (l *Lister) Dependencies(c *Case) []chart.DependencyPath {
-	return l.dependencies.Get(fmt.Sprintf("%q %q", c.Chart, c.Dependencies), func() []chart.DependencyPath {
-		return chart.DependencyPaths(c.Chart, c.Dependencies)
+	return l.dependenciesOf(c.Chart, c.Dependencies)
+}
+
+// crdDependencies lists the dependencies of the charts that a case takes CRDs from.
+func (l *Lister) crdDependencies(c *Case) (all []chart.DependencyPath) {
+	for _, path := range c.CRDs {
+		if chart.IsChart(path) {
+			all = append(all, l.dependenciesOf(path, c.Dependencies)...)
+		}
+	}
+	return all
+}
+
+func (l *Lister) dependenciesOf(chartPath string, supplied map[string]string) []chart.DependencyPath {
+	return l.dependencies.Get(fmt.Sprintf("%q %q", chartPath, supplied), func() []chart.DependencyPath {
+		return chart.DependencyPaths(chartPath, supplied)
 	})
 }
 
@@ -91,6 +105,9 @@ func (l *Lister) Inputs(entry Entry) []Input {
 	add(SetFileRole, c.SetFiles...)
 	add(FixtureRole, c.FixtureFiles...)
 	add(CRDRole, c.CRDs...)
+	for _, d := range l.crdDependencies(c) {
+		add(CRDRole, d.Path)
+	}
 	for _, url := range slices.Sorted(maps.Keys(c.SchemaRefs)) {
 		add(SchemaRole, c.SchemaRefs[url])
 	}

@@ -56,11 +56,14 @@ func (s *ChartUnderTest) IsPublished() bool { return s.Published != fetch.Chart{
 
 // Downloads lists the charts that a case takes from the cache.
 func (l *Lister) Downloads(c *Case) []fetch.Chart {
-	if c.IsPublished() {
-		return []fetch.Chart{c.Published}
-	}
 	var charts []fetch.Chart
-	for _, d := range l.Dependencies(c) {
+	dependencies := l.crdDependencies(c)
+	if c.IsPublished() {
+		charts = append(charts, c.Published)
+	} else {
+		dependencies = append(dependencies, l.Dependencies(c)...)
+	}
+	for _, d := range dependencies {
 		if d.Download != (fetch.Chart{}) {
 			charts = append(charts, d.Download)
 		}

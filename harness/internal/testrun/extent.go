@@ -59,9 +59,6 @@ var neutralOptions = []string{
 
 // judgingOptions spells the options that make a run differ from the plain one.
 func judgingOptions(o run.Options) (text string) {
-	if o.Capabilities == "cluster" {
-		o.Capabilities = ""
-	}
 	if o.Server != "" {
 		o.Server = "any" // its path differs between machines
 	}

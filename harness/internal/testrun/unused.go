@@ -69,7 +69,8 @@ func (a *audit) checkIgnores(ctx context.Context, r *result.Result, entries []su
 		return
 	}
 	for _, ignore := range c.Policy.Ignores {
-		if !a.tracker.IsUsed(ignore.At) && a.ranRules(ignore.Rules, entries) && a.hadSchemas(ctx, ignore.Rules, entries, ignore.MayConcern) {
+		isInherited := slices.Contains(c.Extended, ignore.At.File.Path) // so other charts may need it
+		if !isInherited && !a.tracker.IsUsed(ignore.At) && a.ranRules(ignore.Rules, entries) && a.hadSchemas(ctx, ignore.Rules, entries, ignore.MayConcern) {
 			a.reportUnused(r, c, ignore.At, result.Warning, matchesNothing)
 		}
 	}

@@ -44,7 +44,7 @@ func (r Run) digestFlags(salt string) (map[string]string, error) {
 		"--allow-post-renderer":    given(r.AllowPostRenderer),
 		"--api-versions":           o.APIVersions,
 		"--baseline":               given(o.Baseline != ""),
-		"--capabilities":           given(o.Capabilities == "helm"),
+		"--capabilities":           {o.Capabilities},
 		"--dependency":             slices.Sorted(maps.Keys(o.Dependencies)),
 		"--dry-run":                given(r.DryRun),
 		"--fail-on":                {cmp.Or(o.FailOn, "warning")},

@@ -12,7 +12,7 @@ import (
 
 func TestEveryOptionThatCanChangeAResultIsDigested(t *testing.T) {
 	// These change no result, cannot be sharded, or count through the cases and files that they lead to.
-	exempt := strings.Fields("Paths Workers NoCache Stdin WriteBaseline CRDs Published")
+	exempt := strings.Fields("Paths Workers NoCache Stdin WriteBaseline CRDs Published Config")
 	// These need files or other options. The scripts cover them.
 	exempt = append(exempt, "Values", "ValuesYAML", "ValuesMap", "SetFile", "NoVerify")
 	digests := func(options run.Options) map[string]string {
