@@ -62,11 +62,11 @@ func TestWorkflowOfInit(t *testing.T) {
 	if failures := r.workflow(workflow, "plan", "test", "report"); len(failures) > 0 {
 		t.Errorf("failed: %v", failures)
 	}
-	r.shows("2 passed, 0 failed", "## chartrig passed")
+	r.shows("4 passed, 0 failed", "## chartrig passed")
 
 	changeImage(t, folder)
 	commit(t, folder)
-	if failures := r.workflow(workflow, "plan", "test", "report"); !maps.Equal(failures, map[string]int{"test": 2, "report": 1}) {
+	if failures := r.workflow(workflow, "plan", "test", "report"); !maps.Equal(failures, map[string]int{"test": 4, "report": 1}) {
 		t.Errorf("failed: %v", failures)
 	}
 	r.shows("::error title=snapshot,file=app/templates/statefulset.yaml,line=", "mirror.example.com")
@@ -90,7 +90,7 @@ func TestActionWithBase(t *testing.T) {
 	if r.job(job{Steps: []step{{Uses: "actions/checkout"}, {Uses: "./", With: map[string]any{"path": "app", "base": "HEAD"}}}}, nil); r.failed {
 		t.Error("a change alone fails the step")
 	}
-	r.shows("1 passed", "1 of 1 case changed since HEAD")
+	r.shows("2 passed", "2 of 2 cases changed since HEAD")
 }
 
 func TestPreCommitHook(t *testing.T) {
@@ -110,7 +110,7 @@ func TestPreCommitHook(t *testing.T) {
 	changeImage(t, folder)
 	process := exec.CommandContext(t.Context(), "git", append(committer, "commit", "-am", "change")...)
 	process.Dir = folder
-	if output, err := process.CombinedOutput(); err == nil || !strings.Contains(string(output), "differs from its snapshot") {
+	if output, err := process.CombinedOutput(); err == nil || !strings.Contains(string(output), "differ from their snapshots") {
 		t.Errorf("the commit gave %v:\n%s", err, output)
 	}
 
@@ -118,7 +118,7 @@ func TestPreCommitHook(t *testing.T) {
 	run(t, folder, slices.Concat([]string{"git"}, committer, []string{"commit", "--no-verify", "-am", "change"})...)
 	process = exec.CommandContext(t.Context(), preCommit, "run", "--all-files")
 	process.Dir = folder
-	if output, err := process.CombinedOutput(); err == nil || !strings.Contains(string(output), "differs from its snapshot") {
+	if output, err := process.CombinedOutput(); err == nil || !strings.Contains(string(output), "differ from their snapshots") {
 		t.Errorf("on a clean checkout the hook gave %v:\n%s", err, output)
 	}
 }

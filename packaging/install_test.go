@@ -81,7 +81,7 @@ func mainJob(t *testing.T, command ...string) {
 	t.Helper()
 	folder := charts(t)
 	run(t, folder, append(command, "init")...)
-	if output := run(t, folder, append(command, "test")...); !strings.Contains(output, "1 passed, 0 failed") {
+	if output := run(t, folder, append(command, "test")...); !strings.Contains(output, "2 passed, 0 failed") {
 		t.Errorf("the test run printed:\n%s", output)
 	}
 }
