@@ -31,8 +31,10 @@ type Settings struct {
 	APIVersions  []string
 	// Capabilities says which APIs templates see: "helm", or else those of the cluster.
 	Capabilities string
-	CRDs         []string
-	Dependencies map[string]string
+	// AskedForHelmCapabilities stays true where a later setting has replaced "helm".
+	AskedForHelmCapabilities bool
+	CRDs                     []string
+	Dependencies             map[string]string
 	// SchemaLocations are those of configs. The flag's are not among them, and come first.
 	SchemaLocations []string
 	// SchemaRefs gives the local copies of the URLs that values schemas refer to.
@@ -59,6 +61,7 @@ func (s Settings) with(later Settings) Settings {
 	s.ReleaseName, s.Namespace = cmp.Or(later.ReleaseName, s.ReleaseName), cmp.Or(later.Namespace, s.Namespace)
 	s.Upgrade = cmp.Or(later.Upgrade, s.Upgrade)
 	s.SkipSchemaValidation = cmp.Or(later.SkipSchemaValidation, s.SkipSchemaValidation)
+	s.AskedForHelmCapabilities = s.AskedForHelmCapabilities || later.AskedForHelmCapabilities || s.Capabilities == "helm"
 	s.Capabilities = cmp.Or(later.Capabilities, s.Capabilities)
 	s.RequireSchemas = cmp.Or(later.RequireSchemas, s.RequireSchemas)
 	s.PodSecurity = cmp.Or(later.PodSecurity, s.PodSecurity)

@@ -37,14 +37,18 @@ type extent struct {
 }
 
 func (s *Session) newExtent(r *result.Result) *extent {
-	offline := s.runner.Options
+	options := s.runner.Options
+	if options.Capabilities == "cluster" && !slices.ContainsFunc(suite.Installations(s.Plan.Entries), func(c *suite.Case) bool { return c.AskedForHelmCapabilities }) {
+		options.Capabilities = "" // the flag says what holds anyway
+	}
+	offline := options
 	offline.Server = "" // a server only adds findings
 	own := map[[2]string]bool{}
 	for _, c := range r.Cases {
 		own[[2]string{c.Chart, c.ID}] = true
 	}
 	return &extent{
-		runner: s.runner, plan: s.Plan, ran: s.ran, plain: judgingOptions(offline) == "", flags: suppress.Digest(judgingOptions(s.runner.Options)),
+		runner: s.runner, plan: s.Plan, ran: s.ran, plain: judgingOptions(offline) == "", flags: suppress.Digest(judgingOptions(options)),
 		isOwn: func(entry suite.Entry) bool {
 			return r.Shard == nil || own[[2]string{filepath.ToSlash(entry.Installation().Chart), entry.ID()}]
 		},
