@@ -33,8 +33,9 @@ func missingDownload(chartPath string, supplied map[string]string) string {
 // ForCRDs returns what Fetch needs so that the CRDs of some cases can be read: their charts, and those that
 // they or the paths name as a source of CRDs. No values schema is needed for that.
 func ForCRDs(cases []*suite.Case, paths []string, flags suite.Settings) (needed []*suite.Case) {
+	paths = slices.Clone(paths)
 	for _, c := range cases {
-		needed, paths = append(needed, new(*c)), append(slices.Clip(paths), c.CRDs...)
+		needed, paths = append(needed, new(*c)), append(paths, c.CRDs...)
 	}
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {
 		if chart.IsChart(path) {
