@@ -14,6 +14,9 @@ type Options struct {
 	Run string
 	// Snapshots replaces the snapshots folder.
 	Snapshots string
+	// SnapshotLayout is "whole" or "compact", and is what an update writes in place of the configs' snapshotLayout.
+	// With neither, snapshots keep the layout that they have.
+	SnapshotLayout string
 	// FailOn is "error", "warning" (the default) or "never".
 	FailOn string
 	// Baseline is a file of known findings that do not count, in place of the config's. WriteBaseline

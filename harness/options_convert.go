@@ -11,7 +11,7 @@ func init() {
 
 func (o Options) internal() run.Options {
 	converted := run.Options{
-		Paths: o.Paths, Update: o.Update, Verify: o.Verify, NoVerify: o.NoVerify, Run: o.Run, Snapshots: o.Snapshots,
+		Paths: o.Paths, Update: o.Update, Verify: o.Verify, NoVerify: o.NoVerify, Run: o.Run, Snapshots: o.Snapshots, SnapshotLayout: o.SnapshotLayout,
 		FailOn: o.FailOn, Baseline: o.Baseline, WriteBaseline: o.WriteBaseline, ShowSecrets: o.ShowSecrets,
 		Workers: o.Workers, NoCache: o.NoCache,
 		Values: o.Values, Set: o.Set, SetString: o.SetString, SetJSON: o.SetJSON, SetFile: o.SetFile, SetLiteral: o.SetLiteral,

@@ -88,7 +88,8 @@ func runCase(t *testing.T, session *testrun.Session, entry suite.Entry) {
 			t.Fatal(err)
 		}
 		goldie.New(t,
-			goldie.WithFixtureDir(c.Store.Folder), goldie.WithNameSuffix(".yaml"), goldie.WithEqualFn(session.SameSnapshot),
+			goldie.WithFixtureDir(c.Store.Folder), goldie.WithNameSuffix(".yaml"),
+			goldie.WithEqualFn(func(a, b []byte) bool { return session.SameSnapshot(c, a, b) }),
 			goldie.WithDiffFn(func(_, _ string) string { return report.Details(r, textOptions) }),
 		).Assert(t, filepath.FromSlash(c.ID()), []byte(actual))
 	}

@@ -69,4 +69,16 @@ func TestUnderGoTest(t *testing.T) {
 	goTest(false, "+ 5")
 	goTest(true, "ok", "-run", "Chart/kafka/one", "-update")
 	goTest(false, "old.yaml is an orphan", "-run", "Chart")
+
+	// In the compact layout, go test -update writes what the command does.
+	write("chartrig.yaml", "{snapshotLayout: compact, cases: [{name: one, set: {brokers: 1}}]}")
+	goTest(true, "ok", "-update")
+	r, err := harness.Run(t.Context(), harness.Options{Paths: []string{chart}, Update: true})
+	if err != nil || len(r.Snapshots) > 0 || r.Cases[1].SnapshotState != harness.SnapshotMatches {
+		t.Fatalf("the command disagrees: %v, %+v", err, r)
+	}
+	write("values.yaml", "brokers: 4\nexternal: {}")
+	goTest(false, "+ 4")
+	goTest(true, "ok", "-run", "Chart/kafka/defaults", "-update")
+	goTest(true, "ok")
 }

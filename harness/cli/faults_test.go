@@ -4,6 +4,7 @@ package cli_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -19,6 +20,7 @@ import (
 	"time"
 
 	"github.com/chartrig/chartrig/harness/cli"
+	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
 func init() { programs["confined"] = confined }
@@ -190,6 +192,57 @@ func TestTwoUpdatesAtOnce(t *testing.T) {
 		w.expect(second, 0, "")
 		if w.whole(before, after); len(w.stored()) != manyCases {
 			t.Errorf("they leave %q", slices.Sorted(maps.Keys(w.stored())))
+		}
+	}
+}
+
+// newCompactWorkspace has one object in all cases, so that its copy and every case's file change with "text".
+func newCompactWorkspace(t *testing.T) workspace {
+	w := newWorkspace(t)
+	w.write("app/templates/a.yaml", `{apiVersion: v1, kind: ConfigMap, metadata: {name: a},
+  data: {a: "{{ .Values.text }}\n{{ .Values.text }}{{ .Values.cell }}\nb\nc\nd\ne", b: {{ repeat 3000 .Values.text }} }}`)
+	w.expect(w.start("chartrig update --snapshot-layout compact --set text=old"), 0, "")
+	return w
+}
+
+// passing lists the cases that pass with a text.
+func (w workspace) passing(text string) (ids []string) {
+	c := w.start("chartrig test --format json --set text=" + text)
+	_ = c.Wait() // the report says it
+	var r result.Result
+	w.must(json.Unmarshal(c.output.Bytes(), &r))
+	for _, each := range r.Cases {
+		if each.Status == result.Passed {
+			ids = append(ids, each.ID)
+		}
+	}
+	return ids
+}
+
+func TestKilledUpdateLeavesCompactSnapshotsOldOrNew(t *testing.T) {
+	w := newCompactWorkspace(t)
+	after, before := w.update("new"), w.update("old")
+	for _, cell := range []int{0, 20, 40} {
+		c := w.start("chartrig update --set text=new")
+		w.await(cell, after) // the copy is written, and the files after this one may not be
+		_, _ = c.Process.Kill(), c.Wait()
+		if old, updated := w.passing("old"), w.passing("new"); len(old)+len(updated) != manyCases {
+			t.Errorf("%d snapshots are old and %d are new", len(old), len(updated))
+		}
+		if !maps.Equal(w.update("new"), after) || !maps.Equal(w.update("old"), before) {
+			t.Error("an update does not mend them")
+		}
+	}
+}
+
+func TestTwoCompactUpdatesAtOnce(t *testing.T) {
+	w := newCompactWorkspace(t)
+	for _, texts := range [][2]string{{"new", "new"}, {"old", "other"}, {"new", "new"}, {"old", "other"}} {
+		first, second := w.start("chartrig update --set text="+texts[0]), w.start("chartrig update --set text="+texts[1])
+		w.expect(first, 0, "")
+		w.expect(second, 0, "")
+		if passing := slices.Concat(w.passing(texts[0]), w.passing(texts[1])); len(slices.Compact(slices.Sorted(slices.Values(passing)))) != manyCases {
+			t.Errorf("after %q only these pass: %q", texts, passing)
 		}
 	}
 }

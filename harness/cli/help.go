@@ -35,7 +35,7 @@ func choices(command, flag string) []string {
 	}
 	return map[string][]string{
 		"fail-on": {"error", "warning", "never"}, "capabilities": {"cluster", "helm"}, "helm": {"3", "4"},
-		"output-type": {"JUnit", "NUnit", "XUnit", "Sonar"},
+		"snapshot-layout": {"whole", "compact"}, "output-type": {"JUnit", "NUnit", "XUnit", "Sonar"},
 	}[flag]
 }
 

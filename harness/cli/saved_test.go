@@ -128,6 +128,10 @@ func savedAs(pattern string) func(_, text string) string {
 		if strings.HasSuffix(name, ".snap") {
 			return text // its keys are numbers
 		}
+		if header, list, isCompact := strings.Cut(text, "name.\n"); isCompact {
+			asJSON, _ := yaml.YAMLToJSON([]byte(list))
+			return header + "name.\n" + string(asJSON)
+		}
 		header, documents := eachAsJSON(text, func(asJSON string) string { return fmt.Sprintf(pattern, asJSON) })
 		return header + strings.Join(documents, "---\n")
 	}
@@ -207,6 +211,14 @@ func verdicts(t *testing.T, folder string, words ...string) string {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
+	t.Run("whole", func(t *testing.T) { checkSavedForms(t, "whole", "defaults", "sized/size=1", "sized/size=11") })
+	t.Run("compact", func(t *testing.T) {
+		checkSavedForms(t, "compact", "_objects", "defaults", "sized/size=1", "sized/size=11")
+	})
+}
+
+// checkSavedForms takes the files that a layout has, of which the first holds the object.
+func checkSavedForms(t *testing.T, layout string, stored ...string) {
 	run := func(t *testing.T, files savedFiles, folder string) string {
 		unpack(savedChart).write(t, folder)
 		files.write(t, folder)
@@ -214,11 +226,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	clean, folder := unpack(cleanFiles), t.TempDir()
 	run(t, clean, folder)
-	verdicts(t, folder, "update")
-	for _, name := range []string{"defaults", "sized/size=1", "sized/size=11"} {
+	verdicts(t, folder, "update", "--snapshot-layout", layout)
+	for i, name := range stored {
 		name = "snapshots/app/" + name + "@k1.30.yaml"
 		data, err := os.ReadFile(filepath.Join(folder, name))
-		if clean[name] = string(data); !strings.Contains(clean[name], "lines") {
+		if clean[name] = string(data); err != nil || i == 0 && !strings.Contains(clean[name], "lines") {
 			t.Fatalf("%s holds %q (%v)", name, data, err)
 		}
 	}

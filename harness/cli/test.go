@@ -12,11 +12,14 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/testrun"
 )
 
 const pathHelp = "\n\nA PATH is a chart, a chartrig.yaml or a folder to search. The default is\nthe current folder."
+
+const snapshotsHelp = "the snapshots folder (default snapshots/ at the repository's root)"
 
 func testCommand() *cobra.Command {
 	in := snapshotInvocation(&cobra.Command{
@@ -35,7 +38,8 @@ func testCommand() *cobra.Command {
 func snapshotInvocation(command *cobra.Command) *invocation {
 	in := newInvocation(command).withChartFlags()
 	in.Flags().StringVar(&in.options.Run, "run", "", "run only the cases whose id matches a regular expression")
-	in.Flags().StringVar(&in.options.Snapshots, "snapshots", "", "the snapshots folder (default snapshots/ at the repository's root)")
+	in.Flags().StringVar(&in.options.Snapshots, "snapshots", "", snapshotsHelp)
+	in.Flags().StringVar(&in.options.SnapshotLayout, "snapshot-layout", "", "the `LAYOUT` that an update writes: whole or compact (default the present one)")
 	in.Flags().IntVar(&in.options.Workers, "workers", 0, "how many cases run at once (default one for each core)")
 	in.Flags().StringVar(&in.options.Baseline, "baseline", "", "a file of known findings that do not count (default the config's)")
 	in.Flags().BoolVar(&in.testing.AllowPostRenderer, "allow-post-renderer", false, "run the commands that suites name under postRenderer")
@@ -74,6 +78,7 @@ func (in *invocation) test() (*result.Result, error) {
 	if i := slices.IndexFunc(cases, func(c *suite.Case) bool { return len(c.Fixtures) > 0 }); i >= 0 && in.options.Verify {
 		in.PrintErrf("warning: --verify skips the cases with objects for lookup, such as %s, since Helm's engine finds none\n", report.Line(cases[i].ID()))
 	}
+	in.warnOfOtherLayout(cases)
 	var r *result.Result
 	if reviewing, _ := in.Flags().GetBool("review"); reviewing { // test has no such flag
 		r, err = session.Review(ctx, in.choose)
@@ -84,6 +89,14 @@ func (in *invocation) test() (*result.Result, error) {
 		in.noteUpdateFlags(r, session.HideFlag)
 	}
 	return r, err
+}
+
+// warnOfOtherLayout says that a conversion will not last.
+func (in *invocation) warnOfOtherLayout(cases []*suite.Case) {
+	flagged, err := snapshot.ParseLayout(in.options.SnapshotLayout)
+	if i := slices.IndexFunc(cases, func(c *suite.Case) bool { return c.Layout != 0 && c.Layout != flagged }); i >= 0 && err == nil && in.options.Update {
+		in.PrintErrf("warning: change snapshotLayout for %s too, or the next update converts the snapshots back\n", report.Line(cases[i].Config))
+	}
 }
 
 // reportFlags change what is shown, and not what is rendered or stored.

@@ -17,5 +17,7 @@ func updateCommand() *cobra.Command {
 	in.MarkFlagsMutuallyExclusive("review", "dry-run", "write-baseline")
 	// A review must write what it has shown, so its charts are loaded only once.
 	in.MarkFlagsMutuallyExclusive("review", "no-cache")
+	// A conversion is no change that a review could show.
+	in.MarkFlagsMutuallyExclusive("review", "snapshot-layout")
 	return in.Command
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/redact"
 	"github.com/chartrig/chartrig/harness/internal/result"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -31,6 +32,7 @@ type Options struct {
 	Verify, NoVerify bool
 	Run              string
 	Snapshots        string
+	SnapshotLayout   string
 	FailOn           string
 	Baseline         string
 	WriteBaseline    bool
@@ -86,6 +88,9 @@ func (o Options) check() error {
 	}
 	if !slices.Contains([]string{"", "cluster", "helm"}, o.Capabilities) {
 		return fmt.Errorf("--capabilities takes cluster or helm, not %q", o.Capabilities)
+	}
+	if _, err := snapshot.ParseLayout(cmp.Or(o.SnapshotLayout, "whole")); err != nil {
+		return fmt.Errorf("--snapshot-layout %w", err)
 	}
 	return lint.ValidateCustom(o.Rules)
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/parallel"
 	"github.com/chartrig/chartrig/harness/internal/redact"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/content"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -70,6 +71,7 @@ type caches struct {
 	linter      *lint.Linter
 	answers     memo.Cache[dryRunKey, dryrun.Answer]
 	codec       snapshot.Codec
+	filter      content.Filter
 	credentials memo.Cache[*values.Layer, []redact.Credential]
 	contents    memo.Cache[*manifest.Document, *assert.Content]
 	testOutputs helmunittest.Cache
@@ -92,3 +94,6 @@ func (r *Runner) ClearCaches() { r.shared = r.newCaches() }
 
 // Codec writes and parses snapshots.
 func (r *Runner) Codec() *snapshot.Codec { return &r.caches().codec }
+
+// Filter decides what snapshots hold.
+func (r *Runner) Filter() *content.Filter { return &r.caches().filter }

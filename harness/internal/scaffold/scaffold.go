@@ -19,6 +19,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/safefile"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -87,13 +88,22 @@ func Write(r Request) (Setup, error) {
 		}
 		suites := suite.GlobsFor(config, chartsOf(unconfigured))
 		err = r.create(config, "config.tmpl", struct {
-			Charts, Suites    []string
-			Version, Baseline string
-			KeepNames         bool
-			Copies            localCopies
-		}{r.chartPatterns(unconfigured, cases), suites, version.String(), baselineName, keepNames, findLocalCopies(r.Folder, chartsOf(unconfigured))})
+			Charts, Suites     []string
+			Version, Baseline  string
+			KeepNames, Compact bool
+			Copies             localCopies
+		}{r.chartPatterns(unconfigured, cases), suites, version.String(), baselineName, keepNames, !hasWholeSnapshots(cases), findLocalCopies(r.Folder, chartsOf(unconfigured))})
 	}
 	return setup, errors.Join(err, r.createOptional(), r.extendHelmignore(cases), r.tellUnrunSuites())
+}
+
+// hasWholeSnapshots is true of a repository that is not new, and has not been converted.
+func hasWholeSnapshots(cases []*suite.Case) bool {
+	stores := slices.CompactFunc(slices.Clone(cases), func(a, b *suite.Case) bool { return a.Store == b.Store })
+	return slices.ContainsFunc(stores, func(c *suite.Case) bool {
+		layout, _ := c.Store.LayoutOf(".") // the first update reports what cannot be read
+		return layout == snapshot.Whole
+	})
 }
 
 func chartsOf(cases []*suite.Case) []string {

@@ -1,7 +1,9 @@
 package snapshot
 
 import (
-	"strings"
+	"cmp"
+	"os"
+	"path/filepath"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
@@ -22,34 +24,77 @@ type File struct {
 	Name  string
 	// CheckOwner says why what is stored there must not be replaced.
 	CheckOwner func(*source.File) error
+	// Layout is the one that an update gives the file. With none, the file keeps its own, and a new file has NewLayout.
+	Layout, NewLayout Layout
+}
+
+// FileAt places a file that is known only by its path. Its chart's folder is the nearest that has copies for it.
+func FileAt(path string) File {
+	copies := filepath.Base(CopiesName("chart/" + filepath.Base(path)))
+	folder, found := source.FindAbove(filepath.Dir(path), func(folder string) bool {
+		_, err := os.Stat(filepath.Join(folder, copies))
+		return err == nil
+	})
+	if !found {
+		folder = filepath.Dir(path)
+	}
+	store := filepath.Join(folder, "..")
+	return File{Store: Store{Folder: store}, Name: source.Relative(store, path)}
 }
 
 // Path is where the file lies.
 func (f File) Path() string { return f.Store.Path(f.Name) }
 
+// Parse reads a text as if it were the file's.
+func (f File) Parse(codec *Codec, held *source.File) (*Snapshot, error) {
+	return codec.Parse(held, func() *Copies { return codec.ReadCopies(f.Store, f.Name) })
+}
+
+func (f File) text(codec *Codec, s *Snapshot, layout Layout) (string, error) {
+	if layout == Whole {
+		return s.Text(), nil
+	}
+	copies := codec.ReadCopies(f.Store, f.Name)
+	if copies.isForeign {
+		return "", copies.err
+	}
+	return codec.compactText(s, copies), nil
+}
+
 // A Comparison says how a file stands to what it should hold, and what differed. After an error it is empty.
 type Comparison struct {
 	State   result.SnapshotState
 	Changes []diff.Change
+	// Layout is the one that the file has now, or would have if this were no dry run.
+	Layout Layout
+	// wasDamaged says that the changes are unknown.
+	wasDamaged bool
 }
 
-// Reconcile compares a file with the snapshot that it should hold.
+// Reconcile compares a file with the snapshot that it should hold. It changes no other file, so a compact one is
+// written against the copies as they are.
 func (k Keeper) Reconcile(codec *Codec, file File, current *Snapshot) (Comparison, error) {
-	text := current.Text()
-	write := func() error { return file.Store.Write(file.Name, text) }
 	held, err := file.Store.Read(file.Name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return Comparison{}, err
-	case held == nil && !k.MayChange(file.Path()):
+	}
+	if held == nil && !k.MayChange(file.Path()) {
 		return Comparison{State: result.SnapshotMissing}, nil
-	case held == nil:
-		return k.change(Comparison{State: result.SnapshotCreated}, write)
-	case held.Text == text || strings.ReplaceAll(held.Text, "\r\n", "\n") == text:
-		return Comparison{State: result.SnapshotMatches}, nil
+	}
+	layout := k.layoutOf(file, held)
+	text, err := file.text(codec, current, layout)
+	if err != nil {
+		return Comparison{}, err
+	}
+	write := func() error { return file.Store.Write(file.Name, text) }
+	if held == nil {
+		return k.change(Comparison{State: result.SnapshotCreated, Layout: layout}, write)
+	}
+	if holds(held, text) {
+		return Comparison{State: result.SnapshotMatches, Layout: layout}, nil
 	}
 	var changes []diff.Change
-	stored, damage := codec.Parse(held)
+	stored, damage := file.Parse(codec, held)
 	if damage == nil && !stored.Equal(current) {
 		changes = diff.Documents(stored.Documents(), current.Documents())
 	}
@@ -58,13 +103,31 @@ func (k Keeper) Reconcile(codec *Codec, file File, current *Snapshot) (Compariso
 		if err := file.CheckOwner(held); err != nil {
 			return Comparison{}, err
 		}
-		return k.change(Comparison{result.SnapshotUpdated, changes}, write)
+		return k.change(Comparison{result.SnapshotUpdated, changes, layout, damage != nil}, write)
 	case damage != nil:
 		return Comparison{}, damage
 	case !stored.Equal(current):
-		return Comparison{result.SnapshotDiffers, changes}, nil
+		return Comparison{State: result.SnapshotDiffers, Changes: changes, Layout: layout}, nil
 	}
-	return Comparison{State: result.SnapshotMatches}, nil
+	return Comparison{State: result.SnapshotMatches, Layout: layout}, nil
+}
+
+// layoutOf is the layout that a file has or, if it may be written, the one that it should have. Held may be nil.
+func (k Keeper) layoutOf(file File, held *source.File) Layout {
+	if file.Layout != 0 && (held == nil || k.mayReplace(file)) {
+		return file.Layout
+	}
+	if held != nil {
+		if header := ReadHeader(held.Text); header.isKnown() {
+			return header.Format
+		}
+	}
+	return cmp.Or(file.NewLayout, Whole)
+}
+
+// holds reports whether there is a file, and it has a text with either kind of line ending.
+func holds(file *source.File, text string) bool {
+	return file != nil && (file.Text == text || unixText(file) == text)
 }
 
 // ReconcileEmpty is Reconcile for a file that has nothing to hold, and so should not exist.
@@ -77,7 +140,7 @@ func (k Keeper) ReconcileEmpty(codec *Codec, file File) (Comparison, error) {
 		return Comparison{State: result.SnapshotMatches}, nil
 	}
 	var changes []diff.Change
-	stored, damage := codec.Parse(held)
+	stored, damage := file.Parse(codec, held)
 	if damage == nil {
 		changes = diff.Documents(stored.Documents(), nil)
 	}
@@ -88,11 +151,11 @@ func (k Keeper) ReconcileEmpty(codec *Codec, file File) (Comparison, error) {
 		if err := file.CheckOwner(held); err != nil {
 			return Comparison{}, err
 		}
-		return k.change(Comparison{result.SnapshotRemoved, changes}, func() error { return file.Store.Remove(file.Name) })
+		return k.change(Comparison{State: result.SnapshotRemoved, Changes: changes}, func() error { return file.Store.Remove(file.Name) })
 	case damage != nil:
 		return Comparison{}, damage
 	}
-	return Comparison{result.SnapshotDiffers, changes}, nil
+	return Comparison{State: result.SnapshotDiffers, Changes: changes}, nil
 }
 
 // Prune deals with a file that no case makes any more. Where the file system ignores letter case, a case may reach

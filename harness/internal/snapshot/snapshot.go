@@ -1,12 +1,10 @@
-// Package snapshot defines the form of a golden file, and reads, writes and prunes such files.
+// Package snapshot defines the two layouts of golden files, and reads, writes and prunes such files.
 package snapshot
 
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/manifest"
@@ -14,9 +12,30 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
-// FormatVersion is written into every snapshot. Beside the file's form it covers the case names, the
-// random stream, the frozen clock and DefaultKubeMinor.
-const FormatVersion = 1
+// A Layout is the form of a file, and its number is the format in the header. Beside that form, a format covers the
+// case names, the random stream, the frozen clock and DefaultKubeMinor, which are the same in both.
+type Layout int
+
+// The layouts. The zero Layout is none, as of a file that is not ours or a user who has not chosen.
+const (
+	// Whole holds every document in full.
+	Whole Layout = 1
+	// Compact lists the documents, and how each differs from a copy that the chart's cases share.
+	Compact Layout = 2
+
+	newestFormat = Compact
+)
+
+// ParseLayout reads a layout's name. Its error continues the name of a flag or a key.
+func ParseLayout(name string) (Layout, error) {
+	switch name {
+	case "whole":
+		return Whole, nil
+	case "compact":
+		return Compact, nil
+	}
+	return 0, fmt.Errorf("takes whole or compact, not %q", name)
+}
 
 // DefaultKubeMinor is the Kubernetes version of a snapshot whose name has none.
 const DefaultKubeMinor = 37
@@ -25,8 +44,14 @@ const DefaultKubeMinor = 37
 type Entry struct {
 	Source   string // the template, as Helm writes it after "# Source:"
 	Document *manifest.Document
-	text     string
-	identity string
+	canonicalForm
+}
+
+// A canonicalForm is what is worked out once for each document.
+type canonicalForm struct {
+	text string
+	// identity sorts the documents, and id is "Service/web".
+	identity, id string
 }
 
 // A Snapshot is a case's documents in canonical order.
@@ -37,24 +62,46 @@ type Snapshot struct {
 
 // A Codec makes and parses snapshots, and remembers the documents that it has seen. Its zero value is ready.
 type Codec struct {
-	canonical memo.Cache[*manifest.Document, string]
+	canonical memo.Cache[*manifest.Document, canonicalForm]
 	documents memo.Cache[string, *manifest.Document]
+	// copies holds the files of copies by path. They change only once a run's cases are done.
+	copies   memo.Cache[string, *Copies]
+	listings memo.Cache[listingKey, string]
+	changed  memo.Cache[changeKey, *manifest.Document]
 }
 
 // New puts parsed documents into canonical form. Those that hold only comments are left out.
 func (c *Codec) New(owner string, entries []Entry) *Snapshot {
-	s := &Snapshot{Owner: owner}
+	s := &Snapshot{Owner: owner, Entries: make([]Entry, 0, len(entries))}
 	for _, e := range entries {
-		if data := e.Document.Data; data != nil {
-			e.text = c.canonical.Get(e.Document, func() string { return Canonical(data) })
-			e.identity = manifest.Text(data, "kind") + "\x00" + manifest.Text(data, "metadata", "name") + "\x00" + manifest.Text(data, "metadata", "namespace")
+		if e.Document.Data != nil {
+			e.canonicalForm = c.canonical.Get(e.Document, func() canonicalForm { return formOf(e.Document.Data) })
 			s.Entries = append(s.Entries, e)
 		}
 	}
 	slices.SortStableFunc(s.Entries, func(a, b Entry) int {
-		return cmp.Or(strings.Compare(a.identity, b.identity), strings.Compare(a.text, b.text), strings.Compare(a.Source, b.Source))
+		if a.identity != b.identity {
+			return strings.Compare(a.identity, b.identity)
+		}
+		return cmp.Or(strings.Compare(a.text, b.text), strings.Compare(a.Source, b.Source))
 	})
 	return s
+}
+
+func formOf(data any) canonicalForm {
+	identity := manifest.Text(data, "kind") + "\x00" + manifest.Text(data, "metadata", "name") + "\x00" + manifest.Text(data, "metadata", "namespace")
+	return canonicalForm{text: Canonical(data), identity: identity, id: idOf(data)}
+}
+
+// idOf gives what a diff.Change calls the object.
+func idOf(data any) string {
+	object := manifest.Object{Data: manifest.Map(data), Kind: manifest.Text(data, "kind"), Name: manifest.Text(data, "metadata", "name")}
+	return object.ID()
+}
+
+// parse reads the text of one document.
+func (c *Codec) parse(text string) *manifest.Document {
+	return c.documents.Get(text, func() *manifest.Document { return manifest.ParseWhole(text) })
 }
 
 // Equal reports whether two snapshots hold the same data, whatever their owners and sources.
@@ -71,69 +118,54 @@ func (s *Snapshot) Documents() []*manifest.Document {
 	return documents
 }
 
-// Text is the content of the snapshot's file.
-func (s *Snapshot) Text() string {
-	parts := []string{fmt.Sprintf("# chartrig snapshot, format %d, owner %s\n", FormatVersion, strconv.Quote(s.Owner))}
-	for _, e := range s.Entries {
-		parts = append(parts, "---\n# Source: ", strings.Join(strings.Fields(e.Source), " "), "\n", e.text)
-	}
-	return strings.Join(parts, "")
-}
-
-// A Header is a snapshot's first line. Its zero value stands for a file that is not ours.
-type Header struct {
-	Format int
-	Owner  string
-}
-
-// headerPattern lets a licence, a "---" or the marker of a merge conflict come first. What follows the
-// number belongs to the format.
-var headerPattern = regexp.MustCompile(`^(?:(?:(?:#|<{7}|={7})[^\r\n]*|(?:---)?[ \t]*)[\r\n])*?(?:--- )?# chartrig snapshot, format (\d{1,9})(?:, owner ("(?:[^"\\]|\\.)*"))?`)
-
-// ReadHeader reads the start of a file.
-func ReadHeader(text string) Header {
-	match := headerPattern.FindStringSubmatch(text[:min(len(text), headerBytes)])
-	if match == nil {
-		return Header{}
-	}
-	format, _ := strconv.Atoi(match[1])
-	owner, _ := strconv.Unquote(match[2])
-	return Header{format, owner}
-}
-
-const headerBytes = 8192
-
-// Check says why a file with this header must be left alone.
-func (h Header) Check(file *source.File) error {
-	switch {
-	case h.Format > FormatVersion:
-		return source.Errorf(file.At(1, 1), "the snapshot has format %d, and this chartrig reads up to format %d; install a newer one", h.Format, FormatVersion)
-	case h.Format == 0 && strings.TrimSpace(file.Text) != "":
-		return source.Errorf(file.At(1, 1), "the file does not start with chartrig's header, so it is not treated as a snapshot; move it away")
-	}
-	return nil
-}
-
-// Parse reads a snapshot's file.
-func (c *Codec) Parse(file *source.File) (*Snapshot, error) {
-	header := ReadHeader(file.Text)
-	if err := header.Check(file); err != nil {
+// Parse reads a snapshot's file, in either layout. It calls copies only for a compact one.
+func (c *Codec) Parse(file *source.File, copies func() *Copies) (*Snapshot, error) {
+	header, err := readIntact(file)
+	if err != nil {
 		return nil, err
 	}
-	if header.Format == 0 {
-		return nil, source.Errorf(file.Whole(), "the snapshot is empty; `chartrig update` writes it again")
-	}
-	if at, found := file.Conflict(); found {
-		return nil, source.Errorf(at, "the snapshot holds an unresolved merge conflict; `chartrig update` writes it again")
-	}
 	var entries []Entry
-	for _, part := range manifest.Split(file.Text) {
-		document := c.documents.Get(part.Text, func() *manifest.Document { return manifest.ParseWhole(part.Text) })
-		if document.Err != nil {
-			at := source.Place{File: file, Offset: min(part.Offset+max(document.Err.At.Offset, 0), len(file.Text))}
-			return nil, source.Errorf(at, "the snapshot is damaged (%s); `chartrig update` writes it again", document.Err.Message)
-		}
-		entries = append(entries, Entry{Document: document})
+	if header.Format == Compact {
+		entries, err = c.parseCompact(file, copies())
+	} else {
+		entries, err = c.parseWhole(file)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return c.New(header.Owner, entries), nil
+}
+
+const writtenAgain = "`chartrig update` writes it again"
+
+// readIntact returns the header of a file, unless the file is plainly of no use.
+func readIntact(file *source.File) (Header, error) {
+	header := ReadHeader(file.Text)
+	if err := header.Check(file); err != nil {
+		return header, err
+	}
+	if header.Format == 0 {
+		return header, source.Errorf(file.Whole(), "the snapshot is empty; %s", writtenAgain)
+	}
+	// The search for a marker takes longer than all else, so it is made only where there may be one.
+	if strings.Contains(file.Text, "<<<<<<<") || strings.Contains(file.Text, ">>>>>>>") {
+		if at, found := file.Conflict(); found {
+			return header, source.Errorf(at, "the snapshot holds an unresolved merge conflict; %s", writtenAgain)
+		}
+	}
+	return header, nil
+}
+
+func damaged(at source.Place, cause string) error {
+	return source.Errorf(at, "the snapshot is damaged (%s); %s", cause, writtenAgain)
+}
+
+// parsePart reads one document of a file.
+func (c *Codec) parsePart(file *source.File, part manifest.Part) (*manifest.Document, error) {
+	document := c.parse(part.Text)
+	if document.Err != nil {
+		offset := min(part.Offset+max(document.Err.At.Offset, 0), len(file.Text))
+		return nil, damaged(source.Place{File: file, Offset: offset}, document.Err.Message)
+	}
+	return document, nil
 }

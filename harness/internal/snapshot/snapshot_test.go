@@ -140,6 +140,8 @@ func sameObjects(a, b []any) bool {
 	return len(b) == 0
 }
 
+func noCopies() *Copies { return &Copies{} }
+
 func snapshotOf(objects []any) *Snapshot {
 	var entries []Entry
 	for _, data := range objects {
@@ -156,7 +158,7 @@ func TestDiffIsEmptyExactlyForEqualObjects(t *testing.T) {
 			before = append(before, randomObject(random))
 		}
 		after, _ := edited(random, before).([]any)
-		stored, err := new(Codec).Parse(&source.File{Text: snapshotOf(before).Text()})
+		stored, err := new(Codec).Parse(&source.File{Text: snapshotOf(before).Text()}, noCopies)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -187,17 +189,17 @@ func FuzzSnapshot(f *testing.F) {
 	for _, seed := range []string{header + other, "<<<<<<< a\n" + header + "=======\n", "# chartrig snapshot, format 2\n", header + "a: -0.0\n--- x\n"} {
 		f.Add(seed)
 	}
-	fixed, err := new(Codec).Parse(&source.File{Text: header + other})
+	fixed, err := new(Codec).Parse(&source.File{Text: header + other}, noCopies)
 	if err != nil {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, text := range []string{text, header + text} {
-			s, err := new(Codec).Parse(&source.File{Text: text})
+			s, err := new(Codec).Parse(&source.File{Text: text}, noCopies)
 			if err != nil {
 				continue
 			}
-			back, err := new(Codec).Parse(&source.File{Text: s.Text()})
+			back, err := new(Codec).Parse(&source.File{Text: s.Text()}, noCopies)
 			if err != nil || back.Text() != s.Text() || len(diff.Documents(s.Documents(), back.Documents())) > 0 {
 				t.Fatalf("%q does not read back as it was written (%v)", s.Text(), err)
 			}

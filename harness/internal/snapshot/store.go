@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -46,11 +47,38 @@ func (s Store) Respell(name, wanted string) error { return s.files().Respell(nam
 // Remove deletes a file, and the folders that this leaves empty.
 func (s Store) Remove(name string) error { return s.files().Remove(name) }
 
-// List returns the owner of every file that carries our header in a format that we know, by name.
-// It does not open the files that skip accepts.
+// List returns the owner of every file that carries our header in a format that we know, by name. It leaves out the
+// files of copies, and does not open those that skip accepts.
 func (s Store) List(skip func(name string) bool) (map[string]string, error) {
 	owners := map[string]string{}
-	err := fs.WalkDir(os.DirFS(s.Folder), ".", func(name string, entry fs.DirEntry, err error) error {
+	err := s.eachHeader(".", func(name string) bool { return isCopies(name) || skip(name) }, func(name string, header Header) {
+		if header.isKnown() {
+			owners[name] = header.Owner
+		}
+	})
+	return owners, err
+}
+
+// LayoutOf is compact if any file below one of the store's folders is. It is none if there is no snapshot.
+func (s Store) LayoutOf(folder string) (layout Layout, err error) {
+	err = s.eachHeader(folder, func(string) bool { return layout == Compact }, func(_ string, header Header) {
+		if header.isKnown() {
+			layout = header.Format
+		}
+	})
+	return layout, err
+}
+
+// isUsed reports whether a file of copies may be needed by a snapshot that skip does not accept.
+func (s Store) isUsed(copiesName string, skip func(name string) bool) (isUsed bool, err error) {
+	isOther := func(name string) bool { return isCopies(name) || CopiesName(name) != copiesName || skip(name) }
+	err = s.eachHeader(path.Dir(copiesName), isOther, func(_ string, header Header) { isUsed = isUsed || header.Format >= Compact })
+	return isUsed, err
+}
+
+// eachHeader visits the YAML files below one of the store's folders.
+func (s Store) eachHeader(folder string, skip func(name string) bool, visit func(name string, header Header)) error {
+	return fs.WalkDir(os.DirFS(s.Folder), folder, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
@@ -60,15 +88,10 @@ func (s Store) List(skip func(name string) bool) (map[string]string, error) {
 			return nil
 		}
 		header, err := s.header(name)
-		if header.isKnown() {
-			owners[name] = header.Owner
-		}
+		visit(name, header)
 		return err
 	})
-	return owners, err
 }
-
-func (h Header) isKnown() bool { return h.Format > 0 && h.Format <= FormatVersion }
 
 func (s Store) header(name string) (Header, error) {
 	file, err := os.Open(s.Path(name))

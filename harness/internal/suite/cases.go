@@ -21,10 +21,8 @@ var conventions = []struct {
 	{"examples/*/values.y*ml", regexp.MustCompile(`^(.*)/values\.ya?ml$`)},
 }
 
-const defaultsName = "defaults"
-
 func discover(info chart.Info) ([]*definition, error) {
-	found := []*definition{{name: defaultsName, snapshot: true}}
+	found := []*definition{{name: snapshot.DefaultsName, snapshot: true}}
 	for _, convention := range conventions {
 		for _, name := range info.Glob(convention.glob) {
 			match := convention.name.FindStringSubmatch(name)
@@ -64,7 +62,7 @@ func (s *selection) casesOf(tested *ChartUnderTest, info chart.Info, flags Setti
 			base := Case{
 				ChartUnderTest: tested, Settings: settings, Name: d.nameOf(c), Snapshot: d.snapshot, At: d.at,
 				KubeVersion: schema.MinorVersion(snapshot.DefaultKubeMinor),
-				Optional:    d.name == defaultsName && d.at.File == nil && (len(definitions) > 1 || hasSuites),
+				Optional:    d.name == snapshot.DefaultsName && d.at.File == nil && (len(definitions) > 1 || hasSuites),
 				Asserts:     applicable(d.asserts, c, chartPath), Expect: applicable(d.expect, c, chartPath),
 			}
 			if !slices.ContainsFunc(base.Asserts, (*assert.Assertion).ExpectsFailure) {

@@ -15,6 +15,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -29,6 +30,7 @@ type config struct {
 	root       decode.Node
 	charts     []string
 	snapshots  string
+	layout     snapshot.Layout
 	discover   bool
 	pinVersion bool
 	settings   Settings
@@ -152,7 +154,13 @@ func (c *config) read() error {
 				n.Failf(`exclude takes charts out of those under "chart"; to leave out cells of a matrix, put it in the case`)
 			}
 		},
-		"snapshots":       decode.Into(&c.snapshots, c.resolve),
+		"snapshots": decode.Into(&c.snapshots, c.resolve),
+		"snapshotLayout": func(n decode.Node) {
+			var err error
+			if c.layout, err = snapshot.ParseLayout(n.Text()); err != nil {
+				n.Failf("snapshotLayout %v", err)
+			}
+		},
 		"discover":        decode.Into(&c.discover, decode.Node.Bool),
 		"pinChartVersion": decode.Into(&c.pinVersion, decode.Node.Bool),
 		"suites":          func(n decode.Node) { c.suites = append([]decode.Node{}, n.OneOrMore()...) },

@@ -12,6 +12,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/kube/podsecurity"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/content"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -109,6 +110,7 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 				}
 			}
 		},
+		"snapshotContent":      decode.Into(&s.Content, content.Read),
 		"requireSchemas":       func(n decode.Node) { s.RequireSchemas = new(n.Bool()) },
 		"skipSchemaValidation": func(n decode.Node) { s.SkipSchemaValidation = new(n.Bool()) },
 		"podSecurity": func(n decode.Node) {

@@ -36,7 +36,7 @@ func (c *config) inherit() *config {
 		return nil
 	}
 	c.extended = append([]string{path}, other.extended...)
-	c.snapshots, c.pinVersion = other.snapshots, other.pinVersion
+	c.snapshots, c.layout, c.pinVersion = other.snapshots, other.layout, other.pinVersion
 	if other.isShared() {
 		c.discover = other.discover
 		if other.suites != nil {

@@ -124,7 +124,7 @@ func (l *Lister) Inputs(entry Entry) []Input {
 		add(SuiteRole, commandFiles(test.PostRenderer, c.Chart)...)
 		add(SnapshotRole, filepath.Dir(helmunittest.SnapshotPath(c.At.File.Path, "")))
 	} else if c.Snapshot {
-		add(SnapshotRole, c.Store.Path(c.SnapshotName()), c.Store.Path(c.CRDSnapshot()))
+		add(SnapshotRole, c.Store.Path(c.SnapshotName()), c.Store.Path(c.CopiesName()), c.Store.Path(c.CRDSnapshot()))
 	}
 	return inputs
 }

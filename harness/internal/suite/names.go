@@ -102,12 +102,3 @@ func apartInAnyCase(labels []string) []string {
 	}
 	return names
 }
-
-// versionSuffix is the part of a snapshot's name that names versions, such as "@k1.29", or "".
-func versionSuffix(name string) string {
-	name = strings.TrimSuffix(name, ".yaml")
-	if i := strings.IndexByte(name, '@'); i >= 0 {
-		return name[i:]
-	}
-	return ""
-}

@@ -30,7 +30,7 @@ type ownedFolder struct {
 func (p *Plan) addOwnership(s *selection, tested *ChartUnderTest, cases []*Case) {
 	c := ownership{tested, s.discover || !s.named, map[string]bool{}, s.config}
 	for _, each := range cases {
-		c.versions[versionSuffix(each.Name)] = true
+		c.versions[snapshot.VersionSuffix(each.Name)] = true
 	}
 	p.ownerships = append(p.ownerships, c)
 	p.owned[ownedFolder{s.config, source.Absolute(tested.Store.Folder), tested.Folder}] = true
@@ -48,7 +48,7 @@ func (p *orphanFinder) answersFor(c ownership, name, owner string) bool {
 	case len(c.versions) == 0: // no job, for any version, has a case of this chart under test
 		return owner == c.Owner
 	}
-	return c.versions[versionSuffix(name)] && (owner == c.Owner || ownedByChart && c.inherits)
+	return c.versions[snapshot.VersionSuffix(name)] && (owner == c.Owner || ownedByChart && c.inherits)
 }
 
 // hasDropped reports whether a config has no chart of a folder name any more, in the part of it that is run.

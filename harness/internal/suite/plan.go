@@ -79,6 +79,7 @@ func describeChart(chartPath string) (string, chart.Info) {
 
 func (p *Plan) newChartUnderTest(s *selection, chartPath string) (*ChartUnderTest, chart.Info) {
 	tested := &ChartUnderTest{Chart: chartPath, Config: s.path, Extended: s.extended, PinVersion: s.pinVersion, Use: ForSnapshots, Policy: s.policy}
+	tested.Layout, tested.CRDContent = s.layout, s.settings.Content.ForCRDs()
 	tested.Ways = p.waysTo(s.path, chartPath)
 	tested.Whole = len(s.chosen) == len(s.charts)
 	var info chart.Info

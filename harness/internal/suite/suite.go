@@ -10,6 +10,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/content"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
@@ -53,6 +54,8 @@ type Settings struct {
 	FixtureFiles []string
 	// SetFiles are those that a config reads values from as text.
 	SetFiles []string
+	// Content says what the snapshot holds.
+	Content content.Settings
 }
 
 // with lays later settings over these. Lists of additions are joined.
@@ -76,6 +79,7 @@ func (s Settings) with(later Settings) Settings {
 	s.FixtureFiles = slices.Concat(s.FixtureFiles, later.FixtureFiles)
 	s.SchemaLocations = slices.Concat(s.SchemaLocations, later.SchemaLocations)
 	s.SetFiles = slices.Concat(s.SetFiles, later.SetFiles)
+	s.Content = s.Content.With(later.Content)
 	s.Dependencies, s.SchemaRefs = joined(s.Dependencies, later.Dependencies), joined(s.SchemaRefs, later.SchemaRefs)
 	return s
 }
@@ -101,9 +105,12 @@ type ChartUnderTest struct {
 	Chart  string
 	Folder string // starts each case's id, and holds its snapshots in the store
 	// Config is the path of the chartrig.yaml, or "". Extended lists the configs that it takes settings from.
-	Config     string
-	Extended   []string
-	Store      snapshot.Store
+	Config   string
+	Extended []string
+	Store    snapshot.Store
+	// Layout is the config's, if it names one. CRDContent says what is stored of the crds folders.
+	Layout     snapshot.Layout
+	CRDContent content.Settings
 	PinVersion bool
 	Use        Use
 	Policy     suppress.Policy
@@ -183,6 +190,9 @@ func (c *Case) Helm() int {
 
 // SnapshotName is the case's file in the store.
 func (c *Case) SnapshotName() string { return c.ID() + ".yaml" }
+
+// CopiesName is the file in the store that the case's snapshot refers to, if that is compact.
+func (c *Case) CopiesName() string { return snapshot.CopiesName(c.SnapshotName()) }
 
 // An Expectation is a fault that a case is known to have. Its empty fields match anything.
 type Expectation struct {

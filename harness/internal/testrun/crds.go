@@ -40,15 +40,18 @@ func (s *Session) finishCRDs(ctx context.Context, r *result.Result, c *suite.Cas
 	if slices.ContainsFunc(documents, release.Document.Broken) {
 		return true // the cases report it
 	}
+	if !s.runner.Options.NoCache { // CRDs are long, and each is written by itself
+		parallel.Prewarm(ctx, s.runner.Workers, documents, func(d release.Document) { s.snapshotOf("", c.CRDContent, []release.Document{d}) })
+	}
+	current, kept := s.snapshotOf(c.ChartOwner, c.CRDContent, documents)
+	s.ran.addMatched(kept.Matched)
 	var found snapshot.Comparison
-	if file := fileOf(c.ChartUnderTest, c.CRDSnapshot()); len(documents) == 0 {
+	if file := fileOf(c.ChartUnderTest, c.CRDSnapshot()); len(kept.Entries) == 0 {
 		found, err = s.keeper.ReconcileEmpty(s.runner.Codec(), file)
 	} else {
-		if !s.runner.Options.NoCache { // CRDs are long, and each is written by itself
-			parallel.Prewarm(ctx, s.runner.Workers, documents, func(d release.Document) { s.snapshotOf("", []release.Document{d}) })
-		}
-		found, err = s.keeper.Reconcile(s.runner.Codec(), file, s.snapshotOf(c.ChartOwner, documents))
+		found, err = s.keeper.Reconcile(s.runner.Codec(), file, current)
 	}
+	found.Changes = kept.InRender(found.Changes)
 	if err != nil {
 		failRun(r, c, rules.Failure(rules.SnapshotError, err))
 	} else if found.State != result.SnapshotMatches {
@@ -161,7 +164,7 @@ func documentID(d *manifest.Document) string {
 func (s *Session) storedCRDs(tested *suite.ChartUnderTest) map[string]bool {
 	ids := map[string]bool{}
 	if file, _ := tested.Store.Read(tested.CRDSnapshot()); file != nil {
-		if stored, err := s.runner.Codec().Parse(file); err == nil {
+		if stored, err := fileOf(tested, tested.CRDSnapshot()).Parse(s.runner.Codec(), file); err == nil {
 			for _, d := range stored.Documents() {
 				ids[documentID(d)] = true
 			}

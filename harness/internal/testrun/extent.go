@@ -57,7 +57,7 @@ func (s *Session) newExtent(r *result.Result) *extent {
 
 // neutralOptions change no finding of a case that runs. Every other option is taken to, so a new one is safe.
 var neutralOptions = []string{
-	"Paths", "Update", "Verify", "NoVerify", "Run", "Snapshots", "FailOn", "Baseline", "WriteBaseline", "ShowSecrets",
+	"Paths", "Update", "Verify", "NoVerify", "Run", "Snapshots", "SnapshotLayout", "FailOn", "Baseline", "WriteBaseline", "ShowSecrets",
 	"Rules", "Workers", "NoCache", "KubeContext", "Stdin",
 }
 

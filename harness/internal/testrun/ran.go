@@ -1,11 +1,14 @@
 package testrun
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/content"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -18,10 +21,37 @@ type ranCases struct {
 	charts map[*suite.ChartUnderTest]*suite.Case
 	// unjudged holds those with a case that failed to give objects, so that nothing is known to be gone.
 	unjudged map[*suite.ChartUnderTest]bool
+	// files has every case that ran in this session, and not in another shard.
+	files map[*suite.Case]caseFile
+	// matched holds the masks and names of snapshotContent that have found something.
+	matched map[*content.Pattern]bool
+}
+
+// A caseFile says what has become of a case's snapshot. It is empty if that was not compared.
+type caseFile struct {
+	state  result.SnapshotState
+	layout snapshot.Layout
+	// member is set in an update, for a compact file that holds what the case renders.
+	member *snapshot.Member
 }
 
 func newRanCases() ranCases {
-	return ranCases{&sync.Mutex{}, map[*suite.Case]bool{}, map[*suite.ChartUnderTest]*suite.Case{}, map[*suite.ChartUnderTest]bool{}}
+	return ranCases{
+		mu: &sync.Mutex{}, needsSnapshot: map[*suite.Case]bool{}, charts: map[*suite.ChartUnderTest]*suite.Case{},
+		unjudged: map[*suite.ChartUnderTest]bool{}, files: map[*suite.Case]caseFile{}, matched: map[*content.Pattern]bool{},
+	}
+}
+
+func (r ranCases) addFile(c *suite.Case, file caseFile) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.files[c] = file
+}
+
+func (r ranCases) addMatched(patterns map[*content.Pattern]bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.Copy(r.matched, patterns)
 }
 
 func (r ranCases) add(o *run.Outcome, status result.Status) {

@@ -47,6 +47,10 @@ type Session struct {
 	keeper   snapshot.Keeper
 	stored   *helmunittest.Snapshots
 	ran      ranCases
+	// layouts holds, in an update, those that the charts' snapshots had at its start.
+	layouts map[*suite.ChartUnderTest]snapshot.Layout
+	// repacks says that the run may rewrite compact snapshots, with their meaning kept.
+	repacks bool
 }
 
 // Open finds the cases. Its error is one of usage: an option, a path or a config.
@@ -60,6 +64,7 @@ func Open(ctx context.Context, options run.Options, own Options) (*Session, erro
 	}
 	s := &Session{
 		options: own, runner: runner, verdicts: verdict.NewAggregator(runner), ran: newRanCases(),
+		layouts: map[*suite.ChartUnderTest]snapshot.Layout{}, repacks: options.Update,
 		keeper: snapshot.Keeper{MayChange: func(string) bool { return options.Update }, OnlyNew: own.OnlyNew, DryRun: own.DryRun},
 		stored: &helmunittest.Snapshots{Update: options.Update && !own.OnlyNew, Create: own.OnlyNew, DryRun: own.DryRun},
 	}
@@ -70,6 +75,9 @@ func Open(ctx context.Context, options run.Options, own Options) (*Session, erro
 	s.Selected = s.Plan.Picked
 	if own.ChangedSince != "" {
 		s.Selected, err = s.affectedSince(ctx, own.ChangedSince)
+	}
+	if options.Update {
+		s.findLayouts()
 	}
 	return s, err
 }
@@ -107,6 +115,11 @@ func (s *Session) Complete(ctx context.Context) (*result.Result, error) {
 		return nil, err
 	}
 	own := s.options.Shard.Of(s.Selected)
+	if identity != nil && s.repacks {
+		if err := s.seedCopies(ctx, own); err != nil {
+			return nil, err
+		}
+	}
 	r, err := s.Run(ctx, own)
 	if err != nil {
 		return nil, err
@@ -125,7 +138,7 @@ func (s *Session) Complete(ctx context.Context) (*result.Result, error) {
 // paths of the files that the second may change. Charts are loaded once, so an edit in between cannot
 // slip in unseen.
 func (s *Session) Review(ctx context.Context, choose func(*result.Result) ([]string, error)) (*result.Result, error) {
-	s.stored.DryRun = true
+	s.stored.DryRun, s.repacks = true, false
 	s.keeper.MayChange = func(string) bool { return false }
 	r, err := s.Complete(ctx)
 	if err != nil {
@@ -136,7 +149,7 @@ func (s *Session) Review(ctx context.Context, choose func(*result.Result) ([]str
 		return r, err
 	}
 	accepted := append([]string{}, slices.Sorted(slices.Values(chosen))...)
-	s.stored = &helmunittest.Snapshots{Update: true, Only: accepted}
+	s.stored, s.repacks = &helmunittest.Snapshots{Update: true, Only: accepted}, len(accepted) > 0
 	s.keeper.MayChange = func(path string) bool {
 		_, found := slices.BinarySearch(accepted, filepath.ToSlash(path))
 		return found
@@ -171,6 +184,7 @@ func (s *Session) Run(ctx context.Context, entries []suite.Entry) (*result.Resul
 
 func (s *Session) runCase(ctx context.Context, c *suite.Case) *run.Outcome {
 	o, in := s.runner.Evaluate(ctx, run.Case{Case: c, HideNotes: s.options.HideNotes, Coverage: s.options.Coverage, Stored: s.stored})
+	s.ran.addFile(c, caseFile{})
 	if c.Snapshot && !o.Broken && ctx.Err() == nil {
 		s.compare(ctx, o, in)
 	}
@@ -189,6 +203,9 @@ func (s *Session) Finish(ctx context.Context, r *result.Result, orphans bool) {
 	wanted := s.finishCharts(ctx, r)
 	if orphans && (len(s.Plan.Picked) > 0 || len(s.Plan.Entries) == 0) {
 		s.finishOrphans(ctx, r, wanted)
+	}
+	if s.repacks {
+		s.repack(ctx, r)
 	}
 	if r.Shard == nil {
 		s.newAudit(r).report(ctx, r)

@@ -1,7 +1,9 @@
 package testrun
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
@@ -12,6 +14,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/content"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -20,41 +23,72 @@ func fileOf(tested *suite.ChartUnderTest, name string) snapshot.File {
 	return snapshot.File{Store: tested.Store, Name: name, CheckOwner: tested.CheckOwner}
 }
 
-func (s *Session) snapshotOf(owner string, documents []release.Document) *snapshot.Snapshot {
-	entries := make([]snapshot.Entry, len(documents))
-	for i, d := range documents {
-		entries[i] = snapshot.Entry{Source: d.Output.Template.Name, Document: d.Document}
+// fileOfCase is fileOf with the layout that the flag or the config asks for.
+func (s *Session) fileOfCase(c *suite.Case) snapshot.File {
+	file := fileOf(c.ChartUnderTest, c.SnapshotName())
+	flagged, _ := snapshot.ParseLayout(s.runner.Options.SnapshotLayout) // with no flag there is none
+	file.Layout, file.NewLayout = cmp.Or(flagged, c.Layout), s.layouts[c.ChartUnderTest]
+	return file
+}
+
+// findLayouts learns what layout each chart's snapshots have, before an update changes any.
+func (s *Session) findLayouts() {
+	for _, c := range suite.Only[*suite.Case](s.Selected) {
+		if _, isKnown := s.layouts[c.ChartUnderTest]; !isKnown {
+			s.layouts[c.ChartUnderTest], _ = c.Store.LayoutOf(c.Folder) // whoever needs an unreadable file reports it
+		}
 	}
-	return s.runner.Codec().New(owner, entries)
+}
+
+// snapshotOf returns what is to be stored of some documents.
+func (s *Session) snapshotOf(owner string, settings content.Settings, documents []release.Document) (*snapshot.Snapshot, content.Stored) {
+	stored := s.runner.Filter().Apply(settings, documents)
+	return s.runner.Codec().New(owner, stored.Entries), stored
 }
 
 // compare holds a case's documents against its snapshot.
 func (s *Session) compare(ctx context.Context, o *run.Outcome, in *lint.Input) {
 	defer o.RecoverPanic()
-	c := o.Case
-	found, err := s.keeper.Reconcile(s.runner.Codec(), fileOf(c.ChartUnderTest, c.SnapshotName()), s.snapshotOf(c.Owner, in.Rendered.Documents))
+	c, file := o.Case, s.fileOfCase(o.Case)
+	current, stored := s.snapshotOf(c.Owner, c.Content, in.Rendered.Documents)
+	s.ran.addMatched(stored.Matched)
+	found, err := s.keeper.Reconcile(s.runner.Codec(), file, current)
 	if err != nil { // the case has given its objects, so it is not broken
 		o.Findings = append(o.Findings, run.Finding{Finding: rules.Failure(rules.SnapshotError, err)})
 	}
+	s.keepForRepacking(c, file, current, found)
 	o.SnapshotState = found.State
-	o.AddChanges(ctx, in, found.Changes)
+	o.AddChanges(ctx, in, stored.InRender(found.Changes))
 }
 
-// Snapshot returns the text that a case's snapshot should have.
-func (s *Session) Snapshot(ctx context.Context, c *suite.Case) (string, error) {
+// render returns the snapshot that a case should have.
+func (s *Session) render(ctx context.Context, c *suite.Case) (*snapshot.Snapshot, error) {
 	in := s.runner.Render(ctx, run.Case{Case: c, Scope: run.Installable})
 	if in.Err != nil {
-		return "", in.Err
+		return nil, in.Err
 	}
-	return s.snapshotOf(c.Owner, in.Rendered.Documents).Text(), nil
+	if in.Rendered.Broken() {
+		return nil, errors.New("the output of " + c.ID() + " does not parse")
+	}
+	current, _ := s.snapshotOf(c.Owner, c.Content, in.Rendered.Documents)
+	return current, nil
 }
 
-// SameSnapshot reports whether two texts are snapshots of equal objects.
-func (s *Session) SameSnapshot(a, b []byte) bool {
+// Snapshot returns the text that a case's snapshot should have, in the whole layout.
+func (s *Session) Snapshot(ctx context.Context, c *suite.Case) (string, error) {
+	current, err := s.render(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	return current.Text(), nil
+}
+
+// SameSnapshot reports whether two texts are snapshots of equal objects, if they stand in the file of a case.
+func (s *Session) SameSnapshot(c *suite.Case, a, b []byte) bool {
 	var parsed []*snapshot.Snapshot
 	for _, data := range [][]byte{a, b} {
 		if file, err := source.Decode("", data); err == nil {
-			if one, err := s.runner.Codec().Parse(file); err == nil {
+			if one, err := s.fileOfCase(c).Parse(s.runner.Codec(), file); err == nil {
 				parsed = append(parsed, one)
 			}
 		}
@@ -99,40 +133,5 @@ func storedFile(tested *suite.ChartUnderTest, name string, state result.Snapshot
 	return result.Snapshot{
 		Path: filepath.ToSlash(tested.Store.Path(name)), State: state,
 		Chart: filepath.ToSlash(tested.Chart), Config: filepath.ToSlash(tested.Config), Diffs: []result.Diff{},
-	}
-}
-
-// finishOrphans reports the stored files that the run answers for and does not want. An update removes them.
-func (s *Session) finishOrphans(ctx context.Context, r *result.Result, wanted map[string]bool) {
-	// A chart that does not load says nothing reliable about its cases.
-	var unloaded []*suite.ChartUnderTest
-	for _, c := range s.ran.charts {
-		if _, err := s.runner.Chart(c); err != nil {
-			unloaded = append(unloaded, c.ChartUnderTest)
-		}
-	}
-	if s.runner.Options.Update && !s.options.DryRun {
-		s.Plan.Tidy()
-	}
-	orphans, err := s.Plan.Orphans(ctx, wanted, unloaded)
-	verdict.Fail(r, err)
-	if ctx.Err() != nil { // Git has not told which files a build would bring back
-		return
-	}
-	// Only the shard that ran a case knows that it has turned out to need no snapshot.
-	needless := map[string]bool{}
-	for c, needs := range s.ran.needsSnapshot {
-		needless[c.SnapshotName()] = needless[c.SnapshotName()] || !needs && c.Snapshot
-	}
-	for _, orphan := range orphans {
-		if !s.runner.Picks(orphan.ID) || !s.options.Shard.IsFirst() && !needless[orphan.Name] {
-			continue
-		}
-		pruned, err := s.keeper.Prune(fileOf(orphan.ChartUnderTest, orphan.Name), orphan.OtherSpelling)
-		if err != nil {
-			verdict.Fail(r, err)
-			continue
-		}
-		r.Snapshots = append(r.Snapshots, storedFile(orphan.ChartUnderTest, orphan.Name, pruned.State))
 	}
 }

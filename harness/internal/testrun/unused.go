@@ -12,11 +12,12 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
 	"github.com/chartrig/chartrig/harness/internal/safefile"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/content"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
-// An audit looks for ignores and baseline entries that no finding has matched. One is only unused if the run could
+// An audit looks for ignores, baseline entries and masks that have matched nothing. One is only unused if the run could
 // have had its finding, so most of the work is in telling that.
 type audit struct {
 	*extent
@@ -31,6 +32,7 @@ func (s *Session) newAudit(r *result.Result) *audit {
 func (a *audit) report(ctx context.Context, r *result.Result) {
 	for _, entries := range groupEntries(a.plan.Entries, func(c *suite.Case) string { return c.Config }) {
 		a.checkIgnores(ctx, r, entries)
+		a.checkMasks(r, entries)
 	}
 	for _, entries := range groupEntries(a.plan.Entries, func(c *suite.Case) string { return a.absolute(c.Chart) }) {
 		a.checkComments(ctx, r, entries)
@@ -72,6 +74,23 @@ func (a *audit) checkIgnores(ctx context.Context, r *result.Result, entries []su
 		isInherited := slices.Contains(c.Extended, ignore.At.File.Path) // so other charts may need it
 		if !isInherited && !a.tracker.IsUsed(ignore.At) && a.ranRules(ignore.Rules, entries) && a.hadSchemas(ctx, ignore.Rules, entries, ignore.MayConcern) {
 			a.reportUnused(r, c, ignore.At, result.Warning, matchesNothing)
+		}
+	}
+}
+
+// checkMasks takes the entries of one config.
+func (a *audit) checkMasks(r *result.Result, entries []suite.Entry) {
+	if !entries[0].Installation().Whole || !a.plain || !a.ran.all(entries) {
+		return
+	}
+	reported := map[*content.Pattern]bool{}
+	for _, c := range suite.Only[*suite.Case](entries) {
+		for _, p := range c.Content.Patterns() {
+			// Other charts may need what is inherited.
+			if c.Snapshot && !a.ran.matched[p] && !reported[p] && !slices.Contains(c.Extended, p.At.File.Path) {
+				reported[p] = true
+				a.reportFinding(r, c, lint.Finding{Rule: rules.UnusedMask, At: lint.Target{Place: p.At}, Message: p.What + " matches nothing in any case"})
+			}
 		}
 	}
 }
@@ -169,7 +188,10 @@ func (a *audit) checkBaseline(ctx context.Context, r *result.Result, entries []s
 }
 
 func (a *audit) reportUnused(r *result.Result, c *suite.Case, at source.Place, severity result.Severity, message string) {
-	f := lint.Finding{Rule: rules.UnusedIgnore, Severity: severity, At: lint.Target{Place: at}, Message: message}
+	a.reportFinding(r, c, lint.Finding{Rule: rules.UnusedIgnore, Severity: severity, At: lint.Target{Place: at}, Message: message})
+}
+
+func (a *audit) reportFinding(r *result.Result, c *suite.Case, f lint.Finding) {
 	f.Severity = c.Policy.Severity(&f)
 	if f.Severity == suppress.Off {
 		return

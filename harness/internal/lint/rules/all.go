@@ -96,6 +96,7 @@ var all = []*lint.Rule{
 	UnstableOutput,
 	UnusableDocument,
 	UnusedIgnore,
+	UnusedMask,
 	ValueRemoved,
 	ValuesSchema,
 	ValuesShape,

@@ -23,6 +23,11 @@ var (
 		Doc:     "It would hide the next real fault at that place. Only a run of all of a chart's cases can tell. An outdated entry of a baseline is a note.",
 		Example: example("unused-ignore"),
 	}
+	UnusedMask = &lint.Rule{
+		ID: "unused-mask", Severity: result.Warning,
+		Summary: "A mask, a kind or a template under snapshotContent matches nothing",
+		Doc:     "It is misspelt or outdated, so the snapshots hold more or less than was meant. Only a run of all of a config's cases can tell.",
+	}
 	BaseUnusable = &lint.Rule{
 		ID: "base-unusable", Severity: result.Error,
 		Summary: "The base of a diff cannot be rendered",

@@ -62,6 +62,7 @@ func (r Run) digestFlags(salt string) (map[string]string, error) {
 		"--server":                 given(o.Server != ""),
 		"--show-secrets":           given(o.ShowSecrets),
 		"--skip-schema-validation": given(o.SkipSchemaValidation),
+		"--snapshot-layout":        strings.Fields(o.SnapshotLayout),
 		"--snapshots":              given(o.Snapshots != ""),
 		"--update":                 given(o.Update),
 		"--verify":                 given(o.Verifies()),

@@ -68,6 +68,14 @@ var nameFields = [][]string{
 	{"topologyKey"}, {"alert"}, {"record"}, {"ip"}, {"type"},
 }
 
+// ItemNames lists all that a change's label may call an item of a list, beside its index.
+func ItemNames(item any) (found []string) {
+	for _, field := range nameFields {
+		found = append(found, names([]any{item}, field)...)
+	}
+	return found
+}
+
 // names returns each item's name, or nil unless all have one and no two the same.
 func names(list []any, field []string) []string {
 	var found []string
@@ -140,13 +148,13 @@ func alignNamed(before, after []any, oldNames, newNames []string) (branch, branc
 // alignUnnamed keeps the longest common runs of items, and pairs up what was replaced between them.
 func alignUnnamed(before, after []any) (branch, branch) {
 	left, right := branch{}, branch{}
-	for _, edit := range edits(fingerprints(before), fingerprints(after)) {
-		for old, updated := edit.oldStart, edit.newStart; old < edit.oldEnd || updated < edit.newEnd; old, updated = old+1, updated+1 {
+	for _, edit := range Edits(Fingerprints(before), Fingerprints(after)) {
+		for old, updated := edit.OldStart, edit.NewStart; old < edit.OldEnd || updated < edit.NewEnd; old, updated = old+1, updated+1 {
 			rank := len(left) + len(right)
 			switch at := item(rank, updated, updated, true); {
-			case updated >= edit.newEnd:
+			case updated >= edit.NewEnd:
 				left[item(rank, old, 0, false)] = leaf{before[old]}
-			case old >= edit.oldEnd:
+			case old >= edit.OldEnd:
 				right[at] = leaf{after[updated]}
 			default:
 				left[at], right[at] = align(before[old], after[updated])
@@ -156,7 +164,8 @@ func alignUnnamed(before, after []any) (branch, branch) {
 	return left, right
 }
 
-func fingerprints(list []any) []string {
+// Fingerprints gives each item a text that is the same exactly for equal data.
+func Fingerprints(list []any) []string {
 	texts := make([]string, len(list))
 	for i, data := range list {
 		texts[i] = fingerprint(data)

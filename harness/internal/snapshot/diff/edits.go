@@ -6,16 +6,16 @@ import (
 	"sort"
 )
 
-// An edit replaces the old items from oldStart up to oldEnd with the new ones from newStart up to newEnd.
+// An Edit replaces the old items from OldStart up to OldEnd with the new ones from NewStart up to NewEnd.
 // Either range may be empty.
-type edit struct{ oldStart, oldEnd, newStart, newEnd int }
+type Edit struct{ OldStart, OldEnd, NewStart, NewEnd int }
 
-// edits lists, in order, what is left between the runs of items that two sequences share. The longest run is
+// Edits lists, in order, what is left between the runs of items that two sequences share. The longest run is
 // kept first, the earliest of equals, and then the same is done on each side of it. difflib gives the same
 // answer, but takes quadratic time where items repeat or many have changed.
-func edits(before, after []string) []edit {
+func Edits(before, after []string) []Edit {
 	w := newWindows(before, after)
-	return w.split(nil, edit{0, len(before), 0, len(after)}, min(len(before), len(after)))
+	return w.split(nil, Edit{0, len(before), 0, len(after)}, min(len(before), len(after)))
 }
 
 // windows tells in constant time whether two runs are equal. Both sequences lie in one row, the old one first.
@@ -57,30 +57,30 @@ func (w windows) key(start, length int) [2]int32 {
 
 // gaps keeps shared runs of one length from left to right, and returns the stretches around them.
 // With no such run, that is the whole stretch.
-func (w windows) gaps(whole edit, length int) (gaps []edit) {
+func (w windows) gaps(whole Edit, length int) (gaps []Edit) {
 	starts := map[[2]int32][]int{}
-	for j := whole.newStart; j+length <= whole.newEnd; j++ {
+	for j := whole.NewStart; j+length <= whole.NewEnd; j++ {
 		key := w.key(w.newOffset+j, length)
 		starts[key] = append(starts[key], j)
 	}
 	rest := whole
-	for i := whole.oldStart; i+length <= whole.oldEnd; i++ {
+	for i := whole.OldStart; i+length <= whole.OldEnd; i++ {
 		candidates := starts[w.key(i, length)]
-		if next := sort.SearchInts(candidates, rest.newStart); i >= rest.oldStart && next < len(candidates) {
+		if next := sort.SearchInts(candidates, rest.NewStart); i >= rest.OldStart && next < len(candidates) {
 			j := candidates[next]
-			gaps = append(gaps, edit{rest.oldStart, i, rest.newStart, j})
-			rest.oldStart, rest.newStart = i+length, j+length
+			gaps = append(gaps, Edit{rest.OldStart, i, rest.NewStart, j})
+			rest.OldStart, rest.NewStart = i+length, j+length
 		}
 	}
 	return append(gaps, rest)
 }
 
 // split appends the edits of a stretch in which no shared run is longer than a limit.
-func (w windows) split(found []edit, whole edit, limit int) []edit {
-	if whole.oldStart == whole.oldEnd && whole.newStart == whole.newEnd {
+func (w windows) split(found []Edit, whole Edit, limit int) []Edit {
+	if whole.OldStart == whole.OldEnd && whole.NewStart == whole.NewEnd {
 		return found
 	}
-	limit = min(limit, whole.oldEnd-whole.oldStart, whole.newEnd-whole.newStart)
+	limit = min(limit, whole.OldEnd-whole.OldStart, whole.NewEnd-whole.NewStart)
 	longest := sort.Search(limit, func(length int) bool { return len(w.gaps(whole, length+1)) == 1 })
 	if longest == 0 {
 		return append(found, whole)

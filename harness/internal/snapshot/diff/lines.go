@@ -28,19 +28,19 @@ func Lines(before, after string) []string {
 			lines = append(lines, sign+text)
 		}
 	}
-	all := edits(old, updated)
+	all := Edits(old, updated)
 	for i, edit := range all {
 		if i == 0 {
-			add("  ", old[max(edit.oldStart-1, 0):edit.oldStart])
-		} else if between := old[all[i-1].oldEnd:edit.oldStart]; len(between) > 2 {
+			add("  ", old[max(edit.OldStart-1, 0):edit.OldStart])
+		} else if between := old[all[i-1].OldEnd:edit.OldStart]; len(between) > 2 {
 			add("  ", []string{between[0], "…", between[len(between)-1]})
 		} else {
 			add("  ", between)
 		}
-		add("- ", old[edit.oldStart:edit.oldEnd])
-		add("+ ", updated[edit.newStart:edit.newEnd])
+		add("- ", old[edit.OldStart:edit.OldEnd])
+		add("+ ", updated[edit.NewStart:edit.NewEnd])
 		if i == len(all)-1 {
-			add("  ", old[edit.oldEnd:min(edit.oldEnd+1, len(old))])
+			add("  ", old[edit.OldEnd:min(edit.OldEnd+1, len(old))])
 		}
 	}
 	return lines
@@ -56,12 +56,12 @@ type LineChanges struct {
 
 // ChangedLines compares two texts.
 func ChangedLines(before, after string) (changes LineChanges) {
-	for _, edit := range edits(strings.Split(before, "\n"), strings.Split(after, "\n")) {
-		for line := edit.newStart; line < edit.newEnd; line++ {
+	for _, edit := range Edits(strings.Split(before, "\n"), strings.Split(after, "\n")) {
+		for line := edit.NewStart; line < edit.NewEnd; line++ {
 			changes.Written = append(changes.Written, line+1)
 		}
-		for line := edit.oldStart; line < edit.oldEnd; line++ {
-			if line-edit.oldStart < edit.newEnd-edit.newStart {
+		for line := edit.OldStart; line < edit.OldEnd; line++ {
+			if line-edit.OldStart < edit.NewEnd-edit.NewStart {
 				changes.Replaced = append(changes.Replaced, line+1)
 			} else {
 				changes.Removed = append(changes.Removed, line+1)
