@@ -2,6 +2,7 @@
 # An optional fixed node port: absent when unset, an integer when set, and never on a ClusterIP Service.
 # The manifests folder holds the same for `chartrig validate`.
 version: 1
+snapshotLayout: compact
 chart: ../../charts-under-test/ingress-nginx-*
 discover: false
 kubeVersions: ["1.29", "1.37"]

@@ -2,6 +2,7 @@
 # A null nodePort on a LoadBalancer Service keeps Argo CD out of sync for ever. The defaults hold the same
 # null on a ClusterIP Service, where it is harmless, and they pass.
 version: 1
+snapshotLayout: compact
 chart: ../../charts-under-test/kafka-*
 cases:
   - name: external

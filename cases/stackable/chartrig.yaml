@@ -2,6 +2,7 @@
 # One contract over several operators: serviceType is an optional enum in each CRD, and decides the type
 # of the Services. The faulty chart leaves the field out, and is expected to break the contract.
 version: 1
+snapshotLayout: compact
 chart: ../../charts-under-test/stackable/*
 discover: false
 x-crd: &crd {path: kind, value: CustomResourceDefinition}

@@ -1,34 +1,4 @@
-# chartrig snapshot, format 1, owner "cases/kafka/chartrig.yaml"
----
-# Source: kafka/templates/service.yaml
-apiVersion: v1
-kind: Service
-metadata:
-  name: release-name-kafka
-spec:
-  ports:
-    - name: client
-      port: 9092
-  selector:
-    app: kafka
-  type: ClusterIP
----
-# Source: kafka/templates/statefulset.yaml
-apiVersion: apps/v1
-kind: StatefulSet
-metadata:
-  name: release-name-kafka
-spec:
-  replicas: 2
-  selector:
-    matchLabels:
-      app: kafka
-  serviceName: release-name-kafka
-  template:
-    metadata:
-      labels:
-        app: kafka
-    spec:
-      containers:
-        - name: kafka
-          image: example.com/kafka:3.9.0
+# chartrig snapshot, format 2, owner "cases/kafka/chartrig.yaml"
+# Each object is its copy in _objects.yaml, with the changes below its name.
+- Service/release-name-kafka
+- StatefulSet/release-name-kafka

@@ -1,14 +1,3 @@
-# chartrig snapshot, format 1, owner "cases/ingress-nginx/chartrig.yaml"
----
-# Source: ingress-nginx/templates/service.yaml
-apiVersion: v1
-kind: Service
-metadata:
-  name: release-name-ingress
-spec:
-  ports:
-    - name: http
-      port: 80
-  selector:
-    app: ingress-nginx
-  type: ClusterIP
+# chartrig snapshot, format 2, owner "cases/ingress-nginx/chartrig.yaml"
+# Each object is its copy in _objects@k1.29.yaml, with the changes below its name.
+- Service/release-name-ingress

@@ -1,22 +1,4 @@
-# chartrig snapshot, format 1, owner "cases/stackable/chartrig.yaml"
----
-# Source: nifi-operator/templates/cluster.yaml
-apiVersion: operators.example.com/v1alpha1
-kind: NifiCluster
-metadata:
-  name: release-name
-spec:
-  serviceType: ClusterIP
-  version: 25.7.0
----
-# Source: nifi-operator/templates/service.yaml
-apiVersion: v1
-kind: Service
-metadata:
-  name: release-name-nifi
-spec:
-  ports:
-    - port: 8080
-  selector:
-    app: nifi
-  type: ClusterIP
+# chartrig snapshot, format 2, owner "cases/stackable/chartrig.yaml"
+# Each object is its copy in _objects.yaml, with the changes below its name.
+- NifiCluster/release-name
+- Service/release-name-nifi

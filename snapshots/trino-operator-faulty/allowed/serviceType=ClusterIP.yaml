@@ -1,22 +1,4 @@
-# chartrig snapshot, format 1, owner "cases/stackable/chartrig.yaml"
----
-# Source: trino-operator/templates/service.yaml
-apiVersion: v1
-kind: Service
-metadata:
-  name: release-name-trino
-spec:
-  ports:
-    - port: 8080
-  selector:
-    app: trino
-  type: ClusterIP
----
-# Source: trino-operator/templates/cluster.yaml
-apiVersion: operators.example.com/v1alpha1
-kind: TrinoCluster
-metadata:
-  name: release-name
-spec:
-  serviceType: ClusterIP
-  version: 25.7.0
+# chartrig snapshot, format 2, owner "cases/stackable/chartrig.yaml"
+# Each object is its copy in _objects.yaml, with the changes below its name.
+- Service/release-name-trino
+- TrinoCluster/release-name
