@@ -21,7 +21,11 @@ var headerPattern = regexp.MustCompile(`^(?:(?:(?:#|<{7}|={7})[^\r\n]*|(?:---)?[
 
 // ReadHeader reads the start of a file.
 func ReadHeader(text string) Header {
-	match := headerPattern.FindStringSubmatch(text[:min(len(text), headerBytes)])
+	text = text[:min(len(text), headerBytes)]
+	if strings.HasPrefix(text, "# chartrig snapshot, format ") { // the time of a search grows with the text
+		text, _, _ = strings.Cut(text, "\n")
+	}
+	match := headerPattern.FindStringSubmatch(text)
 	if match == nil {
 		return Header{}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
@@ -50,15 +51,16 @@ func (f File) Parse(codec *Codec, held *source.File) (*Snapshot, error) {
 	return codec.Parse(held, func() *Copies { return codec.ReadCopies(f.Store, f.Name) })
 }
 
-func (f File) text(codec *Codec, s *Snapshot, layout Layout) (string, error) {
+// parts returns the text that the file should have, in pieces that the cases share.
+func (f File) parts(codec *Codec, s *Snapshot, layout Layout) ([]string, error) {
 	if layout == Whole {
-		return s.Text(), nil
+		return s.wholeParts(), nil
 	}
 	copies := codec.ReadCopies(f.Store, f.Name)
 	if copies.isForeign {
-		return "", copies.err
+		return nil, copies.err
 	}
-	return codec.compactText(s, copies), nil
+	return []string{codec.compactText(s, copies)}, nil
 }
 
 // A Comparison says how a file stands to what it should hold, and what differed. After an error it is empty.
@@ -74,23 +76,25 @@ type Comparison struct {
 // Reconcile compares a file with the snapshot that it should hold. It changes no other file, so a compact one is
 // written against the copies as they are.
 func (k Keeper) Reconcile(codec *Codec, file File, current *Snapshot) (Comparison, error) {
-	held, err := file.Store.Read(file.Name)
+	layout := k.layoutOf(file)
+	parts, err := file.parts(codec, current, layout)
 	if err != nil {
 		return Comparison{}, err
 	}
-	if held == nil && !k.MayChange(file.Path()) {
-		return Comparison{State: result.SnapshotMissing}, nil
+	if file.Store.has(file.Name, parts) {
+		return Comparison{State: result.SnapshotMatches, Layout: layout}, nil
 	}
-	layout := k.layoutOf(file, held)
-	text, err := file.text(codec, current, layout)
-	if err != nil {
-		return Comparison{}, err
-	}
+	text := strings.Join(parts, "")
 	write := func() error { return file.Store.Write(file.Name, text) }
-	if held == nil {
+	held, err := file.Store.Read(file.Name)
+	switch {
+	case err != nil:
+		return Comparison{}, err
+	case held == nil && !k.MayChange(file.Path()):
+		return Comparison{State: result.SnapshotMissing}, nil
+	case held == nil:
 		return k.change(Comparison{State: result.SnapshotCreated, Layout: layout}, write)
-	}
-	if holds(held, text) {
+	case holds(held, text):
 		return Comparison{State: result.SnapshotMatches, Layout: layout}, nil
 	}
 	var changes []diff.Change
@@ -112,17 +116,13 @@ func (k Keeper) Reconcile(codec *Codec, file File, current *Snapshot) (Compariso
 	return Comparison{State: result.SnapshotMatches, Layout: layout}, nil
 }
 
-// layoutOf is the layout that a file has or, if it may be written, the one that it should have. Held may be nil.
-func (k Keeper) layoutOf(file File, held *source.File) Layout {
-	if file.Layout != 0 && (held == nil || k.mayReplace(file)) {
-		return file.Layout
+// layoutOf is the layout that a file has or, if it may be written, the one that it should have.
+func (k Keeper) layoutOf(file File) Layout {
+	header, _ := file.Store.header(file.Name) // reading the file reports a failure
+	if header.isKnown() && (file.Layout == 0 || !k.mayReplace(file)) {
+		return header.Format
 	}
-	if held != nil {
-		if header := ReadHeader(held.Text); header.isKnown() {
-			return header.Format
-		}
-	}
-	return cmp.Or(file.NewLayout, Whole)
+	return cmp.Or(file.Layout, file.NewLayout, Whole)
 }
 
 // holds reports whether there is a file, and it has a text with either kind of line ending.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -208,4 +209,25 @@ func FuzzSnapshot(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestHasIsEqualityOfBytes(t *testing.T) {
+	store, random := Store{Folder: t.TempDir()}, rand.New(rand.NewPCG(8, 9))
+	for range 60 {
+		var parts []string
+		for range random.IntN(5) {
+			parts = append(parts, strings.Repeat(randomText(random), random.IntN(20000)))
+		}
+		text := strings.Join(parts, "") + "."
+		parts = append(parts, ".")
+		at := random.IntN(len(text))
+		for _, stored := range []string{text, text[:at], text + " ", text[:at] + "\xff" + text[at+1:]} {
+			if err := os.WriteFile(store.Path("a"), []byte(stored), 0o666); err != nil {
+				t.Fatal(err)
+			}
+			if got := store.has("a", parts); got != (stored == text) {
+				t.Fatalf("got %v for %d of %d bytes, changed at %d", got, len(stored), len(text), at)
+			}
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bufio"
 	"errors"
 	"io"
 	"io/fs"
@@ -31,6 +32,28 @@ func (s Store) Read(name string) (*source.File, error) {
 		return nil, nil
 	}
 	return file, err
+}
+
+// has reports whether a file consists of just these parts. Nearly all do, and this spares the memory to hold them.
+func (s Store) has(name string, parts []string) bool {
+	file, err := os.Open(s.Path(name))
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	reader := bufio.NewReaderSize(file, 32<<10)
+	for _, part := range parts {
+		for part != "" {
+			next, err := reader.Peek(min(len(part), reader.Size()))
+			if err != nil || string(next) != part[:len(next)] {
+				return false
+			}
+			part = part[len(next):]
+			_, _ = reader.Discard(len(next)) // it is in the buffer
+		}
+	}
+	_, err = reader.ReadByte()
+	return errors.Is(err, io.EOF)
 }
 
 func (s Store) files() safefile.Folder { return safefile.Folder{Path: s.Folder, Checkout: s.Checkout} }

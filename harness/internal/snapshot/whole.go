@@ -10,12 +10,14 @@ import (
 const sourceComment = "# Source: "
 
 // Text is the snapshot in the whole layout.
-func (s *Snapshot) Text() string {
-	parts := []string{Header{Whole, s.Owner}.line()}
+func (s *Snapshot) Text() string { return strings.Join(s.wholeParts(), "") }
+
+func (s *Snapshot) wholeParts() []string {
+	parts := append(make([]string, 0, 1+4*len(s.Entries)), Header{Whole, s.Owner}.line())
 	for _, e := range s.Entries {
 		parts = append(parts, "---\n"+sourceComment, onOneLine(e.Source), "\n", e.text)
 	}
-	return strings.Join(parts, "")
+	return parts
 }
 
 func onOneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
