@@ -46,7 +46,7 @@ func initCommand() *cobra.Command {
 			return err
 		}
 		in.options.Paths, in.options.WriteBaseline = []string{setup.Path}, setup.NeedsBaseline
-		in.options.Update, in.testing.OnlyNew = true, true
+		in.options.Update, in.testing.OnlyNew, in.testing.FirstLayout = true, true, setup.Layout
 		r, err := in.test()
 		if err == nil && setup.NeedsBaseline {
 			known := slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return f.Ignored == "" })

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/content"
 	"github.com/chartrig/chartrig/harness/internal/snapshot/diff"
 )
 
@@ -52,8 +53,8 @@ func (m *Mask) Change(change diff.Change, uses Uses) diff.Change {
 	field, _ := secretData(change)
 	shown, _ := change.After.(string)
 	change.Before = hideData(nil, change.Before, field != "", oldHidden, func(_ fieldpath.Path, text string) []span {
-		// A credential may have moved to another field, and changed on the way.
-		if change.Action == diff.Removed && len(uses) > 0 && looksLikeCredential(text) {
+		// A credential may have moved to another field, and changed on the way. Or a mask may have cut it to pieces.
+		if len(uses) > 0 && (change.Action == diff.Removed && looksLikeCredential(text) || strings.Contains(text, content.Masked)) {
 			return []span{{0, len(text), true}}
 		}
 		return m.oldSpans(text, shown, uses, change.Action == diff.Changed)
@@ -61,6 +62,9 @@ func (m *Mask) Change(change diff.Change, uses Uses) diff.Change {
 	change.After = hideData(change.Path, change.After, field != "", newHidden, func(path fieldpath.Path, text string) []span {
 		spans := m.spans(text, rareCredentials)
 		for _, use := range uses {
+			if slices.Equal(use.Path, path) && strings.Contains(text, content.Masked) {
+				return []span{{0, len(text), false}}
+			}
 			if slices.Equal(use.Path, path) || change.Action == diff.Reordered && use.Field == text {
 				spans = use.spans(spans, text)
 			}
@@ -188,7 +192,7 @@ func hideData(path fieldpath.Path, data any, inSecret bool, placeholder string, 
 		}
 		return list
 	}
-	if data == nil || data == "" {
+	if data == nil || data == "" || data == content.Masked {
 		return data
 	}
 	if inSecret {

@@ -53,6 +53,8 @@ type Setup struct {
 	Path string
 	// NeedsBaseline says that the config names a baseline that does not exist yet.
 	NeedsBaseline bool
+	// Layout is the one for the charts that have no snapshots.
+	Layout snapshot.Layout
 }
 
 // Write creates the files for a folder. The new config leaves out the charts that another config names.
@@ -73,6 +75,7 @@ func Write(r Request) (Setup, error) {
 	if info, err := os.Stat(r.Folder); err != nil || !info.IsDir() || len(cases) == 0 {
 		return setup, fmt.Errorf("%s is not a folder that is a chart or holds one", r.Folder)
 	}
+	setup.Layout = layoutFor(cases)
 	config := filepath.Join(r.Folder, configName)
 	unconfigured := slices.DeleteFunc(slices.Clone(cases), func(c *suite.Case) bool { return c.Config != "" })
 	if len(unconfigured) > 0 || suite.Exists(config) {
@@ -80,11 +83,11 @@ func Write(r Request) (Setup, error) {
 		// names, and no case would be compared with them.
 		keepNames := r.KubeVersion == "" && slices.ContainsFunc(unconfigured, func(c *suite.Case) bool { return suite.Exists(c.Store.Path(c.SnapshotName())) })
 		if !suite.Exists(config) {
-			setup = Setup{config, !suite.Exists(filepath.Join(r.Folder, baselineName))}
+			setup.Path, setup.NeedsBaseline = config, !suite.Exists(filepath.Join(r.Folder, baselineName))
 		} else if slices.ContainsFunc(cases, func(c *suite.Case) bool {
 			return c.Config == config && c.Policy.Baseline != "" && !suite.Exists(c.Policy.Baseline)
 		}) {
-			setup = Setup{config, true} // an earlier init was interrupted
+			setup.Path, setup.NeedsBaseline = config, true // an earlier init was interrupted
 		}
 		suites := suite.GlobsFor(config, chartsOf(unconfigured))
 		err = r.create(config, "config.tmpl", struct {
@@ -92,18 +95,19 @@ func Write(r Request) (Setup, error) {
 			Version, Baseline  string
 			KeepNames, Compact bool
 			Copies             localCopies
-		}{r.chartPatterns(unconfigured, cases), suites, version.String(), baselineName, keepNames, !hasWholeSnapshots(cases), findLocalCopies(r.Folder, chartsOf(unconfigured))})
+		}{r.chartPatterns(unconfigured, cases), suites, version.String(), baselineName, keepNames, setup.Layout == snapshot.Compact, findLocalCopies(r.Folder, chartsOf(unconfigured))})
 	}
 	return setup, errors.Join(err, r.createOptional(), r.extendHelmignore(cases), r.tellUnrunSuites())
 }
 
-// hasWholeSnapshots is true of a repository that is not new, and has not been converted.
-func hasWholeSnapshots(cases []*suite.Case) bool {
-	stores := slices.CompactFunc(slices.Clone(cases), func(a, b *suite.Case) bool { return a.Store == b.Store })
-	return slices.ContainsFunc(stores, func(c *suite.Case) bool {
-		layout, _ := c.Store.LayoutOf(".") // the first update reports what cannot be read
-		return layout == snapshot.Whole
-	})
+// layoutFor is compact, unless a folder of snapshots has only whole ones.
+func layoutFor(cases []*suite.Case) snapshot.Layout {
+	for _, c := range slices.CompactFunc(slices.Clone(cases), func(a, b *suite.Case) bool { return a.Store == b.Store }) {
+		if layout, _ := c.Store.LayoutOf("."); layout == snapshot.Whole { // the first update reports what cannot be read
+			return layout
+		}
+	}
+	return snapshot.Compact
 }
 
 func chartsOf(cases []*suite.Case) []string {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/chartrig/chartrig/harness/internal/snapshot"
 )
 
 // inFolder starts a test in a new folder that holds some files. A Chart.yaml with no text gets a valid one.
@@ -76,7 +78,7 @@ func TestASecondRunKeepsEveryFile(t *testing.T) {
 	request := Request{Folder: ".", GoTest: true, Workflow: true, Release: "v1.0.0"}
 	setup, told := mustWrite(t, request)
 	want := []string{"Created " + configName, "Created " + goTestName, "Created " + moduleName, "Created " + workflowName, "Extended .helmignore"}
-	if setup != (Setup{configName, true}) || !slices.Equal(told, want) {
+	if setup != (Setup{configName, true, snapshot.Compact}) || !slices.Equal(told, want) {
 		t.Errorf("the first run gives %v and tells %q", setup, told)
 	}
 	ignored := read(t, ".helmignore")

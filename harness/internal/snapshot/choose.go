@@ -1,8 +1,12 @@
 package snapshot
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // A Member is a compact snapshot that shares its copies with others. It keeps only the text of its documents, so that
@@ -76,25 +80,45 @@ func (c *Codec) inCanonicalForm(held objectCopy, id string, all []candidate) obj
 		return held
 	}
 	document, err := c.parseCopy(held)
-	if err != nil || document.Data == nil || idOf(document.Data) != id {
+	if err != nil || document.Data == nil || IDOf(document.Data) != id {
 		return objectCopy{}
 	}
-	return objectCopy{text: Canonical(document.Data), source: held.source, origin: held.origin}
+	held.text, held.at = Canonical(document.Data), source.Place{}
+	return held
 }
 
 // choose keeps the cases' files as still as it can. A copy follows the case that it was taken from, so a change that all
 // cases share shows only in the copy. Cases that come and go move no copy.
 func choose(old objectCopy, all []candidate) objectCopy {
-	origin := slices.IndexFunc(all, func(c candidate) bool { return c.origin == old.origin })
-	changed := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.isChanged })
-	// A change to one case's own values concerns no other file.
-	isOwnEdit := len(changed) == 1 && len(all) > 1 && changed[0].origin != DefaultsName
-	switch {
-	case origin >= 0 && (!isOwnEdit || !all[origin].isChanged):
-		return all[origin].objectCopy
-	case old.text == "" || len(changed) > 0 && !isOwnEdit:
-		return all[0].objectCopy
+	equalTo := func(wanted objectCopy) []candidate {
+		return slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.isSame(wanted) })
 	}
-	old.origin = ""
-	return old
+	unchanged := equalTo(old)
+	i := slices.IndexFunc(all, func(c candidate) bool { return c.origin == old.origin })
+	if i < 0 {
+		switch {
+		case len(unchanged) > 0:
+			return unchanged[0].objectCopy
+		case old.text == "" || slices.ContainsFunc(all, func(c candidate) bool { return c.isChanged }):
+			return all[0].objectCopy
+		}
+		old.origin, old.keptFor = all[0].origin, old.digestWith(all[0].objectCopy)
+		return old
+	}
+	followed := all[i].objectCopy
+	switch {
+	case old.keptFor == old.digestWith(followed):
+		return old
+	case !followed.isSame(old) && followed.origin != DefaultsName && len(unchanged) >= len(equalTo(followed)):
+		return unchanged[0].objectCopy // it is that case's own values that have changed
+	}
+	return followed
+}
+
+func (held objectCopy) isSame(other objectCopy) bool {
+	return held.text == other.text && held.source == other.source
+}
+
+func (held objectCopy) digestWith(followed objectCopy) string {
+	return fmt.Sprintf("%.6x", sha256.Sum256([]byte(strings.Join([]string{held.source, held.text, followed.source, followed.text}, "\x00"))))
 }

@@ -138,20 +138,23 @@ func (c *Codec) parseItem(item any, copies *Copies) (Entry, error) {
 		return Entry{Source: listed.Source, Document: &manifest.Document{Data: listed.Whole}}, nil
 	}
 	held, exists := copies.byID[id]
+	if copies.byID == nil {
+		return Entry{}, cmp.Or(copies.err, fmt.Errorf("its chart's %s is missing", filepath.Base(copies.path)))
+	}
 	if !exists {
-		return Entry{}, cmp.Or(copies.err, fmt.Errorf("%s has no copy of %s", filepath.ToSlash(copies.path), id))
+		return Entry{}, fmt.Errorf("%s has no copy of %s", filepath.ToSlash(copies.path), id)
+	}
+	base, err := c.parseCopy(held)
+	if err != nil {
+		return Entry{}, err
 	}
 	document, err := c.changed.Try(changeKey{held.text, string(text)}, func() (*manifest.Document, error) {
-		base := c.parse(held.text)
 		data, err := listed.Apply(base.Data)
 		if err != nil {
 			return nil, fmt.Errorf("in the copy of %s, %w", id, err)
 		}
 		return &manifest.Document{Data: data}, nil
 	})
-	if _, damage := c.parseCopy(held); damage != nil {
-		return Entry{}, damage
-	}
 	return Entry{Source: cmp.Or(listed.Source, held.source), Document: document}, err
 }
 

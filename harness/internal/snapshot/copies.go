@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"regexp"
@@ -21,7 +22,8 @@ func CopiesName(name string) string {
 	return folder + "/" + copiesPrefix + VersionSuffix(name) + ".yaml"
 }
 
-func isCopies(name string) bool { return strings.HasPrefix(path.Base(name), copiesPrefix) }
+// IsCopies tells a file of copies by its name.
+func IsCopies(name string) bool { return strings.HasPrefix(path.Base(name), copiesPrefix) }
 
 // VersionSuffix is the part of a snapshot's name that names versions, such as "@k1.29", or "".
 func VersionSuffix(name string) string {
@@ -45,12 +47,18 @@ type Copies struct {
 // An objectCopy keeps its text, and is parsed only for a case that differs from it.
 type objectCopy struct {
 	text, source string
-	// origin is the case whose object this is, or "" if that is gone.
+	// origin is the case that the copy follows.
 	origin string
-	at     source.Place
+	// keptFor is set if the copy is that of a case which is gone. It is a digest of the copy and the origin's object,
+	// and the copy stays until that no longer fits.
+	keptFor string
+	at      source.Place
 }
 
-const originComment = "# As in: "
+const (
+	originComment = "# As in: "
+	keptComment   = "# Kept until this case changes: "
+)
 
 // ReadCopies reads the file of copies for a case's file. One that is missing has no copies.
 func (c *Codec) ReadCopies(store Store, name string) *Copies {
@@ -82,7 +90,9 @@ func (c *Codec) parseCopies(file *source.File) *Copies {
 			return &Copies{path: file.Path, err: err}
 		}
 		if id != "" {
-			byID[id] = objectCopy{text: text, source: commented(comments, sourceComment), origin: commented(comments, originComment), at: at}
+			held := objectCopy{text: text, source: commented(comments, sourceComment), at: at}
+			held.origin, held.keptFor, _ = strings.Cut(cmp.Or(commented(comments, originComment), commented(comments, keptComment)), " ")
+			byID[id] = held
 		}
 	}
 	return &Copies{byID: byID, path: file.Path}
@@ -100,7 +110,7 @@ func (c *Codec) idOfPart(file *source.File, part manifest.Part) (string, error) 
 	if err != nil || document.Data == nil {
 		return "", err
 	}
-	return idOf(document.Data), nil
+	return IDOf(document.Data), nil
 }
 
 func (c *Codec) parseCopy(held objectCopy) (*manifest.Document, error) {
@@ -116,8 +126,10 @@ func (all *Copies) text(owner string) string {
 	for _, id := range slices.Sorted(maps.Keys(all.byID)) {
 		held := all.byID[id]
 		parts = append(parts, "---\n", strings.TrimSpace(sourceComment+held.source), "\n")
-		if held.origin != "" {
+		if held.keptFor == "" {
 			parts = append(parts, originComment, held.origin, "\n")
+		} else {
+			parts = append(parts, keptComment, held.origin, " ", held.keptFor, "\n")
 		}
 		parts = append(parts, held.text)
 	}

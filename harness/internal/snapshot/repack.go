@@ -67,7 +67,7 @@ func (r *repacking) run() error {
 		// A file that is not yet in its final form first takes one that is right under both the old copies and the new.
 		lasting := &Copies{byID: maps.Clone(chosen.byID), path: chosen.path}
 		maps.DeleteFunc(lasting.byID, func(id string, c objectCopy) bool {
-			return c.text != old.byID[id].text || c.source != old.byID[id].source
+			return !c.isSame(old.byID[id])
 		})
 		if err := r.writeMembers(lasting, chosen); err != nil {
 			return err
@@ -139,7 +139,11 @@ func (k Keeper) PruneCopies(file File, isLeaving func(name string) bool) (result
 	if err != nil || !header.isKnown() {
 		return "", err
 	}
-	if isUsed, err := file.Store.isUsed(file.Name, isLeaving); isUsed || err != nil {
+	// A review may accept this removal, and refuse that of a snapshot.
+	leaves := func(name string) bool {
+		return isLeaving(name) && (k.MayChange(file.Store.Path(name)) || !k.mayReplace(file))
+	}
+	if isUsed, err := file.Store.isUsed(file.Name, leaves); isUsed || err != nil {
 		return "", err
 	}
 	pruned, err := k.Prune(file, "")

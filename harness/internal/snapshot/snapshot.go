@@ -90,11 +90,11 @@ func (c *Codec) New(owner string, entries []Entry) *Snapshot {
 
 func formOf(data any) canonicalForm {
 	identity := manifest.Text(data, "kind") + "\x00" + manifest.Text(data, "metadata", "name") + "\x00" + manifest.Text(data, "metadata", "namespace")
-	return canonicalForm{text: Canonical(data), identity: identity, id: idOf(data)}
+	return canonicalForm{text: Canonical(data), identity: identity, id: IDOf(data)}
 }
 
-// idOf gives what a diff.Change calls the object.
-func idOf(data any) string {
+// IDOf gives what a diff.Change calls the object.
+func IDOf(data any) string {
 	object := manifest.Object{Data: manifest.Map(data), Kind: manifest.Text(data, "kind"), Name: manifest.Text(data, "metadata", "name")}
 	return object.ID()
 }

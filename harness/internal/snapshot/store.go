@@ -70,12 +70,12 @@ func (s Store) Respell(name, wanted string) error { return s.files().Respell(nam
 // Remove deletes a file, and the folders that this leaves empty.
 func (s Store) Remove(name string) error { return s.files().Remove(name) }
 
-// List returns the owner of every file that carries our header in a format that we know, by name. It leaves out the
-// files of copies, and does not open those that skip accepts.
+// List returns the owner of every plain file that carries our header in a format that we know, by name.
+// It does not open the files that skip accepts.
 func (s Store) List(skip func(name string) bool) (map[string]string, error) {
 	owners := map[string]string{}
-	err := s.eachHeader(".", func(name string) bool { return isCopies(name) || skip(name) }, func(name string, header Header) {
-		if header.isKnown() {
+	err := s.eachHeader(".", skip, func(name string, header Header, isLink bool) {
+		if header.isKnown() && !isLink {
 			owners[name] = header.Owner
 		}
 	})
@@ -84,7 +84,7 @@ func (s Store) List(skip func(name string) bool) (map[string]string, error) {
 
 // LayoutOf is compact if any file below one of the store's folders is. It is none if there is no snapshot.
 func (s Store) LayoutOf(folder string) (layout Layout, err error) {
-	err = s.eachHeader(folder, func(string) bool { return layout == Compact }, func(_ string, header Header) {
+	err = s.eachHeader(folder, func(string) bool { return layout == Compact }, func(_ string, header Header, _ bool) {
 		if header.isKnown() {
 			layout = header.Format
 		}
@@ -94,24 +94,27 @@ func (s Store) LayoutOf(folder string) (layout Layout, err error) {
 
 // isUsed reports whether a file of copies may be needed by a snapshot that skip does not accept.
 func (s Store) isUsed(copiesName string, skip func(name string) bool) (isUsed bool, err error) {
-	isOther := func(name string) bool { return isCopies(name) || CopiesName(name) != copiesName || skip(name) }
-	err = s.eachHeader(path.Dir(copiesName), isOther, func(_ string, header Header) { isUsed = isUsed || header.Format >= Compact })
+	isOther := func(name string) bool { return IsCopies(name) || CopiesName(name) != copiesName || skip(name) }
+	err = s.eachHeader(path.Dir(copiesName), isOther, func(_ string, header Header, _ bool) { isUsed = isUsed || header.Format >= Compact })
 	return isUsed, err
 }
 
-// eachHeader visits the YAML files below one of the store's folders.
-func (s Store) eachHeader(folder string, skip func(name string) bool, visit func(name string, header Header)) error {
+// eachHeader visits the YAML files below one of the store's folders, and the links to such files.
+func (s Store) eachHeader(folder string, skip func(name string) bool, visit func(name string, header Header, isLink bool)) error {
 	return fs.WalkDir(os.DirFS(s.Folder), folder, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
 		case err != nil:
 			return source.PathError(s.Path(name), err)
-		case !entry.Type().IsRegular() || !strings.HasSuffix(name, ".yaml") || skip(name):
+		case !strings.HasSuffix(name, ".yaml") || skip(name):
 			return nil
 		}
+		if info, err := os.Stat(s.Path(name)); err != nil || !info.Mode().IsRegular() {
+			return nil //nolint:nilerr // a link that leads nowhere is no snapshot
+		}
 		header, err := s.header(name)
-		visit(name, header)
+		visit(name, header, !entry.Type().IsRegular())
 		return err
 	})
 }

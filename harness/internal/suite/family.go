@@ -20,7 +20,7 @@ func (p *Plan) Family(tested *ChartUnderTest) ([]*Case, error) {
 		return nil, err
 	}
 	// A config that no search finds, by its name or its place, is known from the snapshots that it owns.
-	owners, err := snapshot.Store{Folder: tested.Store.Path(tested.Folder)}.List(func(name string) bool { return "/"+name == crdSuffix })
+	owners, err := snapshot.Store{Folder: tested.Store.Path(tested.Folder)}.List(func(name string) bool { return "/"+name == crdSuffix || snapshot.IsCopies(name) })
 	if err != nil {
 		return nil, err
 	}

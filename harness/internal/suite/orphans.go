@@ -100,7 +100,7 @@ func otherSpelling(store snapshot.Store, name string, wanted map[string]string) 
 }
 
 // Orphans lists the files that the run answers for and does not want. Wanted holds absolute paths. The files
-// of the charts to skip are left alone.
+// of the charts to skip are left alone. A file of copies in the list is an orphan only if no snapshot needs it.
 func (p *Plan) Orphans(ctx context.Context, wanted map[string]bool, skip []*ChartUnderTest) ([]Orphan, error) {
 	return (&orphanFinder{Plan: p, ctx: ctx}).find(wanted, skip)
 }
@@ -170,7 +170,7 @@ func withCRDs(orphans []Orphan, wanted map[string]bool) []Orphan {
 		}
 		done[file] = true
 		chartStore := snapshot.Store{Folder: filepath.Dir(file)}
-		left, err := chartStore.List(func(name string) bool { return isOrphan[chartStore.Path(name)] })
+		left, err := chartStore.List(func(name string) bool { return isOrphan[chartStore.Path(name)] || snapshot.IsCopies(name) })
 		if _, isOurs := left[filepath.Base(file)]; err == nil && isOurs && len(left) == 1 {
 			orphans = append(orphans, Orphan{ChartUnderTest: orphan.ChartUnderTest, Name: name, ID: strings.TrimSuffix(name, ".yaml")})
 		}

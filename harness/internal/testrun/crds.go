@@ -12,12 +12,12 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/parallel"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
 	"github.com/chartrig/chartrig/harness/internal/snapshot"
+	"github.com/chartrig/chartrig/harness/internal/snapshot/content"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -43,8 +43,7 @@ func (s *Session) finishCRDs(ctx context.Context, r *result.Result, c *suite.Cas
 	if !s.runner.Options.NoCache { // CRDs are long, and each is written by itself
 		parallel.Prewarm(ctx, s.runner.Workers, documents, func(d release.Document) { s.snapshotOf("", c.CRDContent, []release.Document{d}) })
 	}
-	current, kept := s.snapshotOf(c.ChartOwner, c.CRDContent, documents)
-	s.ran.addMatched(kept.Matched)
+	current, kept := s.snapshotOf(c.ChartOwner, s.crdContent(c, documents), documents)
 	var found snapshot.Comparison
 	if file := fileOf(c.ChartUnderTest, c.CRDSnapshot()); len(kept.Entries) == 0 {
 		found, err = s.keeper.ReconcileEmpty(s.runner.Codec(), file)
@@ -65,6 +64,38 @@ func (s *Session) finishCRDs(ctx context.Context, r *result.Result, c *suite.Cas
 	return true
 }
 
+// crdContent says what is stored of a chart's CRDs. All its configs share that file, so it holds everything unless they
+// agree on what to leave out.
+func (s *Session) crdContent(c *suite.Case, documents []release.Document) content.Settings {
+	cases := suite.Only[*suite.Case](s.Plan.Entries)
+	if !c.CRDContent.KeepsAll() {
+		family, _ := s.family(c)
+		cases = append(cases, family...)
+	}
+	own, _ := s.snapshotOf("", c.CRDContent, documents)
+	agreed, seen := c.CRDContent, map[*suite.ChartUnderTest]bool{}
+	for _, other := range cases {
+		if seen[other.ChartUnderTest] || !other.Snapshot || other.Folder != c.Folder || source.Absolute(other.Store.Folder) != source.Absolute(c.Store.Folder) {
+			continue
+		}
+		seen[other.ChartUnderTest] = true
+		wanted, kept := s.snapshotOf("", other.CRDContent, documents)
+		s.ran.addMatched(kept.Matched)
+		if !wanted.Equal(own) {
+			agreed = content.Settings{}
+		}
+	}
+	return agreed
+}
+
+// family lists the cases of a chart from all its configs. If those cannot be read, it lists the plan's and reports false.
+func (s *Session) family(c *suite.Case) (cases []*suite.Case, isComplete bool) {
+	if family, err := s.Plan.Family(c.ChartUnderTest); err == nil {
+		return family, true
+	}
+	return slices.DeleteFunc(suite.Only[*suite.Case](s.Plan.Entries), func(other *suite.Case) bool { return other.Chart != c.Chart }), false
+}
+
 // installedCRDs returns those of a chart's CRDs that one of its cases installs. While a case cannot tell, a
 // CRD that is stored stays.
 func (s *Session) installedCRDs(ctx context.Context, c *suite.Case, packaged []chart.CRDFile) []release.Document {
@@ -78,7 +109,7 @@ func (s *Session) installedCRDs(ctx context.Context, c *suite.Case, packaged []c
 		name, installed := names[crdKey(c, crd)]
 		crd.Name = cmp.Or(name, crd.Name)
 		for _, d := range s.runner.CRDDocuments(ctx, []chart.CRDFile{crd}) {
-			if installed || stored[documentID(d.Document)] {
+			if installed || stored[snapshot.IDOf(d.Data)] {
 				documents = append(documents, d)
 			}
 		}
@@ -101,11 +132,7 @@ func (s *Session) installedNames(ctx context.Context, c *suite.Case, packaged []
 	if len(open) == 0 {
 		return names, true
 	}
-	family, err := s.Plan.Family(c.ChartUnderTest)
-	certain = err == nil
-	if !certain {
-		family = slices.DeleteFunc(suite.Only[*suite.Case](s.Plan.Entries), func(other *suite.Case) bool { return other.Chart != c.Chart })
-	}
+	family, certain := s.family(c)
 	for _, other := range family {
 		if len(open) == 0 {
 			break
@@ -156,17 +183,13 @@ func isMeantToFail(c *suite.Case) bool {
 		})
 }
 
-func documentID(d *manifest.Document) string {
-	return manifest.Text(d.Data, "kind") + "/" + manifest.Text(d.Data, "metadata", "name")
-}
-
 // storedCRDs names the objects in a chart's snapshot of CRDs. Comparing that file reports its faults.
 func (s *Session) storedCRDs(tested *suite.ChartUnderTest) map[string]bool {
 	ids := map[string]bool{}
 	if file, _ := tested.Store.Read(tested.CRDSnapshot()); file != nil {
 		if stored, err := fileOf(tested, tested.CRDSnapshot()).Parse(s.runner.Codec(), file); err == nil {
 			for _, d := range stored.Documents() {
-				ids[documentID(d)] = true
+				ids[snapshot.IDOf(d.Data)] = true
 			}
 		}
 	}

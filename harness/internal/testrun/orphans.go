@@ -38,9 +38,9 @@ func (s *Session) finishOrphans(ctx context.Context, r *result.Result, wanted ma
 	orphans = slices.DeleteFunc(orphans, func(orphan suite.Orphan) bool {
 		return !s.runner.Picks(orphan.ID) || !s.options.Shard.IsFirst() && !needless[orphan.Name]
 	})
-	// The copies go first, since only their users lead a later run to them.
+	// The copies go first, since their users may be all that leads a run to them.
 	s.pruneCopies(r, orphans)
-	for _, orphan := range orphans {
+	for _, orphan := range slices.DeleteFunc(orphans, func(orphan suite.Orphan) bool { return snapshot.IsCopies(orphan.Name) }) {
 		pruned, err := s.keeper.Prune(fileOf(orphan.ChartUnderTest, orphan.Name), orphan.OtherSpelling)
 		if err != nil {
 			verdict.Fail(r, err)
@@ -53,28 +53,27 @@ func (s *Session) finishOrphans(ctx context.Context, r *result.Result, wanted ma
 // pruneCopies does so for the files of copies that only orphans use, or snapshots that have become whole.
 func (s *Session) pruneCopies(r *result.Result, orphans []suite.Orphan) {
 	candidates, leaving := map[string]suite.Orphan{}, map[string]bool{}
-	add := func(tested *suite.ChartUnderTest, name string) {
-		copies := suite.Orphan{ChartUnderTest: tested, Name: snapshot.CopiesName(name)}
-		if path := source.Absolute(tested.Store.Path(copies.Name)); candidates[path].Name == "" {
-			candidates[path] = copies
+	suspect := func(tested *suite.ChartUnderTest, name string) {
+		copies := snapshot.CopiesName(name)
+		if path := source.Absolute(tested.Store.Path(copies)); candidates[path].Name == "" {
+			candidates[path] = suite.Orphan{ChartUnderTest: tested, Name: copies}
 		}
-		// A review may accept the one and refuse the other.
-		leaving[source.Absolute(tested.Store.Path(name))] = s.keeper.MayChange(tested.Store.Path(name)) || !s.keeper.MayChange(tested.Store.Path(copies.Name))
 	}
 	for _, orphan := range orphans {
 		if strings.Contains(orphan.Name, "/") && orphan.OtherSpelling == "" { // a .snap file lies in no chart's folder
-			add(orphan.ChartUnderTest, orphan.Name)
+			suspect(orphan.ChartUnderTest, orphan.Name)
+			leaving[source.Absolute(orphan.Store.Path(orphan.Name))] = true
 		}
 	}
 	for _, g := range s.groups() {
-		compared := slices.DeleteFunc(slices.Clone(g.cases), func(c *suite.Case) bool { return s.ran.files[c].state == "" })
-		if slices.ContainsFunc(compared, func(c *suite.Case) bool { return s.ran.files[c].layout != snapshot.Whole }) {
-			delete(candidates, g.path) // a snapshot that is still to be created may need it
+		if slices.ContainsFunc(g.cases, s.mayNeedCopies) {
+			delete(candidates, g.path)
 			continue
 		}
-		if s.hasRun(g) {
-			for _, c := range compared {
-				add(c.ChartUnderTest, c.SnapshotName())
+		for _, c := range g.cases {
+			if s.ran.files[c].state == result.SnapshotUpdated {
+				suspect(c.ChartUnderTest, c.SnapshotName())
+				leaving[source.Absolute(c.Store.Path(c.SnapshotName()))] = true
 			}
 		}
 	}
@@ -83,8 +82,17 @@ func (s *Session) pruneCopies(r *result.Result, orphans []suite.Orphan) {
 		state, err := s.keeper.PruneCopies(fileOf(copies.ChartUnderTest, copies.Name), func(name string) bool {
 			return leaving[source.Absolute(copies.Store.Path(name))]
 		})
-		if verdict.Fail(r, err); state != "" {
+		verdict.Fail(r, err)
+		if state != "" {
 			r.Snapshots = append(r.Snapshots, storedFile(copies.ChartUnderTest, copies.Name, state))
 		}
 	}
+}
+
+// mayNeedCopies is true of a case whose snapshot is compact, or may yet be written so, as by another shard.
+func (s *Session) mayNeedCopies(c *suite.Case) bool {
+	if file, ran := s.ran.files[c]; ran {
+		return file.state != "" && file.layout != snapshot.Whole
+	}
+	return s.fileOfCase(c).Layout != snapshot.Whole
 }

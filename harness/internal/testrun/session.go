@@ -27,7 +27,9 @@ type Options struct {
 	// DryRun makes an update report as it would, and write nothing.
 	DryRun bool
 	// OnlyNew makes an update create snapshots, and change or remove none.
-	OnlyNew           bool
+	OnlyNew bool
+	// FirstLayout is that of a chart which has no snapshots, and whose config names none.
+	FirstLayout       snapshot.Layout
 	AllowPostRenderer bool
 	// HideNotes and Coverage are as in a run.Case.
 	HideNotes bool

@@ -26,6 +26,12 @@ func Show(ctx context.Context, options run.Options, target string) (string, erro
 	if held == nil {
 		return "", cmp.Or(err, fmt.Errorf("%s has no snapshot at %s", target, filepath.ToSlash(file.Path())))
 	}
+	switch {
+	case snapshot.ReadHeader(held.Text).Format == 0 && held.Text != "":
+		return "", fmt.Errorf("%s is no snapshot: it does not start with chartrig's header", filepath.ToSlash(file.Path()))
+	case snapshot.IsCopies(file.Name):
+		return held.Text, nil // it is whole as it is
+	}
 	stored, err := file.Parse(&snapshot.Codec{}, held)
 	if err != nil {
 		return "", err

@@ -31,11 +31,13 @@ func (s *Session) fileOfCase(c *suite.Case) snapshot.File {
 	return file
 }
 
-// findLayouts learns what layout each chart's snapshots have, before an update changes any.
+// findLayouts learns what layout each chart's new snapshots get, before an update changes any. Whoever needs a file that
+// cannot be read reports that.
 func (s *Session) findLayouts() {
 	for _, c := range suite.Only[*suite.Case](s.Selected) {
 		if _, isKnown := s.layouts[c.ChartUnderTest]; !isKnown {
-			s.layouts[c.ChartUnderTest], _ = c.Store.LayoutOf(c.Folder) // whoever needs an unreadable file reports it
+			layout, _ := c.Store.LayoutOf(c.Folder)
+			s.layouts[c.ChartUnderTest] = cmp.Or(layout, s.options.FirstLayout)
 		}
 	}
 }

@@ -89,7 +89,7 @@ func (a *audit) checkMasks(r *result.Result, entries []suite.Entry) {
 			// Other charts may need what is inherited.
 			if c.Snapshot && !a.ran.matched[p] && !reported[p] && !slices.Contains(c.Extended, p.At.File.Path) {
 				reported[p] = true
-				a.reportFinding(r, c, lint.Finding{Rule: rules.UnusedMask, At: lint.Target{Place: p.At}, Message: p.What + " matches nothing in any case"})
+				a.reportFinding(r, c, lint.Finding{Rule: rules.UnusedMask, At: lint.Target{Place: p.At}, Message: p.Unmatched})
 			}
 		}
 	}

@@ -55,6 +55,8 @@ func TestWhatIsStored(t *testing.T) {
 		{"masks: {path: m.v, object: Job/*}", pod, pod, 1},
 		{"masks: [absent, 'l[z]', m.v.w]", pod, pod, 3},
 		{"masks: m.v", list, with(list, "'x 1.0'", "(masked)"), 0},
+		{"masks: items[web].m.v", list, with(list, "'x 1.0'", "(masked)"), 0},
+		{"{masks: '**.data.a', exclude: {kinds: Secret}}", list, with(list, secret, "(not stored)"), 0},
 		{"include: {kinds: [Pod, Job]}", pod, pod, 1},
 		{"include: {kinds: Job}", pod, none, 1},
 		{"include: {kinds: Job, templates: 'charts/sub/*'}", pod, none, 2},

@@ -12,9 +12,9 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
 
-// These texts are stored, so they are part of the snapshot format.
+// These texts are stored in place of a value and of an item of a List, so they are part of the snapshot format.
 const (
-	maskedValue = "(masked)"
+	Masked      = "(masked)"
 	leftOutItem = "(not stored)"
 )
 
@@ -74,21 +74,30 @@ func (s Stored) InRender(changes []diff.Change) []diff.Change {
 }
 
 func (s Settings) filter(template string, d *manifest.Document) (f filtered) {
+	whole := &manifest.Object{Data: manifest.Map(d.Data), Kind: manifest.Text(d.Data, "kind"), Name: manifest.Text(d.Data, "metadata", "name")}
 	objects := d.Objects
 	if len(objects) == 0 { // as in an empty List
-		objects = []*manifest.Object{{Data: manifest.Map(d.Data), Kind: manifest.Text(d.Data, "kind")}}
+		objects = []*manifest.Object{whole}
 	}
-	data, isEmpty := yamldata.Copy(d.Data), true
+	var chosen []*manifest.Object
+	data := yamldata.Copy(d.Data)
 	for _, o := range objects {
-		if !f.chooses(s, release.BelowRoot(template), o) {
-			if len(o.Path) > 0 { // the other items of its List keep their places
-				replace(data, o.Path, leftOutItem)
-			}
-			continue
+		if f.chooses(s, release.BelowRoot(template), o) {
+			chosen = append(chosen, o)
+		} else if len(o.Path) > 0 { // the other items of its List keep their places
+			replace(data, o.Path, leftOutItem)
 		}
-		isEmpty = false
+	}
+	if len(chosen) == 0 {
+		return f
+	}
+	starts := chosen
+	if len(chosen[0].Path) > 0 { // a difference shows a path from the top of a List, so a mask may start there too
+		starts = append(slices.Clip(chosen), whole)
+	}
+	f.matched = append(f.matched, applyMasks(s.masks, starts, data)...)
+	for _, o := range chosen {
 		own, _ := o.Path.Get(data)
-		f.matched = append(f.matched, applyMasks(s.masks, o, own)...)
 		if s.secrets == asDigests && o.Kind == "Secret" {
 			digestValues(manifest.Map(own))
 		}
@@ -96,9 +105,7 @@ func (s Settings) filter(template string, d *manifest.Document) (f filtered) {
 			dropDescriptions(own)
 		}
 	}
-	if !isEmpty {
-		f.document = &manifest.Document{Data: data}
-	}
+	f.document = &manifest.Document{Data: data}
 	return f
 }
 

@@ -26,20 +26,13 @@ type masking struct {
 	bytes   []bool
 }
 
-// applyMasks hides values in a copy of an object's data, and returns the masks that have found any. Each looks at the
-// object as it was rendered, so their order changes nothing.
-func applyMasks(masks []*mask, o *manifest.Object, copied any) (matched []*Pattern) {
+// applyMasks hides values in a copy of the document that holds some objects, and returns the masks that have found any.
+// Each looks at the objects as they were rendered, so their order changes nothing.
+func applyMasks(masks []*mask, objects []*manifest.Object, copied any) (matched []*Pattern) {
 	byPath := map[string]*masking{}
 	for _, m := range masks {
-		if m.object != "" && m.object != o.Kind && !release.Matches(m.object, o.ID()) {
-			continue
-		}
 		isMatched := false
-		m.path.find(nil, o.Data, func(path fieldpath.Path, value any) {
-			text, _ := value.(string)
-			if len(path) == 0 || m.part != nil && !m.part.MatchString(text) {
-				return
-			}
+		m.find(objects, func(path fieldpath.Path, text string) {
 			if byPath[path.String()] == nil {
 				byPath[path.String()] = &masking{path: slices.Clone(path), text: text, bytes: make([]bool, len(text))}
 			}
@@ -56,6 +49,19 @@ func applyMasks(masks []*mask, o *manifest.Object, copied any) (matched []*Patte
 	return matched
 }
 
+// find visits the values that a mask applies to, by their paths in the document. The text is "" for what is no string.
+func (m *mask) find(objects []*manifest.Object, visit func(path fieldpath.Path, text string)) {
+	for _, o := range objects {
+		if m.object == "" || m.object == o.Kind || release.Matches(m.object, o.ID()) {
+			m.path.find(slices.Clone(o.Path), o.Data, func(path fieldpath.Path, value any) {
+				if text, _ := value.(string); len(path) > len(o.Path) && (m.part == nil || m.part.MatchString(text)) {
+					visit(path, text)
+				}
+			})
+		}
+	}
+}
+
 func (hidden *masking) add(m *mask) {
 	if m.part == nil {
 		hidden.isWhole = true
@@ -70,25 +76,27 @@ func (hidden *masking) add(m *mask) {
 
 func (hidden *masking) result() string {
 	if hidden.isWhole {
-		return maskedValue
+		return Masked
 	}
 	var text strings.Builder
 	for i, isHidden := range hidden.bytes {
 		if !isHidden {
 			text.WriteByte(hidden.text[i])
 		} else if i == 0 || !hidden.bytes[i-1] {
-			text.WriteString(maskedValue)
+			text.WriteString(Masked)
 		}
 	}
 	return text.String()
 }
 
-// replace puts a value at a path that exists, or existed before a value above it was replaced.
+// replace puts a value at a path, if that exists.
 func replace(data any, path fieldpath.Path, value any) {
 	parent, _ := path.Parent().Get(data)
 	switch parent := parent.(type) {
 	case map[string]any:
-		parent[path.Last().Key] = value
+		if _, exists := parent[path.Last().Key]; exists { // the item of a List may have its kind from the List
+			parent[path.Last().Key] = value
+		}
 	case []any:
 		parent[path.Last().Index] = value
 	}

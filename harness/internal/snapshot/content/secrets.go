@@ -22,7 +22,7 @@ func digestValues(secret map[string]any) {
 // digestOf keeps what gives nothing away. Only equal values have equal digests, so 80 differs from "80".
 func digestOf(value any) any {
 	switch text, isText := value.(string); {
-	case value == nil, value == "", value == maskedValue:
+	case value == nil, value == "", value == Masked:
 		return value
 	case isText:
 		return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(text)))

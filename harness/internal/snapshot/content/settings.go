@@ -32,10 +32,10 @@ type choice struct{ kinds, templates []*Pattern }
 
 // A Pattern is a mask or a name in a choice. One that matches nothing is a mistake.
 type Pattern struct {
-	// What is for messages, such as "this mask".
-	What string
-	At   source.Place
-	text string
+	// Unmatched words that mistake.
+	Unmatched string
+	At        source.Place
+	text      string
 }
 
 // With lays later settings over these. Masks add up, and all else is replaced.
@@ -60,6 +60,9 @@ func (c choice) with(later choice) choice {
 func (s Settings) ForCRDs() Settings {
 	return Settings{masks: s.masks, secrets: s.secrets, crds: s.crds}
 }
+
+// KeepsAll is true of settings that name nothing to leave out.
+func (s Settings) KeepsAll() bool { return s.key() == "" }
 
 // Patterns lists all that should match something.
 func (s Settings) Patterns() []*Pattern {
@@ -107,7 +110,7 @@ func readChoice(node decode.Node) (c choice) {
 		return func(n decode.Node) []*Pattern {
 			patterns := []*Pattern{}
 			for _, item := range n.OneOrMore() {
-				patterns = append(patterns, &Pattern{What: fmt.Sprintf("the %s %q", what, item.Text()), At: item.Place(), text: item.Text()})
+				patterns = append(patterns, &Pattern{Unmatched: fmt.Sprintf("no object of the cases that this applies to has the %s %q", what, item.Text()), At: item.Place(), text: item.Text()})
 			}
 			return patterns
 		}
@@ -117,7 +120,7 @@ func readChoice(node decode.Node) (c choice) {
 }
 
 func readMask(node decode.Node) *mask {
-	m := &mask{Pattern: &Pattern{What: "this mask", At: node.Place()}}
+	m := &mask{Pattern: &Pattern{Unmatched: "this mask matches nothing that its cases store", At: node.Place()}}
 	readPath := func(n decode.Node) {
 		var err error
 		if m.path, err = parsePath(n.Text()); err != nil {
