@@ -24,12 +24,13 @@ func Equal(a, b any) bool {
 func Copy(data any) any {
 	switch data := data.(type) {
 	case map[string]any:
-		if data == nil {
-			return data
-		}
-		copied := make(map[string]any, len(data))
+		// Cloning hashes no key, and most entries are scalars.
+		copied := maps.Clone(data)
 		for key, value := range data {
-			copied[key] = Copy(value)
+			switch value.(type) {
+			case map[string]any, []any:
+				copied[key] = Copy(value)
+			}
 		}
 		return copied
 	case []any:

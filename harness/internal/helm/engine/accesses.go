@@ -66,8 +66,10 @@ func (r *readTracker) replay(key *keyBuilder, caller parse.Node, record bool) {
 			a.at, a.frame = outside, frame
 		}
 		if q.whole {
+			r.rerun.noteWhole(a.mapping)
 			r.logWhole(a.mapping)
 		} else {
+			r.rerun.noteKey(a.mapping, a.key)
 			r.logAccess(a)
 		}
 		switch {

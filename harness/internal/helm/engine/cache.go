@@ -26,32 +26,35 @@ import (
 //     is not used while a tpl text with defines runs.
 //
 // TestCacheChangesNoResult compares cached renders of generated charts with renders that run every call.
-type callCache struct {
-	trees sync.Map // treeKey to *tree
+type callCache = answerCache[callKey, cachedCall]
+
+// An answerCache holds a tree of questions for each key. The leaves are what it has stored.
+type answerCache[K comparable, L any] struct {
+	trees sync.Map // K to *tree[L]
 	bytes atomic.Int64
 }
 
-type treeKey struct {
+type callKey struct {
 	set  *Set
 	unit *unit
 }
 
-type tree struct {
+type tree[L any] struct {
 	sync.RWMutex
-	root treeNode // its question is the dot itself
+	root treeNode[L] // its question is the dot itself
 }
 
 // A treeNode is a question with the answers that it has had, or else a leaf.
-type treeNode struct {
+type treeNode[L any] struct {
 	question
 	// Most questions only ever get one answer, which needs no map.
 	answer string
-	next   *treeNode
-	others map[string]*treeNode
-	leaf   *cachedCall
+	next   *treeNode[L]
+	others map[string]*treeNode[L]
+	leaf   *L
 }
 
-func (n *treeNode) after(answer []byte) *treeNode {
+func (n *treeNode[L]) after(answer []byte) *treeNode[L] {
 	if n.answer == string(answer) {
 		return n.next
 	}
@@ -74,7 +77,7 @@ const (
 	bytesOfBlock      = 32
 )
 
-// callsFor returns the cache for a job, or nil if it may use none. The chart's cache starts anew when it is full.
+// callsFor returns the cache for a job, or nil if it may use none.
 func (c *Cache) callsFor(job Job) *callCache {
 	shared := &c.calls
 	switch {
@@ -85,12 +88,17 @@ func (c *Cache) callsFor(job Job) *callCache {
 	case job.Coverage != nil: // whose conditions name the values of this one render
 		return &callCache{}
 	}
-	calls := shared.Load()
-	if calls == nil || calls.bytes.Load() > largestCache {
-		calls = &callCache{}
-		shared.Store(calls)
+	return withRoom(shared)
+}
+
+// withRoom returns a shared cache, which starts anew when it is full.
+func withRoom[K comparable, L any](shared *atomic.Pointer[answerCache[K, L]]) *answerCache[K, L] {
+	cache := shared.Load()
+	if cache == nil || cache.bytes.Load() > largestCache {
+		cache = &answerCache[K, L]{}
+		shared.Store(cache)
 	}
-	return calls
+	return cache
 }
 
 // run returns what a unit writes, from the cache if it can. The caller is nil for a file.
@@ -104,7 +112,7 @@ func (x *executor) run(f frame, dot value) value {
 		x.enter(f, dot)
 		return x.out.value(x.out.take(start))
 	}
-	t := calls.tree(treeKey{x.Set, f.unit})
+	t := calls.tree(callKey{x.Set, f.unit})
 	if known := t.find(&x.key, dot.data); known != nil {
 		x.budget.charge(f.caller, known.used)
 		x.reads.replay(&x.key, f.caller, true)
@@ -127,7 +135,7 @@ func (x *executor) run(f frame, dot value) value {
 		call := &cachedCall{text: text, used: cost{x.budget.used.steps - used.steps, x.budget.used.bytes - used.bytes}}
 		call.discards = slices.Clone(x.discards.all[discarded:])
 		call.covered = x.Coverage.since(covered)
-		calls.store(t, &x.key, call)
+		calls.store(t, &x.key, call, len(text)+len(call.discards)*bytesOfDiscard+len(call.covered.blocks)*bytesOfBlock)
 		// The calls around this one need only what it asked of its own dot.
 		x.reads.accesses = x.reads.accesses[:logged]
 		x.reads.replay(&x.key, f.caller, false)
@@ -143,17 +151,17 @@ func (x *executor) tplHasDefines() bool {
 	return slices.ContainsFunc(x.defines, func(units map[string]*unit) bool { return len(units) > 1 })
 }
 
-func (c *callCache) tree(key treeKey) *tree {
+func (c *answerCache[K, L]) tree(key K) *tree[L] {
 	found, known := c.trees.Load(key)
 	if !known {
-		found, _ = c.trees.LoadOrStore(key, &tree{})
+		found, _ = c.trees.LoadOrStore(key, &tree[L]{})
 	}
-	t, _ := found.(*tree)
+	t, _ := found.(*tree[L])
 	return t
 }
 
 // find answers a tree's questions from a dot, and returns the leaf that they lead to, if any.
-func (t *tree) find(key *keyBuilder, dot any) *cachedCall {
+func (t *tree[L]) find(key *keyBuilder, dot any) *L {
 	t.RLock()
 	defer t.RUnlock()
 	if t.root.next == nil {
@@ -169,8 +177,8 @@ func (t *tree) find(key *keyBuilder, dot any) *cachedCall {
 	return nil
 }
 
-// store adds a finished key to a tree.
-func (c *callCache) store(t *tree, key *keyBuilder, call *cachedCall) {
+// store adds a finished key to a tree, with a leaf that takes some bytes.
+func (c *answerCache[K, L]) store(t *tree[L], key *keyBuilder, leaf *L, bytes int) {
 	if c.bytes.Load() > largestCache {
 		return
 	}
@@ -179,25 +187,25 @@ func (c *callCache) store(t *tree, key *keyBuilder, call *cachedCall) {
 	node, asked := &t.root, key.asked
 	for next := node.after(key.answerTo(asked[0])); next != nil; next = node.after(key.answerTo(asked[0])) {
 		node, asked = next, asked[1:]
-		if len(asked) == 0 || node.leaf != nil || node.question != asked[0].question {
+		if len(asked) == 0 || node.leaf != nil || !node.equals(asked[0].question) {
 			return // another worker was first
 		}
 	}
 	start := asked[0].start
 	answers := string(key.answers[start:])
 	text := func(a answered) string { return answers[a.start-start : a.end-start] }
-	nodes := make([]treeNode, len(asked))
+	nodes := make([]treeNode[L], len(asked))
 	for i, a := range asked[1:] {
-		nodes[i] = treeNode{question: a.question, answer: text(a), next: &nodes[i+1]}
+		nodes[i] = treeNode[L]{question: a.question, answer: text(a), next: &nodes[i+1]}
 	}
-	nodes[len(nodes)-1].leaf = call
+	nodes[len(nodes)-1].leaf = leaf
 	switch {
 	case node.next == nil:
 		node.answer, node.next = text(asked[0]), &nodes[0]
 	case node.others == nil:
-		node.others = map[string]*treeNode{text(asked[0]): &nodes[0]}
+		node.others = map[string]*treeNode[L]{text(asked[0]): &nodes[0]}
 	default:
 		node.others[text(asked[0])] = &nodes[0]
 	}
-	c.bytes.Add(int64(len(nodes)*bytesOfNode + len(answers) + len(call.text) + len(call.discards)*bytesOfDiscard + len(call.covered.blocks)*bytesOfBlock))
+	c.bytes.Add(int64(len(nodes)*bytesOfNode + len(answers) + bytes))
 }

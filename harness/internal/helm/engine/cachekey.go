@@ -22,6 +22,9 @@ type keyBuilder struct {
 	builtIns   builtInObjects
 	// coverage, if it records conditions, tells equal maps of the values apart by their addresses. Its cache serves only one render.
 	coverage *Coverage
+	// These are only for the key of a rerun. Originals holds what some maps held before the render changed them.
+	lookup    func(lookupCall) (map[string]any, error)
+	originals map[identity]map[string]any
 
 	mappings []numberedMap
 	numbers  map[identity]int // may hold those of earlier keys
@@ -40,6 +43,16 @@ type question struct {
 	// at is where it was asked, unless that is the caller's place.
 	at     source.Place
 	isPeek bool
+	// lookup, unless it is nil, asks for the result of that call instead.
+	lookup *lookupCall
+}
+
+// equals reports whether two questions ask the same.
+func (q question) equals(other question) bool {
+	if q.lookup != nil && other.lookup != nil && *q.lookup == *other.lookup {
+		q.lookup = other.lookup
+	}
+	return q == other
 }
 
 type answered struct {
@@ -112,7 +125,9 @@ func (k *keyBuilder) build(dot any, accesses []access, depth int) bool {
 func (k *keyBuilder) ask(q question) []byte {
 	a := answered{question: q, start: len(k.answers), before: k.mappings[q.mapNumber].last}
 	k.mappings[q.mapNumber].last = len(k.asked)
-	if q.whole {
+	if q.lookup != nil {
+		k.encodeLookup(*q.lookup)
+	} else if q.whole {
 		k.answers = append(k.answers, tagWhole)
 		k.encodeEntries(q.mapNumber)
 	} else if data, present := k.mappings[q.mapNumber].mapping[q.key]; present {
@@ -121,6 +136,14 @@ func (k *keyBuilder) ask(q question) []byte {
 		k.answers = append(k.answers, tagAbsent)
 	}
 	return k.finishAnswer(a)
+}
+
+func (k *keyBuilder) encodeLookup(call lookupCall) {
+	found, err := k.lookup(call)
+	if err != nil {
+		k.remaining = -1
+	}
+	k.encode(found, true)
 }
 
 func (k *keyBuilder) finishAnswer(a answered) []byte {
@@ -213,6 +236,9 @@ func (k *keyBuilder) encodeMap(tag byte, mapping map[string]any, whole bool) {
 	}
 	id := identify(mapping)
 	number, numbered := k.numberOf(mapping)
+	if original, isChanged := k.originals[id]; isChanged {
+		mapping = original
+	}
 	if !numbered {
 		number = len(k.mappings)
 		k.numbers[id] = number

@@ -134,7 +134,7 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 		x.events.noteResult(node, f, args, result.data)
 	}
 	if x.Trace && result.from == nil {
-		result.from = derive(f, args, result.data, x.stack.top().markAt(int(node.Position())), x.events.unrepeatable)
+		result.from = x.derive(f, args, result.data, x.stack.top().markAt(int(node.Position())), x.events.unrepeatable)
 		x.events.unrepeatable = nil
 		x.budget.charge(node, cost{bytes: len(result.marks()) * bytesOfMark})
 	}

@@ -43,14 +43,14 @@ func mergeLineage(into map[string]any, from *lineage, other value, overwrite boo
 
 // derive works out the lineage of a function's result from that of its arguments. Own marks the call
 // itself, and unrepeatable is set if Helm would not repeat the result.
-func derive(f *function, args []value, result any, own mark, unrepeatable *Event) *lineage {
+func (x *executor) derive(f *function, args []value, result any, own mark, unrepeatable *Event) *lineage {
 	if found := deriveStructure(f, args, result, own); found != nil {
 		return found
 	}
 	// Functions such as default, ternary and required return an argument as it is; the last one is the piped one.
 	if f.body.Type().NumOut() > 0 && f.body.Type().Out(0) == anyType || f.name == "toString" {
 		for _, argument := range slices.Backward(args) {
-			if reflect.DeepEqual(argument.data, result) && argument.from != nil {
+			if argument.from != nil && x.isResult(argument.data, result) {
 				return argument.from
 			}
 		}
@@ -71,6 +71,18 @@ func derive(f *function, args []value, result any, own mark, unrepeatable *Event
 		derived.marks = deriveText(f.name, args, text, own)
 	}
 	return derived
+}
+
+// isResult reports whether an argument equals a function's result.
+func (x *executor) isResult(argument, result any) bool {
+	given, isMap := x.asMap(argument)
+	returned, returnsMap := x.asMap(result)
+	isOneMap := isMap && returnsMap && identify(given) == identify(returned)
+	if !isOneMap && len(given) == len(returned) && reflect.TypeOf(argument) == reflect.TypeOf(result) {
+		x.reads.rerun.noteWhole(argument)
+		x.reads.rerun.noteWhole(result)
+	}
+	return reflect.DeepEqual(argument, result)
 }
 
 func deriveStructure(f *function, args []value, result any, own mark) *lineage {

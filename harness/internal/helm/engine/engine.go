@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -40,7 +41,7 @@ type Job struct {
 	// Trace builds the source map, at about three times the cost.
 	Trace bool
 	// Only, unless it is nil, names the files to execute. Their output is that of a whole render if
-	// it includes every file that Mutates.
+	// it includes every file that Mutates. The result of such a rerun may be shared, so it must not be changed.
 	Only map[string]bool
 	// OwnFiles says that no other render has these .Files. Without it, one that may change them ends in ErrSharedFiles.
 	OwnFiles bool
@@ -54,6 +55,15 @@ func (j *Job) cache() *Cache {
 		return &Cache{}
 	}
 	return j.Set.cache
+}
+
+type lookupCall struct{ apiVersion, kind, namespace, name string }
+
+func (j *Job) lookup(call lookupCall) (map[string]any, error) {
+	if j.Lookup == nil {
+		return map[string]any{}, nil
+	}
+	return j.Lookup(call.apiVersion, call.kind, call.namespace, call.name)
 }
 
 // asMap accepts a plain map and Helm's Values type.
@@ -83,13 +93,15 @@ type Output struct {
 	Discards []Discard
 	marks    []mark
 	callers  callers
+	// resolving guards the derivations of the marks, which are worked out on first use. Several cases may share them.
+	resolving *sync.Mutex
 }
 
 // TakeSourceMap gives the output the source map of a traced render of the same file.
 func (o *Output) TakeSourceMap(traced *Output) {
 	o.Traced = true
 	if traced.Text == o.Text { // which it is unless the template prints an address
-		o.marks, o.callers, o.Discards = traced.marks, traced.callers, traced.Discards
+		o.marks, o.callers, o.Discards, o.resolving = traced.marks, traced.callers, traced.Discards, traced.resolving
 	}
 }
 
@@ -152,5 +164,6 @@ func (x *executor) all() (result *Result, err error) {
 	result.paths = pathsIn(x.reads.values)
 	result.Events = x.events.finish()
 	result.Steps, result.Bytes = x.budget.used.steps, x.budget.used.bytes
+	x.reads.rerun.store(result)
 	return result, nil
 }

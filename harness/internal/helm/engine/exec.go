@@ -52,6 +52,10 @@ func newExecutor(job Job) *executor {
 		job: &x.Job, stack: &x.stack, budget: &x.budget, mutations: &x.mutations,
 		watched: map[identity]*Reads{}, consumed: map[identity]bool{}, misses: missLog{indexes: map[missKey]int{}},
 	}
+	if job.IsSharedRerun() {
+		x.reads.rerun = newRerunLog(&x.Job)
+		x.mutations.rerun = x.reads.rerun
+	}
 	x.events = eventLog{job: &x.Job, stack: &x.stack, out: &x.out, mutations: &x.mutations, reads: &x.reads, volatile: map[string]bool{}}
 	x.discards = discardLog{job: &x.Job, stack: &x.stack, mutations: &x.mutations}
 	x.clock = clock{job: &x.Job, events: &x.events, mutations: &x.mutations}

@@ -35,10 +35,9 @@ var helmFunctions = map[string]any{
 	},
 	"lookup": func(x *executor, apiVersion, kind, namespace, name string) (map[string]any, error) {
 		x.mutations.markUncacheable()
-		if x.Lookup == nil {
-			return map[string]any{}, nil
-		}
-		return x.Lookup(apiVersion, kind, namespace, name)
+		call := lookupCall{apiVersion, kind, namespace, name}
+		x.reads.rerun.noteLookup(call)
+		return x.lookup(call)
 	},
 	"deepCopy": deepCopy, "mustDeepCopy": deepCopy,
 	// Sprig compiles the first argument of these on every call.

@@ -52,6 +52,10 @@ var constant = &derivation{resolved: true}
 
 // Inputs lists what went into a stretch of output. Without a trace it knows of nothing.
 func (o *Output) Inputs(start, end int) []Input {
+	if o.resolving != nil {
+		o.resolving.Lock()
+		defer o.resolving.Unlock()
+	}
 	return distinct(inputsOfText(o.Text[start:end], appendRange(nil, o.marks, start, end, 0)))
 }
 
@@ -152,4 +156,40 @@ func distinct(inputs []Input) []Input {
 		seen[k] = true
 		return repeated
 	})
+}
+
+// An argumentWalk visits the data that Inputs may go through for some marks.
+type argumentWalk struct {
+	visit       func(data any)
+	lineages    map[*lineage]bool
+	derivations map[*derivation]bool
+}
+
+func (w argumentWalk) marks(marks []mark) {
+	for i := range marks {
+		w.derivation(marks[i].derived)
+	}
+}
+
+func (w argumentWalk) derivation(d *derivation) {
+	if d == nil || w.derivations[d] {
+		return
+	}
+	w.derivations[d] = true
+	for _, argument := range d.args {
+		w.visit(argument.data)
+		w.lineage(argument.from)
+	}
+}
+
+func (w argumentWalk) lineage(l *lineage) {
+	if l == nil || w.lineages[l] {
+		return
+	}
+	w.lineages[l] = true
+	w.derivation(l.whole.derived)
+	w.marks(l.marks)
+	for _, part := range l.parts {
+		w.lineage(part)
+	}
 }

@@ -12,6 +12,7 @@ type mutations struct {
 	stack    *callStack
 	budget   *budget
 	builtIns builtInObjects
+	rerun    *rerunLog
 
 	// order numbers the maps that the render has made. All others count as 0, the oldest.
 	order map[identity]int
@@ -61,6 +62,7 @@ func (m *mutations) noteChange(f *function, args []value) {
 			m.noteChangeOf(nil)
 		}
 	case "set", "unset":
+		m.rerun.noteKey(as[map[string]any](args[0]), as[string](args[1])) // whose presence decides the new length
 		m.noteChangeOf(as[map[string]any](args[0]))
 	default:
 		mappings := all[map[string]any](args)
@@ -77,6 +79,7 @@ func (m *mutations) noteChangeOf(mapping map[string]any) {
 	m.oldestChange = min(m.oldestChange, age)
 	m.changedShared = m.changedShared || age <= m.beforeFile
 	if age == 0 {
+		m.rerun.noteChange(mapping)
 		m.builtIns.dropDigests()
 	}
 }

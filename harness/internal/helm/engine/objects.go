@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // builtInObjects give the cache an encoding of .Chart, .Capabilities and .Files, which are no plain data.
@@ -35,15 +36,31 @@ func (objects builtInObjects) digestOf(data any) ([]byte, bool) {
 	v := reflect.ValueOf(data)
 	for i := range objects {
 		if object := &objects[i]; object.is(v) {
-			if object.digest == nil {
-				sum := sha256.Sum256(appendTyped([]byte{tagTyped, tagTyped}, reflect.ValueOf(object.encoded)))
-				object.digest = sum[:]
-			}
-			return object.digest, true
+			return object.digested(), true
 		}
 	}
 	return nil, false
 }
+
+// digestAll encodes the objects as they are now.
+func (objects builtInObjects) digestAll() {
+	for i := range objects {
+		objects[i].digested()
+	}
+}
+
+func (o *builtInObject) digested() []byte {
+	if o.digest == nil {
+		buffer, _ := encodingBuffers.Get().(*[]byte)
+		defer encodingBuffers.Put(buffer)
+		*buffer = appendTyped(append((*buffer)[:0], tagTyped, tagTyped), reflect.ValueOf(o.encoded))
+		sum := sha256.Sum256(*buffer)
+		o.digest = sum[:]
+	}
+	return o.digest
+}
+
+var encodingBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (o *builtInObject) is(v reflect.Value) bool {
 	switch {

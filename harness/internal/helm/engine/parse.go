@@ -92,12 +92,14 @@ type Cache struct {
 	builtins    memo.Cache[string, *template.Template]
 	// coveredCalls also know the blocks that each call ran.
 	calls, coveredCalls atomic.Pointer[callCache]
+	reruns              atomic.Pointer[rerunCache]
 }
 
 // Clear drops what holds on to templates and their output.
 func (c *Cache) Clear() {
 	c.calls.Store(nil)
 	c.coveredCalls.Store(nil)
+	c.reruns.Store(nil)
 	c.decoded.Clear()
 	c.tpl.Clear()
 	c.yaml.Clear()

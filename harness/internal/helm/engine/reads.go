@@ -35,6 +35,8 @@ type readTracker struct {
 	// offSwitches are those of the blocks under way.
 	offSwitches []*offSwitch
 	accesses    []access // of the calls under way
+	// rerun is nil unless the whole render may be stored.
+	rerun *rerunLog
 }
 
 // An identity is the address of a map.
@@ -90,6 +92,7 @@ func (r *readTracker) read(node parse.Node, mapping map[string]any, key string) 
 		r.job.Coverage.read(mapping, key, data)
 	}
 	at, frame := r.stack.placeAndFrame(node)
+	r.rerun.noteKey(mapping, key)
 	r.logAccess(access{mapping: mapping, key: key, at: at, frame: frame})
 	r.markRead(mapping, key, present, at)
 	if !present {
@@ -100,6 +103,7 @@ func (r *readTracker) read(node parse.Node, mapping map[string]any, key string) 
 
 // peek returns a map's entry for chartrig's own use. It is part of the cache key, but counts as no template's read.
 func (r *readTracker) peek(mapping map[string]any, key string) any {
+	r.rerun.noteKey(mapping, key)
 	r.logAccess(access{mapping: mapping, key: key, isPeek: true})
 	return mapping[key]
 }
@@ -121,6 +125,7 @@ func (r *readTracker) markRead(mapping map[string]any, key string, present bool,
 func (r *readTracker) consume(data any) {
 	if !isScalar(data) {
 		r.markConsumed(data)
+		r.rerun.noteWhole(data)
 		r.logWhole(data)
 	}
 }

@@ -37,6 +37,7 @@ type Builder struct {
 	layouts   memo.Cache[string, *layout]
 	templates memo.Cache[templateKey, *engine.Template]
 	sets      memo.Cache[string, *templateSet]
+	schemas   schemaCache
 	engine    engine.Cache
 	documents memo.Cache[string, *parsedDocument]
 }
@@ -56,12 +57,26 @@ func (b *Builder) Release(overrides values.Overrides) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Release{Chart: b.Chart, Overrides: overrides, Supplied: supplied, builder: b, tree: b.Chart.Tree}
-	if r.layout, err = b.layoutFor(supplied); err != nil {
+	r := &Release{Chart: b.Chart, Overrides: overrides, builder: b, tree: b.Chart.Tree}
+	if err := r.supply(supplied); err != nil {
 		return nil, r.valuesError(err)
 	}
-	r.tree = r.layout.tree
 	return r, nil
+}
+
+// supply gives a release the user's values, and all that follows from them.
+func (r *Release) supply(supplied map[string]any) error {
+	r.Supplied = supplied
+	chosen, err := r.builder.layoutFor(supplied)
+	if err != nil {
+		return err
+	}
+	r.tree = chosen.tree
+	r.merged = func() (mergedValues, error) { return chosen.merge(supplied) }
+	if !r.builder.options.NoCache {
+		r.merged = sync.OnceValues(r.merged)
+	}
+	return nil
 }
 
 // ClearCaches drops what earlier renders have left for later ones. The builder and its releases still work.
@@ -69,6 +84,7 @@ func (b *Builder) ClearCaches() {
 	b.layouts.Clear()
 	b.templates.Clear()
 	b.sets.Clear()
+	b.schemas.verdicts.Clear()
 	b.engine.Clear()
 	b.documents.Clear()
 }

@@ -47,9 +47,9 @@ func (r *Release) Explain(ctx context.Context, target Target, three *Release, re
 		result, err := variant.execute(ctx, target, engine.Job{})
 		return err == nil && resolved(arranger.arrange(ctx, result))
 	}
-	mergedThree, _ := three.layout.merge(three.Supplied) // values that do not merge differ everywhere
-	mergedFour, _ := r.layout.merge(r.Supplied)
-	differences := valueDifferences(nil, mergedThree, mergedFour)
+	mergedThree, _ := three.merged() // values that do not merge differ everywhere
+	mergedFour, _ := r.merged()
+	differences := valueDifferences(nil, mergedThree.data, mergedFour.data)
 	if resolves(helm3Override{}, three.builder) {
 		return Cause{Message: "Helm 4 keeps the white space at the end of a document, which a final block scalar can take in. Trim it in the template with {{- and -}}."}
 	}

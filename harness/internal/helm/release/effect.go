@@ -11,16 +11,14 @@ import (
 
 // HasEffect reports whether the output would be another if the user had not set a key. The path ends in that key.
 func (r *Rendered) HasEffect(ctx context.Context, path fieldpath.Path) bool {
-	without := *r.release
-	without.Supplied, _ = yamldata.Copy(r.release.Supplied).(map[string]any)
-	parent, _ := path.Parent().Get(without.Supplied)
+	supplied, _ := yamldata.Copy(r.release.Supplied).(map[string]any)
+	parent, _ := path.Parent().Get(supplied)
 	mapping, _ := parent.(map[string]any)
 	delete(mapping, path.Last().Key)
-	var err error
-	if without.layout, err = without.builder.layoutFor(without.Supplied); err != nil {
+	without := *r.release
+	if without.supply(supplied) != nil {
 		return true
 	}
-	without.tree = without.layout.tree
 	target := r.Target
 	target.SkipSchema = true
 	result, err := without.execute(ctx, target, engine.Job{Variant: r.variant})

@@ -2,7 +2,10 @@ package release
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
+	"unsafe"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/memo"
@@ -90,10 +93,17 @@ func withKeys(mapping map[string]any, keys map[string]bool) map[string]any {
 	return kept
 }
 
-// merge lays the user's values over the defaults. The result shares nothing with either, so templates may change it.
-func (l *layout) merge(supplied map[string]any) (map[string]any, error) {
+// mergedValues are the user's values laid over the defaults.
+type mergedValues struct {
+	// data must not be changed, since all that lies outside touched is shared with other releases.
+	data    map[string]any
+	touched pathSet
+}
+
+func (l *layout) merge(supplied map[string]any) (mergedValues, error) {
 	if l.unshared {
-		return l.helm.Coalesce(l.tree, supplied)
+		merged, err := l.helm.Coalesce(l.tree, supplied)
+		return mergedValues{data: merged}, err
 	}
 	baseline := l.baseline(supplied)
 	touched := touchedBy(supplied, baseline)
@@ -102,7 +112,13 @@ func (l *layout) merge(supplied map[string]any) (map[string]any, error) {
 	if err == nil {
 		touched.fill(merged, baseline)
 	}
-	return merged, err
+	return mergedValues{merged, touched}, err
+}
+
+// fresh returns a copy that templates may change. A map that the SDK has put in several places is still one map.
+func (m mergedValues) fresh() map[string]any {
+	copied, _ := m.touched.copy(m.data, map[unsafe.Pointer]map[string]any{}).(map[string]any)
+	return copied
 }
 
 // baseline returns the merged values as they are wherever the user's values do not reach.
@@ -117,7 +133,8 @@ func (l *layout) baseline(supplied map[string]any) map[string]any {
 		if err != nil {
 			return nil // then nothing is left out, and the error shows if the user's values do not remove its cause
 		}
-		return merged
+		copied, _ := yamldata.Copy(merged).(map[string]any) // in which no map lies in two places
+		return copied
 	})
 }
 
@@ -188,18 +205,47 @@ func (s pathSet) prunedTree(original *sdk.Tree) *sdk.Tree {
 	return tree
 }
 
-// fill adds a fresh copy of all that lies outside the set.
+// fill adds all that lies outside the set.
 func (s pathSet) fill(merged, baseline map[string]any) {
 	if s == nil || merged == nil {
 		return
 	}
 	for key, value := range baseline {
 		if below, included := s[key]; !included {
-			merged[key] = yamldata.Copy(value)
+			merged[key] = value
 		} else {
 			mergedBelow, _ := merged[key].(map[string]any)
 			baselineBelow, _ := value.(map[string]any)
 			below.fill(mergedBelow, baselineBelow)
 		}
 	}
+}
+
+// copy copies each map in the set only once. Copies holds those that it has made, by the addresses of their originals.
+func (s pathSet) copy(data any, copies map[unsafe.Pointer]map[string]any) any {
+	if list, isList := data.([]any); isList {
+		copied := slices.Clone(list)
+		for i, item := range list {
+			copied[i] = pathSet(nil).copy(item, copies)
+		}
+		return copied
+	}
+	mapping, _ := data.(map[string]any)
+	if mapping == nil {
+		return data
+	}
+	address := reflect.ValueOf(mapping).UnsafePointer()
+	if copies[address] != nil {
+		return copies[address]
+	}
+	copied := make(map[string]any, len(mapping))
+	copies[address] = copied
+	for key, value := range mapping {
+		if below, included := s[key]; included || s == nil {
+			copied[key] = below.copy(value, copies)
+		} else {
+			copied[key] = yamldata.Copy(value)
+		}
+	}
+	return copied
 }

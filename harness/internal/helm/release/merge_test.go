@@ -153,7 +153,10 @@ func TestShortcutsMergeAsTheSDKDoes(t *testing.T) {
 				}
 				r, gotErr := builder.Release(values.Overrides{Layers: []*values.Layer{values.Parsed(nil, supplied)}})
 				if gotErr == nil {
-					got, gotErr = r.layout.merge(r.Supplied)
+					var shared mergedValues
+					shared, gotErr = r.merged()
+					scribble(shared.fresh())
+					got = shared.fresh()
 				}
 				if gotErr != nil && wantErr != nil {
 					continue

@@ -34,7 +34,7 @@ type Release struct {
 	// Supplied is the overrides as one map.
 	Supplied map[string]any
 	tree     *sdk.Tree // holds only the enabled subcharts, under their aliases
-	layout   *layout
+	merged   func() (mergedValues, error)
 	builder  *Builder
 	// fromHelm3 is set only for the experiments of Explain.
 	fromHelm3 helm3Override
@@ -110,6 +110,14 @@ func (r *Release) executeWithCoverage(ctx context.Context, target Target, job en
 
 // topValues returns fresh built-in objects, as the SDK's engine takes them. Templates change them.
 func (r *Release) topValues(target Target) (map[string]any, error) {
+	return r.topValuesWith(target, func(merged mergedValues) map[string]any {
+		fresh := merged.fresh()
+		r.fromHelm3.apply(fresh)
+		return fresh
+	})
+}
+
+func (r *Release) topValuesWith(target Target, valuesOf func(mergedValues) map[string]any) (map[string]any, error) {
 	capabilities, version, err := r.capabilities(target)
 	if err != nil {
 		return nil, err
@@ -121,29 +129,60 @@ func (r *Release) topValues(target Target) (map[string]any, error) {
 		return nil, source.Errorf(r.Chart.MetadataPlace(r.tree, "kubeVersion"),
 			"the chart requires Kubernetes %s, which %s is not; name another with --kube-version", wanted, version)
 	}
-	merged, err := r.layout.merge(r.Supplied)
+	merged, err := r.merged()
 	if err != nil {
 		return nil, r.valuesError(err)
 	}
-	r.fromHelm3.apply(merged)
-	return map[string]any{"Values": r.Chart.Helm.ToValues(merged), "Capabilities": capabilities, "Release": map[string]any{
+	return map[string]any{"Values": r.Chart.Helm.ToValues(valuesOf(merged)), "Capabilities": capabilities, "Release": map[string]any{
 		"Name": target.Name, "Namespace": target.Namespace, "Revision": revision, "IsInstall": !target.Upgrade, "IsUpgrade": target.Upgrade, "Service": "Helm",
 	}}, nil
 }
 
 // execute runs the templates. The job says how, and what to run them on is filled in here.
 func (r *Release) execute(ctx context.Context, target Target, job engine.Job) (*engine.Result, error) {
+	job.NoCache = r.builder.options.NoCache
+	if result := r.cachedRerun(ctx, target, job); result != nil {
+		return result, nil
+	}
 	top, err := r.topValues(target)
 	if err != nil {
 		return nil, err
 	}
+	if job, err = r.complete(ctx, target, job, top); err != nil {
+		return nil, err
+	}
+	result, err := engine.Run(ctx, job)
+	if errors.Is(err, engine.ErrSharedFiles) {
+		job.OwnFiles = true
+		return r.execute(ctx, target, job)
+	}
+	return result, err
+}
+
+// cachedRerun returns nil unless the engine has a job's result. No template runs, so the values need no copy.
+func (r *Release) cachedRerun(ctx context.Context, target Target, job engine.Job) *engine.Result {
+	if !job.IsSharedRerun() || len(r.fromHelm3.values) > 0 {
+		return nil
+	}
+	top, err := r.topValuesWith(target, func(merged mergedValues) map[string]any { return merged.data })
+	if err != nil {
+		return nil
+	}
+	if job, err = r.complete(ctx, target, job, top); err != nil {
+		return nil
+	}
+	return engine.CachedRerun(job)
+}
+
+// complete gives a job its templates and their built-in objects, and checks the values.
+func (r *Release) complete(ctx context.Context, target Target, job engine.Job, top map[string]any) (engine.Job, error) {
 	merged, _ := r.Chart.Helm.FromValues(top["Values"])
 	checksSchema := job.Only == nil && !target.SkipSchema // a part is only rendered after the whole
 	// Helm reports the faults of the values before those of the templates.
 	set, parseErr := r.builder.parseTemplates(ctx, r.tree, target.TestOverrides.selection(), checksSchema)
-	if checksSchema {
+	if checksSchema && len(r.Schemas()) > 0 {
 		if _, err := deadline.Run(ctx, schemaTooSlow, func(context.Context) (struct{}, error) { return struct{}{}, r.checkSchemas(merged) }); err != nil {
-			return nil, err
+			return job, err
 		}
 	}
 	if len(target.Fixtures) > 0 {
@@ -151,25 +190,16 @@ func (r *Release) execute(ctx context.Context, target Target, job engine.Job) (*
 	}
 	job.Scopes = map[string]*engine.Scope{}
 	if _, err := r.addScope(ctx, job.Scopes, r.tree, top, merged, nil); err != nil {
-		return nil, err
+		return job, err
 	}
 	if job.OwnFiles {
 		for _, scope := range job.Scopes {
 			scope.Objects["Files"] = copyFiles(scope.Objects["Files"])
 		}
 	}
-	if parseErr != nil {
-		return nil, parseErr
-	}
 	job.Set, job.ToValues, job.FromValues = set, r.Chart.Helm.ToValues, r.Chart.Helm.FromValues
 	job.FileWithText = r.builder.fileWithText
-	job.NoCache = r.builder.options.NoCache
-	result, err := engine.Run(ctx, job)
-	if errors.Is(err, engine.ErrSharedFiles) {
-		job.OwnFiles = true
-		return r.execute(ctx, target, job)
-	}
-	return result, err
+	return job, parseErr
 }
 
 func (r *Release) addScope(ctx context.Context, scopes map[string]*engine.Scope, tree *sdk.Tree, top, own map[string]any, valuesPath []string) (*engine.Scope, error) {

@@ -97,7 +97,7 @@ var schemaTooSlow = deadline.Exceeded{What: "checking the values against " + cha
 
 // checkSchemas holds the merged values to the schema of each enabled chart. Its error is Violations or *BrokenSchemas.
 func (r *Release) checkSchemas(merged map[string]any) error {
-	switch found, faults := checkSchemasBelow(r.Chart, r.tree, merged, nil); {
+	switch found, faults := r.checkSchemasBelow(r.tree, r.toCheck(merged), nil); {
 	case len(faults) > 0:
 		return &BrokenSchemas{faults, found}
 	case len(found) > 0:
@@ -106,12 +106,22 @@ func (r *Release) checkSchemas(merged map[string]any) error {
 	return nil
 }
 
-func checkSchemasBelow(c *chart.Chart, tree *sdk.Tree, mapping map[string]any, at fieldpath.Path) (found Violations, faults []error) {
+// toCheck returns the shared form of a fresh copy of the values, if they have one.
+func (r *Release) toCheck(fresh map[string]any) mergedValues {
+	if r.builder.options.NoCache || len(r.fromHelm3.values) > 0 {
+		return mergedValues{data: fresh}
+	}
+	merged, _ := r.merged() // which has given the copy
+	return merged
+}
+
+func (r *Release) checkSchemasBelow(tree *sdk.Tree, merged mergedValues, at fieldpath.Path) (found Violations, faults []error) {
+	c, mapping := r.Chart, merged.data
 	if tree.Schema != nil {
 		schema, err := c.CompiledSchemaOf(tree)
 		if err != nil {
 			faults = append(faults, err)
-		} else if invalid, ok := errors.AsType[*jsonschema.ValidationError](schema.Validate(mapping)); ok {
+		} else if invalid, ok := errors.AsType[*jsonschema.ValidationError](r.builder.schemas.validate(schema, merged)); ok {
 			found = violations(invalid, c.FileOf(tree, chart.SchemaFile), mapping, at)
 			slices.SortFunc(found, func(a, b Violation) int { return strings.Compare(a.Path.String()+a.Message, b.Path.String()+b.Message) })
 			_, causes, _ := strings.Cut(invalid.Error(), "\n")
@@ -120,7 +130,7 @@ func checkSchemasBelow(c *chart.Chart, tree *sdk.Tree, mapping map[string]any, a
 	}
 	for _, sub := range tree.Dependencies() {
 		if below, ok := mapping[sub.Name()].(map[string]any); ok {
-			more, moreFaults := checkSchemasBelow(c, sub, below, at.Key(sub.Name()))
+			more, moreFaults := r.checkSchemasBelow(sub, mergedValues{below, merged.touched[sub.Name()]}, at.Key(sub.Name()))
 			found = append(found, more...)
 			faults = append(faults, moreFaults...)
 		}
