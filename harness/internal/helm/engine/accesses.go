@@ -19,15 +19,23 @@ type access struct {
 	isPeek  bool
 	at      source.Place
 	frame   int // the index of the one in which at lies
+	// lookup is set instead of all the rest for a call of that function.
+	lookup *lookupCall
 }
 
 func (r *readTracker) logAccess(a access) {
 	if len(r.accesses) >= longestLog {
 		r.mutations.markUncacheable()
 	}
-	if !r.mutations.uncacheable() && a.mapping != nil {
+	if !r.mutations.uncacheable() && (a.mapping != nil || a.lookup != nil) {
 		r.accesses = append(r.accesses, a)
 	}
+}
+
+func (r *readTracker) noteLookup(call lookupCall) {
+	r.mutations.markBoundToFile()
+	r.rerun.noteLookup(call)
+	r.logAccess(access{lookup: &call})
 }
 
 // logWhole logs an access to all that some data holds. A map that the render has made may be unknown to the
@@ -60,27 +68,36 @@ func (r *readTracker) logWhole(data any) {
 // also records the reads.
 func (r *readTracker) replay(key *keyBuilder, caller parse.Node, record bool) {
 	outside, frame := r.stack.placeAndFrame(caller)
-	for _, q := range key.asked[1:] {
-		a := access{key.mappings[q.mapNumber].mapping, q.key, q.whole, q.isPeek, q.at, len(r.stack.frames)}
+	for i := 1; i < len(key.asked); i++ {
+		q := &key.asked[i]
+		if q.lookup != nil {
+			r.rerun.noteLookup(*q.lookup)
+			continue
+		}
+		a := access{mapping: key.mappings[q.mapNumber].mapping, key: q.key, whole: q.whole, isPeek: q.isPeek, at: q.at, frame: len(r.stack.frames)}
 		if q.at.File == nil {
 			a.at, a.frame = outside, frame
 		}
 		if q.whole {
 			r.rerun.noteWhole(a.mapping)
-			r.logWhole(a.mapping)
 		} else {
 			r.rerun.noteKey(a.mapping, a.key)
+		}
+		switch {
+		case caller == nil: // no call lies around a file
+		case q.whole:
+			r.logWhole(a.mapping)
+		default:
 			r.logAccess(a)
 		}
 		switch {
 		case record && q.whole:
 			r.markConsumed(a.mapping)
 		case record && !q.isPeek:
-			data, present := a.mapping[a.key]
 			if c := r.job.Coverage; c != nil && c.SkipConditions {
-				c.read(a.mapping, a.key, data)
+				c.read(a.mapping, a.key, a.mapping[a.key])
 			}
-			r.markRead(a.mapping, a.key, present, a.at)
+			r.markRead(a.mapping, a.key, !key.isAbsent(q), a.at)
 		}
 	}
 }

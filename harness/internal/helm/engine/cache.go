@@ -22,6 +22,8 @@ import (
 //   - An answer spells out the data, or is the SHA-256 of that, so equal answers mean equal data. See keyBuilder.
 //   - A call that does more than read and write text is never stored: one that changes a map which it has not made
 //     itself, calls lookup, uses chance or the clock, or records an event. See mutations.
+//   - A whole file may do the last three, in variant 0. A lookup is then a question, its events are stored with its
+//     text, and what it draws depends only on its name.
 //   - Each Set has trees of its own, so the name of a define means the same in every call of a tree. The cache
 //     is not used while a tpl text with defines runs.
 //
@@ -37,6 +39,8 @@ type answerCache[K comparable, L any] struct {
 type callKey struct {
 	set  *Set
 	unit *unit
+	// isOutput tells a file that is rendered from one that another includes.
+	isOutput bool
 }
 
 type tree[L any] struct {
@@ -66,6 +70,8 @@ type cachedCall struct {
 	used     cost
 	discards []Discard
 	covered  callCoverage
+	// ofFile is nil unless the call is a file with effects.
+	ofFile *fileEvents
 }
 
 const (
@@ -112,16 +118,20 @@ func (x *executor) run(f frame, dot value) value {
 		x.enter(f, dot)
 		return x.out.value(x.out.take(start))
 	}
-	t := calls.tree(callKey{x.Set, f.unit})
-	if known := t.find(&x.key, dot.data); known != nil {
+	t := calls.tree(callKey{x.Set, f.unit, f.caller == nil})
+	if known := t.find(&x.key, dot.data); known != nil && (known.ofFile == nil || x.Variant == 0) {
 		x.budget.charge(f.caller, known.used)
 		x.reads.replay(&x.key, f.caller, true)
 		x.Coverage.replay(known.covered)
 		x.discards.add(known.discards...)
+		if known.ofFile != nil {
+			x.events.replay(*known.ofFile)
+		}
 		return value{data: known.text}
 	}
 
 	outer, made := m.oldestChange, m.made
+	effects := m.fileEffects
 	used := x.budget.used
 	logged := len(x.reads.accesses)
 	covered := x.Coverage.position()
@@ -129,18 +139,22 @@ func (x *executor) run(f frame, dot value) value {
 	m.oldestChange = math.MaxInt
 	x.enter(f, dot)
 	text, _ := x.out.take(start)
-	pure := m.oldestChange > made
+	hasEffects := m.fileEffects > effects
+	pure := m.oldestChange > made && (!hasEffects || f.caller == nil)
 	m.oldestChange = min(outer, m.oldestChange)
 	if pure && x.key.build(dot.data, x.reads.accesses[logged:], len(x.stack.frames)) {
 		call := &cachedCall{text: text, used: cost{x.budget.used.steps - used.steps, x.budget.used.bytes - used.bytes}}
 		call.discards = slices.Clone(x.discards.all[discarded:])
 		call.covered = x.Coverage.since(covered)
+		if hasEffects {
+			call.ofFile = new(x.events.ofFile)
+		}
 		calls.store(t, &x.key, call, len(text)+len(call.discards)*bytesOfDiscard+len(call.covered.blocks)*bytesOfBlock)
 		// The calls around this one need only what it asked of its own dot.
 		x.reads.accesses = x.reads.accesses[:logged]
 		x.reads.replay(&x.key, f.caller, false)
 	}
-	if m.uncacheable() {
+	if m.uncacheable() || f.caller == nil {
 		x.reads.accesses = x.reads.accesses[:logged]
 	}
 	return value{data: text}

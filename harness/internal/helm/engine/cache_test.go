@@ -51,6 +51,14 @@ func jobFor(set *Set, supplied map[string]any, trace bool) Job {
 	}
 	info := chartInfo{fmt.Sprint(supplied["alias"]), []string{"z", "a"}}
 	return Job{
+		Lookup: func(_, _, _, _ string) (map[string]any, error) {
+			found := map[string]any{}
+			installed, _ := yamldata.Copy(supplied["list"]).([]any)
+			for _, object := range installed {
+				found, _ = object.(map[string]any)
+			}
+			return found, nil
+		},
 		Set: set, Watch: []map[string]any{supplied}, Trace: trace,
 		Scopes:   map[string]*Scope{"c": {Objects: map[string]any{"Values": helmValues(own), "Chart": info}}},
 		ToValues: func(mapping map[string]any) any { return helmValues(mapping) },
@@ -116,7 +124,7 @@ func (g generator) statement(helpers int) string {
 			`{{ $_ := mergeOverwrite (dict) %s (dict "m" (dict "x" 7)) }}`, `{{ $_ := set $own "m" (deepCopy %s) }}`), g.mapping())
 	case n == 8:
 		return g.pick(`{{ $c.Template.Name }}`, `{{ $c.Chart.Name }}`, `{{ first $c.Chart.Keywords }}`, `{{ $_ := sortAlpha $c.Chart.Keywords }}`,
-			`{{ randAlpha 2 }}`, `{{ date "2006" 0 }}`, `{{ tpl "{{ .x }}" $d }}`, `{{ index $c.Values.list (int64 0) "x" }}`, `{{ $_ := set $own "m" $d }}`,
+			`{{ randAlpha 2 }}`, `{{ (lookup "v1" "Secret" "" "a").x }}`, `{{ toString $d.z }}`, `{{ date "2006" 0 }}`, `{{ tpl "{{ .x }}" $d }}`, `{{ index $c.Values.list (int64 0) "x" }}`, `{{ $_ := set $own "m" $d }}`,
 			`{{ tpl "{{ define \"h0\" }}other{{ end }}{{ include \"h1\" . }}" (list $c $d) }}`)
 	case n == 9:
 		return fmt.Sprintf(`{{ if %s.%s }}%s{{ else }}%s{{ end }}`, g.mapping(), g.pick("x", "m"), g.statement(helpers), g.statement(helpers))

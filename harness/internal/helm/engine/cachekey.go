@@ -22,8 +22,8 @@ type keyBuilder struct {
 	builtIns   builtInObjects
 	// coverage, if it records conditions, tells equal maps of the values apart by their addresses. Its cache serves only one render.
 	coverage *Coverage
-	// These are only for the key of a rerun. Originals holds what some maps held before the render changed them.
-	lookup    func(lookupCall) (map[string]any, error)
+	lookup   func(lookupCall) (map[string]any, error)
+	// originals holds, for the key of a rerun, what some maps held before it changed them.
 	originals map[identity]map[string]any
 
 	mappings []numberedMap
@@ -109,6 +109,10 @@ func (k *keyBuilder) begin(dot any) []byte {
 func (k *keyBuilder) build(dot any, accesses []access, depth int) bool {
 	k.begin(dot)
 	for _, a := range accesses {
+		if a.lookup != nil {
+			k.ask(question{lookup: a.lookup})
+			continue
+		}
 		number, reachable := k.numberOf(a.mapping)
 		q := question{mapNumber: number, key: a.key, whole: a.whole, isPeek: a.isPeek}
 		if a.frame >= depth && !a.isPeek {
@@ -159,6 +163,8 @@ func (k *keyBuilder) finishAnswer(a answered) []byte {
 
 func (k *keyBuilder) answerTo(a answered) []byte { return k.answers[a.start:a.end] }
 
+func (k *keyBuilder) isAbsent(a *answered) bool { return k.answers[a.start] == tagAbsent }
+
 // usable reports whether the answers so far are complete.
 func (k *keyBuilder) usable() bool { return k.remaining >= 0 && len(k.asked) < mostQuestions }
 
@@ -172,7 +178,7 @@ func (k *keyBuilder) numberOf(mapping map[string]any) (number int, numbered bool
 func (k *keyBuilder) repeats(q question) bool {
 	for i := k.mappings[q.mapNumber].last; i > 0; i = k.asked[i].before {
 		earlier := &k.asked[i]
-		if earlier.key == q.key && earlier.whole == q.whole && earlier.isPeek == q.isPeek && (k.answers[earlier.start] != tagAbsent || earlier.at == q.at) {
+		if earlier.lookup == nil && earlier.key == q.key && earlier.whole == q.whole && earlier.isPeek == q.isPeek && (!k.isAbsent(earlier) || earlier.at == q.at) {
 			return true
 		}
 	}

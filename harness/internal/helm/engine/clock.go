@@ -10,15 +10,13 @@ var frozenTime = time.Date(2020, time.January, 2, 3, 4, 5, 0, time.UTC)
 
 // A clock gives the date functions of one render their time and their zone.
 type clock struct {
-	job       *Job
-	events    *eventLog
-	mutations *mutations
+	job    *Job
+	events *eventLog
 }
 
 // zone stands in for the machine's time zone.
 func (c *clock) zone(function string) *time.Location {
-	c.events.volatile[function] = true
-	c.mutations.markUncacheable()
+	c.events.noteVolatile(function)
 	if c.job.Variant%2 == 0 {
 		return time.UTC
 	}

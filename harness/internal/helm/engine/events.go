@@ -57,6 +57,8 @@ type eventLog struct {
 	ignoredErrors []ignoredError
 	// volatile names the functions that ran whose result Helm would not repeat.
 	volatile map[string]bool
+	// ofFile holds the events and functions of the running file once more, for the cache.
+	ofFile fileEvents
 	// lastBlock is what toYaml made of a map or a list with content, in the action that is running.
 	lastBlock string
 	// unrepeatable is set, when tracing, by the running function if Helm would not repeat its result.
@@ -66,12 +68,36 @@ type eventLog struct {
 const mostEvents = 1000
 
 func (l *eventLog) record(kind EventKind, node parse.Node, text string) {
-	l.mutations.markUncacheable() // each call has a place and an output file of its own
-	if l.job.Watch == nil || len(l.all) >= mostEvents {
+	l.mutations.markBoundToFile()
+	if len(l.all) >= mostEvents {
+		l.mutations.markUncacheable() // the file would be stored without this one
 		return
 	}
-	if event := (Event{kind, l.stack.place(node), text, l.stack.outputName}); !slices.Contains(l.all, event) {
+	if event := (Event{kind, l.stack.place(node), text, l.stack.outputName}); !slices.Contains(l.ofFile.events, event) {
 		l.all = append(l.all, event)
+		l.ofFile.events = append(l.ofFile.events, event)
+	}
+}
+
+// fileEvents are what one file has added to the log.
+type fileEvents struct {
+	events   []Event
+	volatile []string
+}
+
+// replay adds the events of a file that the cache has spared.
+func (l *eventLog) replay(stored fileEvents) {
+	l.all = append(l.all, stored.events[:min(len(stored.events), mostEvents-len(l.all))]...)
+	for _, function := range stored.volatile {
+		l.volatile[function] = true
+	}
+}
+
+func (l *eventLog) noteVolatile(function string) {
+	l.mutations.markBoundToFile()
+	l.volatile[function] = true
+	if !slices.Contains(l.ofFile.volatile, function) {
+		l.ofFile.volatile = append(l.ofFile.volatile, function)
 	}
 }
 
@@ -160,7 +186,7 @@ func (l *eventLog) noteBlock(node *parse.ActionNode, printed string) {
 
 // noteUnrepeatable is called by each function whose result Helm would not repeat.
 func (l *eventLog) noteUnrepeatable(function string) {
-	l.volatile[function] = true
+	l.noteVolatile(function)
 	l.record(Unrepeatable, l.stack.calling, function)
 	if l.job.Trace {
 		l.unrepeatable = &Event{Unrepeatable, l.stack.place(l.stack.calling), function, l.stack.outputName}
@@ -169,7 +195,10 @@ func (l *eventLog) noteUnrepeatable(function string) {
 
 // finish adds the errors that the templates never looked at.
 func (l *eventLog) finish() []Event {
-	events := l.all
+	var events []Event
+	if l.job.Watch != nil {
+		events = l.all
+	}
 	for _, s := range l.ignoredErrors {
 		if _, handled := s.reads.Keys["Error"]; !handled && !slices.Contains(events, s.Event) {
 			events = append(events, s.Event)

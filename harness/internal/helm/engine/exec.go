@@ -44,7 +44,7 @@ type executor struct {
 func newExecutor(job Job) *executor {
 	x := &executor{Job: job, includes: map[string]int{}, lineages: scopeLineages{}, calls: job.Set.cache.callsFor(job)}
 	builtIns := builtInsOf(job.Scopes)
-	x.key = keyBuilder{fromValues: job.FromValues, builtIns: builtIns, coverage: job.Coverage, numbers: map[identity]int{}}
+	x.key = keyBuilder{fromValues: job.FromValues, builtIns: builtIns, coverage: job.Coverage, lookup: x.lookup, numbers: map[identity]int{}}
 	x.out = outputBuffer{job: &x.Job, stack: &x.stack}
 	x.budget = budget{job: &x.Job, stack: &x.stack, out: &x.out}
 	x.mutations = mutations{job: &x.Job, stack: &x.stack, budget: &x.budget, builtIns: builtIns, order: map[identity]int{}}
@@ -58,7 +58,7 @@ func newExecutor(job Job) *executor {
 	}
 	x.events = eventLog{job: &x.Job, stack: &x.stack, out: &x.out, mutations: &x.mutations, reads: &x.reads, volatile: map[string]bool{}}
 	x.discards = discardLog{job: &x.Job, stack: &x.stack, mutations: &x.mutations}
-	x.clock = clock{job: &x.Job, events: &x.events, mutations: &x.mutations}
+	x.clock = clock{job: &x.Job, events: &x.events}
 	x.random = randomness{job: &x.Job, stack: &x.stack, events: &x.events}
 	return x
 }
@@ -82,6 +82,7 @@ func (x *executor) file(t *Template, scope *Scope) *Output {
 	x.stack.outputName, x.random.draws = t.Name, nil
 	x.mutations.beforeFile, x.mutations.changedShared = x.mutations.made, false
 	x.discards.all = nil
+	x.events.ofFile = fileEvents{}
 	dot := value{data: x.ToValues(scope.Objects)}
 	if x.Trace {
 		dot.from = x.lineages.of(scope)

@@ -34,9 +34,8 @@ var helmFunctions = map[string]any{
 		return data, nil
 	},
 	"lookup": func(x *executor, apiVersion, kind, namespace, name string) (map[string]any, error) {
-		x.mutations.markUncacheable()
 		call := lookupCall{apiVersion, kind, namespace, name}
-		x.reads.rerun.noteLookup(call)
+		x.reads.noteLookup(call)
 		return x.lookup(call)
 	},
 	"deepCopy": deepCopy, "mustDeepCopy": deepCopy,

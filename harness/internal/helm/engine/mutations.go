@@ -23,6 +23,8 @@ type mutations struct {
 	// file has changed one of them.
 	beforeFile    int
 	changedShared bool
+	// fileEffects counts the calls of markBoundToFile.
+	fileEffects int
 	// mergedIntoBuiltIn says that an object such as .Files may have changed, which no cache key would show.
 	mergedIntoBuiltIn bool
 }
@@ -31,8 +33,17 @@ type mutations struct {
 var ErrSharedFiles = errors.New("a template merges into a built-in object")
 
 // markUncacheable keeps the calls under way out of the cache. It is for anything that a second call would do
-// again, or might do differently: an event, a lookup, a random value, a look at the clock.
+// again or differently, and that the cache does not store.
 func (m *mutations) markUncacheable() { m.oldestChange = 0 }
+
+// markBoundToFile keeps the calls under way out of the cache, but for the file itself. It is for what depends on the
+// output file or is recorded under its name: an event, a random value, a look at the clock, and also a lookup.
+func (m *mutations) markBoundToFile() {
+	m.fileEffects++
+	if m.job.Variant != 0 {
+		m.markUncacheable()
+	}
+}
 
 func (m *mutations) uncacheable() bool { return m.oldestChange == 0 }
 

@@ -46,7 +46,7 @@ var functionTraits = []struct {
 	{"pick omit", traits{ignoresSize: true, createsMap: true}},
 	{"merge mustMerge mergeOverwrite mustMergeOverwrite", traits{ignoresSize: true, reusesResult: true, mutates: true, merges: true}},
 	{"sortAlpha", traits{reusesResult: true, mutates: true}},
-	{"deepCopy mustDeepCopy", traits{createsMap: true, createsNestedMaps: true}},
+	{"deepCopy mustDeepCopy lookup", traits{createsMap: true, createsNestedMaps: true}},
 	{"fromYaml fromJson mustFromJson fromToml fromYamlArray fromJsonArray", traits{createsMap: true, createsNestedMaps: true, decodes: true}},
 	{"toJson mustToJson toRawJson mustToRawJson toPrettyJson mustToPrettyJson", traits{encodesJSON: true}},
 	{"print printf println toString", traits{formats: true, printsNil: true}},
