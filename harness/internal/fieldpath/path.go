@@ -2,7 +2,6 @@
 package fieldpath
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,24 +64,28 @@ func (p Path) HasPrefix(prefix Path) bool {
 
 // String writes keys that hold punctuation in brackets: metadata.labels["app.kubernetes.io/name"].
 func (p Path) String() string {
-	var text strings.Builder
+	text := make([]byte, 0, 128)
 	for i, step := range p {
 		switch {
 		case step.IsIndex:
-			fmt.Fprintf(&text, "[%d]", step.Index)
+			text = append(strconv.AppendInt(append(text, '['), int64(step.Index), 10), ']')
 		case step.Key == "" || strings.ContainsFunc(step.Key, needsQuotes):
-			fmt.Fprintf(&text, "[%s]", strconv.Quote(step.Key))
+			text = append(strconv.AppendQuote(append(text, '['), step.Key), ']')
 		case i > 0:
-			text.WriteString("." + step.Key)
+			text = append(append(text, '.'), step.Key...)
 		default:
-			text.WriteString(step.Key)
+			text = append(text, step.Key...)
 		}
 	}
-	return text.String()
+	return string(text)
 }
 
 func needsQuotes(r rune) bool {
-	return strings.ContainsRune(`.[]"' \`, r) || !strconv.IsPrint(r)
+	switch r {
+	case '.', '[', ']', '"', '\'', ' ', '\\':
+		return true
+	}
+	return (r < '!' || r > '~') && !strconv.IsPrint(r)
 }
 
 // Into returns the value one step inside data.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/lint"
@@ -63,7 +64,7 @@ func (r *Runner) Evaluate(ctx context.Context, c Case) (o *Outcome, in *lint.Inp
 	default:
 		r.addHelm3(ctx, c, in)
 		findings, notValidated := r.Check(ctx, in)
-		o.AddFromRender(ctx, in, c.withoutUnseenNotes(in, findings))
+		o.AddFromRender(ctx, in, r.withoutUnseenNotes(c, in, findings))
 		o.NotValidated = notValidated
 		o.checkAssertions(ctx, in, c.Stored)
 	}
@@ -127,13 +128,19 @@ func (r *Runner) addHelm3(ctx context.Context, c Case, in *lint.Input) {
 }
 
 // withoutUnseenNotes spares the source map for notes that no report shows, unless an ignore may be waiting for one.
-func (c Case) withoutUnseenNotes(in *lint.Input, findings []lint.Finding) []lint.Finding {
+func (r *Runner) withoutUnseenNotes(c Case, in *lint.Input, findings []lint.Finding) []lint.Finding {
 	if !c.HideNotes || len(c.Policy.Ignores) > 0 {
 		return findings
 	}
-	own, _ := in.Release.Chart.Sources()
-	if slices.ContainsFunc(own, func(file *source.File) bool { return len(suppress.Comments(file)) > 0 }) {
+	if r.hasIgnoreComments(in.Release.Chart) {
 		return findings
 	}
 	return slices.DeleteFunc(findings, func(f lint.Finding) bool { return f.At.InDocument && staysNote(c.Case, f) })
+}
+
+func (r *Runner) hasIgnoreComments(c *chart.Chart) bool {
+	return r.caches().commented.Get(c, func() bool {
+		own, _ := c.Sources()
+		return slices.ContainsFunc(own, func(file *source.File) bool { return len(suppress.Comments(file)) > 0 })
+	})
 }

@@ -38,7 +38,7 @@ func (r *Runner) judgePastSchema(ctx context.Context, c Case, o *Outcome, failed
 	findings = slices.DeleteFunc(findings, func(f lint.Finding) bool {
 		return slices.ContainsFunc(o.Findings, func(known Finding) bool { return keyOf(known.Finding) == keyOf(f) })
 	})
-	o.AddFromRender(ctx, in, c.withoutUnseenNotes(in, findings))
+	o.AddFromRender(ctx, in, r.withoutUnseenNotes(c, in, findings))
 }
 
 // refusedValues reports whether a render has stopped at a schema, and lists the values that any refuses.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
+	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/kube/dryrun"
@@ -68,6 +69,7 @@ type caches struct {
 	*Loads
 	begun       memo.Cache[string, bool] // the loads that prewarm has started
 	crdFiles    memo.Cache[*source.File, []release.Document]
+	commented   memo.Cache[*chart.Chart, bool] // whether a chart has ignores in its files
 	linter      *lint.Linter
 	answers     memo.Cache[dryRunKey, dryrun.Answer]
 	codec       snapshot.Codec

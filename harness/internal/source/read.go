@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -49,22 +50,30 @@ func Read(path string) (*File, error) {
 		return nil, PathError(path, err)
 	}
 	defer file.Close()
-	var data bytes.Buffer
+	var text strings.Builder
+	size := 0
 	if info, err := file.Stat(); err == nil {
-		data.Grow(int(min(info.Size(), maxFileBytes)) + bytes.MinRead)
+		size = int(min(info.Size(), maxFileBytes))
 	}
-	if _, err = data.ReadFrom(io.LimitReader(file, maxFileBytes+1)); data.Len() > maxFileBytes {
+	text.Grow(size)
+	buffer := make([]byte, min(size+bytes.MinRead, 32<<10))
+	if _, err = io.CopyBuffer(&text, io.LimitReader(file, maxFileBytes+1), buffer); text.Len() > maxFileBytes {
 		err = fmt.Errorf("the file is larger than %d MiB", maxFileBytes>>20)
 	}
 	if err != nil {
 		return nil, PathError(path, err)
 	}
-	return Decode(path, data.Bytes())
+	return decode(path, text.String())
 }
 
 // Decode makes a file from bytes: UTF-8, or what its byte order mark says.
-func Decode(path string, data []byte) (*File, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+func Decode(path string, data []byte) (*File, error) { return decode(path, string(data)) }
+
+func decode(path, data string) (*File, error) {
+	if data == "" || data[0] < utf8.RuneSelf { // so there is no mark
+		return &File{Path: path, Text: data}, nil
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), []byte(data))
 	if err != nil {
 		return nil, PathError(path, err)
 	}

@@ -1,6 +1,8 @@
 package chart
 
 import (
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,6 +13,9 @@ import (
 // checkLinks refuses a file of a chart that symbolic links place outside the chart's project. Helm follows any
 // link, which would let a template print credentials, or the environment from /proc.
 func checkLinks(chartFolder, name string) error {
+	if hasNoLinks(chartFolder, name) {
+		return nil
+	}
 	at := filepath.Join(chartFolder, name)
 	target, err := filepath.EvalSymlinks(source.Absolute(at))
 	folder, folderErr := filepath.EvalSymlinks(source.Absolute(chartFolder))
@@ -29,6 +34,19 @@ func checkLinks(chartFolder, name string) error {
 		return refuse(at, "the symbolic link leads into .git, which can hold credentials")
 	}
 	return nil
+}
+
+// hasNoLinks reports whether only plain folders lead from a chart's folder to a plain file.
+func hasNoLinks(chartFolder, name string) bool {
+	if !filepath.IsLocal(name) {
+		return false
+	}
+	for below := filepath.Clean(name); below != "."; below = filepath.Dir(below) {
+		if info, err := os.Lstat(filepath.Join(chartFolder, below)); err != nil || info.Mode().Type()&^fs.ModeDir != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // projectOf is the Git repository that holds a chart. Without one it is the working folder, if that lies above

@@ -79,9 +79,9 @@ func (l *loader) excludes(path string) bool {
 // file returns one of the chart's own files by its name within the chart, or nil.
 func (c *loadedChart) file(name string) *source.File {
 	return c.files.Get(name, func() *source.File {
-		for _, file := range slices.Concat(c.tree.Templates, c.tree.Files, c.tree.Raw) {
-			if file.Name == name {
-				return &source.File{Path: filepath.Join(c.folder, name), Text: string(file.Data), IsTemplate: strings.HasPrefix(name, "templates/")}
+		for _, files := range [][]*sdk.File{c.tree.Templates, c.tree.Files, c.tree.Raw} {
+			if i := slices.IndexFunc(files, func(file *sdk.File) bool { return file.Name == name }); i >= 0 {
+				return &source.File{Path: filepath.Join(c.folder, name), Text: string(files[i].Data), IsTemplate: strings.HasPrefix(name, "templates/")}
 			}
 		}
 		return nil

@@ -92,21 +92,25 @@ var (
 	})
 )
 
-// partsBesideFiles cuts the rest of a record up, so that a long output which many cases have is compressed once.
-func partsBesideFiles(p *lint.Pass) []recordPart {
+// partsOfRecord cuts a record up, so that what many cases have is compressed once. Those parts come first, the
+// largest at the front, and then the case's own.
+func partsOfRecord(p *lint.Pass) []recordPart {
 	const long = 8 << 10
-	parts := []recordPart{partOfDefaults.Of(p, p.Release.ChartInRecord()), partOfData(p.Release.Supplied)}
+	parts := []recordPart{partOfDefaults.Of(p, p.Release.ChartInRecord()), partOfFiles.Of(p, p.Release.Chart)}
 	var short []string
-	length := 0
+	most := 0
 	for _, output := range p.Rendered.OutputsInRecord() {
-		if len(output.Text) >= long {
-			parts = append(parts, partOfText.Of(p, output.Text))
+		if part := partOfText.Of(p, output.Text); len(output.Text) >= long {
+			parts = append(parts, part)
 		} else {
 			short = append(short, output.Text)
-			length += longestInJSON(output.Text)
+			most += part.most
 		}
 	}
-	return append(parts, newRecordPart(length, func() []byte { return asJSON(strings.Join(short, "")) }))
+	slices.SortStableFunc(parts, func(a, b recordPart) int { return cmp.Compare(b.most, a.most) })
+	joined := newRecordPart(0, func() []byte { return asJSON(strings.Join(short, "")) })
+	joined.most = most
+	return append(parts, joined, partOfData(p.Release.Supplied))
 }
 
 // aroundParts bounds what a record has beside its parts: its own keys, and what names each document and hook.
@@ -125,8 +129,7 @@ func aroundParts(p *lint.Pass) int {
 // mayExceed reports whether a case's record can be over some size. It compresses no more than it takes to see that
 // it is not, which for most charts is nothing.
 func mayExceed(p *lint.Pass, size int) bool {
-	parts := append(partsBesideFiles(p), partOfFiles.Of(p, p.Release.Chart))
-	slices.SortStableFunc(parts, func(a, b recordPart) int { return cmp.Compare(b.most, a.most) })
+	parts := partsOfRecord(p)
 	bound := aroundParts(p)
 	for _, part := range parts {
 		bound += part.most

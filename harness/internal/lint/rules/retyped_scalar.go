@@ -40,8 +40,8 @@ var (
 	boolWord     = regexp.MustCompile(`^(?:[yYnN]|[oO]n|ON|[oO]ff|OFF|[yY]es|YES|[nN]o|NO)$`)
 	hashLike     = regexp.MustCompile(`^\d+e\d+$`)
 	versionKey   = regexp.MustCompile(`(?i)(?:version|tag|release|revision)$`)
-	// mayBeRetyped spares most values files a second parse.
-	mayBeRetyped = regexp.MustCompile(`(?im)^[^#\n]*[:-] +(?:\d+\.\d*0|0\d+|\d+e\d+|y|n|on|off|yes|no) *(?:[#,}\]].*)?\r?$`)
+	// retypedWord matches at the start of a value.
+	retypedWord = regexp.MustCompile(`(?i)^(?:\d+\.\d*0|0\d+|\d+e\d+|y|n|on|off|yes|no) *(?:[#,}\]]|\r?\n?$)`)
 )
 
 // checkRetypedOutput finds a version or a key that the template writes bare.
@@ -78,8 +78,18 @@ type retyped struct {
 	written, read string
 }
 
-// mayHoldRetyped is by file, since all the cases of a config have their layers in it.
-var mayHoldRetyped = lint.NewSharedFact(func(file *source.File) bool { return mayBeRetyped.MatchString(file.Text) })
+// mayHoldRetyped spares most values files a second parse. It is by file, since all the cases of a config have their
+// layers in it.
+var mayHoldRetyped = lint.NewSharedFact(func(file *source.File) bool {
+	for line := range strings.Lines(file.Text) {
+		for i := 0; i+1 < len(line) && line[i] != '#'; i++ {
+			if (line[i] == ':' || line[i] == '-') && line[i+1] == ' ' && retypedWord.MatchString(strings.TrimLeft(line[i+1:], " ")) {
+				return true
+			}
+		}
+	}
+	return false
+})
 
 var retypedInLayer = lint.NewSharedFact(func(layer *values.Layer) (found []retyped) {
 	fieldpath.Walk(layer.Data, func(path fieldpath.Path, value any) bool {
