@@ -11,11 +11,11 @@ import (
 //	…
 //	for _, pod := range pods.Of(p.Object) {
 
-// A factStore holds the values of facts of all types, so it cannot name theirs. Only lookUp touches it.
+// A factStore holds the values of facts of all types, so it cannot name theirs.
 type factStore = memo.Map[any, any]
 
-func lookUp[V any](get func(any, func() any) any, key any, compute func() V) V {
-	value, _ := get(key, func() any { return compute() }).(V)
+func lookUp[V any](store *factStore, key any, compute func() V) V {
+	value, _ := store.Get(key, func() any { return compute() }).(V)
 	return value
 }
 
@@ -27,7 +27,7 @@ func NewObjectFact[V any](compute func(*Object) V) *ObjectFact[V] { return &Obje
 
 // Of returns the fact's value.
 func (f *ObjectFact[V]) Of(o *Object) V {
-	return lookUp(o.facts.Get, f, func() V { return f.compute(o) })
+	return lookUp(&o.facts, f, func() V { return f.compute(o) })
 }
 
 // A CaseFact is computed once for each case.
@@ -38,7 +38,7 @@ func NewCaseFact[V any](compute func(*Pass) V) *CaseFact[V] { return &CaseFact[V
 
 // Of returns the fact's value.
 func (f *CaseFact[V]) Of(p *Pass) V {
-	return lookUp(p.facts.Get, f, func() V { return f.compute(p) })
+	return lookUp(&p.facts, f, func() V { return f.compute(p) })
 }
 
 // A SharedFact is about something that many cases share, such as a chart or a values file.
@@ -51,5 +51,6 @@ func NewSharedFact[K comparable, V any](compute func(K) V) *SharedFact[K, V] {
 
 // Of returns the fact's value for a key.
 func (f *SharedFact[K, V]) Of(p *Pass, key K) V {
-	return lookUp(p.linter.facts.Get, [2]any{f, key}, func() V { return f.compute(key) })
+	value, _ := p.linter.facts.Get([2]any{f, key}, func() any { return f.compute(key) }).(V)
+	return value
 }

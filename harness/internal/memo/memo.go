@@ -9,11 +9,32 @@ import (
 	"sync"
 )
 
-// An entry computes its result when it is first called.
-type entry[V any] = func() (V, error)
+// An entry is computed by the first caller that asks for it. It does not keep the function, so that a call which
+// finds its result allocates nothing.
+type entry[V any] struct {
+	once  sync.Once
+	value V
+	err   error
+	// returned is false if the function has panicked, with cause.
+	returned bool
+	cause    any
+}
 
-func infallible[V any](compute func() V) entry[V] {
-	return func() (V, error) { return compute(), nil }
+func (e *entry[V]) get(compute func() (V, error)) (V, error) {
+	e.once.Do(func() {
+		defer func() {
+			if !e.returned {
+				e.cause = recover()
+				panic(e.cause) // from here, the stack still shows where it began
+			}
+		}()
+		e.value, e.err = compute()
+		e.returned = true
+	})
+	if !e.returned {
+		panic(e.cause)
+	}
+	return e.value, e.err
 }
 
 // capacity bounds a cache's memory. A full cache drops the entries that were not asked for since it
@@ -23,21 +44,19 @@ const capacity = 1024
 // A Cache holds the results that were asked for lately.
 type Cache[K comparable, V any] struct {
 	mu           sync.Mutex
-	recent, aged map[K]entry[V]
+	recent, aged map[K]*entry[V]
 }
 
 // Get returns the value for a key.
 func (c *Cache[K, V]) Get(key K, compute func() V) V {
-	found := c.find(key)
-	if found == nil {
-		found = c.add(key, infallible(compute))
-	}
-	value, _ := found()
+	value, _ := c.Try(key, func() (V, error) { return compute(), nil })
 	return value
 }
 
 // Try is Get for a function that can fail. A failure is kept too.
-func (c *Cache[K, V]) Try(key K, compute func() (V, error)) (V, error) { return c.add(key, compute)() }
+func (c *Cache[K, V]) Try(key K, compute func() (V, error)) (V, error) {
+	return c.entry(key).get(compute)
+}
 
 // Has reports whether a key's value is known, or on its way.
 func (c *Cache[K, V]) Has(key K) bool {
@@ -53,14 +72,8 @@ func (c *Cache[K, V]) Clear() {
 	c.recent, c.aged = nil, nil
 }
 
-func (c *Cache[K, V]) find(key K) entry[V] {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.recent[key]
-}
-
-// add returns a key's entry, which is new only if the cache has none.
-func (c *Cache[K, V]) add(key K, compute entry[V]) entry[V] {
+// entry returns a key's entry, which is new only if the cache has none.
+func (c *Cache[K, V]) entry(key K) *entry[V] {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	found := c.recent[key]
@@ -68,10 +81,10 @@ func (c *Cache[K, V]) add(key K, compute entry[V]) entry[V] {
 		return found
 	}
 	if found = c.aged[key]; found == nil {
-		found = sync.OnceValues(compute)
+		found = &entry[V]{}
 	}
 	if c.recent == nil || len(c.recent) >= capacity {
-		c.aged, c.recent = c.recent, map[K]entry[V]{}
+		c.aged, c.recent = c.recent, map[K]*entry[V]{}
 	}
 	c.recent[key] = found
 	return found
@@ -80,12 +93,12 @@ func (c *Cache[K, V]) add(key K, compute entry[V]) entry[V] {
 // A Map holds every result.
 type Map[K comparable, V any] struct {
 	mu      sync.Mutex
-	entries map[K]entry[V]
+	entries map[K]*entry[V]
 }
 
 // Get returns the value for a key.
 func (m *Map[K, V]) Get(key K, compute func() V) V {
-	value, _ := m.Try(key, infallible(compute))
+	value, _ := m.Try(key, func() (V, error) { return compute(), nil })
 	return value
 }
 
@@ -93,13 +106,13 @@ func (m *Map[K, V]) Get(key K, compute func() V) V {
 func (m *Map[K, V]) Try(key K, compute func() (V, error)) (V, error) {
 	m.mu.Lock()
 	if m.entries == nil {
-		m.entries = map[K]entry[V]{}
+		m.entries = map[K]*entry[V]{}
 	}
 	found := m.entries[key]
 	if found == nil {
-		found = sync.OnceValues(compute)
+		found = &entry[V]{}
 		m.entries[key] = found
 	}
 	m.mu.Unlock()
-	return found()
+	return found.get(compute)
 }

@@ -26,10 +26,8 @@ type keyBuilder struct {
 	// originals holds, for the key of a rerun, what some maps held before it changed them.
 	originals map[identity]map[string]any
 
-	mappings []numberedMap
-	numbers  map[identity]int // may hold those of earlier keys
-	asked    []answered
-	answers  []byte
+	keyBuffers
+	numbers map[identity]int // may hold those of earlier keys
 	// remaining counts down the values that are encoded. Data that has no encoding uses it up.
 	remaining int
 	keys      []string // of the maps that are being encoded

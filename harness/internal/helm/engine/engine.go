@@ -127,6 +127,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 	x := newExecutor(job)
 	result, err := deadline.Run(ctx, tooSlow, func(ctx context.Context) (*Result, error) {
 		x.budget.ctx = ctx
+		defer x.borrowBuffers()()
 		defer context.AfterFunc(ctx, func() { x.budget.stopped.Store(true) })()
 		return x.all()
 	})
@@ -153,7 +154,7 @@ func (x *executor) all() (result *Result, err error) {
 			continue
 		}
 		scope := x.Scopes[t.Chart]
-		scope.Objects["Template"] = x.ToValues(map[string]any{"Name": t.Name, "BasePath": t.basePath()})
+		scope.Objects["Template"] = x.ToValues(map[string]any{"Name": t.Name, "BasePath": t.basePath})
 		if x.Only == nil || x.Only[t.Name] {
 			result.Outputs = append(result.Outputs, x.file(t, scope))
 		}

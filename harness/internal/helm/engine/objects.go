@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // builtInObjects give the cache an encoding of .Chart, .Capabilities and .Files, which are no plain data.
@@ -51,16 +50,14 @@ func (objects builtInObjects) digestAll() {
 
 func (o *builtInObject) digested() []byte {
 	if o.digest == nil {
-		buffer, _ := encodingBuffers.Get().(*[]byte)
-		defer encodingBuffers.Put(buffer)
+		buffer, _ := spareForDigests.Get().(*[]byte)
+		defer spareForDigests.Put(buffer)
 		*buffer = appendTyped(append((*buffer)[:0], tagTyped, tagTyped), reflect.ValueOf(o.encoded))
 		sum := sha256.Sum256(*buffer)
 		o.digest = sum[:]
 	}
 	return o.digest
 }
-
-var encodingBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (o *builtInObject) is(v reflect.Value) bool {
 	switch {
@@ -69,7 +66,8 @@ func (o *builtInObject) is(v reflect.Value) bool {
 	case v.Kind() == reflect.Map || v.Kind() == reflect.Pointer:
 		return v.UnsafePointer() == o.data.UnsafePointer()
 	}
-	return reflect.DeepEqual(v.Interface(), o.data.Interface())
+	// A value that has only been handed on is still the same reflect.Value, which spares the comparison.
+	return v == o.data || reflect.DeepEqual(v.Interface(), o.data.Interface())
 }
 
 // dropDigests is called when a template changes data that may lie in one of the objects.

@@ -26,9 +26,10 @@ type Template struct {
 	Helm4 bool // it may call the functions that Helm 4 adds
 
 	// mu is held while the file is parsed.
-	mu    sync.Mutex
-	units map[string]*unit
-	err   error
+	mu       sync.Mutex
+	units    map[string]*unit
+	err      error
+	basePath string
 }
 
 // An Owner says what kind of chart a template belongs to.
@@ -145,6 +146,7 @@ func (t *Template) Prewarm() {
 
 func (t *Template) parseLocked() {
 	if t.units == nil && t.err == nil {
+		t.basePath = path.Join(t.Chart, "templates")
 		t.units, t.err = parseUnits(t.Name, t.File.Text, t, t.Helm4)
 	}
 }
@@ -161,8 +163,6 @@ func Trees(file *source.File) map[string]*parse.Tree {
 }
 
 func (u *unit) empty() bool { return parse.IsEmptyTree(u.tree.Root) }
-
-func (t *Template) basePath() string { return path.Join(t.Chart, "templates") }
 
 func parseUnits(name, text string, t *Template, helm4 bool) (map[string]*unit, error) {
 	if strings.Count(text, "{{") > maxActions { // the parser's stack grows with their nesting

@@ -39,7 +39,9 @@ func CachedRerun(job Job) *Result {
 	if !job.IsSharedRerun() {
 		return nil
 	}
-	return withRoom(&job.Set.cache.reruns).tree(job.rerunKey()).find(job.rerunKeyBuilder(), job.allObjects())
+	key := job.rerunKeyBuilder()
+	defer key.borrowBuffers()()
+	return withRoom(&job.Set.cache.reruns).tree(job.rerunKey()).find(key, job.allObjects())
 }
 
 func (j *Job) rerunKey() rerunKey {
@@ -172,6 +174,7 @@ func (l *rerunLog) store(result *Result) {
 		arguments.marks(output.marks)
 	}
 	key := l.key
+	defer key.borrowBuffers()()
 	key.begin(l.job.allObjects())
 	for _, each := range l.looks {
 		number, reachable := key.numberOf(each.mapping)

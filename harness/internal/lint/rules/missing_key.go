@@ -40,15 +40,29 @@ func checkMissingKeys(p *lint.Pass) {
 // checkSubPaths finds a mount of a file that its volume does not hold.
 func checkSubPaths(p *lint.Pass) {
 	for _, o := range p.Objects() {
-		for _, pod := range pods.Of(o.Object) {
-			for _, container := range pod.containers() {
-				for _, mount := range container.items("volumeMounts") {
-					checkSubPath(p, o, pod, container, mount)
-				}
-			}
+		for _, m := range mounts.Of(o.Object) {
+			checkSubPath(p, o, m.pod, m.container, m.part)
 		}
 	}
 }
+
+// A volumeMount is one item of a container's volumeMounts.
+type volumeMount struct {
+	part
+	pod       pod
+	container part
+}
+
+var mounts = lint.NewObjectFact(func(o *lint.Object) (found []volumeMount) {
+	for _, pod := range pods.Of(o) {
+		for _, container := range pod.containers() {
+			for _, mount := range container.items("volumeMounts") {
+				found = append(found, volumeMount{mount, pod, container})
+			}
+		}
+	}
+	return found
+})
 
 // testsForFile reports whether a container's script knows that a file may not be there.
 func testsForFile(container part, file string) bool {

@@ -12,20 +12,21 @@ import (
 type pod struct {
 	part
 	labels map[string]any
+	// allContainers are listed once, since each case asks for them many times.
+	allContainers []part
 }
 
 // pods lists the pods of an object of any built-in kind.
 var pods = lint.NewObjectFact(func(o *lint.Object) (found []pod) {
 	for _, spec := range structs.Of(o)["PodSpec"] {
-		found = append(found, pod{spec, manifest.Map(o.Value(spec.path.Parent()), "metadata", "labels")})
+		containers := slices.Concat(spec.items("containers"), spec.items("initContainers"))
+		found = append(found, pod{spec, manifest.Map(o.Value(spec.path.Parent()), "metadata", "labels"), containers})
 	}
 	return found
 })
 
 // containers includes the init containers, and so the sidecars.
-func (p pod) containers() []part {
-	return slices.Concat(p.items("containers"), p.items("initContainers"))
-}
+func (p pod) containers() []part { return slices.Clone(p.allContainers) }
 
 // contextOf returns the securityContext whose field is in effect for a container: its own, or else the pod's.
 func (p pod) contextOf(container part, field string) part {

@@ -48,13 +48,23 @@ var selectables = lint.NewCaseFact(func(p *lint.Pass) map[string][]selectable {
 	found := map[string][]selectable{}
 	for _, o := range p.Objects() {
 		namespace := p.NamespaceOf(o.Object.Object)
-		if o.Type() == "v1/Service" {
-			names := servicePorts(o.Object, "name")
-			found["Service"] = append(found["Service"], selectable{o, namespace, manifest.Map(o.Data, "metadata", "labels"), names, nil})
+		for target, inObject := range selectablesIn.Of(o.Object) {
+			for _, each := range inObject {
+				found[target] = append(found[target], selectable{o, namespace, each.labels, each.ports, each.numbers})
+			}
 		}
-		for _, pod := range pods.Of(o.Object) {
-			found["pod"] = append(found["pod"], selectable{o, namespace, pod.labels, pod.ports("name"), pod.ports("containerPort")})
-		}
+	}
+	return found
+})
+
+// selectablesIn is selectables for one object, without what depends on its case.
+var selectablesIn = lint.NewObjectFact(func(o *lint.Object) map[string][]selectable {
+	found := map[string][]selectable{}
+	if o.Type() == "v1/Service" {
+		found["Service"] = []selectable{{labels: manifest.Map(o.Data, "metadata", "labels"), ports: servicePorts(o, "name")}}
+	}
+	for _, pod := range pods.Of(o) {
+		found["pod"] = append(found["pod"], selectable{labels: pod.labels, ports: pod.ports("name"), numbers: pod.ports("containerPort")})
 	}
 	return found
 })
