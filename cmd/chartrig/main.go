@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 
+	_ "github.com/chartrig/chartrig/cmd/chartrig/internal/heap"
 	"github.com/chartrig/chartrig/harness/cli"
 )
 

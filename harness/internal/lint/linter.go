@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/kube/dryrun"
@@ -20,6 +21,7 @@ type Linter struct {
 	workers                   *parallel.Pool
 	objects                   memo.Cache[objectKey, *Object]
 	facts                     memo.Cache[any, any]
+	checked                   atomic.Int64 // counts the cases
 }
 
 // An objectKey holds all that the findings of a rule's Object function may depend on.
@@ -66,13 +68,25 @@ func (l *Linter) Check(ctx context.Context, in *Input) []Finding {
 			findings = append(findings, f)
 		}
 	}
-	for _, rule := range l.releaseRules {
-		if in.Has(rule.Needs) {
-			p.rule = rule
+	return applyPrecedence(append(findings, l.checkRelease(p)...))
+}
+
+// checkRelease returns the findings in the order of the rules. Every other case runs those backwards, so that the first
+// cases compute different shared facts side by side, and do not wait for each in turn.
+func (l *Linter) checkRelease(p *Pass) []Finding {
+	rules := slices.All(l.releaseRules)
+	if l.checked.Add(1)%2 == 0 {
+		rules = slices.Backward(l.releaseRules)
+	}
+	reported := make([][]*Finding, len(l.releaseRules))
+	for i, rule := range rules {
+		if p.Has(rule.Needs) {
+			p.rule, p.reported = rule, nil
 			rule.Release(p)
+			reported[i] = p.reported
 		}
 	}
-	return applyPrecedence(append(findings, dereference(p.reported)...))
+	return dereference(slices.Concat(reported...))
 }
 
 // NotValidated lists the "apiVersion/Kind" of each object that neither a schema nor a server has judged.

@@ -62,8 +62,8 @@ func (r *Runner) prepare(ctx context.Context, c *suite.Case, in *lint.Input) (er
 	return nil
 }
 
-// prewarm loads a case's chart and its Kubernetes schemas side by side. Each load is left to the first worker that
-// comes to it, and errors show when the case asks for the result.
+// prewarm loads a case's chart and its Kubernetes schemas side by side, and parses the templates. Each load is left to
+// the first worker that comes to it, and errors show when the case asks for the result.
 func (r *Runner) prewarm(ctx context.Context, c *suite.Case) {
 	if r.Options.NoCache {
 		return
@@ -75,6 +75,11 @@ func (r *Runner) prewarm(ctx context.Context, c *suite.Case) {
 	loads := []load{
 		{"chart " + c.Chart, func() { _, _ = r.builder(c) }},
 		{"Kubernetes " + c.KubeVersion.String(), func() { _, _ = r.Cluster(c) }},
+		{"templates " + c.Chart, func() {
+			if builder, err := r.builder(c); err == nil {
+				builder.Prewarm(ctx)
+			}
+		}},
 	}
 	loads = slices.DeleteFunc(loads, func(l load) bool { return r.shared.begun.Has(l.name) })
 	parallel.Prewarm(ctx, r.Workers, loads, func(l load) {

@@ -69,15 +69,12 @@ func (b *Builder) templateSet(root *sdk.Tree, selection Selection) *templateSet 
 		byName := map[string]*engine.Template{}
 		for _, tree := range trees {
 			chartPath := tree.ChartFullPath()
-			library := strings.EqualFold(tree.Metadata.Type, "library")
 			for _, file := range tree.Templates {
 				name := path.Join(chartPath, file.Name)
-				if !isPartial(name) && (library || !selection.Has(name)) {
+				if !isPartial(name) && (isLibrary(tree) || !selection.Has(name)) {
 					continue
 				}
-				byName[name] = b.templates.Get(templateKey{chartPath, file}, func() *engine.Template {
-					return &engine.Template{Name: name, Chart: chartPath, File: b.Chart.FileOf(tree, file.Name), Owner: b.ownerOf(tree, library), Helm4: b.Chart.Helm4()}
-				})
+				byName[name] = b.template(tree, chartPath, file)
 			}
 		}
 		templates := slices.Collect(maps.Values(byName))
@@ -85,9 +82,27 @@ func (b *Builder) templateSet(root *sdk.Tree, selection Selection) *templateSet 
 	})
 }
 
-func (b *Builder) ownerOf(tree *sdk.Tree, isLibrary bool) engine.Owner {
+func (b *Builder) template(tree *sdk.Tree, chartPath string, file *sdk.File) *engine.Template {
+	return b.templates.Get(templateKey{chartPath, file}, func() *engine.Template {
+		return &engine.Template{Name: path.Join(chartPath, file.Name), Chart: chartPath, File: b.Chart.FileOf(tree, file.Name), Owner: b.ownerOf(tree), Helm4: b.Chart.Helm4()}
+	})
+}
+
+// Prewarm parses the chart's own templates, which every release has. It can so run while the first one's values are merged.
+func (b *Builder) Prewarm(ctx context.Context) {
+	root := b.Chart.Tree
+	for _, file := range root.Templates {
+		if ctx.Err() == nil {
+			b.template(root, root.ChartFullPath(), file).Prewarm()
+		}
+	}
+}
+
+func isLibrary(tree *sdk.Tree) bool { return strings.EqualFold(tree.Metadata.Type, "library") }
+
+func (b *Builder) ownerOf(tree *sdk.Tree) engine.Owner {
 	switch {
-	case !isLibrary:
+	case !isLibrary(tree):
 		return engine.Application
 	case slices.ContainsFunc(b.parts(), func(part chart.Part) bool { return part.IsOwn && part.Defaults == b.Chart.DefaultsOf(tree) }):
 		return engine.OwnLibrary
