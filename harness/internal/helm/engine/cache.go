@@ -22,8 +22,8 @@ import (
 //   - An answer spells out the data, or is the SHA-256 of that, so equal answers mean equal data. See keyBuilder.
 //   - A call that does more than read and write text is never stored: one that changes a map which it has not made
 //     itself, calls lookup, uses chance or the clock, or records an event. See mutations.
-//   - A whole file may do the last three, in variant 0. A lookup is then a question, its events are stored with its
-//     text, and what it draws depends only on its name.
+//   - A whole file may do these, in variant 0. A lookup is then a question, its events are stored with its text, and
+//     what it draws depends only on its name. For the maps that it may change, see changeLog.
 //   - Each Set has trees of its own, so the name of a define means the same in every call of a tree. The cache
 //     is not used while a tpl text with defines runs.
 //
@@ -71,7 +71,12 @@ type cachedCall struct {
 	discards []Discard
 	covered  callCoverage
 	// ofFile is nil unless the call is a file with effects.
-	ofFile *fileEvents
+	ofFile *fileEffects
+}
+
+type fileEffects struct {
+	fileEvents
+	changes []change
 }
 
 const (
@@ -125,7 +130,8 @@ func (x *executor) run(f frame, dot value) value {
 		x.Coverage.replay(known.covered)
 		x.discards.add(known.discards...)
 		if known.ofFile != nil {
-			x.events.replay(*known.ofFile)
+			x.events.replay(known.ofFile.fileEvents)
+			m.replay(&x.key, known.ofFile.changes)
 		}
 		return value{data: known.text}
 	}
@@ -142,14 +148,19 @@ func (x *executor) run(f frame, dot value) value {
 	hasEffects := m.fileEffects > effects
 	pure := m.oldestChange > made && (!hasEffects || f.caller == nil)
 	m.oldestChange = min(outer, m.oldestChange)
-	if pure && x.key.build(dot.data, x.reads.accesses[logged:], len(x.stack.frames)) {
-		call := &cachedCall{text: text, used: cost{x.budget.used.steps - used.steps, x.budget.used.bytes - used.bytes}}
+	var ofFile *fileEffects
+	if pure && hasEffects {
+		ofFile, pure = x.buildKeyOfFile(dot)
+	} else if pure {
+		pure = x.key.build(dot.data, x.reads.accesses[logged:], len(x.stack.frames))
+	}
+	if pure {
+		call := &cachedCall{text: text, used: cost{x.budget.used.steps - used.steps, x.budget.used.bytes - used.bytes}, ofFile: ofFile}
 		call.discards = slices.Clone(x.discards.all[discarded:])
 		call.covered = x.Coverage.since(covered)
-		if hasEffects {
-			call.ofFile = new(x.events.ofFile)
-		}
 		calls.store(t, &x.key, call, len(text)+len(call.discards)*bytesOfDiscard+len(call.covered.blocks)*bytesOfBlock)
+	}
+	if pure && f.caller != nil {
 		// The calls around this one need only what it asked of its own dot.
 		x.reads.accesses = x.reads.accesses[:logged]
 		x.reads.replay(&x.key, f.caller, false)
@@ -158,6 +169,17 @@ func (x *executor) run(f frame, dot value) value {
 		x.reads.accesses = x.reads.accesses[:logged]
 	}
 	return value{data: text}
+}
+
+// buildKeyOfFile is for a finished file that has effects. It reports whether they can be stored.
+func (x *executor) buildKeyOfFile(dot value) (*fileEffects, bool) {
+	x.key.originals = x.mutations.changes.originals
+	defer func() { x.key.originals = nil }()
+	if !x.key.build(dot.data, x.reads.accesses, 0) {
+		return nil, false
+	}
+	changes, reachesAll := x.mutations.changes.inKey(&x.key)
+	return &fileEffects{x.events.ofFile, changes}, reachesAll
 }
 
 // tplHasDefines reports whether the text of a tpl call under way has defines, which can hide those of the chart.

@@ -78,6 +78,9 @@ func everything(result *Result, err error) string {
 	lines := []string{fmt.Sprint(result.Volatile)}
 	for _, output := range result.Outputs {
 		lines = append(lines, output.Template.Name+": "+output.Text)
+		if output.Mutates {
+			lines = append(lines, "mutates "+output.Template.Name)
+		}
 		for i, d := range output.Discards {
 			lines = append(lines, fmt.Sprint("discard ", output.Template.Name, i, d.Kind, d.Data, d.Key, d.Function))
 		}
@@ -119,8 +122,9 @@ func (g generator) statement(helpers int) string {
 	switch n := g.IntN(20); {
 	case n < 7 && helpers > 0:
 		return fmt.Sprintf(`{{ %s "h%d" (list $c %s) }}`, g.pick("include", "include", "template"), g.IntN(helpers), g.mapping())
-	case n == 7:
-		return fmt.Sprintf(g.pick(`{{ $_ := set %s "x" 9 }}`, `{{ $_ := unset %s "x" }}`, `{{ $_ := mergeOverwrite %s (dict "m" (dict "y" 8)) }}`,
+	case n == 7 || n == 11:
+		return fmt.Sprintf(g.pick(`{{ $_ := set %s "x" 9 }}`, `{{ $_ := set %s "z" "" }}`, `{{ $_ := merge %s (dict "x" 4 "z" 0) }}`,
+			`{{ $_ := unset %s "x" }}`, `{{ $_ := unset %s "z" }}`, `{{ $_ := mergeOverwrite %s (dict "m" (dict "y" 8)) }}`,
 			`{{ $_ := mergeOverwrite (dict) %s (dict "m" (dict "x" 7)) }}`, `{{ $_ := set $own "m" (deepCopy %s) }}`), g.mapping())
 	case n == 8:
 		return g.pick(`{{ $c.Template.Name }}`, `{{ $c.Chart.Name }}`, `{{ first $c.Chart.Keywords }}`, `{{ $_ := sortAlpha $c.Chart.Keywords }}`,
@@ -264,6 +268,35 @@ func TestAFileRunsAgainOnlyForWhatItReads(t *testing.T) {
 		before := size.Load()
 		if _, err := execute(t.Context(), set, row.supplied, false); err != nil || (size.Load() > before) != row.runs {
 			t.Errorf("%s: error %v, and ran is not %v", row.name, err, row.runs)
+		}
+	}
+}
+
+func TestWhichEffectsOfAFileAreStored(t *testing.T) {
+	const later = `{{ $_ := unset .Values.a "z" }}{{ if .Values.a.z }}{{ end }}{{ len .Values.a }}`
+	for _, row := range []struct {
+		name, text string
+		isStored   bool
+	}{
+		{"chance and the clock", `{{ randAlpha 4 }}{{ now }}`, true},
+		{"a lookup", `{{ lookup "v1" "Secret" "" "a" | toJson }}`, true},
+		{"an event", `{{ toString (list 1 2) }}`, true},
+		{"a scalar that it sets and reads", `{{ $_ := set .Values.a "z" 2 }}{{ if .Values.a.z }}set{{ end }}`, true},
+		{"scalars that it merges", `{{ $_ := merge .Values.a (dict "z" 2) }}`, true},
+		{"a map that it sets", `{{ $_ := set .Values.a "z" (dict) }}`, false},
+		{"a key that it removes", `{{ $_ := unset .Values.a "x" }}`, false},
+	} {
+		set := newSet(t, map[string]string{"b.yaml": row.text, "a.yaml": later})
+		supplied := map[string]any{"a": map[string]any{"x": 1}}
+		want := everything(execute(t.Context(), set, supplied, true))
+		for range 2 {
+			if got := everything(execute(t.Context(), set, supplied, false)); got != want {
+				t.Errorf("%s gives\n%s\nbut with no cache\n%s", row.name, got, want)
+			}
+		}
+		stored := set.cache.callsFor(Job{}).tree(callKey{set, set.units["c/templates/b.yaml"], true})
+		if got := stored.root.next != nil; got != row.isStored {
+			t.Errorf("%s: stored is %v", row.name, got)
 		}
 	}
 }

@@ -23,7 +23,7 @@ type keyBuilder struct {
 	// coverage, if it records conditions, tells equal maps of the values apart by their addresses. Its cache serves only one render.
 	coverage *Coverage
 	lookup   func(lookupCall) (map[string]any, error)
-	// originals holds, for the key of a rerun, what some maps held before it changed them.
+	// originals holds, for the key of a file or a rerun, what some maps held before it changed them.
 	originals map[identity]map[string]any
 
 	keyBuffers

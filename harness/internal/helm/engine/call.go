@@ -117,6 +117,9 @@ func (x *executor) call(node parse.Node, f *function, dot value, with operands) 
 		used.bytes = bytesOf(result.data)
 	}
 	x.budget.charge(node, used)
+	if f.mutates {
+		x.mutations.checkChanges()
+	}
 	if f.createsMap {
 		x.mutations.noteNew(result.data, f.createsNestedMaps)
 	}

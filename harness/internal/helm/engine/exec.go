@@ -83,6 +83,7 @@ func (x *executor) file(t *Template, scope *Scope) *Output {
 	x.mutations.beforeFile, x.mutations.changedShared = x.mutations.made, false
 	x.discards.all = nil
 	x.events.ofFile = fileEvents{}
+	x.mutations.changes = changeLog{}
 	dot := value{data: x.ToValues(scope.Objects)}
 	if x.Trace {
 		dot.from = x.lineages.of(scope)

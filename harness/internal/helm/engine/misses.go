@@ -47,6 +47,16 @@ func (l *missLog) add(mapping map[string]any, key string, at source.Place) {
 	}
 }
 
+// drop leaves out the misses of a key that a template has set since, and is about to remove.
+func (l *missLog) drop(mapping map[string]any, key string) {
+	for i := range l.all {
+		if m := &l.all[i]; m.Key == key && identify(m.Map) == identify(mapping) {
+			delete(l.indexes, missKey{identify(mapping), key, m.At})
+			m.Map = nil
+		}
+	}
+}
+
 // notePrinted is called for an action that prints a pipeline in which some read has missed.
 func (r *readTracker) notePrinted(pipe *parse.PipeNode) {
 	if r.misses.lastNode != subjectOf(pipe) {
@@ -62,7 +72,7 @@ func (r *readTracker) notePrinted(pipe *parse.PipeNode) {
 func (r *readTracker) finishMisses() []Miss {
 	misses := slices.DeleteFunc(r.misses.all, func(m Miss) bool {
 		_, setLater := m.Map[m.Key]
-		return setLater
+		return setLater || m.Map == nil
 	})
 	for i := range misses {
 		misses[i].Whole = r.consumed[identify(misses[i].Map)]

@@ -23,6 +23,7 @@ type mutations struct {
 	// file has changed one of them.
 	beforeFile    int
 	changedShared bool
+	changes       changeLog
 	// fileEffects counts the calls of markBoundToFile.
 	fileEffects int
 	// mergedIntoBuiltIn says that an object such as .Files may have changed, which no cache key would show.
@@ -37,7 +38,8 @@ var ErrSharedFiles = errors.New("a template merges into a built-in object")
 func (m *mutations) markUncacheable() { m.oldestChange = 0 }
 
 // markBoundToFile keeps the calls under way out of the cache, but for the file itself. It is for what depends on the
-// output file or is recorded under its name: an event, a random value, a look at the clock, and also a lookup.
+// output file or is recorded under its name: an event, a random value, a look at the clock. A lookup and a change to a map
+// that the file was given count too.
 func (m *mutations) markBoundToFile() {
 	m.fileEffects++
 	if m.job.Variant != 0 {
@@ -73,7 +75,6 @@ func (m *mutations) noteChange(f *function, args []value) {
 			m.noteChangeOf(nil)
 		}
 	case "set", "unset":
-		m.rerun.noteKey(as[map[string]any](args[0]), as[string](args[1])) // whose presence decides the new length
 		m.noteChangeOf(as[map[string]any](args[0]))
 	default:
 		mappings := all[map[string]any](args)
@@ -84,10 +85,22 @@ func (m *mutations) noteChange(f *function, args []value) {
 	}
 }
 
+// checkChanges is called after such a function has run.
+func (m *mutations) checkChanges() {
+	if !m.uncacheable() && (!m.changes.setsOnlyScalars() || m.job.Coverage != nil && m.changes.calls > 0) {
+		m.markUncacheable()
+	}
+}
+
 // noteChangeOf takes nil for data whose age is unknown.
 func (m *mutations) noteChangeOf(mapping map[string]any) {
 	age := m.order[identify(mapping)]
-	m.oldestChange = min(m.oldestChange, age)
+	if mapping != nil && age <= m.beforeFile && !m.uncacheable() {
+		m.markBoundToFile()
+		m.changes.note(mapping)
+	} else {
+		m.oldestChange = min(m.oldestChange, age)
+	}
 	m.changedShared = m.changedShared || age <= m.beforeFile
 	if age == 0 {
 		m.rerun.noteChange(mapping)

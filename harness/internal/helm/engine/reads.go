@@ -168,6 +168,12 @@ func (r *readTracker) noteArguments(node parse.Node, f *function, args []value) 
 		for i := 0; i < len(args); i += 2 {
 			r.consume(args[i].data)
 		}
+	case f.name == "set" || f.name == "unset":
+		mapping, key := as[map[string]any](args[0]), as[string](args[1])
+		r.peek(mapping, key) // whose presence decides the new length
+		if _, isPresent := mapping[key]; isPresent && f.name == "unset" && !r.mutations.isNew(mapping) {
+			r.misses.drop(mapping, key)
+		}
 	case f.readsNoEntries:
 	case (f.name == "hasKey" || f.name == "get") && len(args) == 2:
 		r.read(node, as[map[string]any](args[0]), as[string](args[1]))
