@@ -20,7 +20,10 @@ import (
 func (r *Runner) CRDDocuments(ctx context.Context, files []chart.CRDFile) []release.Document {
 	parsed := &r.caches().crdFiles
 	parse := func(crd chart.CRDFile) []release.Document {
-		return parsed.Get(crd.File, func() []release.Document { return release.Plain(crd.Name, crd.File) })
+		return parsed.Get(crd.File, func() []release.Document {
+			// A chart that is loaded in two ways has each file twice.
+			return r.caches().crdTexts.Get(crd.File.Text, func() []release.Document { return release.Plain(crd.Name, crd.File) })
+		})
 	}
 	fresh := slices.DeleteFunc(slices.Clone(files), func(crd chart.CRDFile) bool { return parsed.Has(crd.File) })
 	slices.SortStableFunc(fresh, func(a, b chart.CRDFile) int { return len(b.File.Text) - len(a.File.Text) })
@@ -32,7 +35,7 @@ func (r *Runner) CRDDocuments(ctx context.Context, files []chart.CRDFile) []rele
 	var documents []release.Document
 	for _, crd := range files {
 		for _, d := range parse(crd) {
-			if d.Output.Template.Name != crd.Name { // it was parsed under another alias of its subchart
+			if t := d.Output.Template; t.Name != crd.Name || t.File != crd.File { // it was parsed under another alias or load
 				d.Output = engine.Verbatim(crd.Name, crd.File)
 			}
 			documents = append(documents, d)

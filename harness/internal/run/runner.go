@@ -69,6 +69,7 @@ type caches struct {
 	*Loads
 	begun       memo.Cache[string, bool] // the loads that prewarm has started
 	crdFiles    memo.Cache[*source.File, []release.Document]
+	crdTexts    memo.Cache[string, []release.Document]
 	commented   memo.Cache[*chart.Chart, bool] // whether a chart has ignores in its files
 	linter      *lint.Linter
 	answers     memo.Cache[dryRunKey, dryrun.Answer]

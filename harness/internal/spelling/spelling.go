@@ -46,7 +46,7 @@ func sameLetters(a, b string) bool {
 }
 
 func differInStyle(a, b string) bool {
-	return strings.EqualFold(a, b) || strings.ContainsAny(b, "-_") && strings.EqualFold(separators.Replace(a), separators.Replace(b))
+	return strings.EqualFold(a, b) || (strings.IndexByte(b, '-') >= 0 || strings.IndexByte(b, '_') >= 0) && strings.EqualFold(separators.Replace(a), separators.Replace(b))
 }
 
 // IsSlip reports whether two different words differ only in letter case, dashes and underscores, or in one letter

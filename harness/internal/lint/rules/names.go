@@ -10,6 +10,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/memo"
 )
 
 // isOwnName reports whether a name or a label's value is built from the release's name.
@@ -41,11 +42,17 @@ func mayComeFromElsewhere(p *lint.Pass, r reference, namespace string) bool {
 		if startsPods(o) && strings.Contains(r.name, o.Name) {
 			return true
 		}
-		// A CRD's text is too long to search for every case.
-		return (o.Kind == "CustomResourceDefinition" || strings.Contains(o.Document.File.Text, r.name)) && slices.ContainsFunc(texts.Of(o.Object), func(t text) bool {
-			return holdsName(t.text, r.name) && mayCreate(o.Object, t.path)
-		})
+		return namesToCreate.Of(o.Object).Get(r.name, func() bool { return mayCreateName(o.Object, r.name) })
 	})
+}
+
+// namesToCreate remembers the answers of mayCreateName.
+var namesToCreate = lint.NewObjectFact(func(*lint.Object) *memo.Cache[string, bool] { return &memo.Cache[string, bool]{} })
+
+func mayCreateName(o *lint.Object, name string) bool {
+	// Most of a CRD's text is its schemas, which texts leaves out.
+	return (o.Kind == "CustomResourceDefinition" || strings.Contains(o.Document.File.Text, name)) &&
+		slices.ContainsFunc(texts.Of(o), func(t text) bool { return holdsName(t.text, name) && mayCreate(o, t.path) })
 }
 
 var nameWord = regexp.MustCompile(`[a-z0-9][a-z0-9-]*`)

@@ -24,9 +24,18 @@ func (n *byteCounter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// spareCompressors are by their level. Making one costs more than compressing most parts does.
+var spareCompressors [flate.BestCompression + 1]sync.Pool
+
 func storedSize(data []byte, level int) int {
 	var size byteCounter
-	compressor, _ := flate.NewWriter(&size, level) // the level is valid, and counting does not fail
+	compressor, isSpare := spareCompressors[level].Get().(*flate.Writer)
+	if isSpare {
+		compressor.Reset(&size)
+	} else {
+		compressor, _ = flate.NewWriter(&size, level) // the level is valid, and counting does not fail
+	}
+	defer spareCompressors[level].Put(compressor)
 	_, _ = compressor.Write(data)
 	_ = compressor.Close()
 	return inBase64(int(size))
@@ -76,13 +85,21 @@ func longestInJSON(text string) int {
 }
 
 var (
-	partOfFiles = lint.NewSharedFact(func(c *chart.Chart) recordPart {
-		const aroundFile = 80 // its keys, and Helm 4's time
-		longest := inBase64(len(c.Schema()))
-		for _, file := range slices.Concat(c.Tree.Templates, c.Tree.Files) {
+	sizeOfFiles = lint.NewSharedFact(func(c *chart.Chart) int { return storedSize(release.FilesInRecord(c), flate.BestCompression) })
+	// partsOfFiles cuts a chart's files into runs, of which a few are often enough to compress.
+	partsOfFiles = lint.NewSharedFact(func(c *chart.Chart) (parts []recordPart) {
+		const aroundFile, longRun = 80, 256 << 10 // the first is for a file's keys, and Helm 4's time
+		files := slices.Concat(c.Tree.Templates, c.Tree.Files, []*sdk.File{{Data: c.Schema()}})
+		start, longest := 0, 0
+		for i, file := range files {
 			longest += aroundFile + longestInJSON(file.Name) + inBase64(len(file.Data))
+			if longest >= longRun || i == len(files)-1 {
+				run := files[start : i+1]
+				parts = append(parts, newRecordPart(longest, func() []byte { return asJSON(run) }))
+				start, longest = i+1, 0
+			}
 		}
-		return newRecordPart(longest, func() []byte { return release.FilesInRecord(c) })
+		return parts
 	})
 	partOfDefaults = lint.NewSharedFact(func(tree *sdk.Tree) recordPart {
 		return partOfData(sdk.Tree{Metadata: tree.Metadata, Lock: tree.Lock, Values: tree.Values})
@@ -96,7 +113,7 @@ var (
 // largest at the front, and then the case's own.
 func partsOfRecord(p *lint.Pass) []recordPart {
 	const long = 8 << 10
-	parts := []recordPart{partOfDefaults.Of(p, p.Release.ChartInRecord()), partOfFiles.Of(p, p.Release.Chart)}
+	parts := append([]recordPart{partOfDefaults.Of(p, p.Release.ChartInRecord())}, partsOfFiles.Of(p, p.Release.Chart)...)
 	var short []string
 	most := 0
 	for _, output := range p.Rendered.OutputsInRecord() {
@@ -145,5 +162,5 @@ func mayExceed(p *lint.Pass, size int) bool {
 
 // recordSize compresses a case's record as Helm does, but for the chart's files, which are done once and by themselves.
 func recordSize(p *lint.Pass) int {
-	return partOfFiles.Of(p, p.Release.Chart).best() + storedSize(p.Rendered.RestOfRecord(), flate.BestCompression)
+	return sizeOfFiles.Of(p, p.Release.Chart) + storedSize(p.Rendered.RestOfRecord(), flate.BestCompression)
 }

@@ -103,7 +103,7 @@ const (
 	subchartRemedy = "Helm stores no file of a subchart, so move large templates and CRDs, and the files that templates read, into one."
 )
 
-// sharesOfFiles has one for each file of partOfFiles.
+// sharesOfFiles has one for each file of release.FilesInRecord.
 var sharesOfFiles = lint.NewSharedFact(func(c *chart.Chart) (shares []share) {
 	files := slices.Concat(c.Tree.Templates, c.Tree.Files)
 	if len(c.Schema()) > 0 {
