@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
@@ -16,8 +17,8 @@ import (
 
 // Render renders a case. On failure the input has the error, and as much as was reached before it.
 func (r *Runner) Render(ctx context.Context, c Case) *lint.Input {
-	r.prewarm(ctx, c.Case)
 	skipsSchema := c.SkipSchema || c.SkipsSchema()
+	r.prewarm(ctx, c.Case, !skipsSchema)
 	in := &lint.Input{Namespace: c.Namespace, PodSecurity: c.PodSecurity, SkipsSchema: skipsSchema, Applied: c.Helm() == 4, Target: release.Target{
 		Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full,
 		Fixtures: c.Fixtures, SkipSchema: skipsSchema || c.pastSchema, Coverage: c.Coverage, SkipConditions: c.SkipConditions,
@@ -62,9 +63,9 @@ func (r *Runner) prepare(ctx context.Context, c *suite.Case, in *lint.Input) (er
 	return nil
 }
 
-// prewarm loads a case's chart and its Kubernetes schemas side by side, and parses the templates. Each load is left to
-// the first worker that comes to it, and errors show when the case asks for the result.
-func (r *Runner) prewarm(ctx context.Context, c *suite.Case) {
+// prewarm loads a case's chart and its Kubernetes schemas side by side. Each load is left to the first worker that
+// comes to it, and errors show when the case asks for the result.
+func (r *Runner) prewarm(ctx context.Context, c *suite.Case, withSchema bool) {
 	if r.Options.NoCache {
 		return
 	}
@@ -74,10 +75,9 @@ func (r *Runner) prewarm(ctx context.Context, c *suite.Case) {
 	}
 	loads := []load{
 		{"chart " + c.Chart, func() { _, _ = r.builder(c) }},
-		{"Kubernetes " + c.KubeVersion.String(), func() { _, _ = r.Cluster(c) }},
-		{"templates " + c.Chart, func() {
-			if builder, err := r.builder(c); err == nil {
-				builder.Prewarm(ctx)
+		{"Kubernetes " + c.KubeVersion.String(), func() {
+			if cluster, err := r.Cluster(c); err == nil {
+				cluster.Kind("v1/Pod").Schema() // which most kinds with a large schema hold
 			}
 		}},
 	}
@@ -90,6 +90,11 @@ func (r *Runner) prewarm(ctx context.Context, c *suite.Case) {
 			})
 		}
 	})
+	// The first case goes on to merge its values, for which the second would only wait.
+	builder, err := r.builder(c)
+	if err == nil && r.shared.arrivals.Get(builder, func() *atomic.Int64 { return &atomic.Int64{} }).Add(1) == 2 {
+		builder.Prewarm(ctx, withSchema)
+	}
 }
 
 // builder loads a case's chart, once for each way of reading it.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"sync/atomic"
 
 	"github.com/chartrig/chartrig/harness/internal/assert"
 	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
@@ -67,7 +68,8 @@ func (r *Runner) Picks(id string) bool { return r.filter.MatchString(id) }
 // caches hold all the work that cases share. A chart's builder holds the caches of its renders.
 type caches struct {
 	*Loads
-	begun       memo.Cache[string, bool] // the loads that prewarm has started
+	begun       memo.Cache[string, bool]                    // the loads that prewarm has started
+	arrivals    memo.Cache[*release.Builder, *atomic.Int64] // counts the renders of each chart
 	crdFiles    memo.Cache[*source.File, []release.Document]
 	crdTexts    memo.Cache[string, []release.Document]
 	commented   memo.Cache[*chart.Chart, bool] // whether a chart has ignores in its files

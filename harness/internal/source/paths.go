@@ -8,7 +8,10 @@ import (
 
 // Relative returns the way from one path to another, with forward slashes.
 func Relative(from, to string) string {
-	relative, err := filepath.Rel(Absolute(from), Absolute(to))
+	if !filepath.IsLocal(from) || !filepath.IsLocal(to) { // otherwise the working folder makes no difference
+		from, to = Absolute(from), Absolute(to)
+	}
+	relative, err := filepath.Rel(from, to)
 	if err != nil {
 		return filepath.ToSlash(Absolute(to)) // on another drive
 	}

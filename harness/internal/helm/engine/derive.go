@@ -44,7 +44,7 @@ func mergeLineage(into map[string]any, from *lineage, other value, overwrite boo
 // derive works out the lineage of a function's result from that of its arguments. Own marks the call
 // itself, and unrepeatable is set if Helm would not repeat the result.
 func (x *executor) derive(f *function, args []value, result any, own mark, unrepeatable *Event) *lineage {
-	if found := deriveStructure(f, args, result, own); found != nil {
+	if found := x.deriveStructure(f, args, result, own); found != nil {
 		return found
 	}
 	// Functions such as default, ternary and required return an argument as it is; the last one is the piped one.
@@ -85,7 +85,7 @@ func (x *executor) isResult(argument, result any) bool {
 	return reflect.DeepEqual(argument, result)
 }
 
-func deriveStructure(f *function, args []value, result any, own mark) *lineage {
+func (x *executor) deriveStructure(f *function, args []value, result any, own mark) *lineage {
 	built := &lineage{whole: own}
 	addItem := func(from *lineage) { built.setPart(fieldpath.Step{Index: len(built.parts), IsIndex: true}, from) }
 	addItems := func(list value) {
@@ -148,9 +148,9 @@ func deriveStructure(f *function, args []value, result any, own mark) *lineage {
 		if before := decodedJSON(text, marks, result); before != nil {
 			return before
 		}
-		return decoded(text, marks)
+		return decoded(x.cache(), text, marks)
 	case "toyaml", "toyamlpretty":
-		built.whole, built.marks = args[0].from.summary(), args[0].from.encodedMarks(fmt.Sprint(result))
+		built.whole, built.marks = args[0].from.summary(), args[0].from.encodedMarks(x.cache(), fmt.Sprint(result))
 	default:
 		return nil
 	}

@@ -45,6 +45,8 @@ type budget struct {
 	nesting int
 	// These count the bytes, documents and lines in the files before this one.
 	finished, documents, lines int
+	// uncounted are the files whose lines are not in that count yet.
+	uncounted []string
 	// stopped is set from another goroutine when the context ends, since asking the context is slow.
 	stopped atomic.Bool
 }
@@ -69,8 +71,14 @@ func (b *budget) charge(node parse.Node, added cost) {
 func (b *budget) checkOutput(text string) {
 	b.finished += len(text)
 	b.documents += strings.Count(text, "\n---")
-	for _, start := range []string{"\n", ",", "[", "{", "- ", "? "} {
-		b.lines += strings.Count(text, start)
+	b.uncounted = append(b.uncounted, text)
+	if b.finished > maxLines { // each takes a byte
+		for _, earlier := range b.uncounted {
+			for _, start := range []string{"\n", ",", "[", "{", "- ", "? "} {
+				b.lines += strings.Count(earlier, start)
+			}
+		}
+		b.uncounted = nil
 	}
 	switch {
 	case b.documents > maxDocuments:

@@ -160,15 +160,34 @@ func (l *lineage) summary() mark {
 	return l.whole
 }
 
+type parsedYAML struct {
+	file *source.File
+	root *yaml.Node
+}
+
+// syntaxOf parses each distinct text once. The root is nil for one that is no YAML.
+func (c *Cache) syntaxOf(text string) (*source.File, *yaml.Node) {
+	parsed := c.syntax.Get(text, func() parsedYAML {
+		root := &yaml.Node{}
+		if yaml.Unmarshal([]byte(text), root) != nil {
+			return parsedYAML{}
+		}
+		return parsedYAML{&source.File{Text: text}, root}
+	})
+	return parsed.file, parsed.root
+}
+
 // encodedMarks maps the YAML that a value was turned into back to the value's parts.
-func (l *lineage) encodedMarks(text string) []mark {
+func (l *lineage) encodedMarks(cache *Cache, text string) []mark {
 	marks := l.marksOf("")[:1:1]
-	var root yaml.Node
-	if l == nil || l.marks != nil || yaml.Unmarshal([]byte(text), &root) != nil {
+	if l == nil || l.marks != nil {
 		return marks
 	}
-	file := &source.File{Text: text}
-	fieldpath.WalkNodes(&root, func(path fieldpath.Path, entry fieldpath.Entry) {
+	file, root := cache.syntaxOf(text)
+	if root == nil {
+		return marks
+	}
+	fieldpath.WalkNodes(root, func(path fieldpath.Path, entry fieldpath.Entry) {
 		var parent *lineage
 		part := l
 		for _, step := range path {
@@ -199,14 +218,14 @@ func (l *lineage) encodedMarks(text string) []mark {
 }
 
 // decoded gives each part of the data that a YAML or JSON text holds the origin of its line.
-func decoded(text string, marks []mark) *lineage {
+func decoded(cache *Cache, text string, marks []mark) *lineage {
 	top := &lineage{whole: markAt(marks, 0)}
-	var root yaml.Node
-	if yaml.Unmarshal([]byte(text), &root) != nil {
+	file, root := cache.syntaxOf(text)
+	if root == nil {
 		return top
 	}
-	file, finish := &source.File{Text: text}, func(int) {}
-	fieldpath.WalkNodes(&root, func(path fieldpath.Path, entry fieldpath.Entry) {
+	finish := func(int) {}
+	fieldpath.WalkNodes(root, func(path fieldpath.Path, entry fieldpath.Entry) {
 		part := top
 		for _, step := range path {
 			part = part.part(step)

@@ -90,6 +90,7 @@ type Cache struct {
 	patterns    memo.Cache[string, *regexp.Regexp]
 	tpl         memo.Cache[string, map[string]*unit]
 	yaml        memo.Cache[string, string]
+	syntax      memo.Cache[string, parsedYAML]
 	builtins    memo.Cache[string, *template.Template]
 	// coveredCalls also know the blocks that each call ran.
 	calls, coveredCalls atomic.Pointer[callCache]
@@ -104,6 +105,7 @@ func (c *Cache) Clear() {
 	c.decoded.Clear()
 	c.tpl.Clear()
 	c.yaml.Clear()
+	c.syntax.Clear()
 }
 
 // NewSet parses the templates that are not parsed yet, and settles which define of each name wins.

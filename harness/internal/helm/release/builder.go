@@ -37,6 +37,7 @@ type Builder struct {
 	layouts   memo.Cache[string, *layout]
 	templates memo.Cache[templateKey, *engine.Template]
 	sets      memo.Cache[string, *templateSet]
+	ranges    memo.Cache[[2]string, bool]
 	schemas   schemaCache
 	engine    engine.Cache
 	documents memo.Cache[string, *parsedDocument]
@@ -87,6 +88,10 @@ func (b *Builder) ClearCaches() {
 	b.schemas.verdicts.Clear()
 	b.engine.Clear()
 	b.documents.Clear()
+}
+
+func (b *Builder) inRange(constraint, version string) bool {
+	return b.ranges.Get([2]string{constraint, version}, func() bool { return sdk.InRange(constraint, version) })
 }
 
 // filesObject returns .Files. All releases share it, so the end of one caller's context must not fail it.

@@ -13,13 +13,14 @@ import (
 
 // A schemaCache spares each case the validation of the defaults that it does not touch.
 type schemaCache struct {
-	verdicts memo.Cache[sharedMap, bool]
+	verdicts memo.Cache[untouched, bool]
 	splits   memo.Map[*jsonschema.Schema, bool]
 }
 
-// A sharedMap is one of a baseline, which never changes, and the schema that applies to it.
-type sharedMap struct {
+// An untouched entry is a scalar, or a map of a baseline, which never changes, with the schema that applies to it.
+type untouched struct {
 	schema  *jsonschema.Schema
+	scalar  any
 	address unsafe.Pointer
 }
 
@@ -56,11 +57,21 @@ func (c *schemaCache) conforms(schema *jsonschema.Schema, data any, touched path
 
 func (c *schemaCache) entryConforms(schema *jsonschema.Schema, key string, value any, touched pathSet) bool {
 	below, isTouched := touched[key]
-	mapping, _ := value.(map[string]any)
-	if isTouched || mapping == nil {
+	isShared := !isTouched
+	entry := untouched{schema: schema}
+	switch value := value.(type) {
+	case nil, bool, string, float64:
+		entry.scalar = value
+	case map[string]any:
+		entry.address = reflect.ValueOf(value).UnsafePointer()
+		isShared = isShared && value != nil
+	default:
+		isShared = false
+	}
+	if !isShared {
 		return c.conforms(schema, value, below)
 	}
-	return c.verdicts.Get(sharedMap{schema, reflect.ValueOf(mapping).UnsafePointer()}, func() bool { return schema.Validate(mapping) == nil })
+	return c.verdicts.Get(entry, func() bool { return schema.Validate(value) == nil })
 }
 
 // splitFields are the fields of a compiled schema that conforms applies itself, or that restrict nothing.

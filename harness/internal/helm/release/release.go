@@ -125,7 +125,7 @@ func (r *Release) topValuesWith(target Target, valuesOf func(mergedValues) map[s
 	revision := max(target.Revision, 1)
 	if target.TestOverrides != nil {
 		revision = target.TestOverrides.Revision
-	} else if wanted := r.tree.Metadata.KubeVersion; wanted != "" && !sdk.InRange(wanted, version) {
+	} else if wanted := r.tree.Metadata.KubeVersion; wanted != "" && !r.builder.inRange(wanted, version) {
 		return nil, source.Errorf(r.Chart.MetadataPlace(r.tree, "kubeVersion"),
 			"the chart requires Kubernetes %s, which %s is not; name another with --kube-version", wanted, version)
 	}

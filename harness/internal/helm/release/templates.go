@@ -42,11 +42,8 @@ func (b *Builder) parseTemplates(ctx context.Context, root *sdk.Tree, selection 
 		return set.parsed()
 	}
 	var work []func()
-	if withSchema && root.Schema != nil && !b.schemaBegun.Swap(true) {
-		work = append(work, func() {
-			// The check of the values reports any error.
-			_, _ = deadline.Run(ctx, schemaTooSlow, func(context.Context) (*jsonschema.Schema, error) { return b.Chart.CompiledSchemaOf(root) })
-		})
+	if withSchema {
+		work = append(work, func() { b.prewarmSchema(ctx) })
 	}
 	for _, t := range set.templates {
 		work = append(work, t.Prewarm)
@@ -88,8 +85,20 @@ func (b *Builder) template(tree *sdk.Tree, chartPath string, file *sdk.File) *en
 	})
 }
 
-// Prewarm parses the chart's own templates, which every release has. It can so run while the first one's values are merged.
-func (b *Builder) Prewarm(ctx context.Context) {
+// prewarmSchema compiles the chart's own values schema, unless another goroutine has begun that.
+func (b *Builder) prewarmSchema(ctx context.Context) {
+	if root := b.Chart.Tree; root.Schema != nil && !b.schemaBegun.Swap(true) {
+		// The check of the values reports any error.
+		_, _ = deadline.Run(ctx, schemaTooSlow, func(context.Context) (*jsonschema.Schema, error) { return b.Chart.CompiledSchemaOf(root) })
+	}
+}
+
+// Prewarm prepares what every release has: the chart's own templates and, if asked, its values schema. It can so run
+// while the first one's values are merged.
+func (b *Builder) Prewarm(ctx context.Context, withSchema bool) {
+	if withSchema {
+		b.prewarmSchema(ctx)
+	}
 	root := b.Chart.Tree
 	for _, file := range root.Templates {
 		if ctx.Err() == nil {
