@@ -10,7 +10,6 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -33,10 +32,6 @@ const (
 // gcPercent trades memory for time: renders leave much garbage and keep little.
 const gcPercent = 300
 
-// ballastBytes count as live for the collector, which so does not run again and again while the heap is small. They
-// are never touched, and take no memory.
-const ballastBytes = 24 << 20
-
 // errFailed ends a command whose report has already said what failed.
 var errFailed = errors.New("failed")
 
@@ -51,7 +46,6 @@ func Main() int {
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
-		defer runtime.KeepAlive(make([]byte, ballastBytes))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
