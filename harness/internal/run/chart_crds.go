@@ -49,6 +49,11 @@ func withDefaults(chartPath string, from suite.Settings) *suite.Case {
 	return c
 }
 
+// mayRenderCRD is false of a chart whose templates and values neither have the word, nor read a file that may.
+func mayRenderCRD(c *chart.Chart) bool {
+	return templatesMention(c, crdKind) || templatesMention(c, "Files")
+}
+
 func templatesMention(c *chart.Chart, word string) bool {
 	return slices.ContainsFunc(slices.Concat(c.Sources()), func(file *source.File) bool { return strings.Contains(file.Text, word) })
 }

@@ -102,6 +102,9 @@ func (r *Runner) sharedCRDsOf(ctx context.Context, group string) []sharedCRD {
 				continue
 			}
 			objects := shared.byChart.Get(c.Chart, func() []*manifest.Object {
+				if loaded := r.withCRDs(c); !mayRenderCRD(loaded) {
+					return release.Objects(r.CRDDocuments(ctx, loaded.CRDs()))
+				}
 				documents, _ := r.crdsOfChart(ctx, defaultsOf(c)) // the chart's own cases report its faults
 				return release.Objects(documents)
 			})
@@ -118,7 +121,13 @@ func (r *Runner) sharedCRDsOf(ctx context.Context, group string) []sharedCRD {
 
 // mayDefine reports whether a chart has the words of a CRD in a group.
 func (r *Runner) mayDefine(c *suite.Case, group string) bool {
-	loaded := r.validators.sharedCRDs.withCRDs.Get(c.Chart, func() *chart.Chart {
+	loaded := r.withCRDs(c)
+	return loaded != nil && mentions(loaded, group)
+}
+
+// withCRDs returns a case's chart, or nil if it nowhere has the word for a CRD.
+func (r *Runner) withCRDs(c *suite.Case) *chart.Chart {
+	return r.validators.sharedCRDs.withCRDs.Get(c.Chart, func() *chart.Chart {
 		loaded, err := r.Chart(c)
 		if err != nil {
 			loaded, err = r.Chart(defaultsOf(c))
@@ -128,7 +137,6 @@ func (r *Runner) mayDefine(c *suite.Case, group string) bool {
 		}
 		return loaded
 	})
-	return loaded != nil && mentions(loaded, group)
 }
 
 func defaultsOf(c *suite.Case) *suite.Case {
