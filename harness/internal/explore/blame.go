@@ -92,6 +92,8 @@ func isWrittenWrongly(f finding) bool {
 		return len(f.inputs) == 0
 	case rules.UnknownField:
 		return f.Cause.TemplateText
+	case rules.NullDrift:
+		return f.Cause.TemplateText && strings.HasSuffix(strings.TrimSpace(f.At.Place.LineText()), ": null")
 	case rules.Indent: // else it depends on the value's type
 		return f.Cause.TemplateText && f.isRefused()
 	case rules.DiscardedValue, rules.SwallowedError:

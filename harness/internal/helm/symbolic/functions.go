@@ -2,6 +2,7 @@ package symbolic
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -32,7 +33,8 @@ var functions = sync.OnceValue(func() map[string]any {
 	all := map[string]any{
 		printed: printedForm, keyOf: firstKey, "toYaml": printedForm, "toJson": printedForm, "tpl": same, "indent": indented, "nindent": indented,
 		"toString": func(data any) string { return fmt.Sprint(data) }, "print": fmt.Sprint, "printf": fmt.Sprintf,
-		"len": func(data any) int { return reflect.ValueOf(data).Len() },
+		"len":   func(data any) int { return reflect.ValueOf(data).Len() },
+		"until": until,
 		"eq": func(a any, others ...any) bool {
 			return slices.ContainsFunc(others, func(b any) bool { return isEqual(a, b) })
 		},
@@ -45,6 +47,20 @@ var functions = sync.OnceValue(func() map[string]any {
 	}
 	return all
 })
+
+// until is Sprig's, for the counts that a chart has of anything. It tells whether a range over it runs. Sprig counts
+// down to a negative number, which no chart means, so that gives nothing here.
+func until(count int) ([]any, error) {
+	const most = 100
+	if count > most {
+		return nil, errors.ErrUnsupported
+	}
+	numbers := []any{}
+	for i := range count {
+		numbers = append(numbers, float64(i))
+	}
+	return numbers, nil
+}
 
 func firstKey(data any) any {
 	if mapping, _ := data.(map[string]any); len(mapping) > 0 {
