@@ -26,6 +26,9 @@ type Result struct {
 	UpdateFlags []string `json:"updateFlags,omitempty"`
 	// Shard is set in the report of one part of a run.
 	Shard *Shard `json:"shard,omitempty"`
+	// Fixed lists the findings that `chartrig fix` has repaired, in order. Their places and edits are those of the
+	// files after the repairs before them.
+	Fixed []Finding `json:"fixed,omitempty"`
 }
 
 // A Status is the verdict on a run or on a case.
@@ -196,4 +199,23 @@ type Finding struct {
 	Expected bool `json:"expected,omitempty"`
 	// Ignored is the reason of the ignore or the baseline that keeps the finding from counting.
 	Ignored string `json:"ignored,omitempty"`
+	// Fixes has one entry if `chartrig fix` can repair the finding, and several if the repairs differ in effect.
+	Fixes []Fix `json:"fixes,omitempty"`
+}
+
+// A Fix is a repair that has been proved on the chart's cases.
+type Fix struct {
+	Message string `json:"message"`
+	// Edits do not overlap, and their places are those before any is made. Diff shows them as a unified diff with no
+	// context. Both are empty if they would show a secret.
+	Edits []Edit `json:"edits"`
+	Diff  string `json:"diff,omitempty"`
+}
+
+// An Edit replaces the text from its place up to, but not including, the end.
+type Edit struct {
+	Place
+	EndLine   int    `json:"endLine"`
+	EndColumn int    `json:"endColumn"`
+	Text      string `json:"text"`
 }

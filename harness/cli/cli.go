@@ -63,7 +63,7 @@ func Main() int {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(testCommand(), updateCommand(), checkCommand(), validateCommand(), renderCommand(), unittestCommand(), exploreCommand())
-	root.AddCommand(initCommand(), diffCommand(), listCommand(), showCommand(), mergeCommand(), fetchCommand())
+	root.AddCommand(initCommand(), fixCommand(), diffCommand(), listCommand(), showCommand(), mergeCommand(), fetchCommand())
 	root.AddCommand(referenceCommands()...)
 	describe(root)
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {

@@ -71,7 +71,7 @@ func (in *invocation) checkCommandLine(trial explore.Trial, flags suite.Settings
 			words = append(words, setFlags(fieldpath.Keys(key), layer.Data[key], hide)...)
 		}
 	}
-	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "release-name", "namespace", "kube-version", "is-upgrade", "helm", "pod-security", "skip-schema-validation", "require-schemas", "capabilities")...)
+	words = append(words, in.givenFlags(hide, "budget", "seed", "save", "explore", "release-name", "namespace", "kube-version", "is-upgrade", "helm", "pod-security", "skip-schema-validation", "require-schemas", "capabilities")...)
 	for _, setting := range trial.Settings {
 		if setting.Input == explore.Value {
 			words = append(words, setFlag(setting.Path, setting.Value, func(_, text string) string { return text })...)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/repair"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
@@ -37,7 +38,12 @@ func Chart(ctx context.Context, chartPath string, options run.Options) (*result.
 	if err := runner.Workers.Each(ctx, len(cases), func(i int) { outcomes[i], _ = runner.Evaluate(ctx, run.Case{Case: cases[i]}) }); err != nil {
 		return nil, err
 	}
-	return verdict.NewAggregator(runner).Aggregate(ctx, outcomes...)
+	r, err := verdict.NewAggregator(runner).Aggregate(ctx, outcomes...)
+	if err != nil {
+		return nil, err
+	}
+	repair.Mark(ctx, runner, r, cases)
+	return r, ctx.Err()
 }
 
 // A Rendering is a chart's output or, if its result has failed, why there is none.

@@ -10,8 +10,11 @@ package explore
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
+	"github.com/chartrig/chartrig/harness/internal/repair"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/verdict"
@@ -49,25 +52,50 @@ func Run(ctx context.Context, options run.Options, own Options) (*result.Result,
 	parts := make([]*result.Result, len(paths))
 	for i, path := range paths {
 		runner.ClearCaches() // those of one chart are of no use to the next
-		if parts[i], err = explore(ctx, runner, path, own); err != nil {
+		searched, err := Search(ctx, runner, path, func(c *suite.Case) *suite.Case { return c }, own)
+		if err != nil {
 			return nil, err
 		}
+		repair.Mark(ctx, runner, searched.Result, searched.cases)
+		parts[i] = searched.Result
 	}
 	r := verdict.Join(parts...)
 	verdict.AddUpLibraries(r)
 	return r, nil
 }
 
-func explore(ctx context.Context, runner *run.Runner, path string, options Options) (*result.Result, error) {
+// Searched is what came of the search of one chart.
+type Searched struct {
+	Result *result.Result
+	// Found holds the errors and warnings, also those that the result lists as one.
+	Found []Found
+	// Samples are all sets of values that have rendered with no error of their own.
+	Samples []*suite.Case
+	// cases are the chart's own, and those that have the findings of the result.
+	cases []*suite.Case
+}
+
+// Found is a finding, with the fewest values that have it.
+type Found struct {
+	Finding result.Finding
+	Case    *suite.Case
+}
+
+// Search explores one chart. Prepare may replace each case that it starts from.
+func Search(ctx context.Context, runner *run.Runner, path string, prepare func(*suite.Case) *suite.Case, options Options) (Searched, error) {
 	cases, err := casesOf(path, runner.Flags)
 	if err != nil {
-		return nil, err
+		return Searched{}, err
 	}
-	verdicts := verdict.NewAggregator(runner)
+	for i, c := range cases {
+		cases[i] = prepare(c)
+	}
+	verdicts, searched := verdict.NewAggregator(runner), Searched{cases: cases}
 	// This is `chartrig check`, which says why there is nothing to explore.
-	checkBase := func() (*result.Result, error) {
+	checkBase := func() (Searched, error) {
 		o, _ := runner.Evaluate(ctx, run.Case{Case: cases[0]})
-		return verdicts.Aggregate(ctx, o)
+		searched.Result, err = verdicts.Aggregate(ctx, o)
+		return searched, err
 	}
 	chart, err := newChartUnderTest(ctx, runner, cases)
 	if err != nil {
@@ -80,16 +108,37 @@ func explore(ctx context.Context, runner *run.Runner, path string, options Optio
 	}
 	verdicts.KeepSecrets(s.base)
 	triggers := s.gather(ctx, verdicts.HideFlag)
-	r, err := verdicts.Aggregate(ctx, s.base)
-	if err != nil {
-		return nil, err
+	if searched.Result, err = verdicts.Aggregate(ctx, s.base); err != nil {
+		return searched, err
 	}
-	verdict.Sort(r)
-	r.Coverage = append([]result.Coverage{s.coverage()}, s.tally.Libraries()...)
+	verdict.Sort(searched.Result)
+	searched.Result.Coverage = append([]result.Coverage{s.coverage()}, s.tally.Libraries()...)
 	if options.Save {
-		verdict.Fail(r, s.save(triggers))
+		verdict.Fail(searched.Result, s.save(triggers))
 	}
-	return r, nil
+	for _, r := range triggers {
+		searched.cases = append(searched.cases, r.trigger.Case())
+	}
+	searched.Found, searched.Samples = s.found(), s.samples()
+	return searched, nil
+}
+
+func (s *search) found() (found []Found) {
+	for _, r := range s.reports {
+		if r.trigger.Start != nil && r.Level() != result.Note {
+			found = append(found, Found{verdict.Publish(r.trigger.Start.Chart, r.Finding.Finding), r.trigger.Case()})
+		}
+	}
+	return found
+}
+
+func (s *search) samples() (samples []*suite.Case) {
+	for _, key := range slices.Sorted(maps.Keys(s.seen)) {
+		if o := s.seen[key]; o.isRendered && !slices.ContainsFunc(s.ownFaults(o), func(f fault) bool { return f.level == result.Error && !f.isTentative }) {
+			samples = append(samples, o.trial.Case())
+		}
+	}
+	return samples
 }
 
 // learnSecrets takes only the values of the user's cases for secret. Reproducing a finding needs those that a trial makes up.

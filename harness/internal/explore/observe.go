@@ -22,6 +22,7 @@ import (
 
 // An observation is what came of a trial. It keeps no render, so that many fit in memory.
 type observation struct {
+	trial  Trial
 	faults []fault
 	// refusal is set if the chart or its schema turned the values down.
 	refusal *refusal
@@ -72,7 +73,7 @@ type rendering struct {
 }
 
 func (s *chartUnderTest) render(ctx context.Context, t Trial) (r rendering) {
-	r = rendering{observation: &observation{cost: 1}, Input: &lint.Input{}, reached: &engine.Coverage{}}
+	r = rendering{observation: &observation{trial: t, cost: 1}, Input: &lint.Input{}, reached: &engine.Coverage{}}
 	c := t.Case()
 	bugs := s.runner.NewOutcome(c)
 	defer func() {

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -117,9 +118,22 @@ func (t Trial) conditions() []string {
 	return conditions
 }
 
+// describe names a trial in a message. One render holds many experiments, so it lists only the first.
+func (t Trial) describe() string {
+	const most = 3
+	switch conditions := t.conditions(); {
+	case len(conditions) == 0:
+		return ""
+	case len(conditions) > most:
+		return fmt.Sprintf("explored values (%s and %d more)", strings.Join(conditions[:most], ", "), len(conditions)-most)
+	}
+	return "the values " + t.String()
+}
+
 // Case is the case that renders the trial.
 func (t Trial) Case() *suite.Case {
 	c := *t.Start
+	c.Description = t.describe()
 	var assignments []values.Assignment
 	for _, s := range t.Settings {
 		switch s.Input {

@@ -31,6 +31,8 @@ type Finding struct {
 	// relatedFields become Related when the finding is placed.
 	relatedFields []relatedField
 	Cause         Cause
+	// Fixes are what the rule's Repair proposes, if the input asks for that.
+	Fixes []Fix
 	// Rejected says that the API server or Helm's client refuses the object, and Fatal that Helm does not get that far.
 	Rejected, Fatal bool
 	// DependsOnCluster says that the object is refused in some clusters, and that only the cluster knows.

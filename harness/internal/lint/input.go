@@ -30,6 +30,8 @@ type Input struct {
 	SkipsSchema bool
 	// RequiresSchemas says that a kind which is not validated is a fault.
 	RequiresSchemas bool
+	// WantsFixes has each placed finding get the proposals of its rule.
+	WantsFixes bool
 	// Err says why the chart did not load or render.
 	Err error
 

@@ -33,6 +33,7 @@ func (l *Linter) Place(ctx context.Context, in *Input, f Finding) ([]Finding, er
 	placed, err := p.place(f)
 	for i := range placed {
 		p.relateCallers(&placed[i])
+		p.propose(&placed[i])
 	}
 	return placed, err
 }

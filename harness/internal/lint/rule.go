@@ -36,6 +36,9 @@ type Rule struct {
 	// Explain improves a finding in a document once it has its template line. It may move the finding, hand it
 	// to a more exact rule, or report further faults that it was hiding. It cannot withdraw it.
 	Explain func(*TracedPass, *Finding)
+	// Repair proposes edits for a placed finding, the likeliest first. It need not be sure of them, since each is proved
+	// before anyone sees it.
+	Repair func(*TracedPass, *Finding) []Fix
 	// Yields lists the rules that take precedence. A finding is dropped where one of theirs covers its path.
 	Yields []*Rule
 }

@@ -21,10 +21,10 @@ var Formats = map[string]Format{
 	"markdown": withoutColor(markdown), "html": withoutColor(page),
 }
 
-// withoutColor wraps a format that is not for a terminal.
+// withoutColor wraps a format that is not for a terminal. Its reader has no shell at hand, so it shows the edits of repairs.
 func withoutColor(format Format) Format {
 	return func(r *result.Result, options TextOptions) (string, error) {
-		options.Color = false
+		options.Color, options.Repairing = false, true
 		return format(r, options)
 	}
 }
@@ -35,6 +35,7 @@ type problem struct {
 	severity             result.Severity
 	at                   result.Place
 	related              []result.Related
+	fixes                []result.Fix
 }
 
 // file is the path of the problem's file from the working folder. A problem with no file gets its Chart.yaml.
@@ -50,7 +51,7 @@ func problems(r *result.Result, options TextOptions) []problem {
 	var all []problem
 	for _, f := range r.Findings {
 		if !f.Expected && f.Ignored == "" && (f.Severity != result.Note || options.Notes) {
-			all = append(all, problem{f.Rule, strings.TrimSpace(f.Message + "\n" + f.Hint), f.Chart, f.Severity, f.Place, f.Related})
+			all = append(all, problem{f.Rule, strings.TrimSpace(f.Message + "\n" + f.Hint), f.Chart, f.Severity, f.Place, f.Related, f.Fixes})
 		}
 	}
 	for _, c := range r.Cases {
@@ -71,7 +72,7 @@ func problems(r *result.Result, options TextOptions) []problem {
 func caseProblems(r *result.Result, c result.Case) (found []problem) {
 	for _, a := range c.Assertions {
 		if !a.Expected {
-			found = append(found, problem{"assertion", strings.TrimPrefix(objectName(a.Object)+": "+a.Message, ": "), c.Chart, result.Error, a.Place, a.Related})
+			found = append(found, problem{"assertion", strings.TrimPrefix(objectName(a.Object)+": "+a.Message, ": "), c.Chart, result.Error, a.Place, a.Related, nil})
 		}
 	}
 	if c.SnapshotState == result.SnapshotMissing || c.SnapshotState == result.SnapshotDiffers && len(c.Diffs) == 0 {
@@ -81,7 +82,7 @@ func caseProblems(r *result.Result, c result.Case) (found []problem) {
 		for _, d := range c.Diffs {
 			t := &text{Result: r}
 			t.change(c.Chart, []change{{Diff: d}})
-			found = append(found, problem{"snapshot", "differs from the snapshot:\n" + strings.TrimRight(t.String(), "\n"), c.Chart, result.Error, d.Place, d.Related})
+			found = append(found, problem{"snapshot", "differs from the snapshot:\n" + strings.TrimRight(t.String(), "\n"), c.Chart, result.Error, d.Place, d.Related, nil})
 		}
 	}
 	return found
@@ -145,7 +146,7 @@ func (x caseIndex) forCases(cases ...result.Case) *result.Result {
 // outsideCases returns the part of a report that belongs to no case. It leaves out the coverage.
 func outsideCases(r *result.Result) *result.Result {
 	return &result.Result{
-		Snapshots: r.Snapshots, Errors: r.Errors, DryRun: r.DryRun,
+		Snapshots: r.Snapshots, Fixed: r.Fixed, Errors: r.Errors, DryRun: r.DryRun,
 		Findings: slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return len(f.Cases) > 0 }),
 	}
 }

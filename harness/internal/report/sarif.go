@@ -16,17 +16,21 @@ type sarifText struct {
 }
 
 type sarifRegion struct {
-	Line   int `json:"startLine"`
-	Column int `json:"startColumn,omitempty"`
+	Line      int `json:"startLine"`
+	Column    int `json:"startColumn,omitempty"`
+	EndLine   int `json:"endLine,omitempty"`
+	EndColumn int `json:"endColumn,omitempty"`
+}
+
+type sarifArtifact struct {
+	URI string `json:"uri"`
 }
 
 type sarifLocation struct {
 	ID       int `json:"id,omitempty"`
 	Physical struct {
-		Artifact struct {
-			URI string `json:"uri"`
-		} `json:"artifactLocation"`
-		Region sarifRegion `json:"region"`
+		Artifact sarifArtifact `json:"artifactLocation"`
+		Region   sarifRegion   `json:"region"`
 	} `json:"physicalLocation"`
 	Message sarifText `json:"message,omitzero"`
 }
@@ -37,6 +41,22 @@ type sarifResult struct {
 	Message   sarifText       `json:"message"`
 	Locations []sarifLocation `json:"locations,omitempty"`
 	Related   []sarifLocation `json:"relatedLocations,omitempty"`
+	Fixes     []sarifFix      `json:"fixes,omitempty"`
+}
+
+type sarifFix struct {
+	Description sarifText     `json:"description"`
+	Changes     []sarifChange `json:"artifactChanges"`
+}
+
+type sarifChange struct {
+	Artifact     sarifArtifact      `json:"artifactLocation"`
+	Replacements []sarifReplacement `json:"replacements"`
+}
+
+type sarifReplacement struct {
+	Deleted  sarifRegion `json:"deletedRegion"`
+	Inserted sarifText   `json:"insertedContent"`
 }
 
 type sarifRule struct {
@@ -82,8 +102,26 @@ func sarifPlace(root string, p problem) (location sarifLocation) {
 		address.Scheme, address.Path = "file", path.Join("/", address.Path)
 	}
 	location.Physical.Artifact.URI = address.String()
-	location.Physical.Region = sarifRegion{max(p.at.Line, 1), p.at.Column}
+	location.Physical.Region = sarifRegion{Line: max(p.at.Line, 1), Column: p.at.Column}
 	return location
+}
+
+// sarifFixes leaves out a fix whose edits are hidden.
+func sarifFixes(root string, p problem) (fixes []sarifFix) {
+	for _, fix := range p.fixes {
+		published := sarifFix{Description: sarifMessage(fix.Message)}
+		for _, edits := range groupBy(fix.Edits, func(edit result.Edit) string { return edit.File }) {
+			change := sarifChange{Artifact: sarifPlace(root, problem{chart: p.chart, at: edits[0].Place}).Physical.Artifact}
+			for _, edit := range edits {
+				change.Replacements = append(change.Replacements, sarifReplacement{sarifRegion{edit.Line, edit.Column, edit.EndLine, edit.EndColumn}, sarifText{edit.Text}})
+			}
+			published.Changes = append(published.Changes, change)
+		}
+		if len(published.Changes) > 0 {
+			fixes = append(fixes, published)
+		}
+	}
+	return fixes
 }
 
 // otherRules are the problems that no rule reports.
@@ -109,7 +147,7 @@ func sarif(r *result.Result, options TextOptions) (string, error) {
 	driver := &run.Tool.Driver
 	driver.Name = "chartrig"
 	for _, p := range problems(r, options) {
-		entry := sarifResult{Rule: p.rule, Level: p.severity, Message: sarifMessage(p.message)}
+		entry := sarifResult{Rule: p.rule, Level: p.severity, Message: sarifMessage(p.message), Fixes: sarifFixes(options.Root, p)}
 		if p.file() != "" {
 			entry.Locations = []sarifLocation{sarifPlace(options.Root, p)}
 		}

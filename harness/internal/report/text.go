@@ -13,6 +13,8 @@ type TextOptions struct {
 	Notes, Verbose bool
 	// Exploring cuts coverage down to its totals, and joins the findings that several charts share.
 	Exploring bool
+	// Repairing shows the edits of each repair, and not only that there is one.
+	Repairing bool
 	// Color marks failures and the closing counts with a terminal's colours.
 	Color bool
 	// Width is the number of columns at which prose wraps. With 0, each message stays on one line.
@@ -68,6 +70,7 @@ func Details(r *result.Result, options TextOptions) string {
 }
 
 func (t *text) details() {
+	t.repairs()
 	t.faults()
 	if t.Base == "" {
 		t.snapshots()

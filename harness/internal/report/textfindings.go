@@ -113,6 +113,7 @@ func (t *text) finding(group []result.Finding) {
 		}
 	}
 	t.related(f.Chart, f.Related)
+	t.fixes(f)
 	if t.Exploring && len(t.cases) > 1 {
 		t.sameCause(group)
 		return

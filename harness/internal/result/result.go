@@ -20,6 +20,7 @@ type Result struct {
 	DryRun       bool       `json:"dryRun,omitempty"`
 	UpdateFlags  []string   `json:"updateFlags,omitempty"`
 	Shard        *Shard     `json:"shard,omitempty"`
+	Fixed        []Finding  `json:"fixed,omitempty"`
 }
 
 // New returns the result of a run that has done nothing yet.
@@ -172,4 +173,20 @@ type Finding struct {
 	Stack     string    `json:"stack,omitempty"`
 	Expected  bool      `json:"expected,omitempty"`
 	Ignored   string    `json:"ignored,omitempty"`
+	Fixes     []Fix     `json:"fixes,omitempty"`
+}
+
+// A Fix is a proved repair of a finding.
+type Fix struct {
+	Message string `json:"message"`
+	Edits   []Edit `json:"edits"`
+	Diff    string `json:"diff,omitempty"`
+}
+
+// An Edit replaces the text from a place up to another.
+type Edit struct {
+	Place
+	EndLine   int    `json:"endLine"`
+	EndColumn int    `json:"endColumn"`
+	Text      string `json:"text"`
 }

@@ -27,6 +27,8 @@ type Case struct {
 	pastSchema bool
 	// HideNotes says that no report shows notes, so the outcome need not hold them.
 	HideNotes bool
+	// WantsFixes is as in a lint.Input.
+	WantsFixes bool
 	// Coverage, if set, hears what the render reaches. SkipConditions is as in engine.Coverage.
 	Coverage       release.CoverageSink
 	SkipConditions bool
@@ -94,6 +96,7 @@ func (r *Runner) judgeFailure(ctx context.Context, c Case, o *Outcome, in *lint.
 			f.Severity = result.Note
 			f.Hint = "The defaults are skipped, since the chart needs values and other cases supply them."
 		}
+		r.caches().linter.Propose(ctx, in, &f)
 		o.Add(f)
 	}
 	r.judgePastSchema(ctx, c, o, in)

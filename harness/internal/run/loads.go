@@ -15,3 +15,6 @@ type Loads struct {
 
 // ShareLoads makes the runner use and fill loads that outlive it. No case may have started.
 func (r *Runner) ShareLoads(loads *Loads) { r.shared.Loads = loads }
+
+// DropCharts frees the loaded charts, and keeps the other caches. No case may be running.
+func (r *Runner) DropCharts() { r.shared.builders = memo.Map[string, *release.Builder]{} }

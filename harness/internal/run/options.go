@@ -73,6 +73,11 @@ func (o Options) Failing() []result.Severity { return failOnLevels[cmp.Or(o.Fail
 // Verifies reports whether each case is also rendered by Helm's own engine.
 func (o Options) Verifies() bool { return o.Verify || o.Update && !o.NoVerify }
 
+// HasValues reports whether any flag gives values.
+func (o Options) HasValues() bool {
+	return len(slices.Concat(o.Values, o.Set, o.SetString, o.SetJSON, o.SetFile, o.SetLiteral)) > 0
+}
+
 // BaselineOf is the path of the baseline that applies to a case, or "".
 func (o Options) BaselineOf(c *suite.Case) string { return cmp.Or(o.Baseline, c.Policy.Baseline) }
 

@@ -23,7 +23,7 @@ func (r *Runner) Render(ctx context.Context, c Case) *lint.Input {
 		Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full,
 		Fixtures: c.Fixtures, SkipSchema: skipsSchema || c.pastSchema, Coverage: c.Coverage, SkipConditions: c.SkipConditions,
 	}}
-	in.RequiresSchemas = c.RequiresSchemas()
+	in.RequiresSchemas, in.WantsFixes = c.RequiresSchemas(), c.WantsFixes
 	if in.Err = r.prepare(ctx, c.Case, in); in.Err != nil {
 		return in
 	}

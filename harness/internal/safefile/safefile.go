@@ -21,6 +21,21 @@ func Write(file, text string) error {
 	return Folder{Path: filepath.Dir(file)}.Write(filepath.Base(file), text)
 }
 
+// Replace is Write for a file that exists, and keeps its permissions. It refuses one that is read-only.
+func Replace(file, text string) error {
+	info, err := os.Stat(file)
+	if err == nil && info.Mode().Perm()&0o222 == 0 {
+		err = fs.ErrPermission
+	}
+	if err != nil {
+		return source.PathError(file, err)
+	}
+	if err := Write(file, text); err != nil {
+		return err
+	}
+	return os.Chmod(file, info.Mode().Perm())
+}
+
 // AppendLines adds lines to a file, unless it has them. It creates a file that does not exist.
 func AppendLines(name, lines string) (isChanged bool, err error) {
 	old, err := os.ReadFile(name)

@@ -141,7 +141,7 @@ const (
 // LoadOptions say how the case's chart is read.
 func (c *Case) LoadOptions() chart.Options {
 	options := chart.Options{Helm: c.Helm(), Dependencies: c.Dependencies, SchemaRefs: c.SchemaRefs, Lenient: c.Use == ForSuites}
-	options.Cache, options.Published = fetch.UserCache(), c.Published
+	options.Cache, options.Published, options.Overlay = fetch.UserCache(), c.Published, c.Overlay
 	if c.Use == ForSnapshots {
 		options.UnixLineEndings = true
 		options.PinVersion = c.PinVersion
@@ -173,6 +173,10 @@ type Case struct {
 	// Expect is nil unless the case lists its faults.
 	Expect []Expectation
 	At     source.Place // where the case is defined
+	// Description names the values of a case that no config has.
+	Description string
+	// Overlay is as in chart.Options.
+	Overlay map[string]string
 }
 
 // ID is "redis/ci/tls".

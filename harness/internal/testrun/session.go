@@ -11,6 +11,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/assert/helmunittest"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/parallel"
+	"github.com/chartrig/chartrig/harness/internal/repair"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/run/shard"
@@ -132,6 +133,10 @@ func (s *Session) Complete(ctx context.Context) (*result.Result, error) {
 		r.Shard = identity
 	}
 	s.Finish(ctx, r, true)
+	// A review must keep the charts that it has loaded, and a text report that passes is not worth the wait.
+	if !s.runner.Options.Update && (r.Status == result.Failed || !s.options.HideNotes) {
+		repair.Mark(ctx, s.runner, r, suite.Only[*suite.Case](s.Plan.Entries))
+	}
 	r.DryRun = s.options.DryRun
 	return r, ctx.Err()
 }

@@ -26,6 +26,7 @@ var APIUnavailable = &lint.Rule{
 		reportDryRun(notServed)(p)
 	},
 	Explain: explainUnknownKind,
+	Repair:  repairAPIVersion,
 }
 
 // explainUnknownKind moves a finding to the kind, if no version has one of that name.
@@ -118,6 +119,7 @@ var APIDeprecated = &lint.Rule{
 	Doc:     "A release that holds such an object can no longer be upgraded once the cluster drops the API. A deprecation with no date of removal is a note.",
 	Example: example("api-deprecated"),
 	Object:  checkDeprecation,
+	Repair:  repairAPIVersion,
 }
 
 func checkDeprecation(p *lint.ObjectPass) {

@@ -22,6 +22,7 @@ var DiscardedValue = &lint.Rule{
 	Needs:   lint.NeedsRender,
 	Release: checkDiscardedValues,
 	Confirm: confirmDiscardedValues,
+	Repair:  repairDefault,
 }
 
 // checkDiscardedValues makes a candidate of each thing that a file has discarded, and that looks like a setting.

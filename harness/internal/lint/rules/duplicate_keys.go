@@ -19,6 +19,7 @@ var DuplicateKey = &lint.Rule{
 	Example: example("duplicate-key"),
 	Object:  checkDuplicateKeys,
 	Explain: relateFirst,
+	Repair:  repairDuplicateKey,
 }
 
 // A repeatedKey is the first repetition of a key in its map.

@@ -41,6 +41,7 @@ var (
 		Example: example("template-error"),
 		Needs:   lint.NeedsFailure,
 		Release: checkTemplateError,
+		Repair:  repairTemplateError,
 	}
 	TemplateRefusal = &lint.Rule{
 		ID: "template-refusal", Severity: result.Error, Fatal: true,

@@ -25,6 +25,7 @@ var FormatLeak = &lint.Rule{
 	Release: checkLeaks,
 	Confirm: confirmLeak,
 	Explain: explainLeak,
+	Repair:  repairLeak,
 }
 
 var badFormat = regexp.MustCompile(`%!(?:\w?\([^()]*\)|\w?\(.*)`)

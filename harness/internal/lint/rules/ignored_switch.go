@@ -20,6 +20,7 @@ var IgnoredSwitch = &lint.Rule{
 				"The condition tests the map, which is true whenever it has a key. Test the switch in it."
 		})
 	},
+	Repair: repairSwitch,
 	Example: `
 -- values.yaml --
 backup:

@@ -31,6 +31,7 @@ var Indent = &lint.Rule{
 	Release: checkFragileBlocks,
 	Confirm: confirmIndent,
 	Explain: explainIndent,
+	Repair:  repairIndent,
 }
 
 var foldedItem = regexp.MustCompile(`\n +- `)

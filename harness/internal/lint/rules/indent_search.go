@@ -78,17 +78,24 @@ func repairAll(p *lint.TracedPass) (steps []repairedFault) {
 
 // bestRepair returns a repair with the offsets of the document, or nil.
 func (d draft) bestRepair(offset int) *repair {
+	if all := d.repairs(offset); len(all) > 0 {
+		return all[0]
+	}
+	return nil
+}
+
+// repairs lists those that help, the best first.
+func (d draft) repairs(offset int) (all []*repair) {
 	text, here := d.file.Text, source.Place{File: d.file, Offset: offset}
 	start := d.file.At(here.Line(), 1).Offset
 	previous := source.Place{File: d.file, Offset: max(len(strings.TrimRight(text[:start], " \r\n"))-1, 0)}
 	current := countFaults(text, d.pass.Cluster)
 
-	var best *repair
 	try := func(candidate repair) {
 		candidate.faults = countFaults(candidate.text, d.pass.Cluster)
 		candidate.progress = current - candidate.faults
-		if candidate.progress > 0 && (best == nil || cmp.Or(candidate.faults-best.faults, candidate.cost-best.cost) < 0) {
-			best = &candidate
+		if candidate.progress > 0 {
+			all = append(all, &candidate)
 		}
 	}
 	for _, action := range d.prints(previous.Offset, start+len(here.LineText())) {
@@ -113,7 +120,8 @@ func (d draft) bestRepair(offset int) *repair {
 			}
 		}
 	}
-	return best
+	slices.SortStableFunc(all, func(a, b *repair) int { return cmp.Or(a.faults-b.faults, a.cost-b.cost) })
+	return all
 }
 
 // topOfDeeperLines returns the first of the lines directly above a line that are all indented further than it.

@@ -21,6 +21,7 @@ var MissingSeparator = &lint.Rule{
 	Object:  checkSeparators,
 	Confirm: func(p *lint.TracedPass, _ lint.Finding) bool { return gluedSeparator(p).File != nil },
 	Explain: func(p *lint.TracedPass, f *lint.Finding) { explainGluedSeparator(p, f) },
+	Repair:  repairSeparator,
 }
 
 func checkSeparators(p *lint.ObjectPass) {

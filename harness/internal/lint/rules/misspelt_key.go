@@ -22,6 +22,7 @@ var MisspeltKey = &lint.Rule{
 	Example: example("misspelt-key"),
 	Needs:   lint.NeedsRender,
 	Release: checkMisspeltKeys,
+	Repair:  repairMisspeltKey,
 }
 
 // A nearMiss is a read of an absent key, with the key that it was meant to read.

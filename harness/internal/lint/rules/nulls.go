@@ -18,6 +18,7 @@ var (
 		Example: example("null-drift"),
 		Object:  checkNullDrift,
 		Yields:  []*lint.Rule{Indent},
+		Repair:  repairNull,
 	}
 	NullReset = &lint.Rule{
 		ID: "null-reset", Severity: result.Warning,
@@ -26,6 +27,7 @@ var (
 		Example: example("null-reset"),
 		Object:  checkNullReset,
 		Yields:  []*lint.Rule{Indent},
+		Repair:  repairNull,
 	}
 	NullItem = &lint.Rule{
 		ID: "null-item", Severity: result.Warning,
@@ -34,6 +36,7 @@ var (
 		Example: example("null-item"),
 		Object:  checkNullItems,
 		Yields:  []*lint.Rule{Indent},
+		Repair:  repairNull,
 	}
 	NullLabel = &lint.Rule{
 		ID: "null-label", Severity: result.Warning,
@@ -42,6 +45,7 @@ var (
 		Example: example("null-label"),
 		Object:  checkNullLabels,
 		Yields:  []*lint.Rule{Indent},
+		Repair:  repairNull,
 	}
 	NullField = &lint.Rule{
 		ID: "null-field", Severity: result.Note,
@@ -51,6 +55,7 @@ var (
 		Example: example("null-field"),
 		Object:  checkNullFields,
 		Yields:  []*lint.Rule{Indent},
+		Repair:  repairNull,
 	}
 )
 

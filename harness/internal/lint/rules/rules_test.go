@@ -12,10 +12,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/tools/txtar"
 
+	"github.com/chartrig/chartrig/harness/internal/check"
+	"github.com/chartrig/chartrig/harness/internal/explore"
+	"github.com/chartrig/chartrig/harness/internal/fix"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
+	"github.com/chartrig/chartrig/harness/internal/run/verdict"
+	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/testchart"
 	"github.com/chartrig/chartrig/harness/internal/testrun"
 )
@@ -53,12 +58,16 @@ func unpack(t *testing.T, archive *txtar.Archive, side string) (folder string, w
 	return folder, wanted
 }
 
-func findings(t *testing.T, folder, flags string) []result.Finding {
+func optionsFor(folder, flags string) run.Options {
 	options := run.Options{Paths: []string{folder}, KubeVersion: strings.TrimPrefix(strings.TrimSpace(flags), "--kube-version ")}
 	if user := filepath.Join(folder, "user.yaml"); fileExists(user) {
 		options.Values = []string{user}
 	}
-	r, err := testrun.Test(t.Context(), options, testrun.Options{})
+	return options
+}
+
+func findings(t *testing.T, folder, flags string) []result.Finding {
+	r, err := testrun.Test(t.Context(), optionsFor(folder, flags), testrun.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,9 +79,7 @@ func fileExists(path string) bool {
 	return err == nil
 }
 
-// Each archive holds a faulty chart, which must have exactly the findings that it asks for, and a
-// correct twin, which must have none.
-func TestFaultyChartsAndTheirTwins(t *testing.T) {
+func allArchives() map[string]*txtar.Archive {
 	archives := map[string]*txtar.Archive{}
 	for _, rule := range rules.All() {
 		if rule.Example != "" {
@@ -82,7 +89,13 @@ func TestFaultyChartsAndTheirTwins(t *testing.T) {
 	for _, path := range testchart.Must(filepath.Glob("testdata/*.txtar")) {
 		archives[strings.TrimSuffix(filepath.ToSlash(path), ".txtar")] = testchart.Must(txtar.ParseFile(path))
 	}
-	for name, archive := range archives {
+	return archives
+}
+
+// Each archive holds a faulty chart, which must have exactly the findings that it asks for, and a
+// correct twin, which must have none.
+func TestFaultyChartsAndTheirTwins(t *testing.T) {
+	for name, archive := range allArchives() {
 		for _, side := range []string{"faulty", "fixed"} {
 			t.Run(name+"/"+side, func(t *testing.T) {
 				t.Parallel()
@@ -103,6 +116,47 @@ func TestFaultyChartsAndTheirTwins(t *testing.T) {
 			})
 		}
 	}
+}
+
+// A faulty chart, once fixed, must render what its correct twin does. That is tried on the archives testdata/fix-*, and on
+// the example of each rule that proposes repairs. Where that shows a fault with no obvious edit, fix-RULE stands in.
+func TestRepairsGiveTheTwin(t *testing.T) {
+	archives := allArchives()
+	for name, archive := range archives {
+		id, isForFix := strings.CutPrefix(name, "testdata/fix-")
+		rule, _ := rules.Find(id)
+		if !isForFix && (rule == nil || rule.Repair == nil || archives["testdata/fix-"+id] != nil) {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			faulty, _ := unpack(t, archive, "faulty")
+			twin, _ := unpack(t, archive, "fixed")
+			options := optionsFor(faulty, string(archive.Comment))
+			if rule != nil && rule.Severity == result.Note {
+				options.Config = filepath.Join(t.TempDir(), "raised.yaml")
+				testchart.WantError(t, os.WriteFile(options.Config, []byte("rules: {"+rule.ID+": warning}"), 0o666), "")
+			}
+			repaired, err := fix.Run(t.Context(), options, fix.Options{Search: explore.Options{
+				Budget: 100, Progress: func(string, int) {}, Command: func(explore.Trial, suite.Settings, verdict.FlagMask) string { return "" },
+			}})
+			if err != nil || repaired.Status != result.Passed || len(repaired.Fixed) == 0 {
+				t.Fatalf("%v, and this is left: %+v", err, repaired.Findings)
+			}
+			if difference := cmp.Diff(objectsOf(t, twin, string(archive.Comment)), objectsOf(t, faulty, string(archive.Comment))); difference != "" {
+				t.Errorf("the twin (-) and the repaired chart (+):\n%s", difference)
+			}
+		})
+	}
+}
+
+func objectsOf(t *testing.T, folder, flags string) (objects []any) {
+	for _, d := range testchart.Must(check.Render(t.Context(), folder, optionsFor(folder, flags))).Documents {
+		if d.Data != nil {
+			objects = append(objects, d.Data)
+		}
+	}
+	return objects
 }
 
 func TestEveryRuleHasAnExample(t *testing.T) {

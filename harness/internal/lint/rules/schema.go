@@ -34,6 +34,7 @@ var (
 		Example:    example("wrong-type"),
 		UsesSchema: true,
 		Object:     func(p *lint.ObjectPass) { reportRefusals(p, wrongType) },
+		Repair:     repairType,
 	}
 	MissingField = &lint.Rule{
 		ID: "missing-field", Severity: result.Error,

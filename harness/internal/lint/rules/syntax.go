@@ -22,6 +22,7 @@ var YAMLSyntax = &lint.Rule{
 	Needs:   lint.NeedsDocuments,
 	Release: checkSyntax,
 	Explain: explainSyntax,
+	Repair:  repairSyntax,
 }
 
 func checkSyntax(p *lint.Pass) {

@@ -22,6 +22,7 @@ var ValuesShape = &lint.Rule{
 	Example: example("values-shape"),
 	Needs:   lint.NeedsChart,
 	Release: checkShapes,
+	Repair:  repairShape,
 }
 
 func checkShapes(p *lint.Pass) {

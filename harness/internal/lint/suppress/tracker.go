@@ -158,7 +158,7 @@ func (t *Tracker) reasonInBaseline(c *Case, placed *lint.Finding, f result.Findi
 	case verdict.Shared && !t.writing:
 		return "it is in the baseline, under an entry of format 1 that also covers another finding; --write-baseline tells them apart"
 	case verdict.Covered || t.writing:
-		return "it is in the baseline"
+		return InBaseline
 	}
 	return ""
 }
@@ -217,3 +217,6 @@ func (t *Tracker) Seen(path string) Baseline {
 	defer t.mu.Unlock()
 	return maps.Clone(t.seen[source.Absolute(path)])
 }
+
+// InBaseline is the reason of a finding that only the baseline sets aside.
+const InBaseline = "it is in the baseline"

@@ -150,11 +150,28 @@ func (a *Aggregator) judgeFindings(ctx context.Context, o *run.Outcome, expected
 
 // IsIgnored reports whether an ignore or the baseline sets a finding of an outcome's case aside. That counts as their use.
 func (a *Aggregator) IsIgnored(ctx context.Context, o *run.Outcome, f run.Finding) bool {
+	published, isOn := a.Judge(ctx, o, f)
+	return !isOn || published.Ignored != ""
+}
+
+// Judge publishes one finding of an outcome's case, unless its rule is off. It does not look at expectations.
+func (a *Aggregator) Judge(ctx context.Context, o *run.Outcome, f run.Finding) (published result.Finding, isOn bool) {
 	alone := o.Variant()
 	alone.Findings = []run.Finding{f}
 	_, _ = a.Suppressions.Baseline(a.runner.Options.BaselineOf(o.Case)) // Aggregate reports one that cannot be used
-	published, _ := a.judgeFindings(ctx, alone, expectations{})
-	return len(published) == 0 || published[0].Ignored != ""
+	if all, _ := a.judgeFindings(ctx, alone, expectations{}); len(all) > 0 {
+		return all[0], true
+	}
+	return published, false
+}
+
+// FailedChecks counts an outcome's assertions that fail although they should not, and its expectations that nothing meets.
+func (a *Aggregator) FailedChecks(ctx context.Context, o *run.Outcome) int {
+	expected := expectations{list: o.Case.Expect, met: map[int]bool{}}
+	if o.Case.Expect != nil {
+		a.judgeFindings(ctx, o, expected)
+	}
+	return len(slices.DeleteFunc(judgeAssertions(o, expected), func(failed result.Assertion) bool { return failed.Expected }))
 }
 
 func (a *Aggregator) format1Forms(ctx context.Context, c *suite.Case, f *lint.Finding) (forms []result.Finding) {
