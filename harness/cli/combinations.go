@@ -39,6 +39,7 @@ var combinations = []combination{
 		command: "explore", flags: "values set set-string set-json set-file set-literal release-name namespace is-upgrade api-versions crds dependency schema-ref skip-schema-validation require-schemas pod-security", applies: with("save"),
 		message: "is not saved with the cases, so give it to `chartrig test` too", harmless: true,
 	},
+	{command: "fix", flags: "verify", applies: with("explore"), message: "and --explore cannot be combined"},
 	{
 		command: "list", flags: "shards", applies: func(flags *pflag.FlagSet) bool { return flags.Lookup("format").Value.String() != "github" },
 		message: "needs --format github; --shard I/N lists the cases of one shard",

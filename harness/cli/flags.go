@@ -100,7 +100,7 @@ func (in *invocation) finishFlags(paths []string) error {
 // checkDependencies refuses a --dependency that would replace nothing. The session of test and update does that itself.
 func (in *invocation) checkDependencies(paths []string) error {
 	switch in.Name() {
-	case "check", "render", "explore", "unittest":
+	case "check", "render", "explore", "fix", "unittest":
 		return run.CheckDependencies(in.options, paths)
 	case "diff":
 		// A subchart that no chart has any more may still be one of the base.

@@ -175,10 +175,12 @@ func (pr *proof) holdsIn(r *Repair, cases []*suite.Case, areSamples bool) bool {
 		if areSamples && (hadFault && !r.keepsData() || pr.isInvalid(before) || r.stopsReading(before.supplied)) {
 			continue
 		}
-		mayChange := (hadFault || before.isBroken) && !r.keepsData() && !c.ExpectsFaults()
+		mayChange := (hadFault || before.isBroken) && !r.keepsData()
 		switch next := pr.newFault(r, before, after); {
 		case next != nil:
 			pr.object("with %s, the edit leads to another finding: %s", describe(c), next.summary())
+		case before.data != after.data && c.ExpectsFaults():
+			pr.object("%s expects a fault, and the edit changes its output; remove its expect first", describe(c))
 		case before.data != after.data && !mayChange:
 			pr.object("the edit changes the output with %s, which is in order today", describe(c))
 		case after.failedChecks > before.failedChecks && (!before.isBroken || c.ExpectsFaults()):

@@ -72,7 +72,7 @@ func publishEdit(name string, edit source.Edit) result.Edit {
 // hasSecret reports whether a report would hide a part of some lines.
 func (f *Fault) hasSecret(file *source.File, start, end int) bool {
 	for at := (source.Place{File: file, Offset: start}); at.Offset < end; at = at.NextLine() {
-		shown := result.Finding{Object: f.Object, Source: at.LineText()}
+		shown := result.Finding{Severity: f.Severity, Object: f.Object, Path: f.Path, Source: at.LineText()}
 		if f.secrets.Finding(&shown, at, nil); shown.Source != at.LineText() {
 			return true
 		}

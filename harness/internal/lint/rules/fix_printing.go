@@ -28,8 +28,14 @@ func entryAt(at source.Place) (e entry, found bool) {
 	e.lead = source.Span{Place: start, End: start.Offset + len(entryLead.FindString(at.File.Text[start.Offset:at.NextLine().Offset]))}
 	value := source.Place{File: at.File, Offset: len(at.File.Text) - len(strings.TrimLeft(at.File.Text[e.lead.End:], " \t\r\n"))}
 	e.action, found = value.Action()
-	return e, found && e.lead.Text() != "" && e.action.Prints() && e.action.After().EndsLine()
+	if !found || e.lead.Text() == "" || !e.action.Prints() {
+		return e, false
+	}
+	after := e.action.After()
+	return e, after.EndsLine() || lineComment.MatchString(at.File.Text[after.Offset:after.NextLine().Offset])
 }
+
+var lineComment = regexp.MustCompile(`^[ \t]+#[^{]*$`)
 
 func (e entry) isInline() bool { return e.action.Line() == e.lead.Line() }
 
@@ -54,7 +60,11 @@ func throughToYAML(commands [][]source.Span) source.Edit {
 // printAsYAML proposes toYaml for an action that prints a map or a list as the whole value on a place's line.
 func printAsYAML(at source.Place) []lint.Fix {
 	e, found := entryAt(at)
-	if call, _ := indenterOf(e.action); !found || call != nil || slices.ContainsFunc(e.action.Commands(), func(c []source.Span) bool { return len(c) == 0 }) {
+	// A comment would become a part of the block's last line.
+	if !found || !e.action.After().EndsLine() {
+		return nil
+	}
+	if call, _ := indenterOf(e.action); call != nil || slices.ContainsFunc(e.action.Commands(), func(c []source.Span) bool { return len(c) == 0 }) {
 		return nil
 	}
 	depth := e.lead.Indent() + len(e.lead.Text()) - len(strings.TrimLeft(e.lead.Text(), "- "))

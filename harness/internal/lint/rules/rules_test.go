@@ -161,7 +161,7 @@ func objectsOf(t *testing.T, folder, flags string) (objects []any) {
 
 func TestEveryRuleHasAnExample(t *testing.T) {
 	aboutTheRun := []*lint.Rule{
-		rules.EngineMismatch, rules.SnapshotError, rules.SuiteError, rules.SuiteIdle, rules.SuiteTypo, rules.SuiteUnjudged,
+		rules.EngineMismatch, rules.SnapshotError, rules.SuiteError, rules.SuiteIdle, rules.SuiteTypo, rules.SuiteUnjudged, rules.UnusedMask,
 		rules.ConflictingSettings, rules.ExternalObject, rules.LeftoverObject, rules.MissingCompanion, rules.OldestKubernetes, rules.Unexplored,
 	}
 	for _, rule := range rules.All() {
