@@ -69,7 +69,7 @@ type Searched struct {
 	Result *result.Result
 	// Found holds the errors and warnings, also those that the result lists as one.
 	Found []Found
-	// Samples are all sets of values that have rendered with no error of their own.
+	// Samples are all sets of values that have rendered with no error of their own, on the versions that are judged.
 	Samples []*suite.Case
 	// cases are the chart's own, and those that have the findings of the result.
 	cases []*suite.Case
@@ -134,7 +134,7 @@ func (s *search) found() (found []Found) {
 
 func (s *search) samples() (samples []*suite.Case) {
 	for _, key := range slices.Sorted(maps.Keys(s.seen)) {
-		if o := s.seen[key]; o.isRendered && !slices.ContainsFunc(s.ownFaults(o), func(f fault) bool { return f.level == result.Error && !f.isTentative }) {
+		if o := s.seen[key]; o.isRendered && s.versions.judges(o.trial) && !slices.ContainsFunc(s.ownFaults(o), func(f fault) bool { return f.level == result.Error && !f.isTentative }) {
 			samples = append(samples, o.trial.Case())
 		}
 	}

@@ -3,6 +3,8 @@ package repair
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/source"
@@ -30,7 +32,7 @@ func (p *Prover) filesOf(c *suite.Case) map[string]chartFile {
 			if !chart.IsChart(part.Folder) { // it lies in an archive
 				continue
 			}
-			isOwn := part.IsOwn && !c.IsPublished() && (i == 0 || !isVendored(part.Folder))
+			isOwn := part.IsOwn && !c.IsPublished() && (!isVendored(part.Folder) || i == 0 && !isDownloaded(part.Folder))
 			for _, name := range pathsOf(part) {
 				path := source.RealPath(name)
 				_, isInside := source.Within(checkout, path)
@@ -45,6 +47,14 @@ func (p *Prover) filesOf(c *suite.Case) map[string]chartFile {
 func isVendored(folder string) bool {
 	parent := filepath.Dir(source.RealPath(folder))
 	return filepath.Base(parent) == "charts" && chart.IsChart(filepath.Dir(parent))
+}
+
+// isDownloaded reports whether the chart above a vendored one names a repository for it.
+func isDownloaded(folder string) bool {
+	folder = source.RealPath(folder)
+	return slices.ContainsFunc(chart.Declared(filepath.Dir(filepath.Dir(folder))), func(d chart.Dependency) bool {
+		return d.Name == filepath.Base(folder) && d.Repository != "" && !strings.HasPrefix(d.Repository, "file://")
+	})
 }
 
 func pathsOf(part chart.Part) (paths []string) {

@@ -18,7 +18,7 @@ func (r *Repair) Files() map[string]*source.File { return r.base }
 // Publish gives repairs of a fault the form that they have in a result.
 func Publish(f *Fault, repairs []*Repair) (fixes []result.Fix) {
 	for _, r := range repairs {
-		fix := result.Fix{Message: strings.Join(uniqueInOrder(r.messages), "; "), Edits: []result.Edit{}}
+		fix := result.Fix{Message: strings.Join(uniqueInOrder(r.messages), ". "), Edits: []result.Edit{}}
 		showsSecret := false
 		for _, path := range slices.Sorted(maps.Keys(r.base)) {
 			file, text := r.base[path], r.after.texts[path]

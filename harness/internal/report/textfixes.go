@@ -17,7 +17,7 @@ func (t *text) fixes(f result.Finding) {
 			t.fixLines(f, fix)
 		}
 	case len(f.Fixes) == 1:
-		t.line("  `chartrig fix` can repair this: %s.", lowerFirst(f.Fixes[0].Message))
+		t.line("  `chartrig fix%s` can repair this: %s.", map[bool]string{true: " --explore"}[t.Exploring], lowerFirst(f.Fixes[0].Message))
 		if t.Verbose || t.Repairing {
 			t.fixLines(f, f.Fixes[0])
 		}

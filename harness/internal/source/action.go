@@ -136,3 +136,24 @@ func (a Action) HasOwnDot() bool {
 	}
 	return slices.Contains(open, true)
 }
+
+// Define lists the actions inside the define that holds the place.
+func (p Place) Define() []Action {
+	actions, start, depth := p.File.Actions(), -1, 0
+	for i, a := range actions {
+		switch a.Keyword() {
+		case "define":
+			start, depth = i, 1
+		case "if", "range", "with", "block":
+			depth++
+		case "end":
+			if depth--; depth == 0 && start >= 0 {
+				if actions[start].Offset <= p.Offset && p.Offset < a.End {
+					return actions[start+1 : i]
+				}
+				start = -1
+			}
+		}
+	}
+	return nil
+}

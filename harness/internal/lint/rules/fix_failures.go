@@ -34,7 +34,7 @@ func repairTemplateError(p *lint.TracedPass, _ *lint.Finding) []lint.Fix {
 	case notYetText.MatchString(message):
 		return convertBeforeIndenting(action)
 	case failure.OutOfScope || strings.HasPrefix(message, "nil pointer evaluating") || strings.HasPrefix(message, "can't evaluate field"):
-		return slices.Concat(startFromRoot(action), handOnRoot(failure.Callers), respellParent(p, failure))
+		return slices.Concat(startFromRoot(action), handOnRoot(failure), respellParent(p, failure))
 	}
 	return nil
 }
@@ -70,8 +70,9 @@ func startFromRoot(action source.Action) []lint.Fix {
 }
 
 // handOnRoot is for a helper that is given the wrong dot, or none, by any of the calls that led to it.
-func handOnRoot(callers []source.Place) (fixes []lint.Fix) {
-	for _, caller := range callers {
+func handOnRoot(failure *engine.Error) (fixes []lint.Fix) {
+	needsItsDot := slices.ContainsFunc(append([]source.Place{failure.At}, failure.Callers...), readsOtherDot)
+	for _, caller := range failure.Callers {
 		action, found := caller.Action()
 		if !found {
 			continue
@@ -83,11 +84,19 @@ func handOnRoot(callers []source.Place) (fixes []lint.Fix) {
 				edits = append(edits, call[2].Replace("$"))
 			}
 		}
-		if len(edits) > 0 && action.HasOwnDot() {
+		if len(edits) > 0 && action.HasOwnDot() && !needsItsDot {
 			fixes = append(fixes, lint.Fix{Message: "Hand $ to the helper", Edits: edits})
 		}
 	}
 	return fixes
+}
+
+// readsOtherDot reports whether the helper around a place reads a field of its dot that $ does not have.
+func readsOtherDot(at source.Place) bool {
+	isOtherField := func(token source.Span) bool {
+		return strings.HasPrefix(token.Text(), ".") && token.Text() != "." && !builtInBelowDot.MatchString(token.Text())
+	}
+	return slices.ContainsFunc(at.Define(), func(a source.Action) bool { return slices.ContainsFunc(a.Tokens, isOtherField) && !a.HasOwnDot() })
 }
 
 // addContext completes the calls that have a name or a text, and nothing to run it on.

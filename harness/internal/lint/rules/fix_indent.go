@@ -5,8 +5,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -46,12 +48,56 @@ func repairFragileBlock(at source.Place) []lint.Fix {
 
 func (r *repair) fixes(p *lint.TracedPass) []lint.Fix {
 	if r.print == nil {
+		if r.takesSoundKeysAlong(p) {
+			return nil
+		}
 		return r.shiftLines(p)
 	}
-	if action, found := r.print.At.Action(); found && action.Prints() {
-		return reindentAction(action, r.spaces, true)
+	action, found := r.print.At.Action()
+	switch {
+	case !found || !action.Prints():
+		return nil
+	case r.foldsLines(p):
+		return quoteAction(action.Place)
 	}
-	return nil
+	return reindentAction(action, r.spaces, true)
+}
+
+// takesSoundKeysAlong reports whether a shift moves more keys of one map than it cures faults. The others were in
+// order where they stood, and would mean something else in another map, as a container's resources do in its pod.
+func (r *repair) takesSoundKeysAlong(p *lint.TracedPass) bool {
+	if p.Document.Err != nil {
+		return false
+	}
+	keys, depth := 0, -1
+	for i, line := range strings.Split(r.text, "\n") {
+		written := p.Document.File.At(i+1, 1)
+		text := strings.TrimSpace(line)
+		if text == "" || text[0] == '#' || strings.TrimSuffix(line, "\r") == written.LineText() {
+			continue
+		}
+		if depth < 0 {
+			depth = written.Indent()
+		}
+		keys += penalty(written.Indent() == depth && text[0] != '-', 1)
+	}
+	// Keys that fill an empty one, which stands right above them, cure that too.
+	fillsEmptyKey := r.spaces > 0 && r.progress%problemWeight != 0
+	return keys > max(r.progress/problemWeight, 1) && !fillsEmptyKey
+}
+
+// foldsLines reports whether the repaired action prints lines of text where YAML joins them into one.
+func (r *repair) foldsLines(p *lint.TracedPass) (folds bool) {
+	printed := strings.TrimSpace(p.Document.File.Text[r.print.Start:r.print.End])
+	words := strings.Join(strings.Fields(printed), " ")
+	for _, o := range manifest.Parse(r.text).Objects {
+		fieldpath.Walk(o.Data, func(_ fieldpath.Path, value any) bool {
+			text, _ := value.(string)
+			folds = folds || strings.Contains(strings.Join(strings.Fields(text), " "), words) && strings.Count(text, "\n") < strings.Count(printed, "\n")
+			return true
+		})
+	}
+	return folds
 }
 
 // An indenter is a call of indent or nindent with a constant width.

@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -13,6 +15,9 @@ import (
 func repairNull(p *lint.TracedPass, f *lint.Finding) []lint.Fix {
 	// Without one of its labels, a selector would select more.
 	if !f.At.InDocument || f.At.Object == nil || strings.HasSuffix(strings.ToLower(f.At.Path.Parent().Last().Key), "selector") || f.At.Path.Parent().Last().Key == "matchLabels" {
+		return nil
+	}
+	if f.At.Path.Last().IsIndex && !mayLoseItem(f.At.Object, f.At.Path.Parent()) {
 		return nil
 	}
 	at := keyOrigin(p, f)
@@ -25,6 +30,14 @@ func repairNull(p *lint.TracedPass, f *lint.Finding) []lint.Fix {
 		return nil
 	}
 	return guardEntry(e, f.At.Path.Last().Key)
+}
+
+// mayLoseItem is false of a list in which positions count or "" has a meaning, and of one that would be left empty, which
+// often stands for everything.
+func mayLoseItem(o *manifest.Object, list fieldpath.Path) bool {
+	value, _ := list.Get(o.Data)
+	items, _ := value.([]any)
+	return slices.ContainsFunc(items, func(item any) bool { return item != nil }) && !slices.Contains([]string{"args", "command", "apiGroups"}, list.Last().Key)
 }
 
 var writtenNull = regexp.MustCompile(`^ *[\w./-]+: +(?:null|~) *$`)

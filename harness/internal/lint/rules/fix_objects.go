@@ -26,7 +26,7 @@ func repairDuplicateKey(p *lint.TracedPass, f *lint.Finding) (fixes []lint.Fix) 
 		line := origin.At
 		if count := len(origin.Actions); count > 0 { // a helper has other callers, so it is the call that goes
 			line = origin.Actions[count-1].At
-			if action, found := line.Action(); !found || !action.FillsLine() || action.After().Line() != line.Line() || len(helperCalls(action)) != 1 {
+			if action, found := line.Action(); !found || !action.FillsLine() || action.After().Line() != line.Line() || len(helperCalls(action)) != 1 || count > 1 || mayWriteMore(origin.At) {
 				continue
 			}
 		}
@@ -36,6 +36,11 @@ func repairDuplicateKey(p *lint.TracedPass, f *lint.Finding) (fixes []lint.Fix) 
 		})
 	}
 	return fixes
+}
+
+// mayWriteMore reports whether the helper around a place has a branch or a call, which values that nobody tried may reach.
+func mayWriteMore(at source.Place) bool {
+	return slices.ContainsFunc(at.Define(), func(a source.Action) bool { return a.Keyword() != "" || len(helperCalls(a)) > 0 })
 }
 
 // renamedAPIs are the removed versions whose successor has the same fields and defaults, as Kubernetes' migration guide

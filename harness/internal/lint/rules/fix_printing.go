@@ -81,14 +81,17 @@ func repairLeak(p *lint.TracedPass, f *lint.Finding) []lint.Fix {
 	if !f.At.InDocument || !strings.HasPrefix(f.Cause.Printed, "map[") && !strings.HasPrefix(f.Cause.Printed, "[") {
 		return nil
 	}
-	switch value, _ := f.At.Path.Get(f.At.Object.Data); {
-	case shapeOf(value) != "" || value == f.Cause.Printed:
-		return printAsYAML(keyOrigin(p, f))
-	case f.At.Path.Last().IsIndex && fmt.Sprintf("[%v]", value) == f.Cause.Printed: // YAML has read it as a list of one item
-		return printAsYAML(f.At.Place)
+	field := *f
+	value, _ := f.At.Path.Get(f.At.Object.Data)
+	isWhole := shapeOf(value) != "" || value == f.Cause.Printed
+	if f.At.Path.Last().IsIndex && fmt.Sprintf("[%v]", value) == f.Cause.Printed { // YAML has read it as a list of one item
+		field.At.Path, isWhole = f.At.Path.Parent(), true
 	}
-	// Inside a string, as in a config file, only its reader knows what notation is right.
-	return nil
+	// In a string, as in a config file, only its reader knows what notation is right.
+	if wanted := p.Cluster.Kind(f.At.Object.Type()).Schema().At(field.At.Path); !isWhole || wanted != nil && wanted.Is("string") {
+		return nil
+	}
+	return printAsYAML(keyOrigin(p, &field))
 }
 
 // keyOrigin is the place in a template that has written the key or the dash of a finding's field.

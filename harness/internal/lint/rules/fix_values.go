@@ -127,16 +127,17 @@ func repairDefault(_ *lint.TracedPass, f *lint.Finding) []lint.Fix {
 	default:
 		return nil
 	}
-	// The second form is for charts that write "" for not set.
-	var fixes []lint.Fix
-	for _, isUnset := range []string{`kindIs "invalid" ` + value.Text(), "has " + value.Text() + ` (list nil "")`} {
-		fixes = append(fixes, lint.Fix{
-			Message: "Use the default only when the value is not set",
-			Edits:   []source.Edit{call.Replace(fmt.Sprintf("ternary %s %s (%s)", fallback.Text(), value.Text(), isUnset))},
-		})
+	// Where the default is a name, false is a way to say that there is none.
+	if !switchOrCount.MatchString(fallback.Text()) {
+		return nil
 	}
-	return fixes
+	return []lint.Fix{{
+		Message: "Use the default only when the value is not set",
+		Edits:   []source.Edit{call.Replace(fmt.Sprintf(`ternary %s %s (has %[2]s (list nil ""))`, fallback.Text(), value.Text()))},
+	}}
 }
+
+var switchOrCount = regexp.MustCompile(`^"?(?:true|-?[\d.]+)"?$`)
 
 // repairSwitch proposes to test the switch, where an if tests only its map.
 func repairSwitch(_ *lint.TracedPass, f *lint.Finding) []lint.Fix {
