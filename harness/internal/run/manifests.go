@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
@@ -22,7 +23,7 @@ func (r *Runner) CRDDocuments(ctx context.Context, files []chart.CRDFile) []rele
 	parse := func(crd chart.CRDFile) []release.Document {
 		return parsed.Get(crd.File, func() []release.Document {
 			// A chart that is loaded in two ways has each file twice.
-			return r.caches().crdTexts.Get(crd.File.Text, func() []release.Document { return release.Plain(crd.Name, crd.File) })
+			return r.caches().crdTexts.Get([2]string{crd.File.Path, crd.File.Text}, func() []release.Document { return release.Plain(crd.Name, crd.File) })
 		})
 	}
 	fresh := slices.DeleteFunc(slices.Clone(files), func(crd chart.CRDFile) bool { return parsed.Has(crd.File) })
@@ -34,9 +35,10 @@ func (r *Runner) CRDDocuments(ctx context.Context, files []chart.CRDFile) []rele
 	})
 	var documents []release.Document
 	for _, crd := range files {
+		own := sync.OnceValue(func() *engine.Output { return engine.Verbatim(crd.Name, crd.File) })
 		for _, d := range parse(crd) {
 			if t := d.Output.Template; t.Name != crd.Name || t.File != crd.File { // it was parsed under another alias or load
-				d.Output = engine.Verbatim(crd.Name, crd.File)
+				d.Output = own()
 			}
 			documents = append(documents, d)
 		}

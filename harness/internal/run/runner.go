@@ -71,7 +71,7 @@ type caches struct {
 	begun       memo.Cache[string, bool]                    // the loads that prewarm has started
 	arrivals    memo.Cache[*release.Builder, *atomic.Int64] // counts the renders of each chart
 	crdFiles    memo.Cache[*source.File, []release.Document]
-	crdTexts    memo.Cache[string, []release.Document]
+	crdTexts    memo.Cache[[2]string, []release.Document]
 	commented   memo.Cache[*chart.Chart, bool] // whether a chart has ignores in its files
 	linter      *lint.Linter
 	answers     memo.Cache[dryRunKey, dryrun.Answer]

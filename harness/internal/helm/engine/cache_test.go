@@ -284,10 +284,12 @@ func TestWhichEffectsOfAFileAreStored(t *testing.T) {
 		{"a scalar that it sets and reads", `{{ $_ := set .Values.a "z" 2 }}{{ if .Values.a.z }}set{{ end }}`, true},
 		{"scalars that it merges", `{{ $_ := merge .Values.a (dict "z" 2) }}`, true},
 		{"a map that it sets", `{{ $_ := set .Values.a "z" (dict) }}`, false},
+		{"a key that it sets and removes", `{{ $_ := set .Values.a "y" 2 }}{{ .Values.a.y }}{{ $_ := unset .Values.a "y" }}`, false},
+		{"an empty map that it fills and prints", `{{ $_ := set .Values.empty "y" 2 }}{{ toYaml .Values.empty }}`, false},
 		{"a key that it removes", `{{ $_ := unset .Values.a "x" }}`, false},
 	} {
 		set := newSet(t, map[string]string{"b.yaml": row.text, "a.yaml": later})
-		supplied := map[string]any{"a": map[string]any{"x": 1}}
+		supplied := map[string]any{"a": map[string]any{"x": 1}, "empty": map[string]any{}}
 		want := everything(execute(t.Context(), set, supplied, true))
 		for range 2 {
 			if got := everything(execute(t.Context(), set, supplied, false)); got != want {

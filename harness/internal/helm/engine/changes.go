@@ -92,6 +92,9 @@ func (l *changeLog) inKey(key *keyBuilder) (changes []change, reachesAll bool) {
 			return nil, false
 		}
 		entries, _ := l.entriesSet(mapping) // which was checked after the last change
+		if numbered := key.mappings[number]; numbered.whole && len(numbered.mapping) == 0 && len(entries) > 0 {
+			return nil, false // a hit would find it empty, and so not count it as taken whole
+		}
 		changes = append(changes, change{number, entries})
 	}
 	return changes, true

@@ -75,7 +75,11 @@ func (m *mutations) noteChange(f *function, args []value) {
 			m.noteChangeOf(nil)
 		}
 	case "set", "unset":
-		m.noteChangeOf(as[map[string]any](args[0]))
+		mapping := as[map[string]any](args[0])
+		if f.name == "unset" && m.order[identify(mapping)] <= m.beforeFile {
+			m.markUncacheable() // a hit would record the reads of a passing key as misses
+		}
+		m.noteChangeOf(mapping)
 	default:
 		mappings := all[map[string]any](args)
 		if mappings[0] == nil { // which the merge replaces
