@@ -42,6 +42,16 @@ func TestConditionsAreSolved(t *testing.T) {
 		{name: "a fault of the defaults", files: chartOf("{outer: true, inner: true, other: false}", behindTwoSwitches), want: []string{"unknown-field a.yaml:9"}},
 		{name: "and, not and eq", files: chartOf("{a: false, b: true, mode: x}", bogusIf(`and .Values.a (not .Values.b) (eq .Values.mode "y")`)), want: found(`a=true b=false mode="y"`)},
 		{name: "a bound", files: chartOf("size: 1", bogusIf(`gt (int .Values.size) 4`)), want: found("size=5")},
+		{
+			name: "a range over until", files: chartOf("count: 0", configMap+"{{- range until (int .Values.count) }}{{ if eq . 0 }}\nbogus: 1\n{{- end }}{{ end }}"),
+			want: found("count=3"),
+		},
+		{
+			name: "a null that the template spells out",
+			files: chartOf("ports: []", "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  type: NodePort\n  ports:\n    - port: 80\n"+
+				"{{- if eq (len .Values.ports) 1 }}\n      nodePort: null\n{{- end }}"),
+			want: []string{"null-drift a.yaml:9 ports"},
+		},
 		{name: "an undeclared switch", files: chartOf("", bogusIf(".Values.hidden")), want: found("hidden=true")},
 		{name: "hasKey", files: chartOf("tls: {}", bogusIf(`hasKey .Values.tls "enabled"`)), want: found("tls.enabled=true")},
 		{name: "a helper's result", files: chartOf("{a: false, b: true}", bogusIf(`eq (include "mode" .) "ha"`)+helpers), want: found("a=true b=false")},

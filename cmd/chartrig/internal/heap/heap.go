@@ -12,7 +12,7 @@ const startPercent = 1000
 
 // ballast counts as live for the collector, which so does not run again and again while the heap is small. It is never
 // touched, and takes no memory.
-var ballast []byte
+var ballast []byte //nolint:unused // it is there only to be held
 
 func init() {
 	if os.Getenv("GOGC") == "" {
