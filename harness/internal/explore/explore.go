@@ -49,14 +49,15 @@ func Run(ctx context.Context, options run.Options, own Options) (*result.Result,
 			return nil, err
 		}
 	}
-	parts := make([]*result.Result, len(paths))
+	parts, forRepairs := make([]*result.Result, len(paths)), own.Budget/25
+	own.Budget -= forRepairs
 	for i, path := range paths {
 		runner.ClearCaches() // those of one chart are of no use to the next
 		searched, err := Search(ctx, runner, path, func(c *suite.Case) *suite.Case { return c }, own)
 		if err != nil {
 			return nil, err
 		}
-		repair.Mark(ctx, runner, searched.Result, searched.cases)
+		repair.MarkWithin(ctx, runner, searched.Result, searched.base, searched.caseOf, forRepairs)
 		parts[i] = searched.Result
 	}
 	r := verdict.Join(parts...)
@@ -71,8 +72,17 @@ type Searched struct {
 	Found []Found
 	// Samples are all sets of values that have rendered with no error of their own, on the versions that are judged.
 	Samples []*suite.Case
-	// cases are the chart's own, and those that have the findings of the result.
-	cases []*suite.Case
+	base    *suite.Case
+}
+
+// caseOf returns values that have a finding of the result.
+func (s Searched) caseOf(f result.Finding) *suite.Case {
+	for _, found := range s.Found {
+		if found.Finding.Rule == f.Rule && found.Finding.Place == f.Place {
+			return found.Case
+		}
+	}
+	return s.base
 }
 
 // Found is a finding, with the fewest values that have it.
@@ -90,7 +100,7 @@ func Search(ctx context.Context, runner *run.Runner, path string, prepare func(*
 	for i, c := range cases {
 		cases[i] = prepare(c)
 	}
-	verdicts, searched := verdict.NewAggregator(runner), Searched{cases: cases}
+	verdicts, searched := verdict.NewAggregator(runner), Searched{base: cases[0]}
 	// This is `chartrig check`, which says why there is nothing to explore.
 	checkBase := func() (Searched, error) {
 		o, _ := runner.Evaluate(ctx, run.Case{Case: cases[0]})
@@ -115,9 +125,6 @@ func Search(ctx context.Context, runner *run.Runner, path string, prepare func(*
 	searched.Result.Coverage = append([]result.Coverage{s.coverage()}, s.tally.Libraries()...)
 	if options.Save {
 		verdict.Fail(searched.Result, s.save(triggers))
-	}
-	for _, r := range triggers {
-		searched.cases = append(searched.cases, r.trigger.Case())
 	}
 	searched.Found, searched.Samples = s.found(), s.samples()
 	return searched, nil

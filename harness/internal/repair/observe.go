@@ -102,6 +102,9 @@ func (p *Prover) observeAll(ctx context.Context, s *state, cases []*suite.Case) 
 
 func (p *Prover) observe(ctx context.Context, s *state, c *suite.Case) *observation {
 	return s.observed.Get(c, func() *observation {
+		if p.rendersLeft.Add(-1) < 0 {
+			return &observation{}
+		}
 		outcome, in := p.runner.Evaluate(ctx, run.Case{Case: p.caseIn(s, c), WantsFixes: true, Stored: &helmunittest.Snapshots{DryRun: true}})
 		o := &observation{isBroken: outcome.Broken, failedChecks: p.verdicts.FailedChecks(ctx, outcome)}
 		if in != nil {

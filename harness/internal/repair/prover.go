@@ -4,7 +4,9 @@ package repair
 
 import (
 	"context"
+	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/suppress"
@@ -28,11 +30,15 @@ type Prover struct {
 	current   *state
 	files     memo.Map[string, map[string]chartFile]
 	realPaths memo.Map[string, string]
+	// rendersLeft is below 0 once a case has gone unjudged. Nothing can be proved from then on.
+	rendersLeft atomic.Int64
 }
 
 // NewProver starts from some edited texts, by their files' real paths. It has the runner to itself.
 func NewProver(runner *run.Runner, edited map[string]string) *Prover {
-	return &Prover{runner: runner, verdicts: verdict.NewAggregator(runner), current: &state{texts: edited}}
+	p := &Prover{runner: runner, verdicts: verdict.NewAggregator(runner), current: &state{texts: edited}}
+	p.rendersLeft.Store(math.MaxInt64)
+	return p
 }
 
 // Edited returns the texts after the repairs so far, by their files' real paths.
@@ -85,7 +91,7 @@ func (p *Prover) Prove(ctx context.Context, f *Fault) (proved []*Repair, objecti
 			proved = append(proved, r)
 		}
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || p.rendersLeft.Load() < 0 {
 		return nil, "the run was stopped"
 	}
 	if len(proved) > 0 {

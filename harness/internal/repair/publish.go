@@ -80,10 +80,10 @@ func (f *Fault) hasSecret(file *source.File, start, end int) bool {
 	return false
 }
 
-// Attach gives the fixes of a fault to the findings of a result that have its rule and its place.
+// Attach gives the fixes of a fault to the findings of a result that have its rule and its place, and count.
 func Attach(r *result.Result, f *Fault, fixes []result.Fix) {
 	for i := range r.Findings {
-		if f.Is(r.Findings[i]) {
+		if f.Is(r.Findings[i]) && counts(r.Findings[i]) {
 			r.Findings[i].Fixes = fixes
 		}
 	}
