@@ -109,11 +109,12 @@ const temporaryPattern = ".chartrig-*.tmp"
 
 // Write replaces a file atomically, so that a reader or a crash finds the old content or the new.
 func (f Folder) Write(name, text string) error {
-	// Another update may tidy away the temporary file, or the folder while that is still empty.
+	// Another update may tidy away the temporary file, or the folder while that is still empty. MkdirAll reports
+	// that a folder exists if it goes just after it was found.
 	const attempts = 20
 	return f.within(name, true, func(root *os.Root) error {
 		err := replace(root, name, text)
-		for i := 1; i < attempts && errors.Is(err, fs.ErrNotExist); i++ {
+		for i := 1; i < attempts && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist)); i++ {
 			err = replace(root, name, text)
 		}
 		return err
