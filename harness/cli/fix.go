@@ -34,9 +34,12 @@ func fixCommand() *cobra.Command {
 	flags.IntVar(&in.options.Workers, "workers", 0, "how many renders run at once (default one for each core)")
 	in.RunE = func(command *cobra.Command, paths []string) error {
 		in.options.Paths, in.text.Exploring, in.text.Repairing = paths, fixing.Explore, true
-		if !flags.Changed("budget") {
-			fixing.Search.Budget = map[bool]int{false: proofBudget, true: defaultBudget}[fixing.Explore]
-		} else if fixing.Search.Budget < 1 {
+		switch isGiven := flags.Changed("budget"); {
+		case !isGiven && fixing.Explore:
+			fixing.Search.Budget = defaultBudget
+		case !isGiven:
+			fixing.Search.Budget = proofBudget
+		case fixing.Search.Budget < 1:
 			return errors.New("--budget must be at least 1")
 		}
 		bar := newProgressBar()

@@ -17,7 +17,11 @@ func (t *text) fixes(f result.Finding) {
 			t.fixLines(f, fix)
 		}
 	case len(f.Fixes) == 1:
-		t.line("  `chartrig fix%s` can repair this: %s.", map[bool]string{true: " --explore"}[t.Exploring], lowerFirst(f.Fixes[0].Message))
+		command := "chartrig fix"
+		if t.Exploring {
+			command += " --explore"
+		}
+		t.line("  `%s` can repair this: %s.", command, lowerFirst(f.Fixes[0].Message))
 		if t.Verbose || t.Repairing {
 			t.fixLines(f, f.Fixes[0])
 		}
@@ -52,8 +56,12 @@ func (t *text) fixLines(f result.Finding, fix result.Fix) {
 
 // repairs lists what `chartrig fix` has done.
 func (t *text) repairs() {
+	verb := "Fixed "
+	if t.DryRun {
+		verb = "Would fix "
+	}
 	for _, f := range t.Fixed {
-		t.repair(map[bool]string{false: "Fixed", true: "Would fix"}[t.DryRun]+" ", f)
+		t.repair(verb, f)
 		t.line("")
 	}
 }

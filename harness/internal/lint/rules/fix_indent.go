@@ -39,11 +39,9 @@ func repairFragileBlock(at source.Place) []lint.Fix {
 		return nil
 	}
 	_, spaces := indenterOf(action)
-	fixes := reindentAction(action, action.Indent()+spaces, false)
-	for i := range fixes {
-		fixes[i].KeepsData = true
-	}
-	return fixes
+	fix := reindentAction(action, action.Indent()+spaces, false)
+	fix.KeepsData = true
+	return []lint.Fix{fix}
 }
 
 func (r *repair) fixes(p *lint.TracedPass) []lint.Fix {
@@ -60,7 +58,17 @@ func (r *repair) fixes(p *lint.TracedPass) []lint.Fix {
 	case r.foldsLines(p):
 		return quoteAction(action.Place)
 	}
-	return reindentAction(action, r.spaces, true)
+	return []lint.Fix{reindentAction(action, r.spaces, true)}
+}
+
+// movedLines lists the starts of the output's lines that a shift moves, apart from blank ones.
+func (r *repair) movedLines(output *source.File) (moved []source.Place) {
+	for i, line := range strings.Split(r.text, "\n") {
+		if written := output.At(i+1, 1); strings.TrimSpace(line) != "" && strings.TrimSuffix(line, "\r") != written.LineText() {
+			moved = append(moved, written)
+		}
+	}
+	return moved
 }
 
 // takesSoundKeysAlong reports whether a shift moves more keys of one map than it cures faults. The others were in
@@ -70,16 +78,15 @@ func (r *repair) takesSoundKeysAlong(p *lint.TracedPass) bool {
 		return false
 	}
 	keys, depth := 0, -1
-	for i, line := range strings.Split(r.text, "\n") {
-		written := p.Document.File.At(i+1, 1)
-		text := strings.TrimSpace(line)
-		if text == "" || text[0] == '#' || strings.TrimSuffix(line, "\r") == written.LineText() {
+	for _, written := range r.movedLines(p.Document.File) {
+		text := strings.TrimSpace(written.LineText())
+		if strings.HasPrefix(text, "#") {
 			continue
 		}
 		if depth < 0 {
 			depth = written.Indent()
 		}
-		keys += penalty(written.Indent() == depth && text[0] != '-', 1)
+		keys += penalty(written.Indent() == depth && !strings.HasPrefix(text, "-"), 1)
 	}
 	// Keys that fill an empty one, which stands right above them, cure that too.
 	fillsEmptyKey := r.spaces > 0 && r.progress%problemWeight != 0
@@ -114,9 +121,8 @@ func indenterOf(action source.Action) (call *indenter, spaces int) {
 	return nil, 0
 }
 
-// reindentAction lists the ways to give an action's block a depth, the smallest first. The width alone is changed only
-// if mayKeepForm says so.
-func reindentAction(action source.Action, spaces int, mayKeepForm bool) (fixes []lint.Fix) {
+// reindentAction gives an action's block a depth. The width alone is changed only if mayKeepForm says so.
+func reindentAction(action source.Action, spaces int, mayKeepForm bool) lint.Fix {
 	call, present := indenterOf(action)
 	var edits []source.Edit
 	if call == nil {
@@ -124,7 +130,7 @@ func reindentAction(action source.Action, spaces int, mayKeepForm bool) (fixes [
 	} else if present != spaces {
 		edits = append(edits, call.width.Replace(strconv.Itoa(spaces)))
 		if isEven := call.function.Text() == "nindent" || action.Column() == 1 && !action.TrimsLeft; isEven && mayKeepForm {
-			return []lint.Fix{{Message: fmt.Sprintf("Indent the block by %d", spaces), Edits: edits}}
+			return lint.Fix{Message: fmt.Sprintf("Indent the block by %d", spaces), Edits: edits}
 		}
 	}
 	if call != nil && call.function.Text() == "indent" {
@@ -133,7 +139,7 @@ func reindentAction(action source.Action, spaces int, mayKeepForm bool) (fixes [
 	if !action.TrimsLeft {
 		edits = append(edits, trimLeft(action))
 	}
-	return []lint.Fix{{Message: fmt.Sprintf("Start the block on a new line, with nindent %d", spaces), Edits: edits}}
+	return lint.Fix{Message: fmt.Sprintf("Start the block on a new line, with nindent %d", spaces), Edits: edits}
 }
 
 func trimLeft(action source.Action) source.Edit {
@@ -146,12 +152,8 @@ func trimLeft(action source.Action) source.Edit {
 
 // shiftLines moves the template's lines that have written the lines which the repair moves.
 func (r *repair) shiftLines(p *lint.TracedPass) []lint.Fix {
-	first, last, output := r.line.Line(), r.line.Line(), p.Document.File
-	for i, line := range strings.Split(r.text, "\n") {
-		written := output.At(i+1, 1)
-		if strings.TrimSpace(line) == "" || strings.TrimSuffix(line, "\r") == written.LineText() {
-			continue
-		}
+	first, last := r.line.Line(), r.line.Line()
+	for _, written := range r.movedLines(p.Document.File) {
 		last = max(last, lineIn(r.line.File, p.Origin(written.Offset+written.Indent())))
 	}
 	var edits []source.Edit

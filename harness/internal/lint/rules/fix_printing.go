@@ -71,7 +71,7 @@ func printAsYAML(at source.Place) []lint.Fix {
 	if e.lead.Text() == "-" {
 		depth--
 	}
-	fix := reindentAction(e.action, depth+2, false)[0]
+	fix := reindentAction(e.action, depth+2, false)
 	fix.Message, fix.Edits = "Print the value with toYaml", append([]source.Edit{throughToYAML(e.action.Commands())}, fix.Edits...)
 	return []lint.Fix{fix}
 }
