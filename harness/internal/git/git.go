@@ -131,3 +131,13 @@ func isCheckedOut(submodule string) bool {
 	_, err := os.Lstat(filepath.Join(submodule, ".git"))
 	return err == nil
 }
+
+// RemoteURLs lists the addresses of the repository's remotes.
+func (r Repository) RemoteURLs(ctx context.Context) (urls []string) {
+	entries, _ := r.records(ctx, nil, "config", "-z", "--get-regexp", `^remote\..*\.url$`) // Git fails where there is none
+	for _, entry := range entries {
+		_, url, _ := strings.Cut(entry, "\n")
+		urls = append(urls, url)
+	}
+	return urls
+}

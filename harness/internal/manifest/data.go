@@ -55,10 +55,20 @@ func throughJSON(text []byte) (data any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(asJSON))
+	return fromJSON(asJSON)
+}
+
+func fromJSON(text []byte) (data any, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	err = decoder.Decode(&data)
 	return withoutNegativeZero(data), err
+}
+
+// FromJSON reads a JSON object into the data of an Object. Anything else gives nil.
+func FromJSON(text []byte) (map[string]any, error) {
+	data, err := fromJSON(text)
+	return Map(data), err
 }
 
 // withoutNegativeZero makes -0.0 the 0 that it is to Kubernetes, and that its JSON reads back as.

@@ -32,6 +32,8 @@ type Document struct {
 
 	syntax func() *yamlv3.Node
 	finder fieldpath.Finder
+	// written is the document as its text has it, if this one is patched.
+	written *Document
 }
 
 // An Object is a document's map or, when the document is a List, one of its items.
@@ -116,6 +118,9 @@ func (d *Document) Syntax() *yamlv3.Node { return d.syntax() }
 
 // Find follows a path through the syntax tree as far as it exists.
 func (d *Document) Find(path fieldpath.Path) fieldpath.Entry {
+	if d.written != nil {
+		return d.written.Find(corresponding(path, d.Data, d.written.Data))
+	}
 	entry, _ := d.finder.Find(path, d.Syntax())
 	return entry
 }
@@ -135,7 +140,7 @@ func (d *Document) PathAt(offset int) (found fieldpath.Path) {
 			found = append(found[:0], path...)
 		}
 	})
-	return found
+	return d.PathInData(found)
 }
 
 // Get returns the value below the given keys, or nil.

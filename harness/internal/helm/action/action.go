@@ -2,7 +2,7 @@
 // what the cluster holds at each. It judges nothing: every request is taken to succeed, and rules read the steps.
 //
 // The order is that of Helm's own package action, which both major versions share. The differential test in package
-// compare holds it to real Helm.
+// compare holds it to real Helm. A release's deployer may change the steps, and Argo CD has its own.
 package action
 
 import (
@@ -11,6 +11,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 )
 
 // A Phase is a part of a command. Those of hooks have the hook's name.
@@ -33,6 +35,9 @@ const (
 
 // Command is the command of Helm that has the phase.
 func (p Phase) Command() string {
+	if slices.Contains(syncPhases, p) {
+		return "Argo CD"
+	}
 	name := strings.TrimPrefix(strings.TrimPrefix(string(p), "pre-"), "post-")
 	return "helm " + cmp.Or(map[string]string{"crds": "install", "delete": "uninstall"}[name], name)
 }
@@ -116,6 +121,9 @@ func (m Moment) Objects() iter.Seq[*Resource] {
 
 func (h *History) send(verb Verb, phase Phase, resources ...*Resource) {
 	for _, r := range resources {
+		if verb == CheckOwner && r.Release.Deployer.TakesOwnership {
+			continue
+		}
 		index := len(h.Steps)
 		h.Steps = append(h.Steps, Step{Verb: verb, Phase: phase, Resource: r, Moment: h.Now()})
 		if verb == Build || verb == CheckOwner || r.Name == "" {
@@ -138,6 +146,10 @@ func (h *History) send(verb Verb, phase Phase, resources ...*Resource) {
 // Install adds the steps of `helm install`.
 func (h *History) Install(r *Release) {
 	h.Steps = slices.Grow(h.Steps, 4*len(r.Resources))
+	if r.Deployer.Tool == release.ArgoCD {
+		h.sync(nil, r)
+		return
+	}
 	for _, crd := range r.of(InCRDs) {
 		h.send(Build, CRDs, crd)
 		h.send(Create, CRDs, crd)
@@ -155,8 +167,17 @@ func (h *History) Install(r *Release) {
 	h.runHooks(r, PostInstall)
 }
 
-// Upgrade adds the steps of `helm upgrade`, which never looks at the crds folders.
+// Upgrade adds the steps of `helm upgrade`, which by itself never looks at the crds folders.
 func (h *History) Upgrade(from, to *Release) {
+	if to.Deployer.Tool == release.ArgoCD {
+		h.sync(from, to)
+		return
+	}
+	for _, crd := range to.of(InCRDs) {
+		if to.Deployer.UpdatesCRDs || to.Deployer.CreatesCRDs && h.Now().Find(crd.ID) == nil {
+			h.apply(Upgrade, from.Find(crd.ID), crd)
+		}
+	}
 	originals, targets := from.of(Ordinary), to.of(Ordinary)
 	h.send(Build, Upgrade, targets...)
 	known := byID(originals)
@@ -178,6 +199,9 @@ func (h *History) Test(r *Release) { h.runHooks(r, Test) }
 
 // Uninstall adds the steps of `helm uninstall`.
 func (h *History) Uninstall(r *Release) {
+	if r.Deployer.Tool == release.ArgoCD {
+		return
+	}
 	h.runHooks(r, PreDelete)
 	h.update(Uninstall, r.of(Ordinary), nil)
 	h.runHooks(r, PostDelete)
@@ -187,18 +211,23 @@ func (h *History) Uninstall(r *Release) {
 func (h *History) update(phase Phase, originals, targets []*Resource) {
 	known, wanted := byID(originals), byID(targets)
 	for _, target := range targets {
-		if h.Now().Find(target.ID) == nil {
-			h.send(Create, phase, target)
-			continue
-		}
-		h.send(Update, phase, target)
-		h.Steps[len(h.Steps)-1].Original = known[target.ID]
+		h.apply(phase, known[target.ID], target)
 	}
 	for _, original := range originals {
 		if live := h.Now().Find(original.ID); wanted[original.ID] == nil && live != nil && !live.IsKept() {
 			h.send(Delete, phase, original)
 		}
 	}
+}
+
+// apply creates an object, or updates the one that is there.
+func (h *History) apply(phase Phase, original, target *Resource) {
+	if h.Now().Find(target.ID) == nil {
+		h.send(Create, phase, target)
+		return
+	}
+	h.send(Update, phase, target)
+	h.Steps[len(h.Steps)-1].Original = original
 }
 
 func byID(resources []*Resource) map[ID]*Resource {

@@ -41,13 +41,14 @@ type Resource struct {
 // A Release is the objects of one revision, in the order of their documents.
 type Release struct {
 	Name, Namespace string
+	Deployer        release.Deployer
 	Resources       []*Resource
 	byID            map[ID]*Resource
 }
 
 // NewRelease reads the documents of the templates, and after them those of the crds folders.
 func NewRelease(target release.Target, templates, crds []release.Document, namespaceOf func(*manifest.Object) string) *Release {
-	r := &Release{Name: target.Name, Namespace: target.Namespace}
+	r := &Release{Name: target.Name, Namespace: target.Namespace, Deployer: target.Deployer}
 	for i, d := range slices.Concat(templates, crds) {
 		each := Resource{Document: i, Release: r}
 		switch {
@@ -58,7 +59,11 @@ func NewRelease(target release.Target, templates, crds []release.Document, names
 		}
 		for _, o := range d.Objects {
 			each.Object, each.ID = o, ID{o.Group(), o.Kind, namespaceOf(o), o.Name}
-			r.Resources = append(r.Resources, new(each))
+			own := new(each)
+			if r.Deployer.Tool == release.ArgoCD {
+				own.readForArgo()
+			}
+			r.Resources = append(r.Resources, own)
 		}
 	}
 	r.byID = byID(r.Resources)
@@ -75,7 +80,9 @@ func (r *Resource) readHook(d release.Document) {
 	annotations := manifest.Map(d.Data, "metadata", "annotations")
 	r.Origin, r.hookName = Hook, manifest.Text(d.Data, "metadata", "name")
 	for _, event := range d.Hooks {
-		r.events = append(r.events, strings.TrimSuffix(event, "-success")) // test-success is an old name of test
+		if !slices.Contains(r.Release.Deployer.SkippedHooks, event) {
+			r.events = append(r.events, strings.TrimSuffix(event, "-success")) // test-success is an old name of test
+		}
 	}
 	if weight, err := strconv.Atoi(manifest.Text(annotations, "helm.sh/hook-weight")); err == nil {
 		r.weight = weight
@@ -96,6 +103,9 @@ func (r *Resource) RunsIn(phase Phase) bool { return slices.Contains(r.events, s
 
 // IsKept reports whether Helm leaves it in the cluster when the release no longer has it.
 func (r *Resource) IsKept() bool {
+	if r.Release.Deployer.Tool == release.ArgoCD {
+		return slices.Contains(release.AnnotationItems(r.Data, "argocd.argoproj.io/sync-options"), "Prune=false")
+	}
 	return r.Text("metadata", "annotations", "helm.sh/resource-policy") == "keep"
 }
 

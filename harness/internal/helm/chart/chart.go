@@ -30,6 +30,8 @@ type Options struct {
 	UnixLineEndings bool
 	// PinVersion shows templates the version 0.0.0 for every chart.
 	PinVersion bool
+	// NoDefaults leaves the chart's own values.yaml unused, as Flux does where other files replace it.
+	NoDefaults bool
 	// Exclude is a folder whose files are no part of the chart, even if it lies inside.
 	Exclude string
 	// Lenient accepts a library chart, and a chart whose dependencies are missing.
@@ -76,6 +78,10 @@ func Load(path string, options Options) (*Chart, error) {
 		return nil, err
 	}
 	root := l.charts.of(tree)
+	if options.NoDefaults {
+		tree.Values = map[string]any{}
+		root.defaults = values.Parsed(nil, tree.Values)
+	}
 	if instances(tree) > maxSubcharts+1 {
 		return nil, source.Errorf(root.metadataPlace("dependencies"), "the chart has more than %d subcharts, counting each alias", maxSubcharts)
 	}

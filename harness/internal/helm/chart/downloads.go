@@ -98,7 +98,8 @@ func (l *loader) loadDownload(archive fetch.File, name, path string) (*sdk.Tree,
 		}
 		return nil, refuse(path, "the downloaded chart does not load: %s", strings.ReplaceAll(message, archive.Path, name))
 	}
-	if loaded.Name() != name {
+	// A registry's path need not end in the chart's name, and only a dependency is found by that.
+	if isRoot := len(l.charts) == 0; loaded.Name() != name && (!isRoot || !strings.HasPrefix(l.options.Published.Repository, "oci://")) {
 		return nil, refuse(path, "the chart that was downloaded as %q is named %q", name, loaded.Name())
 	}
 	return loaded, l.register(loaded, path, nil)

@@ -53,7 +53,7 @@ func ReadMetadata(chartPath string) Info {
 	}
 	if err == nil {
 		info.Name, info.Library = loaded.Name(), strings.EqualFold(loaded.Metadata.Type, "library")
-		for _, file := range loaded.Files {
+		for _, file := range loaded.Raw {
 			info.archived = append(info.archived, &source.File{Path: file.Name, Text: string(file.Data)})
 		}
 	}

@@ -19,6 +19,8 @@ type Chart struct {
 	Name       string
 	// Version is a version, a range, or a manifest's digest in a registry. Empty, it means the newest.
 	Version string
+	// PlainHTTP says that the registry is declared to have no TLS.
+	PlainHTTP bool
 }
 
 // String leaves out the repository, so it is safe to print.
@@ -82,6 +84,9 @@ func Redact(text string) string {
 func shown(address *url.URL) string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
+
+// IsExact reports whether the version is one that needs no resolving.
+func (c Chart) IsExact() bool { return isExact(strings.TrimPrefix(c.Version, "v")) || isDigest(c.Version) }
 
 func isDigest(version string) bool { return strings.HasPrefix(version, "sha256:") }
 

@@ -96,7 +96,7 @@ func TestVersions(t *testing.T) {
 	for wanted, version := range map[string]string{
 		"": "1.10.0", "1.x": "1.10.0", "~1.2": "1.2.0", ">=2.0.0-0": "2.0.0-rc.1", "0.3.0": "v0.3.0", "1.2.0+build": "1.2.0+build",
 	} {
-		wantVersion(t, c, Chart{url + "/", "app", wanted}, version)
+		wantVersion(t, c, Chart{Repository: url + "/", Name: "app", Version: wanted}, version)
 	}
 }
 
@@ -126,7 +126,7 @@ func TestARangeIsRememberedUntilARefresh(t *testing.T) {
 }
 
 func TestClientsShareACache(t *testing.T) {
-	chart := Chart{serve(t, chartRepository("", "1.0.0")), "app", "1.0.0"}
+	chart := Chart{Repository: serve(t, chartRepository("", "1.0.0")), Name: "app", Version: "1.0.0"}
 	cache := newClient(t, "").cache
 	var group sync.WaitGroup
 	for range 8 {
@@ -147,7 +147,7 @@ func TestHelmsSettings(t *testing.T) {
 	write(t, authority, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	for _, repository := range []string{"@own", "alias:own", server.URL + "/charts/"} {
 		c := newClient(t, fmt.Sprintf("{name: own, url: '%s/charts', username: u, password: %s, caFile: '%s'}", server.URL, password, authority))
-		wantVersion(t, c, Chart{repository, "app", "1.0.0"}, "1.0.0")
+		wantVersion(t, c, Chart{Repository: repository, Name: "app", Version: "1.0.0"}, "1.0.0")
 	}
 }
 
@@ -165,7 +165,7 @@ func TestTransientFailuresAreRetried(t *testing.T) {
 			chartRepository("", "1.0.0")(w, r)
 		}
 	})
-	wantVersion(t, newClient(t, ""), Chart{url, "app", "1.0.0"}, "1.0.0")
+	wantVersion(t, newClient(t, ""), Chart{Repository: url, Name: "app", Version: "1.0.0"}, "1.0.0")
 }
 
 func TestFailures(t *testing.T) {
@@ -218,7 +218,7 @@ func TestFailures(t *testing.T) {
 				c.limits.attempt = 50 * time.Millisecond
 			}
 			host := strings.TrimPrefix(serve(t, test.handler), "http://")
-			chart := Chart{strings.Replace(cmp.Or(test.repository, "http://HOST"), "HOST", host, 1), "app", cmp.Or(test.version, "1.0.0")}
+			chart := Chart{Repository: strings.Replace(cmp.Or(test.repository, "http://HOST"), "HOST", host, 1), Name: "app", Version: cmp.Or(test.version, "1.0.0")}
 			err := c.Chart(t.Context(), chart)
 			testchart.WantError(t, err, test.want)
 			if strings.Contains(err.Error(), password) || strings.Contains(err.Error(), "\n") {
@@ -258,7 +258,7 @@ func TestAnIndexCanNameARegistry(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, "{apiVersion: v1, entries: {app: [{version: 1.0.0, urls: ['%s'], digest: '%s'}]}}", reference, digestOf(archiveOf("1.0.0")))
 	})
-	wantVersion(t, newClient(t, ""), Chart{url, "app", "1.x"}, "1.0.0")
+	wantVersion(t, newClient(t, ""), Chart{Repository: url, Name: "app", Version: "1.x"}, "1.0.0")
 }
 
 // The other host differs only in its port, for which Go's client alone would keep the login.
@@ -292,14 +292,14 @@ func TestNoLoginReachesAnotherHost(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			url := serve(t, withLogin(own(t))) + "?token=" + password
 			c := newClient(t, fmt.Sprintf("{name: own, url: '%s', username: u, password: %s, pass_credentials_all: true}", url, password))
-			wantVersion(t, c, Chart{"@own", "app", "1.0.0"}, "1.0.0")
+			wantVersion(t, c, Chart{Repository: "@own", Name: "app", Version: "1.0.0"}, "1.0.0")
 		})
 	}
 	pull := func(t *testing.T, elsewhere http.HandlerFunc) error {
 		c := newClient(t, "")
 		host := strings.TrimPrefix(serve(t, withLogin(redirectTo(other(t, elsewhere)))), "http://")
 		write(t, os.Getenv("HELM_REGISTRY_CONFIG"), fmt.Sprintf(`{"auths": {%q: {"username": "u", "password": %q}}}`, host, password))
-		return c.Chart(t.Context(), Chart{"oci://" + host, "app", "1.0.0"})
+		return c.Chart(t.Context(), Chart{Repository: "oci://" + host, Name: "app", Version: "1.0.0"})
 	}
 	t.Run("a registry's redirect", func(t *testing.T) {
 		if err := pull(t, registry("1.0.0")); err != nil {

@@ -18,7 +18,7 @@ import (
 func (c *Client) withRegistry(ctx context.Context, from repository, chart Chart, call func(sdk.Registry, string) error) error {
 	address := from.address.JoinPath("/", chart.Name)
 	err := c.limits.try(ctx, from, c.limits.archive, func(client *http.Client) error {
-		registry, err := sdk.NewRegistry(client, c.options.PlainHTTP)
+		registry, err := sdk.NewRegistry(client, c.options.PlainHTTP || chart.PlainHTTP)
 		if err != nil { // it can quote the file
 			return errors.New("the file of `helm registry login` cannot be read")
 		}
@@ -32,9 +32,9 @@ func (c *Client) withRegistry(ctx context.Context, from repository, chart Chart,
 
 // fromRegistry finds a chart in an OCI registry. Only a range needs the list of tags, which some registries keep back.
 func (c *Client) fromRegistry(ctx context.Context, from repository, chart Chart) (release, error) {
-	if !isExact(chart.Version) && !isDigest(chart.Version) {
+	if !chart.IsExact() {
 		var versions []string
-		err := c.withRegistry(ctx, from, Chart{Name: chart.Name}, func(registry sdk.Registry, reference string) (err error) {
+		err := c.withRegistry(ctx, from, Chart{Name: chart.Name, PlainHTTP: chart.PlainHTTP}, func(registry sdk.Registry, reference string) (err error) {
 			versions, err = registry.Versions(reference)
 			return err
 		})

@@ -48,7 +48,7 @@ func (d Document) Fields() []Field {
 		fields, starts = []Field{{}}, []int{0}
 	} else {
 		fieldpath.WalkNodes(d.Syntax(), func(path fieldpath.Path, entry fieldpath.Entry) {
-			fields = append(fields, Field{Path: slices.Clone(path)})
+			fields = append(fields, Field{Path: d.PathInData(slices.Clone(path))})
 			starts = append(starts, d.Offset(entry.Start()))
 		})
 	}

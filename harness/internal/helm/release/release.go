@@ -53,6 +53,7 @@ type Target struct {
 	Fixtures []Fixture
 	// SkipSchema leaves the values unchecked.
 	SkipSchema bool
+	Deployer   Deployer
 	// TestOverrides is set for a render that is no installation.
 	TestOverrides *TestOverrides
 	// Coverage, unless it is nil, is called after each untraced call of Render or Execute.

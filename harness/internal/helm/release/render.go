@@ -25,6 +25,8 @@ type Rendered struct {
 	Dropped []Document
 	Target  Target
 	helm4   bool
+	// written holds the documents before the deployer has changed or dropped any.
+	written []Document
 	*engine.Result
 
 	// These are for executing some of the files again.
@@ -49,6 +51,9 @@ func (r *Release) Render(ctx context.Context, target Target) (*Rendered, error) 
 	}
 	rendered := r.builder.arrange(ctx, result)
 	rendered.Target, rendered.release = target, r
+	if err := rendered.deploy(); err != nil {
+		return nil, err
+	}
 	return rendered, nil
 }
 
@@ -95,11 +100,16 @@ func (b *Builder) arrange(ctx context.Context, result *engine.Result) *Rendered 
 			}
 		}
 	}
+	b.sortForInstallation(rendered.Documents)
+	rendered.written = rendered.Documents
+	return rendered
+}
+
+func (b *Builder) sortForInstallation(documents []Document) {
 	order := b.Chart.Helm.InstallOrder()
-	slices.SortStableFunc(rendered.Documents, func(a, b Document) int {
+	slices.SortStableFunc(documents, func(a, b Document) int {
 		return cmp.Or(min(len(a.Hooks), 1)-min(len(b.Hooks), 1), installRank(order, a.Kind)-installRank(order, b.Kind), strings.Compare(a.Kind, b.Kind))
 	})
-	return rendered
 }
 
 func installRank(order []string, kind string) int {

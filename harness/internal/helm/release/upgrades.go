@@ -46,7 +46,7 @@ func (r *Rendered) Upgrades(ctx context.Context) (u Upgrades, err error) {
 // that what those lack here cannot be the reason.
 func (r *Rendered) refusesUpgrade(ctx context.Context) bool {
 	target := r.Target
-	target.Upgrade = true
+	target.Upgrade = target.Deployer.Tool != ArgoCD
 	_, err := r.release.execute(ctx, target, engine.Job{})
 	return err != nil
 }
@@ -70,8 +70,11 @@ func (r *Rendered) upgradeTarget() Target {
 }
 
 // Upgrading returns the target of an upgrade, in which lookup finds some installed objects. Stored gives one as the
-// cluster holds it, and is called only for those that are looked up.
+// cluster holds it, and is called only for those that are looked up. Under Argo CD templates see no upgrade.
 func (t Target) Upgrading(installed []*manifest.Object, stored func(*manifest.Object) map[string]any) Target {
+	if t.Deployer.Tool == ArgoCD {
+		return t
+	}
 	t.Upgrade = true
 	t.Fixtures = slices.Concat(existingNamespaces(t), t.Fixtures)
 	for _, o := range installed {
@@ -96,6 +99,10 @@ func (r *Release) renderVariant(ctx context.Context, target Target, variant int,
 	}
 	rendered := r.builder.arrange(ctx, result)
 	rendered.Target, rendered.release, rendered.variant = target, r, variant
+	// A patch may be for an object of a file that is left out.
+	if err := rendered.deploy(); err != nil && only == nil {
+		return nil, err
+	}
 	return rendered, nil
 }
 

@@ -167,7 +167,7 @@ func (r *Rendered) orderedLike(helm sdk.Helm) bool {
 		return err != nil && r.Broken()
 	}
 	var ours []sdk.Manifest
-	for _, d := range r.Documents {
+	for _, d := range r.written {
 		ours = append(ours, sdk.Manifest{Name: d.Output.Template.Name, Text: d.File.Text})
 	}
 	return slices.Equal(withoutSeparators(ours), withoutSeparators(theirs))

@@ -26,6 +26,8 @@ type Layer struct {
 	finder      fieldpath.Finder
 	// forHelm4 is set for a file, of which Helm 4 reads every document.
 	forHelm4 func() *Layer
+	// locate is set for data that several files have a part in.
+	locate Locator
 }
 
 // A syntaxRoot ties the values below a path to their syntax.
@@ -153,6 +155,16 @@ func parsed(file *source.File, data map[string]any, documentsRead int) *Layer {
 	})}
 }
 
+// A Locator finds where a path is set. Line is as in Layer.Locate.
+type Locator func(path fieldpath.Path, line int) source.Place
+
+// Located makes a layer of values that another tool has put together.
+func Located(data map[string]any, locate Locator) *Layer {
+	layer := Parsed(nil, data)
+	layer.locate = locate
+	return layer
+}
+
 // An Assignment sets one path to a value that is written in a config.
 type Assignment struct {
 	Path  fieldpath.Path
@@ -235,7 +247,10 @@ func (l *Layer) Node(path fieldpath.Path) *yamlv3.Node {
 // Locate finds where the layer sets a path. Line counts lines within a string that has several.
 // The place is nowhere for a value that a flag sets.
 func (l *Layer) Locate(path fieldpath.Path, line int) (at source.Place, sets bool) {
-	if _, sets = path.Get(l.Data); !sets || l.File == nil {
+	if _, sets = path.Get(l.Data); sets && l.locate != nil {
+		return l.locate(path, line), true
+	}
+	if !sets || l.File == nil {
 		return source.Place{}, sets
 	}
 	for _, a := range l.syntaxRoots().touching(path) {
