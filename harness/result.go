@@ -68,6 +68,20 @@ type Case struct {
 	Assertions []Assertion `json:"assertions"`
 	// Test is set for a case that is a test of a helm-unittest suite.
 	Test *Test `json:"test,omitempty"`
+	// Release is set for a case that comes from the manifests of Flux or Argo CD.
+	Release *Release `json:"release,omitempty"`
+}
+
+// A Release describes a HelmRelease or an Application, or an object that leads to some and cannot be followed.
+type Release struct {
+	// Kind is that of the object.
+	Kind  string `json:"kind"`
+	Chart string `json:"chart,omitempty"`
+	// Range is what the manifests ask for, unless that is one version. Version is that of the chart that was rendered.
+	Range   string `json:"range,omitempty"`
+	Version string `json:"version,omitempty"`
+	// BaseVersion is set by `chartrig diff`, if the base has the release.
+	BaseVersion string `json:"baseVersion,omitempty"`
 }
 
 // A Test identifies a test of a helm-unittest suite.

@@ -18,7 +18,7 @@ import (
 func initCommand() *cobra.Command {
 	in := &invocation{format: "text", Command: &cobra.Command{
 		Use:   "init [FOLDER]",
-		Short: "Set up a chart, or a folder of charts",
+		Short: "Set up a chart, or a folder of charts or releases",
 		Long: "Write a commented config, the .helmignore lines, the first snapshots and a\n" +
 			"baseline of the present findings. Nothing is overwritten.",
 		Example: "  chartrig init\n  chartrig init charts --workflow --kube-version 1.34",
@@ -29,7 +29,7 @@ func initCommand() *cobra.Command {
 	in.Flags().BoolVar(&request.GoTest, "go-test", false, "also write a Go test file, and a go.mod if there is none")
 	in.Flags().BoolVar(&request.Workflow, "workflow", false, "also write a sharded GitHub workflow")
 	in.withFetchFlags()
-	in.PreRunE = func(_ *cobra.Command, folders []string) error { return in.download(folders) }
+	in.PreRunE = func(*cobra.Command, []string) error { return nil } // only the new config tells what to download
 	in.RunE = func(_ *cobra.Command, folders []string) error {
 		if len(folders) > 0 {
 			request.Folder = folders[0]
@@ -43,6 +43,9 @@ func initCommand() *cobra.Command {
 		request.Release = regexp.MustCompile(`^v\d+\.\d+\.\d+$`).FindString(version())
 		setup, err := scaffold.Write(request)
 		if err != nil {
+			return err
+		}
+		if err := in.download([]string{request.Folder}); err != nil {
 			return err
 		}
 		in.options.Paths, in.options.WriteBaseline = []string{setup.Path}, setup.NeedsBaseline

@@ -50,6 +50,15 @@ type listedCase struct {
 	Config      string `json:"config,omitempty"`
 	KubeVersion string `json:"kubeVersion"`
 	HelmVersion int    `json:"helmVersion"`
+	Unrendered  string `json:"unrendered,omitempty"`
+}
+
+// whyNoRender is "" for all cases but a release that its manifests alone show to be faulty or unknown.
+func whyNoRender(c *suite.Case) string {
+	if c.Declared == nil || c.Declared.Stop() == nil {
+		return ""
+	}
+	return c.Declared.Stop().Error()
 }
 
 type job struct {
@@ -63,13 +72,16 @@ func (in *invocation) printList(cases []suite.Entry, shards int) (err error) {
 	case "text":
 		for _, c := range cases {
 			_, err = fmt.Fprintln(out, report.Line(c.ID()))
+			if reason := whyNoRender(c.Installation()); reason != "" {
+				fmt.Fprintln(in.ErrOrStderr(), report.Line(c.ID()+" cannot be rendered: "+reason))
+			}
 		}
 		return err
 	case "json":
 		listed := []listedCase{}
 		for _, entry := range cases {
 			c := entry.Installation()
-			listed = append(listed, listedCase{entry.ID(), filepath.ToSlash(c.Chart), filepath.ToSlash(c.Config), c.KubeVersion.String(), c.Helm()})
+			listed = append(listed, listedCase{entry.ID(), filepath.ToSlash(c.Chart), filepath.ToSlash(c.Config), c.KubeVersion.String(), c.Helm(), whyNoRender(c)})
 		}
 		return report.JSON(out, struct {
 			Version int          `json:"version"`

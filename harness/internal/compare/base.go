@@ -42,6 +42,11 @@ type base struct {
 	matched map[*suite.Case]bool
 	gone    map[string][]string // the charts that have left their place, by name
 
+	// releases are those of Flux and Argo CD, unless releasesErr says why they are unknown. presentReleases holds the run's ids.
+	releases        []*suite.Case
+	releasesErr     error
+	presentReleases map[string]bool
+
 	lister    *suite.Lister
 	completed map[string]error // by chart and dependencies
 	origins   map[suite.Input]origin
@@ -80,12 +85,18 @@ func openBase(ctx context.Context, runner *run.Runner, now *run.Plan, with Optio
 	if b.flags, err = b.earlierFlags(runner.Flags); err != nil {
 		return nil, err
 	}
+	b.flags.SkipsReleases = true // they need the working tree's remotes, and need no config
 	entries, err := b.plan(ctx, now)
 	if err != nil {
 		return nil, err
 	}
-	all := installations(entries)
-	b.index(installations(now.Entries), all)
+	b.releases, b.releasesErr = now.ReleasesAt(b.BasePath)
+	b.presentReleases = map[string]bool{}
+	for _, c := range installations(now.Entries) {
+		b.presentReleases[c.ID()] = c.Declared != nil
+	}
+	all := installations(suite.WithoutInstalledDefaults(append(entries, suite.Entries(b.releases)...)))
+	b.index(withoutReleases(installations(now.Entries)), withoutReleases(all))
 	b.cases = slices.DeleteFunc(all, func(c *suite.Case) bool { return !runner.Picks(c.ID()) })
 	return b, nil
 }
@@ -111,7 +122,7 @@ func (b *base) plan(ctx context.Context, now *run.Plan) ([]suite.Entry, error) {
 	b.planErr = err
 	var cases []suite.Entry
 	done := map[string]bool{}
-	for _, c := range suite.Installations(now.Entries) {
+	for _, c := range withoutReleases(suite.Installations(now.Entries)) {
 		chartPath := b.BasePath(c.Chart)
 		own := chartPath
 		isNamed := c.Config != "" && slices.Contains(paths, b.BasePath(c.Config)) // a search would not find a config of another name
@@ -142,6 +153,10 @@ func (b *base) plan(ctx context.Context, now *run.Plan) ([]suite.Entry, error) {
 		})...)
 	}
 	return cases, nil
+}
+
+func withoutReleases(cases []*suite.Case) []*suite.Case {
+	return slices.DeleteFunc(slices.Clone(cases), func(c *suite.Case) bool { return c.Declared != nil })
 }
 
 // liesIn reports whether an error may be about a file in a folder.
@@ -232,7 +247,9 @@ func (b *base) inWorkingTree(c *suite.Case, spellings map[string]string) *suite.
 	named := suite.Plain(suite.Settings{HelmVersions: c.HelmVersions})
 	named.Name, named.KubeVersion, named.Folder = c.Name, c.KubeVersion, c.Folder
 	named.Chart = cmp.Or(spellings[source.Absolute(c.Chart)], b.shown(c.Chart))
-	if c.Config != "" {
+	if named.Declared = c.Declared; c.Declared != nil {
+		named.Config = c.Config
+	} else if c.Config != "" {
 		named.Config = b.shown(c.Config)
 	}
 	return named

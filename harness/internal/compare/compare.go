@@ -108,7 +108,9 @@ func (b *base) pairUp(picked []suite.Entry) (all, own []*comparison) {
 		each := &comparison{now: new(*c), then: b.counterpart(c), expectsFaults: c.ExpectsFaults()}
 		if each.then.Case != nil {
 			spellings[each.then.Chart] = c.Chart
-			siblings[each.then.Chart] = cmp.Or(siblings[each.then.Chart], c)
+			if c.Declared == nil {
+				siblings[each.then.Chart] = cmp.Or(siblings[each.then.Chart], c)
+			}
 		}
 		byCase[c] = each
 		all = append(all, each)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/action"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -81,8 +82,9 @@ func isAdmittedAlready(in *lint.Input, f lint.Finding) bool {
 }
 
 // isTolerated is true of what only strict validation refuses. Helm 3 does not ask for that, and no Helm sends a key twice.
+// Flux passes each document through kustomize, which stops at such a key.
 func isTolerated(in *lint.Input, f lint.Finding) bool {
-	return f.Rule == rules.DuplicateKey || !in.Applied && (f.Rule == rules.UnknownField || f.Rule == rules.Indent)
+	return f.Rule == rules.DuplicateKey && in.Target.Deployer.Tool != release.Flux || !in.Applied && (f.Rule == rules.UnknownField || f.Rule == rules.Indent)
 }
 
 // isSent reports whether the command sends a fault's document: an upgrade if the render has a base, or else an installation.
@@ -90,12 +92,16 @@ func isSent(in *lint.Input, f lint.Finding) bool {
 	if !f.At.InDocument {
 		return true
 	}
+	deployer := in.Target.Deployer
 	if f.At.Document >= len(in.Rendered.Documents) {
-		return in.Base == nil
+		return in.Base == nil || deployer.UpdatesCRDs
 	}
-	phases := []action.Phase{action.PreInstall, action.PostInstall}
-	if in.Base != nil {
-		phases = []action.Phase{action.PreUpgrade, action.PostUpgrade}
+	var phases []action.Phase
+	if in.Base == nil || deployer.Tool == release.ArgoCD {
+		phases = append(phases, action.PreInstall, action.PostInstall)
+	}
+	if in.Base != nil || deployer.Tool == release.ArgoCD {
+		phases = append(phases, action.PreUpgrade, action.PostUpgrade)
 	}
 	hooks := in.Documents[f.At.Document].Hooks
 	return hooks == nil || slices.ContainsFunc(hooks, func(hook string) bool { return slices.Contains(phases, action.Phase(hook)) })

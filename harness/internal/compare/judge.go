@@ -35,11 +35,14 @@ func (b *base) judge(ctx context.Context, each *comparison) (o *run.Outcome) {
 			b.skip(o, baseErr)
 		}
 		o.LearnSecrets(ctx, before)
-		if baseErr == nil && each.sibling != nil {
+		if baseErr == nil && each.sibling != nil && each.now.Declared == nil {
 			b.tryOldValues(ctx, o, side{each.then.Case, before}, each.sibling)
 		}
 		o.AddChanges(ctx, &lint.Input{}, diff.Documents(parsed(before.Documents), nil))
 		return o
+	}
+	if each.now.Declared != nil {
+		return b.judgeRelease(ctx, each, before, baseErr)
 	}
 	_, refused := errors.AsType[refusal](baseErr)
 	// Defaults that used to render, or may have, must go on doing so.
@@ -159,7 +162,7 @@ func (b *base) render(ctx context.Context, earlier baseCase) (*lint.Input, error
 		return nothing, earlier.missing
 	}
 	if _, err := b.runner.Chart(c); err != nil {
-		if chart.HelmRefusesChart(c.Chart, c.Dependencies, c.Helm()) {
+		if (c.Declared == nil || c.Declared.Stop() == nil && !c.IsPublished()) && chart.HelmRefusesChart(c.Chart, c.Dependencies, c.Helm()) {
 			err = refusal{err}
 		}
 		return nothing, err

@@ -68,7 +68,7 @@ type lineSearch struct {
 func (b *base) searchChart(ctx context.Context, cases []*comparison) (o *run.Outcome) {
 	s := &lineSearch{base: b, known: map[*comparison][]run.Finding{}}
 	for _, each := range cases {
-		if !each.isGone && each.then.Case != nil && each.then.missing == nil && !each.expectsFaults {
+		if !each.isGone && each.now.Declared == nil && each.then.Case != nil && each.then.missing == nil && !each.expectsFaults {
 			start := *each
 			start.now = new(*each.now)
 			if !each.isComplete {

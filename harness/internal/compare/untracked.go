@@ -141,7 +141,7 @@ func (b *base) isIgnored(ctx context.Context, path string) (bool, error) {
 
 // complete gives a case of the base its subcharts, and finds out which of its inputs are not the base's own.
 func (b *base) complete(ctx context.Context, earlier baseCase, workingChart string) baseCase {
-	if earlier.Case == nil {
+	if earlier.Case == nil || earlier.Declared != nil && earlier.Declared.Chart.Path == "" {
 		return earlier
 	}
 	c := new(*earlier.Case)

@@ -134,9 +134,13 @@ func (u *upgrade) addFailure(ctx context.Context, in *lint.Input) {
 var deploymentRules = append([]*lint.Rule{rules.ExternalSchema, rules.InstallOrder, rules.ObjectExists, rules.ReleaseSize}, podRules...)
 
 // faultsOf keeps the findings that concern a deployment: errors, and all of deploymentRules and of the rules that need a base.
+// The user of a release also hears of each warning, and not of the values that they do not set.
 func (u *upgrade) faultsOf(ctx context.Context, in *lint.Input) faults {
 	return slices.DeleteFunc(u.runner.CheckOffline(ctx, in), func(f lint.Finding) bool {
 		isKept := f.Level() == result.Error || f.Rule.Needs&lint.NeedsBase != 0 || slices.Contains(deploymentRules, f.Rule)
+		if u.to.Declared != nil {
+			isKept = (isKept || f.Level() == result.Warning) && !f.Doubted && f.Rule != rules.ValueRemoved && f.Rule != rules.KubeVersionNarrowed && f.Rule != rules.SchemaNarrowed
+		}
 		return !isKept || lint.IsCustomID(f.Rule.ID) || f.Rule == rules.StaleDependency || f.Rule == rules.MissingSchema
 	})
 }

@@ -37,6 +37,8 @@ type Finding struct {
 	Rejected, Fatal bool
 	// DependsOnCluster says that the object is refused in some clusters, and that only the cluster knows.
 	DependsOnCluster bool
+	// Doubted says that a value which is unknown offline may be the cause. That makes it a note, whatever its severity.
+	Doubted bool
 	// Tentative marks a mere candidate, which Confirm mostly withdraws. Certain marks one that needs no Confirm.
 	Tentative, Certain bool
 	// Identity tells a finding that has no path from others of its rule at its line. Baselines store its digest.
@@ -105,7 +107,12 @@ func (f *Finding) RelateField(at Target, format string, args ...any) {
 }
 
 // Level is the finding's severity.
-func (f *Finding) Level() result.Severity { return cmp.Or(f.Severity, f.Rule.Severity) }
+func (f *Finding) Level() result.Severity {
+	if f.Doubted {
+		return result.Note
+	}
+	return cmp.Or(f.Severity, f.Rule.Severity)
+}
 
 // IsFatal reports whether the finding fails its case whatever the settings.
 func (f *Finding) IsFatal() bool { return f.Fatal || f.Rule.Fatal && f.Level() == result.Error }
@@ -116,6 +123,14 @@ func (f *Finding) Relate(at source.Place, format string, args ...any) {
 	if at.File != nil && !slices.ContainsFunc(f.Places(), sameLine) {
 		f.Related = append(slices.Clip(f.Related), Related{at, fmt.Sprintf(format, args...)})
 	}
+}
+
+// MoveTo puts a placed finding elsewhere, and keeps its place so far as a related one.
+func (f *Finding) MoveTo(to source.Place, formerIs string) {
+	former := f.At.Place
+	f.At.Place = to
+	f.Related = slices.DeleteFunc(slices.Clone(f.Related), func(r Related) bool { return r.At.File == to.File && r.At.Line() == to.Line() })
+	f.Relate(former, "%s", formerIs)
 }
 
 // Places lists the finding's own place, and then the related ones.

@@ -5,11 +5,14 @@ import (
 	"context"
 	"slices"
 
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/action"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/kube/dryrun"
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
+	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
 // An Input is one case, rendered as far as it would go. Rules only read it.
@@ -34,6 +37,8 @@ type Input struct {
 	WantsFixes bool
 	// Err says why the chart did not load or render.
 	Err error
+	// Declared is empty unless the case is a release of Flux or Argo CD.
+	Declared Declared
 
 	// Answers holds what a real API server said of each object, if the user named one.
 	Answers map[*manifest.Object]Answer
@@ -46,6 +51,25 @@ type Input struct {
 	BothHelms bool
 
 	facts factStore
+}
+
+// Declared is what manifests say of a release, and of those beside it.
+type Declared struct {
+	// At is where they name it.
+	At source.Place
+	// Served lists the APIs that the other releases add to the cluster.
+	Served []string
+	// OtherOwners lists the other releases that have an object. It may be nil.
+	OtherOwners func(action.ID) []Owner
+	// UnknownValues lists the values that hold a placeholder. LacksValues says that others may be missing altogether.
+	UnknownValues []fieldpath.Path
+	LacksValues   bool
+}
+
+// An Owner is a release that has an object.
+type Owner struct {
+	Name string
+	At   source.Place
 }
 
 // An Answer is the outcome of one object's dry run.

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/chartrig/chartrig/harness/internal/deadline"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -32,6 +34,10 @@ func (l *Linter) Place(ctx context.Context, in *Input, f Finding) ([]Finding, er
 	p.rule = f.Rule
 	placed, err := p.place(f)
 	for i := range placed {
+		if f.Doubted { // as is all that stands in for it
+			placed[i].Doubted, placed[i].Rejected = true, false
+			placed[i].Hint = strings.TrimSpace("An unknown value may be the cause.\n" + placed[i].Hint)
+		}
 		p.relateCallers(&placed[i])
 		p.propose(&placed[i])
 	}
@@ -46,6 +52,14 @@ func (p *TracedPass) place(f Finding) ([]Finding, error) {
 		return []Finding{f}, nil
 	}
 	valueOffset, err := p.locate(&f)
+	patch, effect := p.patchOf(f.At)
+	if effect == manifest.Replaced { // the template has no part in it
+		if f.Tentative {
+			return nil, nil
+		}
+		f.At.Place, f.Former, f.Cause = patch, nil, Cause{}
+		return []Finding{f}, nil
+	}
 	if err != nil {
 		if isCertain := f.Certain || f.Fatal || f.Rejected && !f.Tentative; f.Rule.Confirm != nil && !isCertain {
 			return nil, f.Rule.NotApplied(f.At.Place, err)
@@ -66,7 +80,24 @@ func (p *TracedPass) place(f Finding) ([]Finding, error) {
 		f.Relate(Locate(p.Context, p.Input, field.at).At.Place, "%s", field.message)
 	}
 	f.relatedFields = nil
+	f.Relate(patch, "a post-renderer changes a part of it here")
 	return append([]Finding{f}, dereference(p.reported[reportedByConfirm:])...), nil
+}
+
+// patchOf says what a post-renderer has done to a target, and where. The place is nowhere if it has done nothing.
+func (p *TracedPass) patchOf(at Target) (source.Place, manifest.PatchEffect) {
+	patcher := p.Target.Deployer.PostRenderer
+	if patcher == nil || at.Offset != nil {
+		return source.Place{}, manifest.Untouched
+	}
+	path := at.PathInDocument()
+	effect := p.Document.PatchEffect(path)
+	for _, o := range p.Document.Objects {
+		if effect != manifest.Untouched && path.HasPrefix(o.Path) {
+			return patcher.Locate(o, path[len(o.Path):]), effect
+		}
+	}
+	return source.Place{}, manifest.Untouched
 }
 
 // relateCallers tells a finding in a library, or in a file that goes through tpl, which template has led there.
@@ -107,7 +138,10 @@ func Locate(ctx context.Context, in *Input, at Target) Finding {
 		return f
 	}
 	p := &TracedPass{Pass: &Pass{Input: in, Context: ctx}}
-	if valueOffset, err := p.locate(&f); err == nil {
+	valueOffset, err := p.locate(&f)
+	if patch, effect := p.patchOf(at); effect == manifest.Replaced {
+		f.At.Place, f.Former, f.Cause = patch, nil, Cause{}
+	} else if err == nil {
 		p.RelateOrigins(&f, p.Origin(p.Offset), p.Origin(valueOffset))
 	}
 	return f

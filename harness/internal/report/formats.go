@@ -177,8 +177,10 @@ func verdict(r *result.Result) string {
 	if r.Summary.Skipped > 0 {
 		counts += fmt.Sprintf(", %d skipped", r.Summary.Skipped)
 	}
-	if gaps := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return f.Rule != unexplored || f.Ignored != "" })); gaps > 0 {
-		counts += ", " + count(gaps, "part") + " unexplored"
+	for _, gap := range [][2]string{{unexplored, " unexplored"}, {unknownOffline, " unknown offline"}} {
+		if n := len(slices.DeleteFunc(slices.Clone(r.Findings), func(f result.Finding) bool { return f.Rule != gap[0] || f.Ignored != "" })); n > 0 {
+			counts += ", " + count(n, "part") + gap[1]
+		}
 	}
 	return counts
 }

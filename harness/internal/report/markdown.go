@@ -90,6 +90,7 @@ func closingLines(r *result.Result) string {
 	for _, c := range r.Coverage {
 		closing = append(closing, "Coverage of "+c.Chart+": "+coverageSummary(c))
 	}
+	closing = append(closing, resolvedRanges(r)...)
 	if len(r.NotValidated) > 0 {
 		closing = append(closing, Line("Not validated, for want of a schema: "+strings.Join(r.NotValidated, ", ")))
 	}

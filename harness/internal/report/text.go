@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -34,19 +35,19 @@ type text struct {
 	*result.Result
 	TextOptions
 	cases map[string]int // by chart, without the tests of suites
-	tests map[string]bool
+	// named holds the ids of the tests and the releases, which their chart does not tell.
+	named map[string]bool
 	// advice is that of the finding written last.
 	advice advice
 }
 
 func newText(r *result.Result, options TextOptions) *text {
-	t := &text{Result: r, TextOptions: options, cases: map[string]int{}, tests: map[string]bool{}}
+	t := &text{Result: r, TextOptions: options, cases: map[string]int{}, named: map[string]bool{}}
 	for _, c := range r.Cases {
 		if c.Test == nil {
 			t.cases[c.Chart]++
-		} else {
-			t.tests[c.ID] = true
 		}
+		t.named[c.ID] = c.Test != nil || c.Release != nil
 	}
 	return t
 }
@@ -112,6 +113,9 @@ func (t *text) summary() {
 			t.line("%-7s %s%s", c.Status, c.ID, index.skipReason(c))
 		}
 	}
+	for _, line := range resolvedRanges(t.Result) {
+		t.line("%s", line)
+	}
 	if len(t.NotValidated) > 0 {
 		t.line("Not validated, for want of a schema (see --crds): %s", strings.Join(t.NotValidated, ", "))
 	}
@@ -128,6 +132,16 @@ func (t *text) summary() {
 	}
 }
 
+// resolvedRanges says which version each release has got that asks for a range.
+func resolvedRanges(r *result.Result) (lines []string) {
+	for _, c := range r.Cases {
+		if release := c.Release; release != nil && release.Range != "" && release.Version != "" {
+			lines = append(lines, Line(fmt.Sprintf("%s: %s %s resolves to %s", c.ID, release.Chart, release.Range, release.Version)))
+		}
+	}
+	return lines
+}
+
 func (x caseIndex) skipReason(c result.Case) string {
 	if c.Test != nil && c.Test.SkipReason != "" {
 		return ": " + clip(c.Test.SkipReason)
@@ -138,6 +152,9 @@ func (x caseIndex) skipReason(c result.Case) string {
 	for _, f := range x.findingsOf(c) {
 		if f.Rule == "base-unusable" {
 			return ": " + clip(f.Message)
+		}
+		if f.Rule == unknownOffline {
+			return ": unknown offline"
 		}
 		if f.Rule == "template-refusal" {
 			first, _, _ := strings.Cut(f.Message, "\n")

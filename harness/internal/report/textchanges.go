@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -22,6 +23,9 @@ type chartChanges struct {
 func (c chartChanges) String() string { return c.images + c.rest }
 
 func chartName(c result.Case) string {
+	if c.Release != nil {
+		return cmp.Or(c.Release.Chart, c.ID)
+	}
 	name, _, _ := strings.Cut(c.ID, "/")
 	return name
 }

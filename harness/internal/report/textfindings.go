@@ -57,11 +57,14 @@ func (t *text) newHint(f result.Finding) string {
 
 // alwaysShown reports whether a note is shown without --notes, since it says that something was not or cannot be checked.
 func alwaysShown(f result.Finding) bool {
-	return strings.HasPrefix(f.Rule, "suite-") || slices.Contains([]string{"base-unusable", "immutable-field", "merge-refused", "stale-dependency", unexplored}, f.Rule)
+	return strings.HasPrefix(f.Rule, "suite-") || slices.Contains([]string{"base-unusable", "immutable-field", "merge-refused", "stale-dependency", unexplored, unknownOffline}, f.Rule)
 }
 
-// unexplored is the rule that says what explore has not checked.
-const unexplored = "unexplored"
+// These rules say what explore has not checked, and what only a cluster knows of a release.
+const (
+	unexplored     = "unexplored"
+	unknownOffline = "unknown-offline"
+)
 
 // setupRules are explore's notes on settings that do not go together. They stand in a section of their own.
 var setupRules = []string{"oldest-kubernetes", "missing-companion", "conflicting-settings", "external-object"}
@@ -160,7 +163,7 @@ func (t *text) casesOf(group []result.Finding) string {
 	f := group[0]
 	// A report on a single case names no cases. Returning early saves going through the thousands that a
 	// finding can list.
-	if t.cases[f.Chart] <= 1 && len(f.Cases) > 0 && !t.tests[f.Cases[0]] {
+	if t.cases[f.Chart] <= 1 && len(f.Cases) > 0 && !t.named[f.Cases[0]] {
 		return ""
 	}
 	var ids []string

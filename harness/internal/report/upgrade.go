@@ -10,8 +10,13 @@ import (
 
 // This file words what a diff says of `helm upgrade`, and puts the findings that explain it first.
 
+// compared leaves out the releases that the change does not touch, since Flux and Argo CD do nothing with them.
+func compared(r *result.Result) []result.Case {
+	return slices.DeleteFunc(slices.Clone(r.Cases), func(c result.Case) bool { return c.Release != nil && c.Upgrade == "" && len(c.Diffs) == 0 })
+}
+
 func casesWith(r *result.Result, upgrade result.Upgrade) []result.Case {
-	return slices.DeleteFunc(slices.Clone(r.Cases), func(c result.Case) bool { return c.Upgrade != upgrade })
+	return slices.DeleteFunc(compared(r), func(c result.Case) bool { return c.Upgrade != upgrade })
 }
 
 func idsOf(cases []result.Case) (ids []string) {
@@ -50,7 +55,7 @@ var upgradeWordings = []upgradeWording{
 func upgradeAnswer(r *result.Result) (string, upgradeWording) {
 	for _, wording := range upgradeWordings {
 		if cases := casesWith(r, wording.upgrade); len(cases) > 0 && wording.upgrade != "" {
-			return wording.says + inCases(len(cases), len(r.Cases)), wording
+			return wording.says + inCases(len(cases), len(compared(r))), wording
 		}
 	}
 	none := upgradeWordings[len(upgradeWordings)-1]
@@ -89,8 +94,8 @@ func countSerious(findings []result.Finding) string {
 // upgradeVerdict starts the text report of a diff.
 func (t *text) upgradeVerdict() {
 	_, worst := upgradeAnswer(t.Result)
-	first := upgradeHeadline(t.Result)
-	if cases := casesWith(t.Result, worst.upgrade); worst.upgrade != result.UpgradeSucceeds && len(cases) < len(t.Cases) {
+	first, total := upgradeHeadline(t.Result), len(compared(t.Result))
+	if cases := casesWith(t.Result, worst.upgrade); worst.upgrade != result.UpgradeSucceeds && len(cases) < total {
 		t.colored(worst.color, "%s: %s", first, t.whichCases(cases))
 	} else {
 		t.colored(worst.color, "%s.", first)
@@ -98,7 +103,12 @@ func (t *text) upgradeVerdict() {
 	for _, wording := range upgradeWordings {
 		cases := casesWith(t.Result, wording.upgrade)
 		if len(cases) > 0 && wording != worst && wording.upgrade != result.UpgradeSucceeds {
-			t.line("%s%s: %s", wording.says, inCases(len(cases), len(t.Cases)), t.whichCases(cases))
+			t.line("%s%s: %s", wording.says, inCases(len(cases), total), t.whichCases(cases))
+		}
+	}
+	for _, c := range t.Cases {
+		if release := c.Release; release != nil && release.BaseVersion != "" && release.Version != "" && release.BaseVersion != release.Version {
+			t.line("%s", Line(fmt.Sprintf("%s: %s goes from %s to %s", c.ID, release.Chart, release.BaseVersion, release.Version)))
 		}
 	}
 	upgrades := upgradesByID(t.Result)

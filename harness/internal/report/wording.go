@@ -44,7 +44,7 @@ func (t *text) firstFew(names []string) string {
 // describeCases says which of a chart's cases are meant, or "" if it has only one.
 func (t *text) describeCases(chart string, ids, when []string) string {
 	switch total := t.cases[chart]; {
-	case len(ids) > 0 && t.tests[ids[0]]:
+	case len(ids) > 0 && t.named[ids[0]]:
 		return t.firstFew(ids)
 	case total <= 1 || chart == "" || len(ids) == 0:
 		return ""

@@ -62,6 +62,16 @@ type Case struct {
 	Diffs         []Diff        `json:"diffs"`
 	Assertions    []Assertion   `json:"assertions"`
 	Test          *Test         `json:"test,omitempty"`
+	Release       *Release      `json:"release,omitempty"`
+}
+
+// A Release describes a case that comes from the manifests of Flux or Argo CD.
+type Release struct {
+	Kind        string `json:"kind"`
+	Chart       string `json:"chart,omitempty"`
+	Range       string `json:"range,omitempty"`
+	Version     string `json:"version,omitempty"`
+	BaseVersion string `json:"baseVersion,omitempty"`
 }
 
 // A Test identifies a test of a helm-unittest suite.

@@ -25,6 +25,8 @@ type Case struct {
 	SkipSchema bool
 	// pastSchema does so too, for a case that has already failed for its schema.
 	pastSchema bool
+	// isAlone renders a release without its neighbors.
+	isAlone bool
 	// HideNotes says that no report shows notes, so the outcome need not hold them.
 	HideNotes bool
 	// WantsFixes is as in a lint.Input.
@@ -54,6 +56,12 @@ func (r *Runner) Evaluate(ctx context.Context, c Case) (o *Outcome, in *lint.Inp
 	defer o.RecoverPanic()
 	in = r.Render(ctx, c)
 	o.LearnSecrets(ctx, in)
+	if c.Declared != nil {
+		if o.describeDeclared(ctx, in) {
+			return o, in
+		}
+		defer func() { o.Findings = r.ForUser(ctx, c.Case, in, o.Findings) }()
+	}
 	if mismatch := r.verify(ctx, in); mismatch != nil {
 		o.Add(rules.Failure(rules.EngineMismatch, mismatch))
 		return o, in
@@ -119,7 +127,7 @@ func (r *Runner) judgeSyntax(ctx context.Context, o *Outcome, in *lint.Input) {
 // addHelm3 gives a case of Helm 4 its render under Helm 3, if there is one to compare with. Each case does this
 // for itself, so that shards and filters change no result.
 func (r *Runner) addHelm3(ctx context.Context, c Case, in *lint.Input) {
-	if c.Helm() != 4 || !c.BothHelms && r.Options.Helm != 4 {
+	if c.Helm() != 4 || !c.BothHelms && r.Options.Helm != 4 || c.Declared != nil {
 		return
 	}
 	variant := *c.Case

@@ -58,7 +58,7 @@ func Fetch(ctx context.Context, client *fetch.Client, cases []*suite.Case, progr
 		for _, each := range lister.Downloads(c) {
 			charts[each] = true
 		}
-		if !c.SkipsSchema() {
+		if !c.SkipsSchema() && (c.Declared == nil || c.Declared.Stop() == nil) {
 			withSchemas[fmt.Sprintf("%s\x00%v", c.Chart, c.LoadOptions())] = c
 		}
 	}

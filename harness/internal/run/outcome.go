@@ -27,6 +27,7 @@ type Outcome struct {
 	NotValidated  []string
 	SnapshotState result.SnapshotState
 	Upgrade       result.Upgrade
+	Release       *result.Release
 	// Broken says that there are no objects to store, and Skipped that this is in order.
 	Broken, Skipped bool
 	SkipReason      string

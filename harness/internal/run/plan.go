@@ -48,5 +48,5 @@ func (p *Plan) WhyEmpty() string {
 	if len(p.Entries) > 0 {
 		return "no case matches --run " + p.options.Run
 	}
-	return "there is no case to run: no chart, and no config with cases, in " + cmp.Or(strings.Join(p.options.Paths, ", "), "this folder")
+	return "there is no case to run: no chart, and no config with cases or releases, in " + cmp.Or(strings.Join(p.options.Paths, ", "), "this folder")
 }

@@ -19,13 +19,19 @@ import (
 func (r *Runner) Render(ctx context.Context, c Case) *lint.Input {
 	skipsSchema := c.SkipSchema || c.SkipsSchema()
 	r.prewarm(ctx, c.Case, !skipsSchema)
-	in := &lint.Input{Namespace: c.Namespace, PodSecurity: c.PodSecurity, SkipsSchema: skipsSchema, Applied: c.Helm() == 4, Target: release.Target{
-		Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full,
+	in := &lint.Input{Namespace: c.Namespace, PodSecurity: c.PodSecurity, SkipsSchema: skipsSchema, Target: release.Target{
+		Name: c.ReleaseName, Namespace: c.Namespace, Upgrade: *c.Upgrade, KubeVersion: c.KubeVersion.Full, Deployer: c.DeployedBy(),
 		Fixtures: c.Fixtures, SkipSchema: skipsSchema || c.pastSchema, Coverage: c.Coverage, SkipConditions: c.SkipConditions,
 	}}
-	in.RequiresSchemas, in.WantsFixes = c.RequiresSchemas(), c.WantsFixes
+	if in.Target.Deployer.Tool == release.ArgoCD { // `helm template` sees no cluster
+		in.Target.Upgrade, in.Target.Fixtures = false, nil
+	}
+	in.Applied, in.RequiresSchemas, in.WantsFixes = in.Target.Deployer.AppliesOnServer(c.Helm()), c.RequiresSchemas(), c.WantsFixes
 	if in.Err = r.prepare(ctx, c.Case, in); in.Err != nil {
 		return in
+	}
+	if c.Declared != nil {
+		r.prepareDeclared(ctx, c, in)
 	}
 	steps := []func(){func() { in.Rendered, in.Err = in.Release.Render(ctx, in.Target) }}
 	// Judging a chart's CRDs takes longer than rendering it, and needs no render.
@@ -35,6 +41,10 @@ func (r *Runner) Render(ctx context.Context, c Case) *lint.Input {
 	}
 	if err := r.Workers.Each(ctx, len(steps), func(i int) { steps[i]() }); err != nil && in.Rendered == nil {
 		in.Err = cmp.Or(in.Err, err)
+	}
+	if c.Declared != nil && !in.Target.SkipSchema && refusesOnlyUnknown(c.Declared, in.Err) {
+		in.Target.SkipSchema = true
+		in.Rendered, in.Err = in.Release.Render(ctx, in.Target)
 	}
 	if in.Err == nil {
 		in.Cluster = in.Cluster.With(release.Objects(in.Rendered.Documents))
@@ -48,7 +58,7 @@ func (r *Runner) prepare(ctx context.Context, c *suite.Case, in *lint.Input) (er
 	if in.Release, err = r.Release(c); err != nil {
 		return err
 	}
-	in.Documents = r.CRDDocuments(ctx, in.Release.CRDs())
+	in.Documents = r.installedCRDs(ctx, in)
 	if in.Cluster, err = r.Cluster(c); err != nil {
 		return err
 	}
@@ -61,6 +71,14 @@ func (r *Runner) prepare(ctx context.Context, c *suite.Case, in *lint.Input) (er
 	}
 	in.Target.APIVersions = append(in.Target.APIVersions, c.APIVersions...)
 	return nil
+}
+
+// installedCRDs returns the documents of the crds folders, unless the deployer skips them.
+func (r *Runner) installedCRDs(ctx context.Context, in *lint.Input) []release.Document {
+	if in.Target.Deployer.SkipsCRDs {
+		return nil
+	}
+	return r.CRDDocuments(ctx, in.Release.CRDs())
 }
 
 // prewarm loads a case's chart and its Kubernetes schemas side by side. Each load is left to the first worker that
@@ -99,6 +117,9 @@ func (r *Runner) prewarm(ctx context.Context, c *suite.Case, withSchema bool) {
 
 // builder loads a case's chart, once for each way of reading it.
 func (r *Runner) builder(c *suite.Case) (*release.Builder, error) {
+	if c.Declared != nil && c.Declared.Stop() != nil {
+		return nil, c.Declared.Stop()
+	}
 	options := c.LoadOptions()
 	return r.caches().builders.Try(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*release.Builder, error) {
 		loaded, err := chart.Load(c.Chart, options)

@@ -39,7 +39,9 @@ type Runner struct {
 	validators validators
 	// namedCRDs is no cache, since the standard input can be read only once.
 	namedCRDs memo.Map[string, []release.Document]
-	shared    *caches
+	// neighborhoods is none either, since under --no-cache each release would render all others.
+	neighborhoods memo.Map[*suite.Case, *neighborhood]
+	shared        *caches
 }
 
 // New checks the options. Its error is one of usage.

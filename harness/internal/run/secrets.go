@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
@@ -30,6 +31,11 @@ func (o *Outcome) LearnSecrets(ctx context.Context, in *lint.Input) {
 	for _, fixture := range o.Case.Fixtures {
 		o.Secrets.AddObject(fixture.Data)
 	}
+	if declared := o.Case.Declared; declared != nil {
+		for _, secret := range declared.Secrets {
+			o.Secrets.AddObject(secret)
+		}
+	}
 	o.eachCredential(o.Case, in.Release, func(c redact.Credential) { o.Secrets.AddCredential(c, false) })
 	// The supplied values also show in the conditions of other cases' findings.
 	if in.Release != nil && o.Secrets.NeedsTrace(in.Release.Supplied) {
@@ -50,6 +56,12 @@ func (o *Outcome) eachCredential(c *suite.Case, rel *release.Release, visit func
 	flagged, _ := values.Overrides{Flags: overrides.Flags}.Merge() // New has checked them
 	for _, credential := range redact.Credentials(nil, flagged) {
 		visit(credential)
+	}
+	if c.Declared != nil {
+		for _, path := range c.Declared.SecretValues {
+			value, _ := path.Get(c.Declared.Values.Data)
+			visit(redact.Credential{Path: path, Text: fmt.Sprint(value)})
+		}
 	}
 	var layers []release.Defaults
 	for _, layer := range overrides.Layers {

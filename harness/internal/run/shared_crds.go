@@ -38,7 +38,7 @@ func (r *Runner) ShareCRDs(plan *Plan) {
 	r.validators.sharedCRDs = &sharedCRDs{}
 	seen := map[string]bool{}
 	for _, c := range suite.Installations(plan.Entries) {
-		if !seen[c.Chart] {
+		if !seen[c.Chart] && c.Declared == nil { // a release has those of its own cluster
 			seen[c.Chart] = true
 			r.validators.sharedCRDs.charts = append(r.validators.sharedCRDs.charts, c)
 		}

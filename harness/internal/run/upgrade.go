@@ -28,15 +28,21 @@ func (r *Runner) RenderUpgrade(ctx context.Context, c *suite.Case, fresh, instal
 			fromCRDs = append(fromCRDs, each.Object)
 		}
 	}
+	if in.Target.Deployer.Tool == release.ArgoCD { // a sync renders as the first did
+		return in
+	}
 	if c.Capabilities != "helm" {
-		in.Target.APIVersions = append(empty.With(live).Served(), c.APIVersions...)
+		in.Target.APIVersions = slices.Concat(empty.With(live).Served(), c.APIVersions, fresh.Declared.Served)
 	}
 	in.Target.Revision = 2
 	in.Target = in.Target.Upgrading(slices.DeleteFunc(live, func(o *manifest.Object) bool { return !canFind(o) }), func(o *manifest.Object) map[string]any {
 		return apiserver.Created(o, installed.Cluster.Kind(o.Type()), installed.Cluster.Version).Data
 	})
-	in.Documents = r.CRDDocuments(ctx, in.Release.CRDs())
-	in.Cluster = empty.With(release.Objects(in.Documents)).With(fromCRDs)
+	in.Documents = r.installedCRDs(ctx, in)
+	in.Cluster = empty.Presuming(fresh.Cluster.Presumed()...).With(release.Objects(in.Documents))
+	if !in.Target.Deployer.UpdatesCRDs {
+		in.Cluster = in.Cluster.With(fromCRDs)
+	}
 	if in.Rendered, in.Err = in.Release.RenderLater(ctx, in.Target); in.Err == nil {
 		in.Cluster = in.Cluster.With(release.Objects(in.Rendered.Documents))
 		in.Documents = slices.Concat(in.Rendered.Documents, in.Documents)
@@ -50,5 +56,6 @@ func AsUpgrade(fresh, installed *lint.Input) *lint.Input {
 		Cluster: fresh.Cluster, Namespace: fresh.Namespace, Applied: fresh.Applied, Documents: fresh.Documents,
 		Release: fresh.Release, Target: fresh.Target, Rendered: fresh.Rendered, Err: fresh.Err,
 		PodSecurity: fresh.PodSecurity, SkipsSchema: fresh.SkipsSchema, RequiresSchemas: fresh.RequiresSchemas, Base: installed, Fresh: fresh,
+		Declared: fresh.Declared,
 	}
 }

@@ -72,13 +72,25 @@ func Write(r Request) (Setup, error) {
 		return setup, err
 	}
 	cases := suite.Installations(plan.Entries)
-	if info, err := os.Stat(r.Folder); err != nil || !info.IsDir() || len(cases) == 0 {
-		return setup, fmt.Errorf("%s is not a folder that is a chart or holds one", r.Folder)
+	config := filepath.Join(r.Folder, configName)
+	info, err := os.Stat(r.Folder)
+	var releases []string
+	if err == nil && info.IsDir() && !suite.Exists(config) && !chart.IsChart(r.Folder) && !slices.ContainsFunc(cases, func(c *suite.Case) bool { return c.Declared != nil }) {
+		if releases, err = suite.ReleaseEntries(r.Folder); err != nil {
+			return setup, err
+		}
+	}
+	if err != nil || !info.IsDir() || len(cases)+len(releases) == 0 {
+		return setup, fmt.Errorf("%s is not a folder that is a chart, or holds charts or the releases of Flux or Argo CD", r.Folder)
+	}
+	if len(releases) > 0 {
+		if cases, err = suite.BesideReleases(r.Folder, releases, cases); err != nil {
+			return setup, err
+		}
 	}
 	setup.Layout = layoutFor(cases)
-	config := filepath.Join(r.Folder, configName)
 	unconfigured := slices.DeleteFunc(slices.Clone(cases), func(c *suite.Case) bool { return c.Config != "" })
-	if len(unconfigured) > 0 || suite.Exists(config) {
+	if len(unconfigured)+len(releases) > 0 || suite.Exists(config) {
 		// A version in the config becomes part of each case's name. Existing snapshots would keep their old
 		// names, and no case would be compared with them.
 		keepNames := r.KubeVersion == "" && slices.ContainsFunc(unconfigured, func(c *suite.Case) bool { return suite.Exists(c.Store.Path(c.SnapshotName())) })
@@ -91,17 +103,20 @@ func Write(r Request) (Setup, error) {
 		}
 		suites := suite.GlobsFor(config, chartsOf(unconfigured))
 		err = r.create(config, "config.tmpl", struct {
-			Charts, Suites     []string
-			Version, Baseline  string
-			KeepNames, Compact bool
-			Copies             localCopies
-		}{r.chartPatterns(unconfigured, cases), suites, version.String(), baselineName, keepNames, setup.Layout == snapshot.Compact, findLocalCopies(r.Folder, chartsOf(unconfigured))})
+			Charts, Releases, Suites []string
+			Version, Baseline        string
+			KeepNames, Compact       bool
+			Copies                   localCopies
+		}{r.chartPatterns(unconfigured, cases), releases, suites, version.String(), baselineName, keepNames, setup.Layout == snapshot.Compact, findLocalCopies(r.Folder, chartsOf(unconfigured))})
 	}
 	return setup, errors.Join(err, r.createOptional(), r.extendHelmignore(cases), r.tellUnrunSuites())
 }
 
-// layoutFor is compact, unless a folder of snapshots has only whole ones.
+// layoutFor is compact, unless a folder of snapshots has only whole ones. Releases share few objects, so they alone have no use for it.
 func layoutFor(cases []*suite.Case) snapshot.Layout {
+	if !slices.ContainsFunc(cases, func(c *suite.Case) bool { return c.Declared == nil }) {
+		return snapshot.Whole
+	}
 	for _, c := range slices.CompactFunc(slices.Clone(cases), func(a, b *suite.Case) bool { return a.Store == b.Store }) {
 		if layout, _ := c.Store.LayoutOf("."); layout == snapshot.Whole { // the first update reports what cannot be read
 			return layout

@@ -23,7 +23,9 @@ func (p *Plan) checkNames() error {
 			continue
 		}
 		remedy := "rename one"
-		if !samePath(other.Chart, c.Chart) {
+		if c.Declared != nil || other.Declared != nil {
+			remedy = `give the releases a config with a "snapshots" folder of its own`
+		} else if !samePath(other.Chart, c.Chart) {
 			remedy = `give one chart a config with a "snapshots" folder of its own`
 		} else if other.Config != c.Config {
 			remedy = `rename one, or say "discover: false" in one config`
@@ -54,6 +56,9 @@ func (c *Case) checkFolders(files map[string]*Case, folders map[string]string) e
 }
 
 func (c *Case) describe() string {
+	if c.Declared != nil {
+		return fmt.Sprintf("%s %s in %s", c.Declared.Kind, c.Folder, c.Config)
+	}
 	if c.Config == "" {
 		return fmt.Sprintf("%s of %s", c.Name, c.Chart)
 	}

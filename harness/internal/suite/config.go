@@ -53,6 +53,8 @@ type config struct {
 	published map[string]fetch.Chart
 	// globbed holds the folders in which the globs of "chart" look.
 	globbed []string
+	// hasReleases says that it has the key "releases".
+	hasReleases bool
 }
 
 // parseConfig checks only the syntax and the format's version.
@@ -68,6 +70,7 @@ func parseConfig(path string) (*config, error) {
 	if version, isNamed := c.entry("version"); isNamed && (version.Int() > ConfigVersion || version.Int() < 1) {
 		version.Failf("the config has format %s, and this chartrig reads up to format %d; install a newer one", version.Text(), ConfigVersion)
 	}
+	_, c.hasReleases = c.entry("releases")
 	return c, nil
 }
 
@@ -80,10 +83,12 @@ func openConfig(path string) (*config, error) {
 	if charts, areNamed := c.entry("chart"); areNamed {
 		c.readCharts(charts)
 		c.readExcluded()
+	} else if c.hasReleases {
+		c.readExcluded()
 	} else if folder, found := source.FindAbove(filepath.Dir(path), chart.IsChart); found {
 		c.charts = []string{folder}
 	} else if err := c.read(); err == nil { // a misspelt key is the better message
-		c.root.Failf(`the config lies in no chart, so it needs a "chart" key`)
+		c.root.Failf(`the config lies in no chart, so it needs a "chart" key, or "releases"`)
 	}
 	return c, c.root.Err()
 }
@@ -149,8 +154,13 @@ func (c *config) read() error {
 		"version": func(decode.Node) {},
 		"chart":   func(decode.Node) {},
 		"extends": func(decode.Node) {},
+		"releases": func(n decode.Node) {
+			if len(n.OneOrMore()) == 0 {
+				n.Failf("releases names no file or folder")
+			}
+		},
 		"exclude": func(n decode.Node) {
-			if _, areNamed := c.entry("chart"); !areNamed {
+			if _, areNamed := c.entry("chart"); !areNamed && !c.hasReleases {
 				n.Failf(`exclude takes charts out of those under "chart"; to leave out cells of a matrix, put it in the case`)
 			}
 		},
@@ -173,6 +183,7 @@ func (c *config) read() error {
 	})
 	maps.Copy(fields, c.policy.Fields())
 	c.root.Fields(fields)
+	c.checkKeysOfReleases()
 	if inherited != nil {
 		c.layOver(inherited)
 	}

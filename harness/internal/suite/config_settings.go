@@ -81,6 +81,11 @@ func (c *config) settingsFields(s *Settings) decode.Fields {
 				n.Failf("capabilities takes cluster or helm, not %q", s.Capabilities)
 			}
 		},
+		"deployer": func(n decode.Node) {
+			if s.Deployer = n.Text(); s.Deployer != "helm" && s.Deployer != argoCD {
+				n.Failf("deployer takes helm or %s, not %q", argoCD, s.Deployer)
+			}
+		},
 		"crds": func(n decode.Node) {
 			for _, item := range n.OneOrMore() {
 				s.CRDs = append(s.CRDs, c.existing(item))

@@ -92,7 +92,7 @@ func conditionFields[T any](c *config, d *definition, into *conditional[T]) deco
 		},
 		"charts": func(n decode.Node) {
 			into.charts = n.Texts()
-			if !c.forAnyChart && !slices.ContainsFunc(c.charts, func(path string) bool { return into.appliesTo(path) }) {
+			if !c.forAnyChart && !c.hasReleases && !slices.ContainsFunc(c.charts, func(path string) bool { return into.appliesTo(path) }) {
 				n.Failf("none of the config's charts has such a folder name")
 			}
 		},

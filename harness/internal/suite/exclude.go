@@ -20,11 +20,13 @@ func (c *config) readExcluded() {
 		glob := path.Clean(filepath.ToSlash(item.Text()))
 		c.excluded = append(c.excluded, glob)
 		found, _ := doublestar.FilepathGlob(c.join(filepath.FromSlash(glob))) // a malformed pattern matches nothing
-		if len(found) == 0 {
+		if len(found) == 0 && c.hasReleases {
+			item.Failf("no file or folder matches %q", item.Text())
+		} else if len(found) == 0 {
 			item.Failf("no chart matches %q", item.Text())
 		}
 	}
-	if c.charts = slices.DeleteFunc(c.charts, c.excludes); len(c.charts) == 0 {
+	if c.charts = slices.DeleteFunc(c.charts, c.excludes); len(c.charts) == 0 && !c.hasReleases {
 		node.Failf("exclude leaves no chart")
 	}
 }

@@ -50,7 +50,7 @@ func (c *config) inherit() *config {
 func (c *config) isShared() bool {
 	_, namesCharts := c.entry("chart")
 	_, liesInChart := source.FindAbove(filepath.Dir(c.path), chart.IsChart)
-	return !namesCharts && (!liesInChart || !slices.Contains(configNames, filepath.Base(c.path)))
+	return !namesCharts && !c.hasReleases && (!liesInChart || !slices.Contains(configNames, filepath.Base(c.path)))
 }
 
 // layOver puts the config's own keys over those that it inherits. The cases and assertions of a config that has charts

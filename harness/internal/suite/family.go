@@ -15,6 +15,9 @@ import (
 // in the plan or not. It has the versions that the configs name, so it is the same in the jobs for each
 // version. The tests of suites are not among them.
 func (p *Plan) Family(tested *ChartUnderTest) ([]*Case, error) {
+	if tested.Declared != nil { // a release has one config
+		return nil, nil
+	}
 	configs, err := p.configsNear(tested)
 	if err != nil {
 		return nil, err

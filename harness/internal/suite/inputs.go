@@ -25,6 +25,7 @@ const (
 	// SourceRole is that of a file:// dependency whose vendored copy is rendered.
 	SourceRole   Role = "sources of subcharts"
 	ConfigRole   Role = "config"
+	ManifestRole Role = "manifests"
 	ValuesRole   Role = "value files"
 	SetFileRole  Role = "files of --set-file"
 	FixtureRole  Role = "lookup fixtures"
@@ -125,6 +126,11 @@ func (l *Lister) Inputs(entry Entry) []Input {
 		add(SnapshotRole, filepath.Dir(helmunittest.SnapshotPath(c.At.File.Path, "")))
 	} else if c.Snapshot {
 		add(SnapshotRole, c.Store.Path(c.SnapshotName()), c.Store.Path(c.CopiesName()), c.Store.Path(c.CRDSnapshot()))
+	}
+	if c.Declared != nil { // any of a cluster's files can patch a release, or hold what it refers to
+		for _, path := range c.Declared.Cluster.files {
+			inputs = append(inputs, Input{ManifestRole, path})
+		}
 	}
 	return inputs
 }

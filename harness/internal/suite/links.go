@@ -218,7 +218,9 @@ func withoutSecondWays(selections []*selection) []*selection {
 	}
 	var kept []*selection
 	for _, s := range selections {
-		if target := source.RealPath(s.chosen[0]); !s.linked || !taken[target] {
+		if !s.linked {
+			kept = append(kept, s)
+		} else if target := source.RealPath(s.chosen[0]); !taken[target] {
 			taken[target] = true
 			kept = append(kept, s)
 		}

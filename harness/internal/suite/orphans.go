@@ -36,8 +36,23 @@ func (p *Plan) addOwnership(s *selection, tested *ChartUnderTest, cases []*Case)
 	p.owned[ownedFolder{s.config, source.Absolute(tested.Store.Folder), tested.Folder}] = true
 }
 
+// addOwnershipOfReleases makes one of a config's releases answer for the files of all.
+func (p *Plan) addOwnershipOfReleases(s *selection, cases []*Case) {
+	if len(cases) == 0 {
+		return
+	}
+	p.addOwnership(s, cases[0].ChartUnderTest, cases)
+	for _, c := range cases {
+		folder, _, _ := strings.Cut(c.Folder, "/")
+		p.owned[ownedFolder{s.config, source.Absolute(c.Store.Folder), folder}] = true
+	}
+}
+
 func (p *orphanFinder) answersFor(c ownership, name, owner string) bool {
 	folder, _, _ := strings.Cut(name, "/")
+	if c.Declared != nil {
+		return c.Whole && owner == c.Owner && c.versions[snapshot.VersionSuffix(name)] && !strings.HasSuffix(name, crdSuffix)
+	}
 	if folder != c.Folder {
 		return owner == c.Owner && c.Config != "" && p.hasDropped(c, folder)
 	}

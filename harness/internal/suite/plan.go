@@ -54,6 +54,9 @@ func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
 			if err := cmp.Or(s.read(), s.checkSize(), s.checkSuiteGlobs()); err != nil {
 				return nil, err
 			}
+			if err := p.addReleases(s); err != nil {
+				return nil, err
+			}
 		}
 		for _, chartPath := range s.chosen {
 			if err := p.addChart(s, chartPath); err != nil {
@@ -61,6 +64,7 @@ func NewPlan(paths []string, flags Settings, snapshots string) (*Plan, error) {
 			}
 		}
 	}
+	p.Entries = WithoutInstalledDefaults(p.Entries)
 	return p, p.checkNames()
 }
 
@@ -81,16 +85,30 @@ func (p *Plan) newChartUnderTest(s *selection, chartPath string) (*ChartUnderTes
 	tested := &ChartUnderTest{Chart: chartPath, Config: s.path, Extended: s.extended, PinVersion: s.pinVersion, Use: ForSnapshots, Policy: s.policy}
 	tested.Layout, tested.CRDContent = s.layout, s.settings.Content.ForCRDs()
 	tested.Ways = p.waysTo(s.path, chartPath)
-	tested.Whole = len(s.chosen) == len(s.charts)
+	tested.Whole = s.isWhole()
 	var info chart.Info
 	tested.Folder, info = describeChart(chartPath)
 	if tested.Published = s.published[chartPath]; tested.IsPublished() {
 		tested.Folder = s.folderOf(chartPath)
 	}
-	owner := cmp.Or(s.path, chartPath)
+	p.chooseStore(s, tested, filepath.Join(chartPath, ".."))
+	ownChart := chartPath
+	if tested.IsPublished() {
+		ownChart = s.path
+	} else if info.IsArchive {
+		ownChart = filepath.Dir(chartPath) // its own name changes with every version
+	}
+	tested.ChartOwner = source.Relative(tested.Anchor, ownChart)
+	tested.Owner = source.Relative(tested.Anchor, cmp.Or(s.path, ownChart))
+	return tested, info
+}
+
+// chooseStore gives a chart under test its store and its anchor. Outside a Git repository, a folder stands for that.
+func (p *Plan) chooseStore(s *selection, tested *ChartUnderTest, withoutRepository string) {
+	owner := cmp.Or(s.path, tested.Chart)
 	home, inRepository := source.RepositoryOf(owner)
 	if !inRepository {
-		home = filepath.Join(chartPath, "..")
+		home = withoutRepository
 	}
 	tested.Store.Folder = cmp.Or(p.snapshots, s.snapshots, filepath.Join(home, defaultSnapshots))
 	if p.snapshots == "" {
@@ -103,15 +121,6 @@ func (p *Plan) newChartUnderTest(s *selection, chartPath string) (*ChartUnderTes
 			tested.Anchor = beside
 		}
 	}
-	ownChart := chartPath
-	if tested.IsPublished() {
-		ownChart = s.path
-	} else if info.IsArchive {
-		ownChart = filepath.Dir(chartPath) // its own name changes with every version
-	}
-	tested.ChartOwner = source.Relative(tested.Anchor, ownChart)
-	tested.Owner = source.Relative(tested.Anchor, cmp.Or(s.path, ownChart))
-	return tested, info
 }
 
 func (p *Plan) addChart(s *selection, chartPath string) error {

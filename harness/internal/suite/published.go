@@ -54,9 +54,19 @@ func (c *config) folderOf(chartPath string) string {
 // IsPublished reports whether the chart comes from a repository, so that nothing lies at its path.
 func (s *ChartUnderTest) IsPublished() bool { return s.Published != fetch.Chart{} }
 
-// Downloads lists the charts that a case takes from the cache.
+// Downloads lists the charts that a case takes from the cache. A release needs its neighbors too.
 func (l *Lister) Downloads(c *Case) []fetch.Chart {
-	var charts []fetch.Chart
+	charts := l.ownDownloads(c)
+	for _, other := range c.Neighbors() {
+		charts = append(charts, l.ownDownloads(other)...)
+	}
+	return charts
+}
+
+func (l *Lister) ownDownloads(c *Case) (charts []fetch.Chart) {
+	if c.Declared != nil && c.Declared.Stop() != nil {
+		return nil
+	}
 	dependencies := l.crdDependencies(c)
 	if c.IsPublished() {
 		charts = append(charts, c.Published)

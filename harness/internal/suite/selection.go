@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,13 @@ type selection struct {
 	named bool
 	// linked marks a chart with no config that only a symbolic link has led to.
 	linked bool
+	// releasesIn holds the folders whose releases are to run, if the config has any. "" stands for all.
+	releasesIn []string
+}
+
+// isWhole reports whether all that the config names is to run.
+func (s *selection) isWhole() bool {
+	return len(s.chosen) == len(s.charts) && (!s.hasReleases || slices.Contains(s.releasesIn, ""))
 }
 
 func bareSelection(chartPath string) *selection {
@@ -25,7 +31,12 @@ func bareSelection(chartPath string) *selection {
 }
 
 func mergeSelections(selections, more []*selection) []*selection {
-	key := func(s *selection) string { return source.Absolute(cmp.Or(s.path, s.charts[0])) }
+	key := func(s *selection) string {
+		if s.path == "" {
+			return source.Absolute(s.charts[0])
+		}
+		return source.Absolute(s.path)
+	}
 	for _, s := range more {
 		i := slices.IndexFunc(selections, func(other *selection) bool { return key(other) == key(s) })
 		if i < 0 {
@@ -33,6 +44,7 @@ func mergeSelections(selections, more []*selection) []*selection {
 			continue
 		}
 		selections[i].linked = selections[i].linked && s.linked
+		selections[i].releasesIn = append(selections[i].releasesIn, s.releasesIn...)
 		for _, chartPath := range s.chosen {
 			if !slices.ContainsFunc(selections[i].chosen, func(other string) bool { return samePath(other, chartPath) }) {
 				selections[i].chosen = append(selections[i].chosen, chartPath)
@@ -55,7 +67,7 @@ func (p *Plan) selectPath(path string) ([]*selection, error) {
 		if err != nil {
 			return nil, err
 		}
-		return []*selection{{config: c, chosen: c.charts, named: true}}, nil
+		return []*selection{{config: c, chosen: c.charts, named: true, releasesIn: []string{""}}}, nil
 	}
 	var direct contents
 	var behind linked
@@ -79,6 +91,8 @@ func (p *Plan) selectPath(path string) ([]*selection, error) {
 			return nil, err
 		}
 		found.around = append(found.around, around...)
+	} else if len(found.inside) == 0 { // it may hold some of a config's releases
+		found.around = append(found.around, configsAbove(path)...)
 	}
 	// The configs around a link are not always those around its target.
 	if tree, inside := treeOf(source.RealPath(path), linkBoundary(path)); inside && isBehindLink(tree, path) {
@@ -151,14 +165,17 @@ func (r reach) selections() ([]*selection, error) {
 			return nil, err
 		}
 		configs = append(configs, c)
-		s := &selection{config: c, chosen: c.charts}
+		s := &selection{config: c, chosen: c.charts, releasesIn: []string{""}}
 		if i >= len(r.inside) {
-			s.chosen = r.chartsOf(c)
+			s.chosen, s.releasesIn = r.chartsOf(c), nil
+			if r.folder != "" {
+				s.releasesIn = []string{r.folder}
+			}
 		}
 		for _, chartPath := range s.chosen {
 			named[key(chartPath)] = true
 		}
-		if len(s.chosen) > 0 {
+		if len(s.chosen) > 0 || c.hasReleases && s.releasesIn != nil {
 			selections = append(selections, s)
 		}
 	}

@@ -14,6 +14,7 @@ func Starts(chartPath string, flags Settings) (base *Case, cases []*Case, err er
 	if flags.NamedChart != (fetch.Chart{}) {
 		return singlePublished(flags), nil, nil
 	}
+	flags.SkipsReleases = true
 	p, err := NewPlan([]string{chartPath}, flags, "")
 	if err != nil {
 		return nil, nil, err

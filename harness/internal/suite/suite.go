@@ -56,6 +56,10 @@ type Settings struct {
 	SetFiles []string
 	// Content says what the snapshot holds.
 	Content content.Settings
+	// Deployer is "argocd" for a chart that is to be judged as Argo CD installs it. Anything else stands for Helm.
+	Deployer string
+	// SkipsReleases leaves the "releases" of every config unread.
+	SkipsReleases bool
 }
 
 // with lays later settings over these. Lists of additions are joined.
@@ -67,7 +71,7 @@ func (s Settings) with(later Settings) Settings {
 	s.AskedForHelmCapabilities = s.AskedForHelmCapabilities || later.AskedForHelmCapabilities || s.Capabilities == "helm"
 	s.Capabilities = cmp.Or(later.Capabilities, s.Capabilities)
 	s.RequireSchemas = cmp.Or(later.RequireSchemas, s.RequireSchemas)
-	s.PodSecurity = cmp.Or(later.PodSecurity, s.PodSecurity)
+	s.PodSecurity, s.Deployer = cmp.Or(later.PodSecurity, s.PodSecurity), cmp.Or(later.Deployer, s.Deployer)
 	if len(later.KubeVersions) > 0 {
 		s.KubeVersions = later.KubeVersions
 	}
@@ -116,6 +120,8 @@ type ChartUnderTest struct {
 	Policy     suppress.Policy
 	// Published is set for a chart from a repository. Chart is then only the name under which it shows.
 	Published fetch.Chart
+	// Declared is set for a release of Flux or Argo CD. Folder is then its name, and its cases add only their versions to that.
+	Declared *Declared
 	// Ways are the paths through symbolic links by which a search has found the config or the chart.
 	Ways []string
 	// Whole says that every chart of the config is in the run.
@@ -142,6 +148,7 @@ const (
 func (c *Case) LoadOptions() chart.Options {
 	options := chart.Options{Helm: c.Helm(), Dependencies: c.Dependencies, SchemaRefs: c.SchemaRefs, Lenient: c.Use == ForSuites}
 	options.Cache, options.Published, options.Overlay = fetch.UserCache(), c.Published, c.Overlay
+	options.NoDefaults = c.Declared != nil && c.Declared.Chart.NoDefaults
 	if c.Use == ForSnapshots {
 		options.UnixLineEndings = true
 		options.PinVersion = c.PinVersion
@@ -181,8 +188,24 @@ type Case struct {
 
 // ID is "redis/ci/tls".
 func (c *Case) ID() string {
+	if c.Declared != nil {
+		return c.Folder + c.Name
+	}
 	return path.Join(c.Folder, c.Name)
 }
+
+// DeployedBy says what brings the case into its cluster.
+func (c *Case) DeployedBy() release.Deployer {
+	switch {
+	case c.Declared != nil:
+		return c.Declared.Deployer
+	case c.Deployer == argoCD:
+		return release.NewArgoCD()
+	}
+	return release.Deployer{}
+}
+
+const argoCD = "argocd"
 
 // Helm is the major version that renders the case.
 func (c *Case) Helm() int {

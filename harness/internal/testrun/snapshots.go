@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
@@ -36,7 +37,8 @@ func (s *Session) fileOfCase(c *suite.Case) snapshot.File {
 func (s *Session) findLayouts() {
 	for _, c := range suite.Only[*suite.Case](s.Selected) {
 		if _, isKnown := s.layouts[c.ChartUnderTest]; !isKnown {
-			layout, _ := c.Store.LayoutOf(c.Folder)
+			folder, _, _ := strings.Cut(c.Folder, "/")
+			layout, _ := c.Store.LayoutOf(folder)
 			s.layouts[c.ChartUnderTest] = cmp.Or(layout, s.options.FirstLayout)
 		}
 	}
@@ -48,11 +50,19 @@ func (s *Session) snapshotOf(owner string, settings content.Settings, documents 
 	return s.runner.Codec().New(owner, stored.Entries), stored
 }
 
+// storedOf lists the documents of a case's own snapshot. A release shares its crds folders with no other case, so it has them too.
+func storedOf(c *suite.Case, in *lint.Input) []release.Document {
+	if c.Declared != nil {
+		return in.Documents
+	}
+	return in.Rendered.Documents
+}
+
 // compare holds a case's documents against its snapshot.
 func (s *Session) compare(ctx context.Context, o *run.Outcome, in *lint.Input) {
 	defer o.RecoverPanic()
 	c, file := o.Case, s.fileOfCase(o.Case)
-	current, stored := s.snapshotOf(c.Owner, c.Content, in.Rendered.Documents)
+	current, stored := s.snapshotOf(c.Owner, c.Content, storedOf(c, in))
 	s.ran.addMatched(stored.Matched)
 	found, err := s.keeper.Reconcile(s.runner.Codec(), file, current)
 	if err != nil { // the case has given its objects, so it is not broken
@@ -72,7 +82,7 @@ func (s *Session) render(ctx context.Context, c *suite.Case) (*snapshot.Snapshot
 	if in.Rendered.Broken() {
 		return nil, errors.New("the output of " + c.ID() + " does not parse")
 	}
-	current, _ := s.snapshotOf(c.Owner, c.Content, in.Rendered.Documents)
+	current, _ := s.snapshotOf(c.Owner, c.Content, storedOf(c, in))
 	return current, nil
 }
 
@@ -104,6 +114,9 @@ func (s *Session) finishCharts(ctx context.Context, r *result.Result) map[string
 	wanted, checked := map[string]bool{}, map[string]bool{}
 	for _, c := range suite.Installations(s.Plan.Entries) {
 		wanted[source.Absolute(c.Store.Path(c.SnapshotName()))] = c.Snapshot && !s.ran.gaveNothing(c)
+		if c.Declared != nil {
+			continue
+		}
 		crds := source.Absolute(c.Store.Path(c.CRDSnapshot()))
 		if s.ran.charts[c.ChartUnderTest] == nil || !c.Snapshot || !s.options.Shard.IsFirst() {
 			wanted[crds] = wanted[crds] || !checked[crds]

@@ -103,7 +103,7 @@ func (a *audit) checkComments(ctx context.Context, r *result.Result, entries []s
 	}
 	c := entries[i].Installation()
 	loaded, err := a.runner.Chart(c)
-	if err != nil {
+	if err != nil || c.Declared != nil { // a release reaches only a part of its chart
 		return
 	}
 	own, _ := loaded.Sources()

@@ -26,6 +26,9 @@ func (c Cluster) Presuming(crds ...PresumedCRD) Cluster {
 	return c
 }
 
+// Presumed lists the CRDs that Presuming has added.
+func (c Cluster) Presumed() []PresumedCRD { return c.presumed }
+
 // IsCRD reports whether an object is a CustomResourceDefinition.
 func IsCRD(o *manifest.Object) bool {
 	return o.Kind == "CustomResourceDefinition" && o.Group() == "apiextensions.k8s.io"

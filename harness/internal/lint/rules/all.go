@@ -15,6 +15,7 @@ import (
 var all = []*lint.Rule{
 	APIDeprecated,
 	APIUnavailable,
+	ApplySize,
 	BaseUnusable,
 	BrokenFile,
 	CRDNarrowed,
@@ -73,6 +74,7 @@ var all = []*lint.Rule{
 	SchemaNarrowed,
 	ServiceURL,
 	SettingLost,
+	SharedObject,
 	SnapshotError,
 	StaleDependency,
 	StaleLiteral,
@@ -92,6 +94,7 @@ var all = []*lint.Rule{
 	Unexplored,
 	UnknownField,
 	UnknownHook,
+	UnknownOffline,
 	UnreadValue,
 	UnstableOutput,
 	UnusableDocument,

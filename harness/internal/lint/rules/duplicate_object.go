@@ -6,6 +6,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/action"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -45,7 +46,7 @@ func checkDuplicateObjects(p *lint.Pass) {
 					At:      o.At(fieldpath.Keys("metadata", "name")),
 					Message: fmt.Sprintf("%s is written twice", o), Hint: "Give each its own name, or make their conditions exclude each other.",
 				})
-				f.Rejected = isCreatedOverAnother(p, o.Object.Object)
+				f.Rejected = isCreatedOverAnother(p, o.Object.Object) || p.Target.Deployer.Tool == release.Flux // whose kustomize takes each once
 				if looksCut(o.Name) {
 					f.Hint = fmt.Sprintf("The name is %d characters long, so trunc may have cut off what tells the two apart. Cut the shared start, and then add the ending.", len(o.Name))
 				}

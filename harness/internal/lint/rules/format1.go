@@ -43,7 +43,7 @@ func unstableInFormat1(ctx context.Context, f lint.Finding, rendered *release.Re
 	fields := changedFields(ctx, upgrades)
 	own := map[*engine.Output]bool{}
 	for _, field := range fields {
-		if other := unstableFinding(field); other.Message == f.Message && other.At.Place.File.Path == f.At.Place.File.Path && other.At.Place.Offset == f.At.Place.Offset {
+		if other := unstableFinding(field, release.Helm); other.Message == f.Message && other.At.Place.File.Path == f.At.Place.File.Path && other.At.Place.Offset == f.At.Place.Offset {
 			own[outputs[field.Document]] = true
 		}
 	}

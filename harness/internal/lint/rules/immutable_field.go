@@ -36,7 +36,9 @@ func checkImmutableFields(p *lint.Pass) {
 }
 
 func reportUpdate(p *lint.Pass, u update, f *lint.Finding) {
-	if isRecreatedByArgo(u.Resource.Object) {
+	if deployer, o := p.Target.Deployer, u.Resource.Object; deployer.HasSyncOption(o, "Force") {
+		soften(f, "With the sync option Force=true, Argo CD deletes the object and creates it anew.")
+	} else if isRecreatedByArgo(o) {
 		soften(f, "Argo CD deletes this hook and creates it anew, so a sync goes through. To Helm it is an ordinary object, and helm upgrade is refused.")
 		f.Severity = result.Note
 	}

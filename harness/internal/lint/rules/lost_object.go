@@ -104,9 +104,9 @@ func noteSkippedCRDs(p *lint.Pass) {
 			At: targetIn(r, fieldpath.Keys("metadata", "name")), Severity: result.Note, Hint: "Tell users to apply the files in crds/ before they upgrade.",
 			Message: fmt.Sprintf("%s is new in crds/, and helm upgrade does not create it", r),
 		}
-		if installed := h.Start.Find(r.ID); installed == nil {
+		if installed := h.Start.Find(r.ID); installed == nil && !h.Release.Deployer.CreatesCRDs {
 			p.Report(f)
-		} else if installed.Origin == action.InCRDs && !reflect.DeepEqual(installed.Data["spec"], r.Data["spec"]) {
+		} else if installed != nil && !h.Release.Deployer.UpdatesCRDs && installed.Origin == action.InCRDs && !reflect.DeepEqual(installed.Data["spec"], r.Data["spec"]) {
 			f.Message = fmt.Sprintf("%s changes in crds/, and helm upgrade does not update it", r)
 			p.Report(f)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -57,7 +58,7 @@ const (
 
 // checkReleaseSize keeps the sizes out of the message, so that the cases of a chart share one finding.
 func checkReleaseSize(p *lint.Pass) {
-	if !mayExceed(p, nearLimit) {
+	if p.Target.Deployer.Tool == release.ArgoCD || !mayExceed(p, nearLimit) { // Argo CD stores no release
 		return
 	}
 	size := recordSize(p)

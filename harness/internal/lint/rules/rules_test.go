@@ -163,6 +163,7 @@ func TestEveryRuleHasAnExample(t *testing.T) {
 	aboutTheRun := []*lint.Rule{
 		rules.EngineMismatch, rules.SnapshotError, rules.SuiteError, rules.SuiteIdle, rules.SuiteTypo, rules.SuiteUnjudged, rules.UnusedMask,
 		rules.ConflictingSettings, rules.ExternalObject, rules.LeftoverObject, rules.MissingCompanion, rules.OldestKubernetes, rules.Unexplored,
+		rules.ApplySize, rules.SharedObject, rules.UnknownOffline,
 	}
 	for _, rule := range rules.All() {
 		if rule.Needs&lint.NeedsBase != 0 || slices.Contains(aboutTheRun, rule) {

@@ -25,6 +25,7 @@ var UnstableOutput = &lint.Rule{
 	Doc: "A random value or the time is written with no lookup to keep the old one, so passwords rotate and pods restart. " +
 		"To be sure, the upgrade is rendered twice, with lookup finding the installed objects. " +
 		"An object that the chart does not install is found only if the case lists it under lookup. " +
+		"Under Argo CD lookup finds nothing, so a guarded value changes too, unless the Application ignores that difference. " +
 		"Hooks, and a chart that refuses the upgrade, are left alone. A file that fails in the upgrade gets a note.",
 	Example: example("unstable-output"),
 	Needs:   lint.NeedsRender,
@@ -111,12 +112,12 @@ var unstableFields = lint.NewCaseFact(func(p *lint.Pass) map[string][]lint.Findi
 		for _, cause := range field.causes {
 			reported[cause], reportedAt[cause.At] = true, true
 		}
-		if !known {
+		if !known && !isNeverCompared(p, field) {
 			file := field.causes[0].Output
 			if !unstableCandidates.Of(p)[file] { // the call runs only in an upgrade
 				file = anyFile
 			}
-			findings[file] = append(findings[file], unstableFinding(field))
+			findings[file] = append(findings[file], unstableFinding(field, p.Target.Deployer.Tool))
 		}
 	}
 	return findings
@@ -190,26 +191,40 @@ func callsIn(fields []release.Field, path fieldpath.Path) (calls []*engine.Event
 	return calls
 }
 
-func unstableFinding(field changedField) lint.Finding {
+// object returns the one that has the field, which may be an item of a List, and the path within it.
+func (field changedField) object() (changed *manifest.Object, path fieldpath.Path) {
+	changed, path = field.Document.Objects[0], field.Path
+	for _, item := range field.Document.Objects {
+		if field.Path.HasPrefix(item.Path) {
+			changed, path = item, field.Path[len(item.Path):]
+		}
+	}
+	return changed, path
+}
+
+func isNeverCompared(p *lint.Pass, field changedField) bool {
+	return p.Target.Deployer.IgnoresDifference(field.object())
+}
+
+func unstableFinding(field changedField, tool release.Tool) lint.Finding {
 	var functions []string
 	for _, cause := range field.causes {
 		functions = append(functions, cause.Text)
 	}
 	because := strings.Join(slices.Compact(slices.Sorted(slices.Values(functions))), " or ")
-	changed, path := field.Document.Objects[0], field.Path
-	for _, item := range field.Document.Objects { // of a List
-		if field.Path.HasPrefix(item.Path) {
-			changed, path = item, field.Path[len(item.Path):]
-		}
+	changed, path := field.object()
+	occasion, hint := "upgrade", "Keep the value that is installed with lookup, or take it from the values."
+	if tool == release.ArgoCD {
+		occasion, hint = "sync", "Under Argo CD lookup finds nothing. Give the value in the values, use an existing Secret, or list the field under ignoreDifferences."
 	}
 	f := lint.Finding{
 		At:      lint.Target{Place: field.causes[0].At, Path: path},
-		Message: fmt.Sprintf("the name of a %s changes on every upgrade, because of %s", changed.Kind, because),
-		Hint:    "Keep the value that is installed with lookup, or take it from the values.",
+		Message: fmt.Sprintf("the name of a %s changes on every %s, because of %s", changed.Kind, occasion, because),
+		Hint:    hint,
 	}
 	if len(path) > 0 {
 		f.At.Object = changed
-		f.Message = fmt.Sprintf("%s changes on every upgrade in %s, because of %s", path, changed, because)
+		f.Message = fmt.Sprintf("%s changes on every %s in %s, because of %s", path, occasion, changed, because)
 	}
 	if because == "keys" || because == "values" {
 		f.Hint = "The order of a map's keys is random. Pipe them through sortAlpha."

@@ -103,6 +103,7 @@ func newCase(o *run.Outcome) result.Case {
 	row := result.Case{
 		ID: o.Entry.ID(), Status: result.Passed, Chart: filepath.ToSlash(c.Chart), Config: filepath.ToSlash(c.Config),
 		KubeVersion: c.KubeVersion.String(), HelmVersion: c.Helm(), SnapshotState: o.SnapshotState, Upgrade: o.Upgrade, Diffs: []result.Diff{},
+		Release: o.Release,
 	}
 	if o.SnapshotState != "" {
 		row.Snapshot = filepath.ToSlash(c.Store.Path(c.SnapshotName()))

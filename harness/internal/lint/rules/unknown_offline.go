@@ -1,0 +1,71 @@
+package rules
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/result"
+)
+
+// UnknownOffline is for what only a cluster knows of a release.
+var UnknownOffline = &lint.Rule{
+	ID: "unknown-offline", Severity: result.Note,
+	Summary: "A part of a Flux or Argo CD release cannot be known offline",
+	Doc: "An encrypted or absent Secret, a variable with no value, an ApplicationSet and a source in another repository are examples. " +
+		"The note is always shown, and the report's last line counts it. Nothing is decrypted or guessed, and a finding that may come only from an unknown value is a note too. " +
+		"A remote base or a plugin in a kustomization is an error, since the repository can do without it.",
+}
+
+// Doubted turns into notes the findings that may come only from the placeholder of an unknown value, or from the lack of one.
+// A fault of an upgrade stays a warning, and leaves the verdict open.
+func Doubted(ctx context.Context, in *lint.Input, findings []lint.Finding) []lint.Finding {
+	if in.Rendered == nil || len(in.Declared.UnknownValues) == 0 && !in.Declared.LacksValues {
+		return findings
+	}
+	for i := range findings {
+		f := &findings[i]
+		if f.Level() == result.Note && !f.Tentative || f.IsFatal() || !mayComeFromUnknown(ctx, in, f) {
+			continue
+		}
+		if f.Rule.Needs&lint.NeedsBase != 0 && f.Rejected {
+			f.Hint = strings.TrimSpace("This depends on a value that is unknown here.\n" + f.Hint)
+			f.Severity, f.Rejected, f.DependsOnCluster = result.Warning, false, true
+		} else {
+			f.Doubted, f.Rejected, f.DependsOnCluster = true, false, false
+		}
+	}
+	return findings
+}
+
+func mayComeFromUnknown(ctx context.Context, in *lint.Input, f *lint.Finding) bool {
+	isUnknown := func(value fieldpath.Path) bool {
+		return slices.ContainsFunc(in.Release.Sources(value), func(path fieldpath.Path) bool {
+			return slices.ContainsFunc(in.Declared.UnknownValues, path.HasPrefix)
+		})
+	}
+	if !f.At.InDocument {
+		if f.At.Object == nil && len(f.At.Path) > 0 { // it is about a value
+			return isUnknown(f.At.Path) && f.Rule != UnreadValue && f.Rule != MisspeltKey && f.Rule != SettingLost
+		}
+		return in.Declared.LacksValues && f.Rule == UnstableOutput
+	}
+	d, hasGivenValue, hasValue := in.Documents[f.At.Document], false, false
+	_ = in.Trace(ctx, d) // without a map, no value has a part in it
+	for _, field := range d.Fields() {
+		for _, input := range field.Inputs {
+			if input.Value == nil || !field.Path.HasPrefix(f.At.PathInDocument()) {
+				continue
+			}
+			if isUnknown(input.Value) {
+				return true
+			}
+			_, isGiven := in.Release.Overrides.Locate(input.Value, 0)
+			hasGivenValue, hasValue = hasGivenValue || isGiven, true
+		}
+	}
+	// The values that are missing may replace a default.
+	return in.Declared.LacksValues && !hasGivenValue && (hasValue || !f.Rejected) && f.Rule.Needs&lint.NeedsBase == 0
+}

@@ -1,0 +1,290 @@
+package gitops
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// helmSource is the "helm" of an Application's source.
+type helmSource struct {
+	ReleaseName, Namespace, KubeVersion string
+	APIVersions                         []string
+	SkipCrds, SkipSchemaValidation      bool
+
+	ValueFiles              []string
+	IgnoreMissingValueFiles bool
+	Values                  string
+	ValuesObject            map[string]any
+	Parameters              []parameter
+	FileParameters          []parameter
+}
+
+type parameter struct {
+	Name, Value, Path string
+	ForceString       bool
+}
+
+// argoHelm is the major version of Helm whose `helm template` Argo CD runs.
+const argoHelm = 4
+
+// An argoRelease is one Helm source while it is being read.
+type argoRelease struct {
+	*cluster
+	app    *application
+	source applicationSource
+	helm   helmSource
+	// owner has the helm at a path. It is the Application, unless a file beside the chart overrides that.
+	owner   *object
+	at      fieldpath.Path
+	release *Release
+	merge   merge
+}
+
+func (c *cluster) readHelmSource(a *application, s applicationSource, r *Release) error {
+	if err := cmp.Or(a.requireKnown("spec", "destination"), c.readArgoChart(a, s, &r.Chart)); err != nil {
+		return err
+	}
+	x := &argoRelease{cluster: c, app: a, source: s, owner: a.object, at: s.at.Key("helm"), release: r}
+	if err := cmp.Or(x.applyOverrides(), x.owner.decode(x.at, &x.helm)); err != nil {
+		return err
+	}
+	r.ReleaseName, r.TargetNamespace = cmp.Or(x.helm.ReleaseName, a.name), cmp.Or(x.helm.Namespace, a.Destination.Namespace, "default")
+	r.KubeVersion, r.APIVersions = x.helm.KubeVersion, x.helm.APIVersions
+	r.SkipsSchema, r.Deployer.SkipsCRDs = x.helm.SkipSchemaValidation, x.helm.SkipCrds
+	if err := release.CheckReleaseName(r.ReleaseName); err != nil {
+		return source.Errorf(r.At, "%v", err)
+	}
+	defer x.merge.finish(r)
+	return cmp.Or(x.addValueFiles(), x.addInlineValues(), x.addParameters())
+}
+
+// applyOverrides lays over the source the files that Argo CD, and its Image Updater, keep beside a chart.
+func (x *argoRelease) applyOverrides() error {
+	if x.release.Chart.Path == "" {
+		return nil
+	}
+	for _, base := range []string{".argocd-source.yaml", ".argocd-source-" + x.app.name + ".yaml"} {
+		name := path.Join(x.source.folder(), base)
+		if !x.whole.exists(name) {
+			continue
+		}
+		x.addRead(name)
+		file, err := x.readFile(name)
+		if err != nil {
+			return err
+		}
+		overrides, err := parseValues(file, 3)
+		if err != nil {
+			return err
+		}
+		x.owner = x.owner.withOverrides(x.source.at, overrides, locatorOf(documentsOf(file), source.Place{}))
+	}
+	return nil
+}
+
+// withOverrides returns the object with a JSON merge patch applied to the map at a path.
+func (o *object) withOverrides(at fieldpath.Path, overrides map[string]any, locate locator) *object {
+	patched := *o
+	patched.data = copyOf(o.data)
+	target, _ := valueAt(patched.data, at).(map[string]any)
+	for key, value := range mergeMaps(target, overrides) {
+		target[key] = value
+	}
+	patched.overridden = func(path fieldpath.Path, line int) source.Place {
+		if path.HasPrefix(at) && len(path) > len(at) {
+			return cmp.Or(locate(path[len(at):], line), o.locate(path, line))
+		}
+		return o.locate(path, line)
+	}
+	return &patched
+}
+
+func (x *argoRelease) addValueFiles() error {
+	type valueFile struct {
+		name   string
+		file   *source.File // of a published chart
+		at     source.Place
+		isGlob bool
+	}
+	var files []valueFile
+	for i, written := range x.helm.ValueFiles {
+		at := x.owner.locate(x.at.Key("valueFiles").Index(i), 0)
+		names, inChart, err := x.findFiles(written, at)
+		if gap, isGap := err.(*Gap); isGap { //nolint:errorlint // nothing wraps it
+			gap.Message, gap.AnyValue = "some values are unknown: "+gap.Message, true
+			x.release.Gaps = append(x.release.Gaps, *gap)
+		} else if err != nil && !x.helm.IgnoreMissingValueFiles {
+			return err
+		}
+		for _, name := range names {
+			files = append(files, valueFile{name: name, at: at, isGlob: isGlob(written)})
+		}
+		for _, file := range inChart {
+			files = append(files, valueFile{name: "chart:" + file.Path, file: file, at: at, isGlob: isGlob(written)})
+		}
+	}
+	added := map[string]bool{}
+	for _, each := range files {
+		// A file that is also named by itself has that position.
+		if each.isGlob && (added[each.name] || slices.ContainsFunc(files, func(other valueFile) bool { return other.name == each.name && !other.isGlob })) {
+			continue
+		}
+		added[each.name] = true
+		var err error
+		if each.file != nil {
+			err = x.merge.addFromChart(each.file, argoHelm, each.at)
+		} else if each.name != path.Join(x.source.folder(), "values.yaml") || x.release.Chart.Path == "" || len(x.merge.parts) > 0 { // else it is the defaults
+			err = x.addFile(&x.merge, each.name, argoHelm)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isGlob(written string) bool { return strings.ContainsAny(written, "*?[") }
+
+// findFiles returns what a path of the source matches, in this repository or in a published chart. Its error is a *Gap,
+// or says that nothing matches.
+func (x *argoRelease) findFiles(written string, at source.Place) (names []string, inChart []*source.File, err error) {
+	first, rest, _ := strings.Cut(written, "/")
+	lender := slices.IndexFunc(x.app.Sources, func(s applicationSource) bool { return s.Ref != "" && "$"+s.Ref == first })
+	if lender < 0 {
+		rest = written
+	}
+	glob, unknown := x.expand(rest)
+	switch {
+	case strings.Contains(written, "://"):
+		return nil, nil, gapAt(at, "%s is not downloaded", shownAddress(written))
+	case lender < 0 && len(x.app.Sources) > 1 && strings.HasPrefix(written, "$") && !strings.Contains(first, "ARGOCD_"):
+		return nil, nil, source.Errorf(at, "no source has the ref %s", first[1:])
+	case unknown != "":
+		return nil, nil, gapAt(at, "%s", unknown)
+	case lender >= 0:
+		glob = nameIn(".", glob)
+		folder, _ := doublestar.SplitPattern(glob)
+		if !isGlob(glob) && folder == "." {
+			folder = glob
+		}
+		if err := x.checkIsHere(x.app, x.app.Sources[lender], folder); err != nil {
+			return nil, nil, err
+		}
+	case x.release.Chart.Path == "":
+		inChart, isKnown := filesInChart(x.release.Chart.Published, nameIn(".", glob))
+		if len(inChart) > 0 || !isKnown {
+			return nil, slices.DeleteFunc(inChart, func(file *source.File) bool { return file.Path == "values.yaml" && written == x.helm.ValueFiles[0] }), nil
+		}
+		return nil, nil, source.Errorf(at, "the chart has no file %s", written)
+	case path.IsAbs(glob):
+		glob = nameIn(".", glob)
+	default:
+		glob = nameIn(x.source.folder(), glob)
+	}
+	if x.whole.exists(glob) {
+		return []string{glob}, nil, nil
+	}
+	if names, _ = doublestar.Glob(x.whole, glob, doublestar.WithFilesOnly()); len(names) == 0 { // a malformed pattern matches nothing
+		return nil, nil, source.Errorf(at, "the repository has no file %s", glob)
+	}
+	slices.Sort(names)
+	return names, nil, nil
+}
+
+// addInlineValues takes valuesObject, or else values.
+func (x *argoRelease) addInlineValues() error {
+	if x.helm.ValuesObject != nil {
+		x.merge.add(x.owner.inlinePart(x.at.Key("valuesObject")))
+		return nil
+	}
+	p, err := x.owner.textPart(x.helm.Values, x.at.Key("values"), argoHelm)
+	x.merge.add(p)
+	return err
+}
+
+var unescapedComma = regexp.MustCompile(`\\?,`)
+
+// addParameters follows Helm, which takes --set, then --set-string, then --set-file.
+func (x *argoRelease) addParameters() error {
+	parsers := sdk.FlagParsersOf(true)
+	for _, asString := range []bool{false, true} {
+		for i, p := range x.helm.Parameters {
+			// Argo CD passes only the last of each name.
+			if p.ForceString != asString || slices.ContainsFunc(x.helm.Parameters[i+1:], func(later parameter) bool { return later.Name == p.Name && later.ForceString == asString }) {
+				continue
+			}
+			at, parse := x.owner.locate(x.at.Key("parameters").Index(i), 0), parsers.Set
+			if asString {
+				parse = parsers.String
+			}
+			value, unknown := x.expand(p.Value)
+			if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") { // else it is a list
+				value = unescapedComma.ReplaceAllLiteralString(value, `\,`)
+			}
+			err := x.merge.setUnknownOr(p.Name, unknown, at, func() error { return x.merge.set(parse, p.Name+"="+value, x.owner, at) })
+			if err != nil {
+				return err
+			}
+		}
+	}
+	for i, p := range x.helm.FileParameters {
+		if err := x.addFileParameter(p, x.owner.locate(x.at.Key("fileParameters").Index(i), 0)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// setUnknownOr calls set, unless there is a reason why the value is unknown.
+func (m *merge) setUnknownOr(name, reason string, at source.Place, set func() error) error {
+	if reason != "" {
+		return m.setUnknown(name, gapAt(at, "%s", reason))
+	}
+	return set()
+}
+
+func (x *argoRelease) addFileParameter(p parameter, at source.Place) error {
+	names, files, err := x.findFiles(p.Path, at)
+	if gap, isGap := err.(*Gap); isGap { //nolint:errorlint // nothing wraps it
+		return x.merge.setUnknown(p.Name, gap)
+	}
+	for _, name := range names {
+		x.addRead(name)
+		var file *source.File
+		file, err = x.readFile(name)
+		files = append(files, file)
+	}
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	read := func([]rune) (any, error) { return strings.ReplaceAll(files[0].Text, "\r\n", "\n"), nil }
+	return x.merge.set(func(text string, into map[string]any) error { return sdk.FlagParsersOf(true).File(text, into, read) }, p.Name+"=file", x.owner, at)
+}
+
+// expand puts in the variables of Argo CD's build environment. Any other is empty, as it is there. Unknown says why the result
+// is not the real one.
+func (x *argoRelease) expand(text string) (expanded, unknown string) {
+	known := map[string]string{
+		"$": "$", "ARGOCD_APP_NAME": x.app.name, "ARGOCD_APP_NAMESPACE": x.app.Destination.Namespace, "ARGOCD_APP_PROJECT_NAME": x.app.Project,
+		"ARGOCD_APP_SOURCE_PATH": x.source.Path, "ARGOCD_APP_SOURCE_REPO_URL": x.source.RepoURL, "ARGOCD_APP_SOURCE_TARGET_REVISION": x.source.TargetRevision,
+	}
+	expanded = os.Expand(text, func(name string) string {
+		if strings.HasPrefix(name, "ARGOCD_APP_REVISION") {
+			unknown = fmt.Sprintf("only a sync knows $%s", name)
+		}
+		return known[name]
+	})
+	return expanded, unknown
+}

@@ -1,0 +1,135 @@
+// Package gitops reads the releases that Flux and Argo CD would install from a repository's manifests. It follows both
+// tools from file to file, and never uses the network. What only a cluster knows becomes a Gap.
+package gitops
+
+import (
+	"fmt"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// A Request says what to read. Its names lead from the root, with forward slashes.
+type Request struct {
+	// Root is the repository's folder, as the user would open it.
+	Root string
+	// Remotes lists the addresses by which manifests may name the repository.
+	Remotes []string
+	// Entries name files and folders.
+	Entries []string
+	// Skips is true of the name of a file or folder that is to be left out.
+	Skips func(name string) bool
+	// StandIns take the place of the objects that the repository lacks, or holds encrypted.
+	StandIns []map[string]any
+}
+
+// A Cluster is the releases that are installed side by side.
+type Cluster struct {
+	// Name is that of its file or folder, or "" if it consists of several entries.
+	Name     string
+	Releases []*Release
+	// Files holds the path of each file that was read for it.
+	Files []string
+}
+
+// A Release is one installation of a chart. An object that would lead to releases, and cannot be followed, also gives one:
+// it has no chart, and Err or Unknown says why.
+type Release struct {
+	// Kind, Namespace and Name are those of its object.
+	Kind, Namespace, Name string
+	At                    source.Place
+	// Digest changes with its object's spec, and with what is encrypted in the objects that it takes values from.
+	Digest string
+	// Part tells the charts of one Application apart.
+	Part string
+	// Remote names the other cluster to which its object is sent, and Destination the one that gets its chart's objects.
+	Remote, Destination string
+
+	Chart                        Chart
+	ReleaseName, TargetNamespace string
+	// StorageNamespace is where Flux keeps Helm's record of it.
+	StorageNamespace string
+	// KeepsReleaseAcrossCharts says that a chart of another name is an upgrade, and no new installation.
+	KeepsReleaseAcrossCharts bool
+	Values                   *values.Layer
+	// SecretValues lists the paths of the values that come from Secrets. Secrets holds those that have a part in any.
+	SecretValues []fieldpath.Path
+	Secrets      []map[string]any
+	Deployer     release.Deployer
+	SkipsSchema  bool
+	// KubeVersion and APIVersions, if set, are what templates see in place of the cluster's.
+	KubeVersion string
+	APIVersions []string
+
+	// Err says why its tool would refuse it.
+	Err *source.Error
+	// Unknown says why it cannot be rendered here, and Gaps what it is rendered without.
+	Unknown *Gap
+	Gaps    []Gap
+}
+
+// IsRelease is false of an object that only leads to releases.
+func (r *Release) IsRelease() bool { return r.Deployer.Tool != release.Helm }
+
+// Stop says why there is nothing to render, or is nil. It is a *Gap or a *source.Error.
+func (r *Release) Stop() error {
+	switch {
+	case r.Err != nil:
+		return r.Err
+	case r.Unknown != nil:
+		return r.Unknown
+	}
+	return nil
+}
+
+// stopAt records the first reason for Stop.
+func (r *Release) stopAt(cause error) {
+	if r.Stop() != nil {
+		return
+	}
+	switch cause := cause.(type) { //nolint:errorlint // nothing here wraps one
+	case nil:
+	case *Gap:
+		r.Unknown = cause
+	case *source.Error:
+		r.Err = cause
+	default:
+		r.Err = source.Errorf(r.At, "%v", cause)
+	}
+}
+
+// A Chart is either published or at a path.
+type Chart struct {
+	Published fetch.Chart
+	Path      string
+	// At is where the manifests choose its version or its path.
+	At source.Place
+	// NoDefaults is as in chart.Options.
+	NoDefaults bool
+}
+
+// A Gap is something that cannot be known offline.
+type Gap struct {
+	At            source.Place
+	Message, Hint string
+	// Value is the path of the one value that is unknown, and holds a placeholder.
+	Value fieldpath.Path
+	// AnyValue says that whole values may be missing.
+	AnyValue bool
+	// Refused marks a remote base or a plugin, which the user can replace.
+	Refused bool
+}
+
+func (g *Gap) Error() string { return source.Errorf(g.At, "%s", g.Message).Error() }
+
+func gapAt(at source.Place, format string, args ...any) *Gap {
+	return &Gap{At: at, Message: fmt.Sprintf(format, args...)}
+}
+
+func (g *Gap) withHint(hint string) *Gap {
+	g.Hint = hint
+	return g
+}

@@ -1,0 +1,293 @@
+package gitops
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/kube/kustomize"
+	"github.com/chartrig/chartrig/harness/internal/source"
+)
+
+// The kustomize library says only from which file an object comes. This file finds the line of each of its fields, there or
+// in a patch.
+
+// A locator finds where a path of some data is written. Line counts from 1 in a string of several lines, and is 0 for the
+// entry itself.
+type locator func(path fieldpath.Path, line int) source.Place
+
+// A document is YAML in a file, or in a string of other YAML.
+type document struct {
+	root *yaml.Node
+	// at turns a position in the document's text into a place. Column 0 is the start of the line's text.
+	at func(line, column int) source.Place
+}
+
+func documentsOf(file *source.File) []document {
+	return parseDocuments(file, func(line, column int) source.Place {
+		if column == 0 {
+			column = file.At(line, 1).Indent() + 1
+		}
+		return file.At(line, column)
+	})
+}
+
+// documentsIn parses a string that other YAML has at a path.
+func documentsIn(text string, outer locator, at fieldpath.Path) []document {
+	return parseDocuments(&source.File{Text: text}, func(line, _ int) source.Place { return outer(at, line) })
+}
+
+func parseDocuments(file *source.File, at func(line, column int) source.Place) (documents []document) {
+	roots, _ := file.Documents() // what does not parse only has no places
+	for _, root := range roots {
+		documents = append(documents, document{fieldpath.Resolve(root), at})
+	}
+	return documents
+}
+
+// locate gives the place of a path, or of as much of it as the document has.
+func (d document) locate(path fieldpath.Path, line int) source.Place {
+	entry, _ := path.Find(d.root)
+	if value := fieldpath.Resolve(entry.Value); line > 0 && value.Style == yaml.LiteralStyle {
+		return d.at(value.Line+line, 0)
+	}
+	return d.at(entry.Start().Line, entry.Start().Column)
+}
+
+// node is nil for a path that the document lacks.
+func (d document) node(path fieldpath.Path) *yaml.Node {
+	if entry, depth := path.Find(d.root); depth == len(path) {
+		return fieldpath.Resolve(entry.Value)
+	}
+	return nil
+}
+
+func (d document) text(keys ...string) string {
+	if node := d.node(fieldpath.Keys(keys...)); node != nil {
+		return node.Value
+	}
+	return ""
+}
+
+func (d document) items(keys ...string) (items []document) {
+	if node := d.node(fieldpath.Keys(keys...)); node != nil && node.Kind == yaml.SequenceNode {
+		for _, item := range node.Content {
+			items = append(items, document{item, d.at})
+		}
+	}
+	return items
+}
+
+// locatorOf takes each path from the last of some documents that has it.
+func locatorOf(documents []document, otherwise source.Place) locator {
+	return func(path fieldpath.Path, line int) source.Place {
+		for _, d := range slices.Backward(documents) {
+			if d.node(path) != nil {
+				return d.locate(path, line)
+			}
+		}
+		return otherwise
+	}
+}
+
+// A patch is one document of a strategic merge patch, or a list of JSON operations.
+type patch struct {
+	document
+	// kind and name are patterns for the objects that it changes.
+	kind, name string
+}
+
+func newPatches(documents []document, kind, name string, hasTarget bool) (patches []patch) {
+	for _, d := range documents {
+		if !hasTarget {
+			kind, name = d.text("kind"), ".*"+regexp.QuoteMeta(d.text("metadata", "name"))+".*" // with any prefix and suffix
+		}
+		patches = append(patches, patch{d, kind, name})
+	}
+	return patches
+}
+
+// patchesOf reads the patches that an object has in a list.
+func patchesOf(o *object, list fieldpath.Path) (patches []patch) {
+	var written []struct {
+		Patch  string
+		Target *struct{ Kind, Name string }
+	}
+	_ = o.decode(list, &written) // whoever applies them reports it
+	for i, each := range written {
+		documents := documentsIn(each.Patch, o.locate, list.Index(i).Key("patch"))
+		if each.Target == nil {
+			patches = append(patches, newPatches(documents, "", "", false)...)
+		} else {
+			patches = append(patches, newPatches(documents, each.Target.Kind, each.Target.Name, true)...)
+		}
+	}
+	return patches
+}
+
+// patchesIn reads those of a kustomization.
+func (r *repository) patchesIn(t *tree, name string) (patches []patch) {
+	for _, k := range r.documentsAt(t.originOf(name)) {
+		for _, item := range slices.Concat(k.items("patchesStrategicMerge"), k.items("patches"), k.items("patchesJson6902")) {
+			documents := documentsIn(item.text("patch"), item.locate, fieldpath.Keys("patch"))
+			if own := item.text() + item.text("path"); strings.ContainsAny(own, "\n{") {
+				documents = documentsIn(own, item.locate, nil)
+			} else if own != "" {
+				documents = r.documentsAt(t.originOf(nameIn(path.Dir(name), own)))
+			}
+			patches = append(patches, newPatches(documents, item.text("target", "kind"), item.text("target", "name"), item.node(fieldpath.Keys("target")) != nil)...)
+		}
+	}
+	return patches
+}
+
+// documentsAt takes the name of a file that has been read.
+func (r *repository) documentsAt(name string) []document {
+	return r.documents.Get(name, func() []document {
+		if file := r.files[name]; file != nil {
+			return documentsOf(file)
+		}
+		return nil
+	})
+}
+
+func (p patch) mayChange(kind string, names ...string) bool {
+	matches := func(pattern, text string) bool {
+		found, _ := regexp.MatchString("^(?:"+pattern+")$", text) // kustomize refuses a malformed one
+		return found || pattern == ""
+	}
+	return matches(p.kind, kind) && slices.ContainsFunc(names, func(name string) bool { return matches(p.name, name) })
+}
+
+// find returns the part of the patch that writes a path of an object, and the rest of the path within that part.
+func (p patch) find(target fieldpath.Path, data any) (part document, rest fieldpath.Path, writes bool) {
+	if p.root.Kind != yaml.SequenceNode {
+		rest = p.byNames(target, data)
+		return p.document, rest, len(rest) == len(target) && p.node(rest) != nil
+	}
+	for _, operation := range slices.Backward(p.items()) {
+		if depth, isAbove := pointerDepth(operation.text("path"), target); isAbove && operation.text("op") != "test" {
+			return operation, fieldpath.Keys("value").Join(target[depth:]...), true
+		}
+	}
+	return part, nil, false
+}
+
+// byNames follows a path of an object's data through the document, whose lists may hold fewer of the named items.
+func (d document) byNames(target fieldpath.Path, data any) (own fieldpath.Path) {
+	for _, step := range target {
+		data, _ = step.Into(data)
+		if item, _ := data.(map[string]any); step.IsIndex && item["name"] != nil && d.node(own) != nil {
+			step.Index = slices.IndexFunc(document{d.node(own), d.at}.items(), func(each document) bool { return each.text("name") == item["name"] })
+		}
+		if step.Index < 0 {
+			break
+		}
+		own = append(own, step)
+	}
+	return own
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+// pointerDepth reports whether a JSON pointer leads to a path or above it, and counts its steps.
+func pointerDepth(pointer string, target fieldpath.Path) (depth int, isAbove bool) {
+	steps := strings.Split(pointer, "/")[1:]
+	return len(steps), len(steps) <= len(target) && slices.EqualFunc(steps, target[:len(steps)], func(text string, step fieldpath.Step) bool {
+		if step.IsIndex {
+			return text == "-" || text == strconv.Itoa(step.Index)
+		}
+		return pointerEscapes.Replace(text) == step.Key
+	})
+}
+
+// locate is the object's locator.
+func (o *object) locate(target fieldpath.Path, line int) source.Place {
+	if o.overridden != nil {
+		return o.overridden(target, line)
+	}
+	if o.build == nil {
+		return source.Place{}
+	}
+	base, hasBase := o.base()
+	value, _ := target.Get(o.written)
+	// A patch takes the place of what the file has too only if it is a single value, and the patch has given it.
+	_, isMap := value.(map[string]any)
+	if !hasBase || base.node(target) == nil || !isMap && len(target) > 0 && target[0].Key != "metadata" {
+		for _, p := range slices.Backward(o.build.patches()) {
+			part, rest, writes := p.find(target, o.written)
+			if writes && p.mayChange(o.kind, o.name, base.nameOr(o.name)) && !contradicts(part.node(rest), value) {
+				return part.locate(rest, line)
+			}
+		}
+	}
+	if hasBase {
+		return base.locate(target, line)
+	}
+	return o.locateGenerated(value, line)
+}
+
+// locatorBelow is for the data at a path of the object.
+func (o *object) locatorBelow(at fieldpath.Path) locator {
+	return func(path fieldpath.Path, line int) source.Place { return o.locate(at.Join(path...), line) }
+}
+
+// contradicts reports whether a node is a scalar, and a string is another.
+func contradicts(node *yaml.Node, value any) bool {
+	text, isText := value.(string)
+	return node != nil && isText && node.Kind == yaml.ScalarNode && node.Value != text
+}
+
+func (d document) nameOr(otherwise string) string {
+	if d.root == nil {
+		return otherwise
+	}
+	return d.text("metadata", "name")
+}
+
+// base finds the object in its own file. A build may have added to its name.
+func (o *object) base() (found document, exists bool) {
+	best := -1
+	written := newObject(o.written, "", nil)
+	for _, whole := range o.build.repository.documentsAt(o.origin) {
+		for _, d := range append(whole.items("items"), whole) {
+			name, likeness := d.text("metadata", "name"), 0
+			if strings.Contains(written.name, name) {
+				likeness = 2 * len(name)
+			}
+			if d.text("metadata", "namespace") == written.namespace {
+				likeness++
+			}
+			if d.text("kind") == o.kind && likeness > best && !kustomize.IsKustomization(o.origin) {
+				found, best = d, likeness
+			}
+		}
+	}
+	return found, best >= 0
+}
+
+// locateGenerated looks for the file from which a generator has taken a value.
+func (o *object) locateGenerated(value any, line int) source.Place {
+	files := o.build.repository.files
+	text, _ := value.(string)
+	if o.kind == "Secret" {
+		text = fromBase64(text)
+	}
+	names := slices.Clone(o.build.read)
+	// Two files may have one text, and the generator's own is most likely beside it.
+	slices.SortStableFunc(names, func(a, b string) int { return len(source.Relative(o.origin, a)) - len(source.Relative(o.origin, b)) })
+	for _, name := range names {
+		if file := files[name]; file != nil && text != "" && file.Text == text {
+			return file.At(line, file.At(line, 1).Indent()+1)
+		}
+	}
+	if file := files[o.origin]; file != nil {
+		return file.Whole()
+	}
+	return source.Place{}
+}
