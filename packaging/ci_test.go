@@ -72,6 +72,44 @@ func TestWorkflowOfInit(t *testing.T) {
 	r.shows("::error title=snapshot,file=app/templates/statefulset.yaml,line=", "mirror.example.com")
 }
 
+func TestWorkflowForRenovate(t *testing.T) {
+	need(t, "git", "helm", "actionlint")
+	isolateHelm(t)
+	served, folder, programs := t.TempDir(), t.TempDir(), t.TempDir()
+	server := httptest.NewServer(http.FileServer(http.Dir(served)))
+	defer server.Close()
+	docs, err := os.ReadFile("../docs/gitops.md")
+	must(t, err)
+	write := func(path, text string) {
+		must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+		must(t, os.WriteFile(path, []byte(text), 0o777))
+	}
+	workflow := filepath.Join(folder, ".github/workflows/releases.yaml")
+	write(workflow, regexp.MustCompile("(?m)^name: releases\n[^`]*").FindString(string(docs)))
+	write(filepath.Join(programs, "gh"), "#!/bin/sh\nfor last; do :; done\necho \"gh $*\"\ncat \"$last\"\n")
+	t.Setenv("PATH", programs+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	write(filepath.Join(folder, "chartrig.yaml"), "releases: [app.yaml]")
+	run(t, folder, "git", "init", "-q")
+	for _, version := range []string{"1.0.0", "2.0.0"} {
+		write(filepath.Join(served, "app/Chart.yaml"), "{apiVersion: v2, name: app, version: "+version+"}")
+		write(filepath.Join(served, "app/templates/a.yaml"), "{apiVersion: v1, kind: Secret, metadata: {name: a}, type: example.com/v"+version+"}")
+		run(t, served, "helm", "package", "app")
+		write(filepath.Join(folder, "app.yaml"), "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}, "+
+			"spec: {source: {repoURL: '"+server.URL+"', chart: app, targetRevision: "+version+"}}}")
+		commit(t, folder)
+	}
+	run(t, served, "helm", "repo", "index", ".")
+	run(t, folder, "actionlint", workflow)
+
+	r := &runner{T: t, checkout: func() string { return folder }, context: map[string]string{
+		"github.event.pull_request.base.sha": "HEAD~1", "github.event.pull_request.number": "7", "github.token": "none",
+	}}
+	r.job(readDefinition(t, workflow).Jobs["verdict"], nil)
+	if _, comment, _ := strings.Cut(r.log, "gh pr comment 7 "); !r.failed || !strings.Contains(comment, "The upgrade fails.\nargocd/shop: app goes from 1.0.0 to 2.0.0") {
+		t.Errorf("failed: %v, with the log:\n%s", r.failed, r.log)
+	}
+}
+
 func TestOwnWorkflows(t *testing.T) {
 	need(t, "actionlint", "shellcheck")
 	run(t, "..", "actionlint", ".github/workflows/ci.yaml", ".github/workflows/release.yaml")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/compare"
 	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
+	"github.com/chartrig/chartrig/harness/internal/report"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/testrun"
@@ -38,8 +39,8 @@ func fetchCommand() *cobra.Command {
 			return errors.New("--changed-since and --base cannot be combined")
 		}
 		client := in.newFetchClient()
-		if err := in.fetch(client, paths); err != nil {
-			return err
+		if err := in.fetch(client, paths); err != nil || client.Postponed() != nil {
+			return errors.Join(err, client.Postponed())
 		}
 		downloaded, present := client.Counts()
 		_, err := fmt.Fprintf(in.OutOrStdout(), "%d downloaded, %d already in the cache\n", downloaded, present)
@@ -68,7 +69,11 @@ func (in *invocation) download(args []string) error {
 	if err := in.takePublished(client, args); err != nil || !isOn(in.Flags(), "fetch") {
 		return err
 	}
-	return in.fetch(client, args)
+	err := in.fetch(client, args)
+	if failed := client.Postponed(); failed != nil {
+		fmt.Fprintln(in.ErrOrStderr(), report.Plain(failed.Error()))
+	}
+	return err
 }
 
 func (in *invocation) newFetchClient() *fetch.Client {

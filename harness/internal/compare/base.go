@@ -42,10 +42,8 @@ type base struct {
 	matched map[*suite.Case]bool
 	gone    map[string][]string // the charts that have left their place, by name
 
-	// releases are those of Flux and Argo CD, unless releasesErr says why they are unknown. presentReleases holds the run's ids.
-	releases        []*suite.Case
-	releasesErr     error
-	presentReleases map[string]bool
+	// releases holds what each present release of Flux or Argo CD was.
+	releases map[*suite.Case]baseCase
 
 	lister    *suite.Lister
 	completed map[string]error // by chart and dependencies
@@ -90,12 +88,8 @@ func openBase(ctx context.Context, runner *run.Runner, now *run.Plan, with Optio
 	if err != nil {
 		return nil, err
 	}
-	b.releases, b.releasesErr = now.ReleasesAt(b.BasePath)
-	b.presentReleases = map[string]bool{}
-	for _, c := range installations(now.Entries) {
-		b.presentReleases[c.ID()] = c.Declared != nil
-	}
-	all := installations(suite.WithoutInstalledDefaults(append(entries, suite.Entries(b.releases)...)))
+	selected := b.pairReleases(now)
+	all := installations(suite.WithoutInstalledDefaults(append(entries, suite.Entries(selected)...)))
 	b.index(withoutReleases(installations(now.Entries)), withoutReleases(all))
 	b.cases = slices.DeleteFunc(all, func(c *suite.Case) bool { return !runner.Picks(c.ID()) })
 	return b, nil

@@ -123,7 +123,7 @@ func (b *base) versionInName(archive string) *semver.Version {
 // counterpart finds a case in the base. A new case is compared with the old chart under its own values.
 func (b *base) counterpart(c *suite.Case) baseCase {
 	if c.Declared != nil {
-		return b.earlierRelease(c)
+		return b.releases[c]
 	}
 	if _, inside := b.working.Name(c.Chart); !inside {
 		return baseCase{missing: fmt.Errorf("the chart is unknown, since it lies outside %s", b.working.Root)}
@@ -228,5 +228,5 @@ func stem(c *suite.Case) string { return versionSuffix.ReplaceAllString(c.Name, 
 var versionSuffix = regexp.MustCompile(`(@k[\d.]+)?(@helm\d+)?$`)
 
 func (b *base) unmatched() []*suite.Case {
-	return slices.DeleteFunc(slices.Clone(b.cases), func(c *suite.Case) bool { return b.matched[c] || c.Declared != nil && !c.Declared.IsRelease() })
+	return slices.DeleteFunc(slices.Clone(b.cases), func(c *suite.Case) bool { return b.matched[c] })
 }

@@ -35,6 +35,10 @@ func (b *base) judge(ctx context.Context, each *comparison) (o *run.Outcome) {
 			b.skip(o, baseErr)
 		}
 		o.LearnSecrets(ctx, before)
+		if declared := each.now.Declared; declared != nil {
+			o.LearnOldSecrets(each.then.Case, before.Release)
+			o.Release = &result.Release{Kind: declared.Kind, Chart: chartNameOf(each.then.Case)}
+		}
 		if baseErr == nil && each.sibling != nil && each.now.Declared == nil {
 			b.tryOldValues(ctx, o, side{each.then.Case, before}, each.sibling)
 		}

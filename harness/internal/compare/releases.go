@@ -5,57 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"reflect"
 	"slices"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/run"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 	"github.com/chartrig/chartrig/harness/internal/suite/gitops"
 )
 
-// This file compares the releases of Flux and Argo CD. Each is one installation, so nothing here is about other values, or
+// This file judges the releases of Flux and Argo CD. Each is one installation, so nothing here is about other values, or
 // about what the chart's maintainers should have done.
-
-// earlierRelease finds a release in the base. It is new if the base lacks it, and could follow all that might lead to it.
-func (b *base) earlierRelease(c *suite.Case) baseCase {
-	if b.releasesErr != nil {
-		return baseCase{missing: b.releasesErr}
-	}
-	isSame := func(old *suite.Case) bool {
-		a, b := old.Declared, c.Declared
-		return old.Config == c.Config && old.Name == c.Name && a.Kind == b.Kind && a.IsRelease() == b.IsRelease() &&
-			a.Remote == b.Remote && a.Namespace == b.Namespace && a.Name == b.Name
-	}
-	same := slices.DeleteFunc(slices.Clone(b.releases), func(old *suite.Case) bool { return !isSame(old) })
-	// A cluster's folder may have been renamed, and an Application may have gained or lost a chart.
-	isTaken := func(old *suite.Case) bool { return b.presentReleases[old.ID()] }
-	for _, fits := range []func(*suite.Case) bool{
-		func(old *suite.Case) bool { return old.Folder == c.Folder },
-		func(old *suite.Case) bool {
-			return !isTaken(old) && !b.matched[old] && chartNameOf(old) == chartNameOf(c)
-		},
-	} {
-		if i := slices.IndexFunc(same, fits); i >= 0 {
-			b.matched[same[i]] = true
-			return baseCase{Case: same[i]}
-		}
-	}
-	for _, old := range b.releases {
-		if old.Config == c.Config && old.Declared.Err != nil && !old.Declared.IsRelease() && c.Declared.IsRelease() {
-			return baseCase{unplanned: old.Declared.Err}
-		}
-	}
-	return baseCase{}
-}
-
-func chartNameOf(c *suite.Case) string {
-	return cmp.Or(c.Published.Name, filepath.Base(c.Declared.Chart.Path))
-}
 
 // judgeRelease reports what a change brings about. A release that has not changed is not upgraded, and has no verdict.
 func (b *base) judgeRelease(ctx context.Context, each *comparison, before *lint.Input, baseErr error) *run.Outcome {
@@ -75,7 +39,7 @@ func (b *base) judgeRelease(ctx context.Context, each *comparison, before *lint.
 	}
 	switch {
 	case o.Skipped:
-		if c.Declared.IsRelease() && old != nil && !b.isDeclaredAlike(old, c) {
+		if old != nil && !b.isDeclaredAlike(old, c) {
 			o.Upgrade = result.UpgradeUnknown
 		}
 		if old != nil && old.Declared.Unknown != nil { // a refusal is nothing that this change brings about
@@ -83,6 +47,10 @@ func (b *base) judgeRelease(ctx context.Context, each *comparison, before *lint.
 				o.Findings[i].Severity = result.Note
 			}
 		}
+		return o
+	case o.Broken && old != nil && baseErr != nil && b.isDeclaredAlike(old, c):
+		o.Findings = nil
+		b.skip(o, baseErr)
 		return o
 	case after == nil || after.Release == nil:
 		if c.Declared.Err != nil && c.Declared.IsRelease() && isInstalled {
@@ -123,8 +91,7 @@ func (b *base) judgeInstalled(ctx context.Context, o *run.Outcome, from, to side
 	case reason != "":
 		o.Add(lint.Finding{
 			Rule: rules.LostObject, Severity: result.Warning, At: lint.Target{Place: to.At}, Identity: "reinstall",
-			Message: fmt.Sprintf("%s, so Flux uninstalls the release and installs it anew", reason),
-			Hint:    "Each object is deleted first, also a PersistentVolumeClaim, unless it has the annotation helm.sh/resource-policy: keep.",
+			Message: reason, Hint: "What its objects hold is not carried over. Helm keeps a PersistentVolumeClaim only if it has the annotation helm.sh/resource-policy: keep.",
 		})
 		fallthrough
 	case !o.Broken && len(o.Changes) == 0 && b.isDeclaredAlike(from.Case, to.Case):
@@ -132,8 +99,12 @@ func (b *base) judgeInstalled(ctx context.Context, o *run.Outcome, from, to side
 		u.findings = o.Place(ctx, to.in, u.faultsOf(ctx, to.in).without(u.faultsOf(ctx, from.in)))
 	default:
 		u.judge(ctx)
-		if u.verdict == result.UpgradeSucceeds && (to.in.Declared.LacksValues || from.in.Declared.LacksValues) {
-			u.verdict = result.UpgradeUnknown
+		if u.verdict == result.UpgradeUnknown && !slices.ContainsFunc(u.findings, func(f run.Finding) bool { return f.Level() != result.Note }) {
+			// The reason is one that the base has too.
+			u.findings = append(u.findings, o.Place(ctx, to.in, slices.DeleteFunc(u.faultsOf(ctx, to.in), func(f lint.Finding) bool { return !mayStop(to.in, f) }))...)
+		}
+		if to.in.Declared.LacksValues || from.in.Declared.LacksValues || changesDeployer(from.in, to.in) {
+			u.lower(result.UpgradeUnknown)
 		}
 		if o.Upgrade = u.verdict; to.in.Err != nil && !release.HelmRefusesRelease(to.in.Err) {
 			o.Upgrade = result.UpgradeUnknown
@@ -141,7 +112,9 @@ func (b *base) judgeInstalled(ctx context.Context, o *run.Outcome, from, to side
 	}
 	if !o.Broken || len(o.Findings) == 0 || to.in.Err == nil {
 		for _, f := range b.runner.ForUser(ctx, to.Case, to.in, u.findings) {
-			isLost := func(other run.Finding) bool { return other.Rule == rules.SettingLost && other.At.Path.HasPrefix(f.At.Path) }
+			isLost := func(other run.Finding) bool {
+				return other.Rule == rules.SettingLost && other.At.Path.HasPrefix(f.At.Path)
+			}
 			if f.Rule != rules.UnreadValue || !slices.ContainsFunc(u.findings, isLost) {
 				b.dropPlacesInBase(&f.Finding)
 				o.Findings = append(o.Findings, f)
@@ -150,30 +123,50 @@ func (b *base) judgeInstalled(ctx context.Context, o *run.Outcome, from, to side
 	}
 }
 
-// whyReinstalled names a change after which Flux takes a release for another, or returns "".
+// changesDeployer reports whether a chart renders an Application or the like with another spec than before. Its releases are
+// not followed.
+func changesDeployer(before, after *lint.Input) bool {
+	return slices.ContainsFunc(release.Objects(after.Documents), func(o *manifest.Object) bool {
+		return gitops.Deploys(o.Group(), o.Kind) && slices.ContainsFunc(release.Objects(before.Documents), func(old *manifest.Object) bool {
+			return old.ID() == o.ID() && old.Namespace == o.Namespace && !reflect.DeepEqual(old.Data["spec"], o.Data["spec"])
+		})
+	})
+}
+
+// whyReinstalled names a change after which a release is another to its tool, or returns "".
 func whyReinstalled(from, to side) string {
 	old, now := from.Declared, to.Declared
-	if now.Deployer.Tool != release.Flux {
+	if old.Destination != now.Destination {
+		return fmt.Sprintf("the release moves to the cluster %s, so it is installed anew", cmp.Or(now.Destination, "of "+string(now.Deployer.Tool)))
+	}
+	if old.Deployer.Tool != release.Flux || now.Deployer.Tool != release.Flux {
 		return ""
 	}
 	changes := [][3]string{
 		{"release's name", old.ReleaseName, now.ReleaseName}, {"target namespace", old.TargetNamespace, now.TargetNamespace},
-		{"storage namespace", old.StorageNamespace, now.StorageNamespace},
+		{"storage namespace", old.StorageNamespace, now.StorageNamespace}, {"HelmRelease", old.Namespace + "/" + old.Name, now.Namespace + "/" + now.Name},
 	}
 	if !now.KeepsReleaseAcrossCharts {
 		changes = append(changes, [3]string{"chart", from.in.Release.Chart.Name(), to.in.Release.Chart.Name()})
 	}
 	for _, change := range changes {
 		if change[1] != change[2] {
-			return fmt.Sprintf("the %s changes from %s to %s", change[0], change[1], change[2])
+			return fmt.Sprintf("the %s changes from %s to %s, so Flux uninstalls the release and installs it anew", change[0], change[1], change[2])
 		}
 	}
 	return ""
 }
 
+func faultOf(c *suite.Case) string {
+	if c.Declared.Err == nil {
+		return ""
+	}
+	return c.Declared.Err.Message
+}
+
 // isDeclaredAlike reports whether two releases have the same chart and the same values, as far as they are known.
 func (b *base) isDeclaredAlike(old, now *suite.Case) bool {
-	if old.Declared.Digest != now.Declared.Digest || old.Published != now.Published {
+	if old.Declared.Digest != now.Declared.Digest || old.Published != now.Published || faultOf(old) != faultOf(now) {
 		return false
 	}
 	if old.Declared.Values != nil && now.Declared.Values != nil && !reflect.DeepEqual(old.Declared.Values.Data, now.Declared.Values.Data) {

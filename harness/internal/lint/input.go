@@ -64,6 +64,10 @@ type Declared struct {
 	// UnknownValues lists the values that hold a placeholder. LacksValues says that others may be missing altogether.
 	UnknownValues []fieldpath.Path
 	LacksValues   bool
+	// HasUnknownPatch says that a post-renderer holds a placeholder.
+	HasUnknownPatch bool
+	// Emptied renders the release with an empty string for each value that is nothing but a placeholder. It may be nil.
+	Emptied func() *Input
 }
 
 // An Owner is a release that has an object.

@@ -57,7 +57,7 @@ func (p *TracedPass) place(f Finding) ([]Finding, error) {
 		if f.Tentative {
 			return nil, nil
 		}
-		f.At.Place, f.Former, f.Cause = patch, nil, Cause{}
+		f.At.Place, f.Former, f.Cause, f.Hint = patch, nil, Cause{}, "A post-renderer sets this field."
 		return []Finding{f}, nil
 	}
 	if err != nil {

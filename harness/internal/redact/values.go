@@ -108,7 +108,7 @@ func valueID(path fieldpath.Path) string {
 // AddCredential learns a credential from a chart's values. Old says that only the old side of a change has it.
 func (m *Mask) AddCredential(c Credential, old bool) {
 	m.add(c.Text, true, old)
-	if !c.inURL && !old {
+	if !c.inURL && !old && len(c.Path) > 0 {
 		m.addPath(c.Path)
 	}
 }

@@ -55,7 +55,7 @@ func (r *Runner) applyRules(ctx context.Context, in *lint.Input) ([]lint.Finding
 	if err != nil {
 		return []lint.Finding{rules.Failure(rules.LoadError, err)}, nil
 	}
-	return rules.Doubted(ctx, in, done.findings), done.notValidated
+	return rules.Doubted(ctx, linter, in, done.findings), done.notValidated
 }
 
 // validators are what objects are held against, beside the embedded schemas and the CRDs.

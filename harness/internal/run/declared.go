@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/engine"
 	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -25,9 +27,15 @@ func (r *Runner) prepareDeclared(ctx context.Context, c Case, in *lint.Input) {
 	d := c.Declared
 	in.Declared.At = d.At
 	for _, gap := range d.Gaps {
-		if in.Declared.LacksValues = in.Declared.LacksValues || gap.AnyValue; gap.Value != nil {
+		in.Declared.LacksValues, in.Declared.HasUnknownPatch = in.Declared.LacksValues || gap.AnyValue, in.Declared.HasUnknownPatch || gap.InPatch
+		if gap.Value != nil {
 			in.Declared.UnknownValues = append(in.Declared.UnknownValues, gap.Value)
 		}
+	}
+	if d.Emptied != nil {
+		emptied := *c.Case
+		emptied.Overrides.Layers = append([]*values.Layer{d.Emptied}, c.Overrides.Layers[min(len(c.Overrides.Layers), 1):]...)
+		in.Declared.Emptied = sync.OnceValue(func() *lint.Input { return r.Render(ctx, Case{Case: &emptied, SkipSchema: true}) })
 	}
 	if !c.isAlone {
 		r.addNeighbors(ctx, c.Case, in)

@@ -49,14 +49,15 @@ func ForCRDs(cases []*suite.Case, paths []string, flags suite.Settings) (needed 
 }
 
 // Fetch downloads the charts that some cases need, and then what their values schemas refer to. It goes on after
-// a failure, and its error has one line for each cause.
+// a failure, and its error has one line for each cause. A failure that concerns only releases is left to the client's
+// Postponed, since one private chart must not keep a whole cluster from its report.
 func Fetch(ctx context.Context, client *fetch.Client, cases []*suite.Case, progress Progress) error {
 	var lister suite.Lister
-	charts := map[fetch.Chart]bool{}
+	charts := map[fetch.Chart]bool{}        // whether a case needs it that is no release
 	withSchemas := map[string]*suite.Case{} // by the way in which the chart is read
 	for _, c := range cases {
 		for _, each := range lister.Downloads(c) {
-			charts[each] = true
+			charts[each] = charts[each] || c.Declared == nil
 		}
 		if !c.SkipsSchema() && (c.Declared == nil || c.Declared.Stop() == nil) {
 			withSchemas[fmt.Sprintf("%s\x00%v", c.Chart, c.LoadOptions())] = c
@@ -64,17 +65,19 @@ func Fetch(ctx context.Context, client *fetch.Client, cases []*suite.Case, progr
 	}
 	var mutex sync.Mutex
 	failures := map[string]error{}
-	record := func(err error) {
+	record := func(err error, stops bool) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if err != nil {
+		if err != nil && !stops {
+			client.Postpone(err)
+		} else if err != nil {
 			failures[err.Error()] = err
 		}
 	}
 	wanted, loads := slices.Collect(maps.Keys(charts)), slices.Collect(maps.Values(withSchemas))
 	pool, count := parallel.NewPool(parallelDownloads), progress.Counter(len(wanted)+len(loads))
 	if err := pool.Each(ctx, len(wanted), func(i int) {
-		record(client.Chart(ctx, wanted[i]))
+		record(client.Chart(ctx, wanted[i]), charts[wanted[i]])
 		count()
 	}); err != nil {
 		return err
@@ -83,7 +86,7 @@ func Fetch(ctx context.Context, client *fetch.Client, cases []*suite.Case, progr
 		options := loads[i].LoadOptions()
 		options.Lenient = true
 		if loaded, err := chart.Load(loads[i].Chart, options); err == nil { // the run reports a chart that does not load
-			loaded.FetchSchemas(func(url string) { record(client.Schema(ctx, url)) })
+			loaded.FetchSchemas(func(url string) { record(client.Schema(ctx, url), loads[i].Declared == nil) })
 		}
 		count()
 	}); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/kube/schema"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/parallel"
+	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
 
@@ -121,13 +122,19 @@ func (r *Runner) builder(c *suite.Case) (*release.Builder, error) {
 		return nil, c.Declared.Stop()
 	}
 	options := c.LoadOptions()
-	return r.caches().builders.Try(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*release.Builder, error) {
+	builder, err := r.caches().builders.Try(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*release.Builder, error) {
 		loaded, err := chart.Load(c.Chart, options)
 		if err != nil {
 			return nil, err
 		}
 		return release.NewBuilder(loaded, release.Options{NoCache: r.Options.NoCache, Workers: r.Workers}), nil
 	})
+	if err != nil && c.Declared != nil && c.IsPublished() {
+		if _, isCached := options.Cache.Chart(c.Published); !isCached {
+			err = source.Errorf(c.Declared.Chart.At, "the chart %s is not downloaded; `chartrig fetch` downloads it, or says why it cannot", c.Published)
+		}
+	}
+	return builder, err
 }
 
 // Chart returns a case's chart.

@@ -31,11 +31,6 @@ func (o *Outcome) LearnSecrets(ctx context.Context, in *lint.Input) {
 	for _, fixture := range o.Case.Fixtures {
 		o.Secrets.AddObject(fixture.Data)
 	}
-	if declared := o.Case.Declared; declared != nil {
-		for _, secret := range declared.Secrets {
-			o.Secrets.AddObject(secret)
-		}
-	}
 	o.eachCredential(o.Case, in.Release, func(c redact.Credential) { o.Secrets.AddCredential(c, false) })
 	// The supplied values also show in the conditions of other cases' findings.
 	if in.Release != nil && o.Secrets.NeedsTrace(in.Release.Supplied) {
@@ -61,6 +56,9 @@ func (o *Outcome) eachCredential(c *suite.Case, rel *release.Release, visit func
 		for _, path := range c.Declared.SecretValues {
 			value, _ := path.Get(c.Declared.Values.Data)
 			visit(redact.Credential{Path: path, Text: fmt.Sprint(value)})
+		}
+		for _, text := range c.Declared.SecretTexts {
+			visit(redact.Credential{Text: text})
 		}
 	}
 	var layers []release.Defaults

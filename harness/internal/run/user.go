@@ -2,15 +2,18 @@ package run
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/action"
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/lint/rules"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
@@ -23,14 +26,11 @@ func (r *Runner) ForUser(ctx context.Context, c *suite.Case, in *lint.Input, fin
 	if in.Release == nil {
 		return findings
 	}
-	if c.IsPublished() { // it is packaged with the dependencies that it renders with
-		findings = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Rule == rules.StaleDependency })
-	}
-	ofDefaults := sync.OnceValues(func() (map[upstreamKey]bool, bool) { return r.faultsOfDefaults(ctx, c) })
-	isOfDefaults := func(f *lint.Finding) bool {
-		faults, areKnown := ofDefaults()
-		return faults[upstreamKeyOf(f)] || !areKnown
-	}
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool {
+		// A published chart is packaged with the dependencies that it renders with.
+		return f.Rule == rules.StaleDependency && c.IsPublished() || f.Rule == rules.MissingObject && isBesideRelease(c, in, f.Cause.Absent)
+	})
+	ofDefaults := sync.OnceValue(func() map[upstreamKey]bool { return r.faultsOfDefaults(ctx, c, in.Release.Supplied) })
 	for i := range findings {
 		f := &findings[i].Finding
 		f.Hint = toUser.Replace(f.Hint)
@@ -49,12 +49,18 @@ func (r *Runner) ForUser(ctx context.Context, c *suite.Case, in *lint.Input, fin
 			continue
 		}
 		// One that lies in no object is about the chart's text, whichever values have led there.
-		if f.At.Object == nil && !f.At.InDocument || isOfDefaults(f) {
+		if f.At.Object == nil && !f.At.InDocument || ofDefaults()[upstreamKeyOf(f)] {
 			f.Severity = result.Note
 			f.Hint = strings.TrimSpace("This is the chart's own fault, which the release's values do not touch.\n" + f.Hint)
 		}
 	}
 	return findings
+}
+
+// isBesideRelease is true of an object that the manifests or another release put into a release's namespace.
+func isBesideRelease(c *suite.Case, in *lint.Input, o lint.ObjectName) bool {
+	return c.Declared.Cluster.Has(o.Kind, c.Namespace, o.Name) ||
+		in.Declared.OtherOwners != nil && len(in.Declared.OtherOwners(action.ID{Kind: o.Kind, Namespace: c.Namespace, Name: o.Name})) > 0
 }
 
 // toUser turns what a maintainer should tell users into what the user should do.
@@ -119,18 +125,39 @@ func upstreamKeyOf(f *lint.Finding) upstreamKey {
 	return upstreamKey{f.Rule, f.At.Place.File.Path, f.At.Place.Offset}
 }
 
-// faultsOfDefaults holds those of a release with no values. They are not known if that does not render.
-func (r *Runner) faultsOfDefaults(ctx context.Context, c *suite.Case) (faults map[upstreamKey]bool, areKnown bool) {
-	bare := *c
-	bare.Overrides = values.Overrides{}
-	in := r.Render(ctx, Case{Case: &bare, SkipSchema: true})
+// faultsOfDefaults holds those of a release with only those of its values without which it does not render.
+func (r *Runner) faultsOfDefaults(ctx context.Context, c *suite.Case, supplied map[string]any) map[upstreamKey]bool {
+	render := func(data map[string]any) *lint.Input {
+		bare := *c
+		bare.Overrides = values.Overrides{Layers: []*values.Layer{values.Parsed(nil, manifest.Map(yamldata.Copy(data)))}}
+		in := r.Render(ctx, Case{Case: &bare, SkipSchema: true})
+		in.Declared.UnknownValues, in.Declared.LacksValues = nil, false
+		return in
+	}
+	in := render(nil)
 	if in.Err != nil {
-		return nil, false
+		in = render(fewestValues(supplied, func(data map[string]any) bool { return render(data).Err == nil }))
 	}
-	in.Declared.UnknownValues, in.Declared.LacksValues = nil, false
-	faults = map[upstreamKey]bool{}
-	for _, f := range r.NewOutcome(&bare).Place(ctx, in, r.CheckOffline(ctx, in)) {
-		faults[upstreamKeyOf(&f.Finding)] = true
+	faults := map[upstreamKey]bool{}
+	for _, f := range r.NewOutcome(c).Place(ctx, in, r.CheckOffline(ctx, in)) {
+		faults[upstreamKeyOf(&f.Finding)] = f.Level() != result.Note || faults[upstreamKeyOf(&f.Finding)]
 	}
-	return faults, true
+	return faults
+}
+
+// fewestValues leaves out of some values each entry that a test can do without.
+func fewestValues(all map[string]any, suffice func(map[string]any) bool) map[string]any {
+	kept := manifest.Map(yamldata.Copy(all))
+	var shrink func(mapping map[string]any)
+	shrink = func(mapping map[string]any) {
+		for _, key := range slices.Sorted(maps.Keys(mapping)) {
+			value := mapping[key]
+			if delete(mapping, key); !suffice(kept) {
+				mapping[key] = value
+				shrink(manifest.Map(value))
+			}
+		}
+	}
+	shrink(kept)
+	return kept
 }

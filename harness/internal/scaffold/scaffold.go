@@ -85,7 +85,7 @@ func Write(r Request) (Setup, error) {
 	}
 	if len(releases) > 0 {
 		if cases, err = suite.BesideReleases(r.Folder, releases, cases); err != nil {
-			return setup, err
+			return setup, fmt.Errorf(`%w; mend that, or write a %s with "releases" and "exclude"`, err, configName)
 		}
 	}
 	setup.Layout = layoutFor(cases)

@@ -22,10 +22,8 @@ type Declared struct {
 
 // A Cluster holds the cases of all releases that are installed side by side, whether or not they are to run.
 type Cluster struct {
-	// Name is as in gitops.Cluster.
-	Name  string
+	gitops.Cluster
 	Cases []*Case
-	files []string
 }
 
 // Neighbors lists the cases that are installed beside one, and the case itself.
@@ -38,19 +36,19 @@ func (c *Case) Neighbors() []*Case {
 	})
 }
 
-// casesOfReleases lists those of the selected releases.
-func (p *Plan) casesOfReleases(s *selection, from manifestTree) (selected []*Case, err error) {
+// casesOfReleases lists those of the selected releases, and those of all.
+func (p *Plan) casesOfReleases(s *selection, from manifestTree) (selected, all []*Case, err error) {
 	shared := ChartUnderTest{Config: s.path, Extended: s.extended, Use: ForSnapshots, Policy: s.policy, Layout: s.layout, Ways: p.waysTo(s.path, s.path)}
 	p.chooseStore(s, &shared, filepath.Dir(s.path))
 	shared.Owner = source.Relative(shared.Anchor, s.path)
 	shared.ChartOwner = shared.Owner
 	clusters, areSeveral, err := s.readClusters(from, shared.Store.Folder)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	own := rootOf(filepath.Dir(s.path))
 	for _, read := range clusters {
-		cluster := &Cluster{Name: read.Name, files: read.Files}
+		cluster := &Cluster{Cluster: read}
 		for _, r := range read.Releases {
 			tested := shared
 			tested.Declared, tested.Published = &Declared{r, cluster}, r.Chart.Published
@@ -61,6 +59,7 @@ func (p *Plan) casesOfReleases(s *selection, from manifestTree) (selected []*Cas
 			cluster.Cases = append(cluster.Cases, s.casesOfRelease(&tested, p.flags)...)
 		}
 		slices.SortStableFunc(cluster.Cases, func(a, b *Case) int { return strings.Compare(a.Folder, b.Folder) })
+		all = append(all, cluster.Cases...)
 		for _, c := range cluster.Cases {
 			names := []string{cmp.Or(read.Name, ".")}
 			if file := c.Declared.At.File; file != nil {
@@ -73,7 +72,7 @@ func (p *Plan) casesOfReleases(s *selection, from manifestTree) (selected []*Cas
 			}
 		}
 	}
-	return selected, nil
+	return selected, all, nil
 }
 
 // shownChart is the name under which a release's chart shows in reports, if it has no path. No such file exists. The releases

@@ -128,7 +128,7 @@ func (l *Lister) Inputs(entry Entry) []Input {
 		add(SnapshotRole, c.Store.Path(c.SnapshotName()), c.Store.Path(c.CopiesName()), c.Store.Path(c.CRDSnapshot()))
 	}
 	if c.Declared != nil { // any of a cluster's files can patch a release, or hold what it refers to
-		for _, path := range c.Declared.Cluster.files {
+		for _, path := range c.Declared.Cluster.Files {
 			inputs = append(inputs, Input{ManifestRole, path})
 		}
 	}

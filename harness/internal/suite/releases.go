@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,9 +55,9 @@ func newRequest(root, snapshots string, excludes func(path string) bool) gitops.
 // A manifestTree is the files from which a config's releases are read.
 type manifestTree struct {
 	root string
-	// named is the config whose "releases" name them. MayLack forgives an entry that matches nothing.
-	named   *config
-	mayLack bool
+	// isCopy says that they are not the working tree's, so an entry may match nothing. Earlier is then the copy's config, or nil.
+	isCopy  bool
+	earlier *config
 }
 
 // readClusters also reports whether the cases are named after their clusters.
@@ -69,7 +68,14 @@ func (s *selection) readClusters(from manifestTree, snapshots string) (clusters 
 	for _, fixture := range s.settings.Fixtures {
 		request.StandIns = append(request.StandIns, fixture.Data)
 	}
-	node, _ := from.named.entry("releases")
+	if from.earlier != nil { // an entry may have been renamed
+		node, _ := from.earlier.entry("releases")
+		for _, item := range node.OneOrMore() {
+			names, _ := matchEntry(from.root, source.Relative(own, s.resolve(item)))
+			request.Entries = append(request.Entries, slices.DeleteFunc(names, func(name string) bool { return !filepath.IsLocal(name) || Exists(filepath.Join(own, name)) })...)
+		}
+	}
+	node, _ := s.entry("releases")
 	for _, item := range node.OneOrMore() {
 		name, isInside := source.Within(own, s.resolve(item))
 		if !isInside {
@@ -77,13 +83,13 @@ func (s *selection) readClusters(from manifestTree, snapshots string) (clusters 
 			continue
 		}
 		names, isGlob := matchEntry(from.root, name)
-		if names = slices.DeleteFunc(names, request.Skips); len(names) == 0 && !from.mayLack {
+		if names = slices.DeleteFunc(names, request.Skips); len(names) == 0 && !from.isCopy {
 			failEntry(item, s.resolve(item))
 		}
 		request.Entries = append(request.Entries, names...)
 		areSeveral = areSeveral || isGlob
 	}
-	if err := from.named.root.Err(); err != nil {
+	if err := s.root.Err(); err != nil {
 		return nil, false, err
 	}
 	request.Entries = slices.Compact(slices.Sorted(slices.Values(request.Entries)))
@@ -112,12 +118,12 @@ func (p *Plan) addReleases(s *selection) error {
 	if !s.hasReleases || s.releasesIn == nil || p.flags.SkipsReleases {
 		return nil
 	}
-	cases, err := p.casesOfReleases(s, manifestTree{root: rootOf(filepath.Dir(s.path)), named: s.config})
+	cases, _, err := p.casesOfReleases(s, manifestTree{root: rootOf(filepath.Dir(s.path))})
 	if err != nil {
 		return err
 	}
 	// An object that cannot be followed hides its releases, so none is known to be gone.
-	if slices.ContainsFunc(cases, func(c *Case) bool { return !c.Declared.IsRelease() && c.Declared.Err != nil }) {
+	if slices.ContainsFunc(cases, func(c *Case) bool { return c.Declared.HidesReleases }) {
 		s.releasesIn = append(slices.DeleteFunc(s.releasesIn, func(folder string) bool { return folder == "" }), rootOf(filepath.Dir(s.path)))
 	}
 	for _, c := range cases {
@@ -130,22 +136,23 @@ func (p *Plan) addReleases(s *selection) error {
 
 // ReleasesAt lists the plan's releases as another copy of the working tree has them, such as that of an earlier commit. The
 // settings are those of the present configs, so the copy needs none. PathIn gives the copy's path for one of the working tree.
-func (p *Plan) ReleasesAt(pathIn func(string) string) (cases []*Case, err error) {
+// All also has the releases that lie outside the plan's paths there.
+func (p *Plan) ReleasesAt(pathIn func(string) string) (selected, all []*Case, err error) {
 	for _, s := range p.selections {
 		if !s.hasReleases || s.releasesIn == nil {
 			continue
 		}
-		from := manifestTree{root: pathIn(rootOf(filepath.Dir(s.path))), named: s.config, mayLack: true}
+		from := manifestTree{root: pathIn(rootOf(filepath.Dir(s.path))), isCopy: true}
 		if earlier, err := parseConfig(pathIn(s.path)); err == nil && earlier.hasReleases {
-			from.named = earlier
+			from.earlier = earlier
 		}
-		found, err := p.casesOfReleases(s, from)
+		some, found, err := p.casesOfReleases(s, from)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		cases = append(cases, found...)
+		selected, all = append(selected, some...), append(all, found...)
 	}
-	return cases, nil
+	return selected, all, nil
 }
 
 // BesideReleases gives the cases that a folder will have once a new config there names some entries under "releases".
@@ -157,7 +164,7 @@ func BesideReleases(folder string, entries []string, present []*Case) ([]*Case, 
 		return nil, err
 	}
 	s := &selection{config: &config{path: path, root: root, hasReleases: true}, releasesIn: []string{""}}
-	releases, err := (&Plan{}).casesOfReleases(s, manifestTree{root: rootOf(folder), named: s.config})
+	releases, _, err := (&Plan{}).casesOfReleases(s, manifestTree{root: rootOf(folder)})
 	return Only[*Case](WithoutInstalledDefaults(Entries(slices.Concat(present, releases)))), err
 }
 
@@ -167,8 +174,9 @@ func ReleaseEntries(folder string) ([]string, error) {
 	request := newRequest(root, filepath.Join(root, defaultSnapshots), func(path string) bool { return filepath.Base(path) == "testdata" })
 	request.Entries = []string{source.Relative(root, folder)}
 	entries, err := gitops.Detect(request)
-	for i, name := range entries {
-		entries[i] = cmp.Or(source.Relative(request.Entries[0], name), ".")
+	var fromFolder []string
+	for _, name := range entries {
+		fromFolder = append(fromFolder, source.Relative(request.Entries[0], name))
 	}
-	return entries, err
+	return fromFolder, err
 }

@@ -92,7 +92,8 @@ func (p *Plan) selectPath(path string) ([]*selection, error) {
 		}
 		found.around = append(found.around, around...)
 	} else if len(found.inside) == 0 { // it may hold some of a config's releases
-		found.around = append(found.around, configsAbove(path)...)
+		repository, inRepository := source.RepositoryOf(path)
+		found.around = append(found.around, slices.DeleteFunc(configsAbove(path), func(config string) bool { return inRepository && !holds(repository, config) })...)
 	}
 	// The configs around a link are not always those around its target.
 	if tree, inside := treeOf(source.RealPath(path), linkBoundary(path)); inside && isBehindLink(tree, path) {

@@ -58,7 +58,7 @@ func (r ranCases) add(o *run.Outcome, status result.Status) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.charts[o.Case.ChartUnderTest] = o.Case
-	r.needsSnapshot[o.Case] = !o.Broken || status == result.Failed
+	r.needsSnapshot[o.Case] = !o.Broken || status == result.Failed || o.Case.Declared != nil && o.Case.Declared.IsRelease() // which is only unknown
 	if o.Broken && status == result.Failed {
 		r.unjudged[o.Case.ChartUnderTest] = true
 	}

@@ -104,7 +104,7 @@ func (r *Resource) RunsIn(phase Phase) bool { return slices.Contains(r.events, s
 // IsKept reports whether Helm leaves it in the cluster when the release no longer has it.
 func (r *Resource) IsKept() bool {
 	if r.Release.Deployer.Tool == release.ArgoCD {
-		return slices.Contains(release.AnnotationItems(r.Data, "argocd.argoproj.io/sync-options"), "Prune=false")
+		return slices.Contains(slices.Concat(release.AnnotationItems(r.Data, release.ArgoOptionsAnnotation), r.Release.Deployer.SyncOptions), "Prune=false")
 	}
 	return r.Text("metadata", "annotations", "helm.sh/resource-policy") == "keep"
 }

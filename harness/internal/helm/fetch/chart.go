@@ -86,7 +86,9 @@ func shown(address *url.URL) string {
 }
 
 // IsExact reports whether the version is one that needs no resolving.
-func (c Chart) IsExact() bool { return isExact(strings.TrimPrefix(c.Version, "v")) || isDigest(c.Version) }
+func (c Chart) IsExact() bool {
+	return isExact(strings.TrimPrefix(c.Version, "v")) || isDigest(c.Version)
+}
 
 func isDigest(version string) bool { return strings.HasPrefix(version, "sha256:") }
 

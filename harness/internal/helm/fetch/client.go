@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
+	"slices"
+	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/chartrig/chartrig/harness/internal/memo"
@@ -21,9 +25,11 @@ type Options struct {
 
 // A Client fills a cache. It is safe for concurrent use, and makes each request once.
 type Client struct {
-	cache   Cache
-	options Options
-	limits  limits
+	// postponed holds the failures that Postpone has been given, by their text.
+	postponed sync.Map
+	cache     Cache
+	options   Options
+	limits    limits
 
 	indexes             memo.Map[string, *index]
 	requests            memo.Map[string, struct{}]
@@ -130,4 +136,20 @@ func (c *Client) Schema(ctx context.Context, text string) error {
 		}
 		return c.cache.store(schemaRequest(text), data)
 	})
+}
+
+// Postpone records a failure after which the caller goes on.
+func (c *Client) Postpone(err error) { c.postponed.Store(err.Error(), true) }
+
+// Postponed has a line for each of those, and is nil if there is none.
+func (c *Client) Postponed() error {
+	var lines []string
+	for text := range c.postponed.Range {
+		lines = append(lines, fmt.Sprint(text))
+	}
+	if lines == nil {
+		return nil
+	}
+	slices.Sort(lines)
+	return errors.New(strings.Join(lines, "\n"))
 }

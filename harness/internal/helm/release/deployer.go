@@ -42,8 +42,12 @@ func NewArgoCD() Deployer {
 	return Deployer{Tool: ArgoCD, CreatesCRDs: true, UpdatesCRDs: true, SkippedHooks: []string{"test", "test-success", "pre-rollback", "post-rollback"}}
 }
 
-// ArgoHookAnnotation makes an object a hook of Argo CD, whatever Helm's annotation says.
-const ArgoHookAnnotation = "argocd.argoproj.io/hook"
+const (
+	// ArgoHookAnnotation makes an object a hook of Argo CD, whatever Helm's annotation says.
+	ArgoHookAnnotation = "argocd.argoproj.io/hook"
+	// ArgoOptionsAnnotation holds an object's own sync options.
+	ArgoOptionsAnnotation = "argocd.argoproj.io/sync-options"
+)
 
 // AnnotationItems splits an annotation that holds a list with commas.
 func AnnotationItems(object any, name string) (items []string) {
@@ -66,7 +70,7 @@ func (d Deployer) AppliesOnServer(helm int) bool {
 // HasSyncOption reports whether Argo CD syncs an object with an option, such as "Replace". The object's annotation can set
 // any, and can switch off only server-side apply.
 func (d Deployer) HasSyncOption(o *manifest.Object, name string) bool {
-	own := AnnotationItems(o.Data, "argocd.argoproj.io/sync-options")
+	own := AnnotationItems(o.Data, ArgoOptionsAnnotation)
 	if d.Tool != ArgoCD || name == "ServerSideApply" && slices.Contains(own, name+"=false") {
 		return false
 	}
@@ -83,15 +87,20 @@ func (d Deployer) neverSends(document Document) bool {
 
 // An IgnoredDifference is a part of some objects that Argo CD does not compare with the cluster. Its empty texts match anything.
 type IgnoredDifference struct {
-	Kind, Name string
-	// Paths is nil where any field may be meant, as by a jq expression.
+	Kind, Namespace, Name string
+	// Group is "" for the core group, and "*" for any.
+	Group string
 	Paths []fieldpath.Path
 }
 
-// IgnoresDifference reports whether Argo CD may be told not to compare a field.
-func (d Deployer) IgnoresDifference(o *manifest.Object, path fieldpath.Path) bool {
-	return o != nil && slices.ContainsFunc(d.IgnoredDifferences, func(ignored IgnoredDifference) bool {
-		return (ignored.Kind == "" || ignored.Kind == o.Kind) && (ignored.Name == "" || ignored.Name == o.Name) &&
-			(ignored.Paths == nil || slices.ContainsFunc(ignored.Paths, path.HasPrefix))
+// IgnoresDifference reports whether Argo CD leaves a field of an object in a namespace uncompared, as it does all of a hook.
+func (d Deployer) IgnoresDifference(o *manifest.Object, namespace string, path fieldpath.Path) bool {
+	if d.Tool == ArgoCD && len(AnnotationItems(o.Data, ArgoHookAnnotation)) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(d.IgnoredDifferences, func(ignored IgnoredDifference) bool {
+		fits := func(wanted, own string) bool { return wanted == "" || wanted == "*" || wanted == own }
+		return (ignored.Group == "*" || ignored.Group == o.Group()) && fits(ignored.Kind, o.Kind) && fits(ignored.Namespace, namespace) &&
+			fits(ignored.Name, o.Name) && slices.ContainsFunc(ignored.Paths, path.HasPrefix)
 	})
 }

@@ -2,6 +2,8 @@ package kustomize
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
 	"strconv"
 	"testing/fstest"
 
@@ -33,8 +35,11 @@ func Patch(objects []map[string]any, overlay Overlay) ([]map[string]any, error) 
 	for _, o := range built.Objects {
 		annotations := manifest.Map(o.Data, "metadata", "annotations")
 		i, err := strconv.Atoi(manifest.Text(annotations, indexAnnotation))
-		if err != nil {
-			return nil, err
+		if err != nil { // a patch has replaced all annotations
+			i = slices.IndexFunc(objects, func(data map[string]any) bool { return identityOf(data) == identityOf(o.Data) })
+		}
+		if i < 0 {
+			return nil, fmt.Errorf("a patch replaces both the name and the annotations of a %s", manifest.Text(o.Data, "kind"))
 		}
 		if delete(annotations, indexAnnotation); len(annotations) == 0 {
 			delete(manifest.Map(o.Data, "metadata"), "annotations")
@@ -42,6 +47,10 @@ func Patch(objects []map[string]any, overlay Overlay) ([]map[string]any, error) 
 		patched[i] = o.Data
 	}
 	return patched, nil
+}
+
+func identityOf(data map[string]any) [3]string {
+	return [3]string{manifest.Text(data, "kind"), manifest.Text(data, "metadata", "namespace"), manifest.Text(data, "metadata", "name")}
 }
 
 // SetMetadata adds entries to an object's labels or annotations.

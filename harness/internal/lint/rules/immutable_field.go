@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/lint"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
@@ -36,7 +37,9 @@ func checkImmutableFields(p *lint.Pass) {
 }
 
 func reportUpdate(p *lint.Pass, u update, f *lint.Finding) {
-	if deployer, o := p.Target.Deployer, u.Resource.Object; deployer.HasSyncOption(o, "Force") {
+	o := u.Resource.Object
+	// Argo CD takes that option from no Application.
+	if p.Target.Deployer.Tool == release.ArgoCD && slices.Contains(release.AnnotationItems(o.Data, release.ArgoOptionsAnnotation), "Force=true") {
 		soften(f, "With the sync option Force=true, Argo CD deletes the object and creates it anew.")
 	} else if isRecreatedByArgo(o) {
 		soften(f, "Argo CD deletes this hook and creates it anew, so a sync goes through. To Helm it is an ordinary object, and helm upgrade is refused.")

@@ -2,11 +2,13 @@ package rules
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/lint"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
 
@@ -21,13 +23,23 @@ var UnknownOffline = &lint.Rule{
 
 // Doubted turns into notes the findings that may come only from the placeholder of an unknown value, or from the lack of one.
 // A fault of an upgrade stays a warning, and leaves the verdict open.
-func Doubted(ctx context.Context, in *lint.Input, findings []lint.Finding) []lint.Finding {
-	if in.Rendered == nil || len(in.Declared.UnknownValues) == 0 && !in.Declared.LacksValues {
+func Doubted(ctx context.Context, linter *lint.Linter, in *lint.Input, findings []lint.Finding) []lint.Finding {
+	if in.Rendered == nil || len(in.Declared.UnknownValues) == 0 && !in.Declared.LacksValues && !in.Declared.HasUnknownPatch {
 		return findings
+	}
+	// A placeholder counts as true, so it may switch on what the real value does not.
+	needsPlaceholder := func(*lint.Finding) bool { return false }
+	if in.Declared.Emptied != nil && in.Declared.Emptied().Has(lint.NeedsRender) {
+		others := linter.Check(ctx, in.Declared.Emptied())
+		needsPlaceholder = func(f *lint.Finding) bool {
+			return f.Rule.Needs&lint.NeedsBase == 0 && !slices.ContainsFunc(others, func(other lint.Finding) bool {
+				return other.Rule == f.Rule && other.At.Path.Equal(f.At.Path) && other.At.Template == f.At.Template && kindAt(other.At) == kindAt(f.At)
+			})
+		}
 	}
 	for i := range findings {
 		f := &findings[i]
-		if f.Level() == result.Note && !f.Tentative || f.IsFatal() || !mayComeFromUnknown(ctx, in, f) {
+		if f.Level() == result.Note && !f.Tentative || f.IsFatal() || !needsPlaceholder(f) && !mayComeFromUnknown(ctx, in, f) {
 			continue
 		}
 		if f.Rule.Needs&lint.NeedsBase != 0 && f.Rejected {
@@ -38,6 +50,13 @@ func Doubted(ctx context.Context, in *lint.Input, findings []lint.Finding) []lin
 		}
 	}
 	return findings
+}
+
+func kindAt(at lint.Target) string {
+	if at.Object == nil {
+		return ""
+	}
+	return at.Object.Kind
 }
 
 func mayComeFromUnknown(ctx context.Context, in *lint.Input, f *lint.Finding) bool {
@@ -53,6 +72,10 @@ func mayComeFromUnknown(ctx context.Context, in *lint.Input, f *lint.Finding) bo
 		return in.Declared.LacksValues && f.Rule == UnstableOutput
 	}
 	d, hasGivenValue, hasValue := in.Documents[f.At.Document], false, false
+	if path := f.At.PathInDocument(); d.PatchEffect(path) == manifest.Replaced {
+		value, _ := path.Get(d.Data)
+		return in.Declared.HasUnknownPatch && strings.Contains(fmt.Sprint(path, value), "${")
+	}
 	_ = in.Trace(ctx, d) // without a map, no value has a part in it
 	for _, field := range d.Fields() {
 		for _, input := range field.Inputs {

@@ -203,7 +203,8 @@ func (field changedField) object() (changed *manifest.Object, path fieldpath.Pat
 }
 
 func isNeverCompared(p *lint.Pass, field changedField) bool {
-	return p.Target.Deployer.IgnoresDifference(field.object())
+	o, path := field.object()
+	return p.Target.Deployer.IgnoresDifference(o, p.NamespaceOf(o), path)
 }
 
 func unstableFinding(field changedField, tool release.Tool) lint.Finding {

@@ -29,9 +29,8 @@ type application struct {
 	SyncPolicy  struct{ SyncOptions []string }
 	// IgnoreDifferences holds the fields that never make it out of sync.
 	IgnoreDifferences []struct {
-		Kind, Name                               string
-		JSONPointers                             []string
-		JQPathExpressions, ManagedFieldsManagers []string
+		Group, Kind, Namespace, Name    string
+		JSONPointers, JQPathExpressions []string
 	}
 }
 
@@ -96,7 +95,7 @@ var fixedRevision = regexp.MustCompile(`^(?:[0-9a-f]{7,40}|v?\d+\.[\dx*].*|[~^<>
 // checkIsHere says why the files that an Application wants from a folder of a source are not those of the working tree.
 func (c *cluster) checkIsHere(a *application, s applicationSource, folder string) error {
 	if !c.isAt(s.RepoURL, folder) {
-		return otherRepository(a.locate(s.at.Key("repoURL"), 0), s.RepoURL)
+		return c.otherRepository(a.locate(s.at.Key("repoURL"), 0), s.RepoURL, folder)
 	}
 	if fixedRevision.MatchString(s.TargetRevision) {
 		return otherRevision(a.locate(s.at.Key("targetRevision"), 0), s.TargetRevision)
@@ -108,7 +107,7 @@ func (c *cluster) checkIsHere(a *application, s applicationSource, folder string
 func (c *cluster) followApplication(o *object) (own contents) {
 	a, err := readApplicationSpec(o)
 	if err != nil {
-		return contents{stops: stopsOf(&build{err: err}, o.newRelease)}
+		return own // its release says why
 	}
 	for _, s := range a.Sources {
 		if c.isHelm(s) || !s.givesFiles() {
@@ -186,7 +185,10 @@ func (c *cluster) readDirectory(folder string, options directorySource, at sourc
 func (c *cluster) readApplication(o *object) (releases []*Release) {
 	a, err := readApplicationSpec(o)
 	if err != nil {
-		return nil // following it has said why
+		r := o.newRelease()
+		r.stopAt(err)
+		r.Deployer.Tool, r.HidesReleases = release.ArgoCD, true
+		return []*Release{r}
 	}
 	sources := slices.DeleteFunc(slices.Clone(a.Sources), func(s applicationSource) bool { return !c.isHelm(s) })
 	counts := map[string]int{}
@@ -209,18 +211,29 @@ func (a *application) deployer() release.Deployer {
 	d := release.NewArgoCD()
 	d.SyncOptions = a.SyncPolicy.SyncOptions
 	for _, each := range a.IgnoreDifferences {
-		ignored := release.IgnoredDifference{Kind: strings.Trim(each.Kind, "*"), Name: each.Name}
+		ignored := release.IgnoredDifference{Group: each.Group, Kind: each.Kind, Namespace: each.Namespace, Name: each.Name}
 		for _, pointer := range each.JSONPointers {
 			ignored.Paths = append(ignored.Paths, pathOfPointer(pointer))
 		}
-		if len(each.JQPathExpressions) > 0 {
-			ignored.Paths = nil
-		} else if ignored.Paths == nil {
-			continue
+		for _, expression := range each.JQPathExpressions {
+			ignored.Paths = append(ignored.Paths, pathOfJQ(expression))
 		}
 		d.IgnoredDifferences = append(d.IgnoredDifferences, ignored)
 	}
 	return d
+}
+
+var jqStep = regexp.MustCompile(`^(?:\.(\w+)|\."([^"]*)"|\.?\["([^"]*)"\])\??`)
+
+// pathOfJQ reads the keys with which a jq expression starts. All that it selects lies below them.
+func pathOfJQ(expression string) (path fieldpath.Path) {
+	for rest := strings.TrimSpace(expression); ; {
+		step := jqStep.FindStringSubmatch(rest)
+		if step == nil {
+			return path
+		}
+		path, rest = path.Key(step[1]+step[2]+step[3]), rest[len(step[0]):]
+	}
 }
 
 func pathOfPointer(pointer string) (path fieldpath.Path) {

@@ -121,11 +121,11 @@ func (x *argoRelease) addValueFiles() error {
 	var files []valueFile
 	for i, written := range x.helm.ValueFiles {
 		at := x.owner.locate(x.at.Key("valueFiles").Index(i), 0)
-		names, inChart, err := x.findFiles(written, at)
+		names, inChart, err := x.findFiles(written, at, x.helm.IgnoreMissingValueFiles)
 		if gap, isGap := err.(*Gap); isGap { //nolint:errorlint // nothing wraps it
 			gap.Message, gap.AnyValue = "some values are unknown: "+gap.Message, true
 			x.release.Gaps = append(x.release.Gaps, *gap)
-		} else if err != nil && !x.helm.IgnoreMissingValueFiles {
+		} else if err != nil {
 			return err
 		}
 		for _, name := range names {
@@ -155,11 +155,14 @@ func (x *argoRelease) addValueFiles() error {
 	return nil
 }
 
+func leavesRoot(folder, written string) bool {
+	return strings.HasPrefix(path.Join(folder, written), "../")
+}
+
 func isGlob(written string) bool { return strings.ContainsAny(written, "*?[") }
 
-// findFiles returns what a path of the source matches, in this repository or in a published chart. Its error is a *Gap,
-// or says that nothing matches.
-func (x *argoRelease) findFiles(written string, at source.Place) (names []string, inChart []*source.File, err error) {
+// findFiles returns what a path of the source matches, in this repository or in a published chart. Its error may be a *Gap.
+func (x *argoRelease) findFiles(written string, at source.Place, mayLack bool) (names []string, inChart []*source.File, err error) {
 	first, rest, _ := strings.Cut(written, "/")
 	lender := slices.IndexFunc(x.app.Sources, func(s applicationSource) bool { return s.Ref != "" && "$"+s.Ref == first })
 	if lender < 0 {
@@ -173,6 +176,8 @@ func (x *argoRelease) findFiles(written string, at source.Place) (names []string
 		return nil, nil, source.Errorf(at, "no source has the ref %s", first[1:])
 	case unknown != "":
 		return nil, nil, gapAt(at, "%s", unknown)
+	case lender >= 0 && leavesRoot(".", glob), lender < 0 && leavesRoot(x.source.folder(), glob):
+		return nil, nil, source.Errorf(at, "%s lies outside its source, so Argo CD refuses it", written)
 	case lender >= 0:
 		glob = nameIn(".", glob)
 		folder, _ := doublestar.SplitPattern(glob)
@@ -184,8 +189,10 @@ func (x *argoRelease) findFiles(written string, at source.Place) (names []string
 		}
 	case x.release.Chart.Path == "":
 		inChart, isKnown := filesInChart(x.release.Chart.Published, nameIn(".", glob))
-		if len(inChart) > 0 || !isKnown {
-			return nil, slices.DeleteFunc(inChart, func(file *source.File) bool { return file.Path == "values.yaml" && written == x.helm.ValueFiles[0] }), nil
+		if len(inChart) > 0 || !isKnown || mayLack {
+			return nil, slices.DeleteFunc(inChart, func(file *source.File) bool {
+				return file.Path == "values.yaml" && slices.Index(x.helm.ValueFiles, written) == 0
+			}), nil
 		}
 		return nil, nil, source.Errorf(at, "the chart has no file %s", written)
 	case path.IsAbs(glob):
@@ -196,7 +203,7 @@ func (x *argoRelease) findFiles(written string, at source.Place) (names []string
 	if x.whole.exists(glob) {
 		return []string{glob}, nil, nil
 	}
-	if names, _ = doublestar.Glob(x.whole, glob, doublestar.WithFilesOnly()); len(names) == 0 { // a malformed pattern matches nothing
+	if names, _ = doublestar.Glob(x.whole, glob, doublestar.WithFilesOnly()); len(names) == 0 && !mayLack { // a malformed pattern matches nothing
 		return nil, nil, source.Errorf(at, "the repository has no file %s", glob)
 	}
 	slices.Sort(names)
@@ -256,7 +263,7 @@ func (m *merge) setUnknownOr(name, reason string, at source.Place, set func() er
 }
 
 func (x *argoRelease) addFileParameter(p parameter, at source.Place) error {
-	names, files, err := x.findFiles(p.Path, at)
+	names, files, err := x.findFiles(p.Path, at, false)
 	if gap, isGap := err.(*Gap); isGap { //nolint:errorlint // nothing wraps it
 		return x.merge.setUnknown(p.Name, gap)
 	}

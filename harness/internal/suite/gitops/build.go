@@ -13,7 +13,6 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/kube/kustomize"
-	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -54,7 +53,13 @@ func (r *repository) readManifests(name string) *build {
 				b.objects, b.err = nil, source.Errorf(d.Origin(d.Err.At.Offset).At, "%s", d.Err.Message)
 				return b
 			}
-			for _, o := range slices.DeleteFunc(slices.Clone(d.Objects), func(o *manifest.Object) bool { return o.Kind == "" || o.Name == "" }) {
+			for _, o := range d.Objects {
+				if o.Name == "" && Deploys(o.Group(), o.Kind) {
+					b.objects, b.err = nil, source.Errorf(d.Origin(0).At, "the %s has no metadata.name", o.Kind)
+					return b
+				} else if o.Name == "" || o.Kind == "" {
+					continue
+				}
 				data := o.Data
 				if o.Group() == helmGroup && len(o.Path) == 0 { // Flux reads every file with kustomize
 					if data, err = kustomize.Parse(d.File.Text); err != nil {

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -184,6 +185,7 @@ func stopsOf(b *build, start func() *Release) []*Release {
 	}
 	r := start()
 	r.stopAt(b.err)
+	r.HidesReleases = r.Err != nil || r.Unknown != nil && (r.Unknown.Refused || r.Unknown.mayBeHere)
 	for _, gap := range b.omitted {
 		if r.stopAt(gap); r.Unknown == nil || r.Unknown.At != gap.At {
 			r.Gaps = append(r.Gaps, *gap)
@@ -218,9 +220,19 @@ func (c *cluster) find(id identity, at source.Place) (*object, *Gap) {
 // lacks reports whether nothing in the manifests makes an object.
 func (c *cluster) lacks(id identity) bool {
 	return len(c.known[id]) == 0 && !slices.ContainsFunc(c.objects, func(o *object) bool {
-		isSecretSource := id.kind == "Secret" && slices.Contains([]string{"ExternalSecret", "SealedSecret"}, o.kind)
-		return isSecretSource && o.namespace == id.namespace && (o.name == id.name || o.text("spec", "target", "name") == id.name)
+		return id.kind == "Secret" && o.namespace == id.namespace && o.madeSecret() == id.name
 	})
+}
+
+// madeSecret names the Secret that a controller makes of the object, or is "".
+func (o *object) madeSecret() string {
+	switch o.kind {
+	case "ExternalSecret", "SealedSecret":
+		return cmp.Or(o.text("spec", "target", "name"), o.name)
+	case "Certificate":
+		return o.text("spec", "secretName")
+	}
+	return ""
 }
 
 // releases lists them in the order of their objects, and then the objects that could not be followed.

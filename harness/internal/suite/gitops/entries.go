@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,7 +85,7 @@ func (r *repository) split(entries []string) ([]*cluster, error) {
 	parts = slices.DeleteFunc(parts, func(c *cluster) bool { return c.deploysAny() && c.isPartOf(all) })
 	// A part that repeats no other may belong to any of them, or lie between two that are one cluster's.
 	standsAlone := func(c *cluster) bool {
-		return c.deploysAny() && !slices.ContainsFunc(all, func(other *cluster) bool { return other != c && c.shares(other, (*object).deploys) })
+		return c.deploysAny() && !slices.ContainsFunc(all, func(other *cluster) bool { return other != c && c.repeats(other) })
 	}
 	if len(parts) == 0 || slices.ContainsFunc(parts, standsAlone) {
 		return nil, twice
@@ -146,9 +147,13 @@ func (c *cluster) hasRead(o *object) bool { return c.read[o.origin] && c.read[o.
 
 func (c *cluster) deploysAny() bool { return slices.ContainsFunc(c.objects, (*object).deploys) }
 
-// shares reports whether two clusters both have an object that counts.
-func (c *cluster) shares(other *cluster, counts func(*object) bool) bool {
-	return slices.ContainsFunc(c.objects, func(o *object) bool { return counts(o) && len(other.known[o.identity]) > 0 })
+func (c *cluster) hasKustomization() bool {
+	return slices.ContainsFunc(c.objects, func(o *object) bool { return o.is(kustomizeGroup, "Kustomization") })
+}
+
+// repeats reports whether two clusters have a release, a Kustomization or an Application of one name.
+func (c *cluster) repeats(other *cluster) bool {
+	return slices.ContainsFunc(c.objects, func(o *object) bool { return o.deploys() && len(other.known[o.identity]) > 0 })
 }
 
 // lend lets references find the objects of the entries that are plainly no other cluster, such as a folder of sources.
@@ -156,8 +161,7 @@ func lend(clusters []*cluster) error {
 	borrowed := make([][]*object, len(clusters))
 	for i, c := range clusters {
 		for _, other := range clusters {
-			isRoot := slices.ContainsFunc(other.objects, func(o *object) bool { return o.is(kustomizeGroup, "Kustomization") })
-			if other != c && !isRoot && !c.shares(other, (*object).deploys) {
+			if other != c && !other.hasKustomization() && !c.repeats(other) {
 				borrowed[i] = append(borrowed[i], other.objects...)
 			}
 		}
@@ -173,7 +177,11 @@ func lend(clusters []*cluster) error {
 }
 
 func (c *cluster) publish() Cluster {
-	published := Cluster{Name: c.name, Releases: c.releases()}
+	published := Cluster{Name: c.name, Releases: c.releases(), objects: map[[3]string]bool{}}
+	for _, o := range slices.Concat(c.objects, c.borrowed) {
+		published.objects[[3]string{o.kind, o.namespace, o.name}] = true
+		published.objects[[3]string{"Secret", o.namespace, o.madeSecret()}] = true
+	}
 	for _, o := range c.borrowed {
 		c.addRead(o.build.read...)
 	}
@@ -187,11 +195,18 @@ func (c *cluster) publish() Cluster {
 // which no other leads.
 func Detect(request Request) (entries []string, err error) {
 	err = withRepository(request, func(r *repository) error {
-		found := r.detect(request.Entries[0], true)
+		found, isRoot := r.detect(request.Entries[0], true), false
 		for _, c := range found {
 			leadsHere := func(other *cluster) bool { return other != c && other.leadsTo(c) && !c.leadsTo(other) }
 			if !slices.ContainsFunc(found, leadsHere) {
-				entries = append(entries, c.entries...)
+				entries, isRoot = append(entries, c.entries...), isRoot || c.hasKustomization()
+			}
+		}
+		if len(entries) > 1 && !isRoot { // nothing says that they are several clusters, unless they repeat each other
+			whole := &cluster{repository: r, entries: request.Entries}
+			err := whole.resolve()
+			if first, _ := whole.repeated(); err == nil && first == nil {
+				entries = request.Entries
 			}
 		}
 		return nil
@@ -207,14 +222,31 @@ func (c *cluster) leadsTo(other *cluster) bool {
 	})
 }
 
+var deployerKind = regexp.MustCompile(`(?:helm|kustomize)\.toolkit\.fluxcd\.io/v|kind: Application`)
+
+// mentionsDeployer searches the text of the files at a name, for those that do not parse or build.
+func (r *repository) mentionsDeployer(name string) (found bool) {
+	_ = fs.WalkDir(r.whole, name, func(each string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && r.whole.exists(path.Join(each, "Chart.yaml")) {
+			return fs.SkipDir
+		}
+		if err == nil && manifestName.MatchString(each) {
+			text, _ := fs.ReadFile(r.whole, each) // one that cannot be read mentions nothing
+			found = found || deployerKind.Match(text)
+		}
+		return nil
+	})
+	return found
+}
+
 // detect goes down until a folder reads as one cluster. The top is taken apart in any case, since it holds much else.
 func (r *repository) detect(name string, isTop bool) (found []*cluster) {
 	isPlainFolder := r.whole.isFolder(name) && kustomize.FileIn(r.whole, name) == ""
 	if !isTop || !isPlainFolder {
 		c := &cluster{repository: r, entries: []string{name}}
 		err := c.resolve()
-		if first, _ := c.repeated(); err == nil && first == nil || !isPlainFolder {
-			if c.deploysAny() {
+		if first, _ := c.repeated(); first == nil || !isPlainFolder {
+			if c.deploysAny() || err != nil && r.mentionsDeployer(name) { // reading the entry then reports the error
 				return []*cluster{c}
 			}
 			return nil

@@ -25,6 +25,9 @@ func (c *cluster) mergeFluxValues(o *object, spec helmReleaseSpec, r *Release, o
 	for i, ref := range spec.ValuesFrom {
 		at := o.locate(specPath.Key("valuesFrom").Index(i), 0)
 		from, found, err := c.findValues(o, ref, at)
+		if unknown := o.gapsBelow(specPath.Key("valuesFrom").Index(i)); len(unknown) > 0 {
+			from, err, ref.TargetPath = nil, &unknown[0], ""
+		}
 		for _, named := range c.known[o.resolve("", reference{Kind: ref.Kind, Name: ref.Name})] {
 			r.addToDigest([]any{named.data["data"], named.data["stringData"]})
 		}
@@ -64,7 +67,7 @@ func (c *cluster) findValues(o *object, ref valuesReference, at source.Place) (*
 	id, key := o.resolve("", reference{Kind: ref.Kind, Name: ref.Name}), cmp.Or(ref.ValuesKey, "values.yaml")
 	from, absent := c.find(id, at)
 	if from == nil {
-		if ref.Optional && c.lacks(id) && o.whyUnknown(ref.Name) == "" {
+		if ref.Optional && c.lacks(id) {
 			return nil, entry{}, nil
 		}
 		return nil, entry{}, absent.withHint(standInHint)
@@ -75,7 +78,7 @@ func (c *cluster) findValues(o *object, ref valuesReference, at source.Place) (*
 		return nil, entry{}, nil
 	case !hasKey:
 		return nil, entry{}, source.Errorf(at, "%s has no key %s", id, key)
-	case strings.HasPrefix(found.text, sopsMark):
+	case encryptedFile.MatchString(found.text):
 		return nil, entry{}, gapAt(at, "%s is encrypted", id).withHint(standInHint)
 	case variableUse.FindString(strings.TrimSpace(found.text)) == strings.TrimSpace(found.text) && from.whyUnknown(found.text) != "":
 		return nil, entry{}, gapAt(at, "%s", from.whyUnknown(found.text)).withHint(standInHint)

@@ -33,6 +33,13 @@ type Cluster struct {
 	Releases []*Release
 	// Files holds the path of each file that was read for it.
 	Files []string
+	// objects holds the kind, the namespace and the name of each object that its manifests apply or have made.
+	objects map[[3]string]bool
+}
+
+// Has reports whether the manifests bring an object into the cluster, apart from any chart.
+func (c Cluster) Has(kind, namespace, name string) bool {
+	return c.objects[[3]string{kind, namespace, name}]
 }
 
 // A Release is one installation of a chart. An object that would lead to releases, and cannot be followed, also gives one:
@@ -55,9 +62,11 @@ type Release struct {
 	// KeepsReleaseAcrossCharts says that a chart of another name is an upgrade, and no new installation.
 	KeepsReleaseAcrossCharts bool
 	Values                   *values.Layer
-	// SecretValues lists the paths of the values that come from Secrets. Secrets holds those that have a part in any.
+	// Emptied is Values with an empty string for each value that is nothing but a placeholder. It is nil if there is none.
+	Emptied *values.Layer
+	// SecretValues lists the paths of the values that come from Secrets, and SecretTexts the variables that do.
 	SecretValues []fieldpath.Path
-	Secrets      []map[string]any
+	SecretTexts  []string
 	Deployer     release.Deployer
 	SkipsSchema  bool
 	// KubeVersion and APIVersions, if set, are what templates see in place of the cluster's.
@@ -69,6 +78,8 @@ type Release struct {
 	// Unknown says why it cannot be rendered here, and Gaps what it is rendered without.
 	Unknown *Gap
 	Gaps    []Gap
+	// HidesReleases says that some releases of this repository may lie behind it.
+	HidesReleases bool
 }
 
 // IsRelease is false of an object that only leads to releases.
@@ -119,8 +130,12 @@ type Gap struct {
 	Value fieldpath.Path
 	// AnyValue says that whole values may be missing.
 	AnyValue bool
+	// InPatch says that a post-renderer holds a placeholder.
+	InPatch bool
 	// Refused marks a remote base or a plugin, which the user can replace.
 	Refused bool
+	// mayBeHere marks a source that this repository may be a fork or another revision of.
+	mayBeHere bool
 }
 
 func (g *Gap) Error() string { return source.Errorf(g.At, "%s", g.Message).Error() }

@@ -59,16 +59,19 @@ func (c *cluster) readHelmRelease(o *object) *Release {
 	m := &merge{}
 	r.stopAt(c.readFluxChart(o, spec, r, m))
 	r.stopAt(c.mergeFluxValues(o, spec, r, m))
-	m.finish(r)
-	r.Gaps = slices.Concat(r.Gaps, o.gapsBelow(specPath.Key("postRenderers")), o.gapsBelow(specPath.Key("commonMetadata")))
 	r.addVariablesOf(o)
+	m.finish(r)
+	for _, gap := range slices.Concat(o.gapsBelow(specPath.Key("postRenderers")), o.gapsBelow(specPath.Key("commonMetadata"))) {
+		gap.InPatch = true
+		r.Gaps = append(r.Gaps, gap)
+	}
 	return r
 }
 
 // addVariablesOf takes over what is to be said, or hidden, of the variables in one of the release's objects.
 func (r *Release) addVariablesOf(o *object) {
 	for _, v := range o.allVariables() {
-		r.Secrets = append(r.Secrets, v.secrets...)
+		r.SecretTexts = append(r.SecretTexts, v.secrets...)
 	}
 	if names, reason := o.uncertainVariables(); names != nil {
 		gap := gapAt(o.at("metadata", "name"), "%s, and may replace ${%s}", reason, strings.Join(names, "} and ${"))

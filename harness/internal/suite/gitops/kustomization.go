@@ -35,6 +35,9 @@ func (c *cluster) followKustomization(k *object) (own contents) {
 	}
 	own.addRead(b.read...)
 	vars := c.variablesOf(k, spec.PostBuild)
+	if b.err = cmp.Or(b.err, vars.check(k.at("spec", "postBuild"))); b.err != nil {
+		b.objects = nil
+	}
 	for _, o := range b.objects {
 		o.remote = cmp.Or(spec.KubeConfig.name(), k.remote)
 		o.variables, o.inherited = vars, k.allVariables()
@@ -86,7 +89,7 @@ func (c *cluster) filesOf(id identity, folder string, at source.Place) (*tree, e
 	}
 	address := git.text("spec", "url")
 	if id.name != bootstrapName && !c.isAt(address, folder) {
-		return nil, otherRepository(at, address)
+		return nil, c.otherRepository(at, address, folder)
 	}
 	for _, key := range []string{"commit", "semver", "tag"} {
 		if revision := git.text("spec", "ref", key); revision != "" {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
+	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -89,7 +90,10 @@ func (o *object) decode(path fieldpath.Path, into any) error {
 	data, _ := path.Get(o.data)
 	err := json.Unmarshal(asJSON(data), into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		path = path.Key(strings.FieldsFunc(wrong.Field, func(r rune) bool { return r == '.' })...)
+		kind, _, _ := strings.Cut(wrong.Value, " ")
+		if below, found := findField(data, strings.Split(wrong.Field, "."), kind); found {
+			path = path.Join(below...)
+		}
 		if gaps := o.gapsBelow(path); len(gaps) > 0 {
 			return &gaps[0]
 		}
@@ -99,6 +103,25 @@ func (o *object) decode(path fieldpath.Path, into any) error {
 		return source.Errorf(o.locate(path, 0), "%v", err)
 	}
 	return nil
+}
+
+// findField looks for a value of one of JSON's kinds below some names of Go's fields, which tell no index and no key of a map.
+func findField(data any, fields []string, kind string) (found fieldpath.Path, exists bool) {
+	kinds := map[string]string{"a string": "string", "a number": "number", "a boolean": "bool", "a list": "array", "a map": "object"}
+	names := func(step fieldpath.Step, fields ...string) bool {
+		return slices.ContainsFunc(fields, func(field string) bool { return strings.EqualFold(step.Key, field) })
+	}
+	fieldpath.Walk(data, func(path fieldpath.Path, value any) bool {
+		last := slices.IndexFunc(path, func(step fieldpath.Step) bool { return names(step, fields[len(fields)-1]) })
+		if last < 0 { // an embedded struct has a name, and no key
+			return len(path) == 0 || path.Last().IsIndex || names(path.Last(), fields...)
+		}
+		if kinds[values.Describe(value)] == kind && (!exists || path.String() < found.String()) {
+			found, exists = slices.Clone(path), true
+		}
+		return true
+	})
+	return found, exists
 }
 
 func describeType(t reflect.Type) string {

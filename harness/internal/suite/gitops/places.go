@@ -1,6 +1,8 @@
 package gitops
 
 import (
+	"bytes"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/kube/kustomize"
+	"github.com/chartrig/chartrig/harness/internal/redact"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -208,17 +211,34 @@ func pointerDepth(pointer string, target fieldpath.Path) (depth int, isAbove boo
 
 // locate is the object's locator.
 func (o *object) locate(target fieldpath.Path, line int) source.Place {
-	if o.overridden != nil {
+	switch {
+	case o.overridden != nil:
 		return o.overridden(target, line)
-	}
-	if o.build == nil {
+	case o.build == nil:
 		return source.Place{}
+	case o.kind == "Secret":
+		return o.build.repository.withoutText(o.locateAsBuilt(target, line))
 	}
+	return o.locateAsBuilt(target, line)
+}
+
+// withoutText returns a place with the same path and line, whose text no report can quote.
+func (r *repository) withoutText(at source.Place) source.Place {
+	if at.Line() == 0 {
+		return at
+	}
+	return r.hidden.Get(at.File, func() *source.File {
+		lines := at.File.At(math.MaxInt, 1).Line()
+		return &source.File{Path: at.File.Path, Text: strings.Repeat(redact.Hidden+"\n", lines)}
+	}).At(at.Line(), 1)
+}
+
+func (o *object) locateAsBuilt(target fieldpath.Path, line int) source.Place {
 	base, hasBase := o.base()
 	value, _ := target.Get(o.written)
-	// A patch takes the place of what the file has too only if it is a single value, and the patch has given it.
+	// A map stays in its file whatever a patch adds, and so does a name whatever prefix it gets.
 	_, isMap := value.(map[string]any)
-	if !hasBase || base.node(target) == nil || !isMap && len(target) > 0 && target[0].Key != "metadata" {
+	if !hasBase || base.node(target) == nil || !isMap && len(target) > 0 && target[0].Key != "metadata" && !holds(base.node(target), value) {
 		for _, p := range slices.Backward(o.build.patches()) {
 			part, rest, writes := p.find(target, o.written)
 			if writes && p.mayChange(o.kind, o.name, base.nameOr(o.name)) && !contradicts(part.node(rest), value) {
@@ -237,10 +257,18 @@ func (o *object) locatorBelow(at fieldpath.Path) locator {
 	return func(path fieldpath.Path, line int) source.Place { return o.locate(at.Join(path...), line) }
 }
 
-// contradicts reports whether a node is a scalar, and a string is another.
+// holds reports whether a node has some data. A build trims the text of a patch.
+func holds(node *yaml.Node, data any) bool {
+	if text, isText := data.(string); isText {
+		return node.Kind == yaml.ScalarNode && strings.TrimSpace(node.Value) == strings.TrimSpace(text)
+	}
+	var own any
+	return node.Decode(&own) == nil && bytes.Equal(asJSON(own), asJSON(data))
+}
+
+// contradicts is true of a scalar that is not the given value.
 func contradicts(node *yaml.Node, value any) bool {
-	text, isText := value.(string)
-	return node != nil && isText && node.Kind == yaml.ScalarNode && node.Value != text
+	return node != nil && node.Kind == yaml.ScalarNode && !holds(node, value)
 }
 
 func (d document) nameOr(otherwise string) string {

@@ -87,7 +87,7 @@ func (p *postRenderer) Locate(o *manifest.Object, path fieldpath.Path) source.Pl
 			return p.owner.locate(at.Key("images"), 0)
 		}
 		for _, own := range slices.Backward(patchesOf(p.owner, at.Key("patches"))) {
-			if part, rest, writes := own.find(path, o.Data); writes && own.mayChange(o.Kind, o.Name) {
+			if part, rest, writes := own.find(path, o.Data); writes && own.mayChange(o.Kind, o.Name) && !contradicts(part.node(rest), valueAt(o.Data, path)) {
 				return part.locate(rest, 0)
 			}
 		}

@@ -24,6 +24,7 @@ type repository struct {
 	// files holds each file that has been read, by its name. Places are looked up in it after the reading has ended.
 	files     map[string]*source.File
 	documents memo.Map[string, []document]
+	hidden    memo.Map[*source.File, *source.File]
 	parsed    memo.Map[string, *build]
 	scanned   memo.Map[[2]string, []string]
 	built     memo.Map[string, builtFolder]
@@ -128,9 +129,10 @@ func repositoryName(address string) string {
 }
 
 // otherRepository is the gap for a source whose files are not here.
-func otherRepository(at source.Place, address string) *Gap {
-	hint := fmt.Sprintf("If this is that repository, say so with `git remote add NAME %s`.", shownAddress(address))
-	return gapAt(at, "%s is another repository, whose files are not read", shownAddress(address)).withHint(hint)
+func (r *repository) otherRepository(at source.Place, address, folder string) *Gap {
+	gap := gapAt(at, "%s is another repository, whose files are not read", shownAddress(address))
+	gap.mayBeHere = folder != "." && r.whole.exists(folder)
+	return gap.withHint(fmt.Sprintf("If this is that repository, say so with `git remote add NAME %s`.", shownAddress(address)))
 }
 
 // shownAddress leaves out a password.

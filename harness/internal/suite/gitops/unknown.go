@@ -3,6 +3,7 @@ package gitops
 import (
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 
 // sopsMark starts each value that SOPS has encrypted.
 const sopsMark = "ENC["
+
+// encryptedFile matches a text of which SOPS has left nothing, by itself or in the JSON that it writes for a binary file.
+var encryptedFile = regexp.MustCompile(`^(?:\{\s*"data":\s*")?ENC\[`)
 
 // isEncrypted is true of an object with a value that only its cluster can read.
 func (o *object) isEncrypted() bool {

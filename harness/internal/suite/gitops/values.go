@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
 	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/yamldata"
 )
@@ -48,6 +50,8 @@ func valueAt(data any, path fieldpath.Path) any {
 
 // encrypted stands for each encrypted value, whose own text changes whenever its file is saved.
 const encrypted = "encrypted"
+
+var wholePlaceholder = regexp.MustCompile(`^(?:` + encrypted + `|` + unknownValue + `|\$\{[^}]*\})$`)
 
 func hideCiphertext(data any) any {
 	switch data := data.(type) {
@@ -158,20 +162,34 @@ func (m *merge) finish(r *Release) {
 		}
 		return r.At
 	})
+	emptied := copyOf(m.data)
 	for i, p := range m.parts {
 		for _, gap := range p.gaps {
 			if m.supplier(gap.Value) == i {
+				parent := manifest.Map(valueAt(emptied, gap.Value.Parent()))
+				if text := manifest.Text(parent, gap.Value.Last().Key); wholePlaceholder.MatchString(text) {
+					parent[gap.Value.Last().Key], r.Emptied = "", values.Parsed(nil, emptied)
+				}
 				gap.Message = fmt.Sprintf("the value %s is unknown: %s", gap.Value, gap.Message)
 				r.Gaps = append(r.Gaps, gap)
 			}
 		}
-		fieldpath.Walk(p.data, func(path fieldpath.Path, value any) bool {
-			if text, _ := value.(string); p.isSecret && text != "" && text != encrypted && m.supplier(path) == i {
-				r.SecretValues = append(r.SecretValues, slices.Clone(path))
-			}
-			return p.isSecret
-		})
 	}
+	fieldpath.Walk(m.data, func(path fieldpath.Path, value any) bool {
+		switch value.(type) {
+		case map[string]any, []any, bool, nil:
+			return true
+		}
+		const shortestPart = 4
+		text := strings.Trim(string(asJSON(value)), `"`)
+		isIn := func(secret string) bool {
+			return text == secret || len(secret) >= shortestPart && strings.Contains(fmt.Sprint(value), secret)
+		}
+		if i := m.supplier(path); text != "" && text != encrypted && (i >= 0 && m.parts[i].isSecret || slices.ContainsFunc(r.SecretTexts, isIn)) {
+			r.SecretValues = append(r.SecretValues, slices.Clone(path))
+		}
+		return false
+	})
 }
 
 // supplier is the index of the part that has given a path its value, or -1.

@@ -35,7 +35,8 @@ type variables struct {
 	// unread says why some source's variables are unknown, and mayReplace holds the known ones that such a source can replace.
 	unread     string
 	mayReplace map[string]string
-	secrets    []map[string]any
+	// secrets holds the values that come from Secrets.
+	secrets []string
 }
 
 func (c *cluster) variablesOf(k *object, spec *postBuild) *variables {
@@ -60,14 +61,13 @@ func (c *cluster) variablesOf(k *object, spec *postBuild) *variables {
 			}
 			continue
 		}
-		if o.kind == "Secret" {
-			v.secrets = append(v.secrets, o.data)
-		}
 		for name, entry := range o.entries() {
 			set(name, entry.text)
 			if reason := o.whyUnknown(entry.text); reason != "" {
 				delete(v.known, name)
 				v.unknown[name] = reason
+			} else if o.kind == "Secret" && v.known[name] != "" {
+				v.secrets = append(v.secrets, v.known[name])
 			}
 		}
 	}
@@ -76,6 +76,18 @@ func (c *cluster) variablesOf(k *object, spec *postBuild) *variables {
 	}
 	v.isActive = len(v.known)+len(v.unknown) > 0 || v.unread != "" || spec.SubstituteStrategy == "Always"
 	return v
+}
+
+var variableName = regexp.MustCompile(`^[_a-zA-Z]\w*$`)
+
+// check refuses a name that Flux does.
+func (v *variables) check(at source.Place) error {
+	for _, name := range slices.Sorted(maps.Keys(v.known)) {
+		if !variableName.MatchString(name) {
+			return source.Errorf(at, "Flux refuses the variable %q, since a name has only letters, digits and underscores", name)
+		}
+	}
+	return nil
 }
 
 // variableUse matches ${NAME} with any operator and a variable within that, and the $$ that escapes one.
