@@ -23,11 +23,12 @@ func (p *Plan) checkNames() error {
 			continue
 		}
 		remedy := "rename one"
-		if c.Declared != nil || other.Declared != nil {
+		switch {
+		case c.Declared != nil || other.Declared != nil:
 			remedy = `give the releases a config with a "snapshots" folder of its own`
-		} else if !samePath(other.Chart, c.Chart) {
+		case !samePath(other.Chart, c.Chart):
 			remedy = `give one chart a config with a "snapshots" folder of its own`
-		} else if other.Config != c.Config {
+		case other.Config != c.Config:
 			remedy = `rename one, or say "discover: false" in one config`
 		}
 		return source.Errorf(c.At, "two cases would share the snapshot %s: %s and %s; %s",

@@ -57,7 +57,6 @@ func (h *History) sync(from, to *Release) {
 	if from != nil {
 		originals = from.of(Ordinary)
 	}
-	known := byID(originals)
 	for _, phase := range syncPhases {
 		resources := slices.DeleteFunc(slices.Clone(to.Resources), func(r *Resource) bool { return !r.RunsIn(phase) })
 		slices.SortStableFunc(resources, func(a, b *Resource) int { return cmp.Or(cmp.Compare(a.weight, b.weight), rankInWave(a)-rankInWave(b)) })
@@ -66,7 +65,7 @@ func (h *History) sync(from, to *Release) {
 			if r.Origin == Hook && r.Name != "" && slices.Contains(r.deletePolicies, beforeCreation) {
 				h.send(Delete, phase, r)
 			}
-			h.apply(phase, known[r.ID], r)
+			h.apply(phase, h.Now().Find(r.ID), r) // kubectl keeps in each object what was applied last
 		}
 		for _, original := range originals {
 			if phase == Sync && to.Find(original.ID) == nil && !original.IsKept() {

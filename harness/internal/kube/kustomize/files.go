@@ -118,6 +118,8 @@ func (f *fileSystem) prepare(name string, k *types.Kustomization) ([]byte, error
 }
 
 // modernize rewrites the deprecated fields that have an exact successor, since the library prints a warning for each.
+//
+//nolint:staticcheck // it is here for those fields
 func modernize(k *types.Kustomization) {
 	k.FixKustomization()
 	var merges []types.Patch

@@ -30,8 +30,8 @@ func isRemote(location string) bool { return remoteLocation.MatchString(location
 
 func remote(file, location string) *Refusal {
 	shown := location
-	if strings.Contains(location, "://") {
-		shown = fetch.Redact(location[strings.IndexByte(location[:strings.Index(location, "://")], '=')+1:])
+	if start, rest, isURL := strings.Cut(location, "://"); isURL {
+		shown = fetch.Redact(start[strings.LastIndexAny(start, "=:")+1:] + "://" + rest)
 	}
 	return &Refusal{file, location, fmt.Sprintf("%s is remote, and is not downloaded", shown)}
 }

@@ -2,19 +2,14 @@ package gitops
 
 import (
 	"cmp"
-	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
-	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/kube/kustomize"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
@@ -140,8 +135,7 @@ func (a *application) destination() string {
 func (c *cluster) buildSource(a *application, s applicationSource) *build {
 	folder, at := s.folder(), a.locate(s.at.Key("path"), 0)
 	if s.Plugin != nil {
-		gap := gapAt(a.locate(s.at.Key("plugin"), 0), "the plugin %s is not run", cmp.Or(s.Plugin.Name, "of "+a.identity.String()))
-		return &build{err: gap}
+		return &build{err: gapAt(a.locate(s.at.Key("plugin"), 0), "the plugin %s is not run", cmp.Or(s.Plugin.Name, "of "+a.String()))}
 	}
 	if err := c.checkIsHere(a, s, folder); err != nil {
 		return &build{err: err}
@@ -179,96 +173,4 @@ func (c *cluster) readDirectory(folder string, options directorySource, at sourc
 		return nil
 	})
 	return all
-}
-
-// readApplication gives a release for each Helm source.
-func (c *cluster) readApplication(o *object) (releases []*Release) {
-	a, err := readApplicationSpec(o)
-	if err != nil {
-		r := o.newRelease()
-		r.stopAt(err)
-		r.Deployer.Tool, r.HidesReleases = release.ArgoCD, true
-		return []*Release{r}
-	}
-	sources := slices.DeleteFunc(slices.Clone(a.Sources), func(s applicationSource) bool { return !c.isHelm(s) })
-	counts := map[string]int{}
-	for _, s := range sources {
-		r := o.newRelease()
-		r.Deployer, r.Destination = a.deployer(), a.destination()
-		if len(sources) > 1 {
-			r.Part = path.Base(cmp.Or(s.Chart, strings.Trim(s.Path, "./"), s.RepoURL))
-			if counts[r.Part]++; counts[r.Part] > 1 {
-				r.Part += "-" + strconv.Itoa(counts[r.Part])
-			}
-		}
-		r.stopAt(c.readHelmSource(a, s, r))
-		releases = append(releases, r)
-	}
-	return releases
-}
-
-func (a *application) deployer() release.Deployer {
-	d := release.NewArgoCD()
-	d.SyncOptions = a.SyncPolicy.SyncOptions
-	for _, each := range a.IgnoreDifferences {
-		ignored := release.IgnoredDifference{Group: each.Group, Kind: each.Kind, Namespace: each.Namespace, Name: each.Name}
-		for _, pointer := range each.JSONPointers {
-			ignored.Paths = append(ignored.Paths, pathOfPointer(pointer))
-		}
-		for _, expression := range each.JQPathExpressions {
-			ignored.Paths = append(ignored.Paths, pathOfJQ(expression))
-		}
-		d.IgnoredDifferences = append(d.IgnoredDifferences, ignored)
-	}
-	return d
-}
-
-var jqStep = regexp.MustCompile(`^(?:\.(\w+)|\."([^"]*)"|\.?\["([^"]*)"\])\??`)
-
-// pathOfJQ reads the keys with which a jq expression starts. All that it selects lies below them.
-func pathOfJQ(expression string) (path fieldpath.Path) {
-	for rest := strings.TrimSpace(expression); ; {
-		step := jqStep.FindStringSubmatch(rest)
-		if step == nil {
-			return path
-		}
-		path, rest = path.Key(step[1]+step[2]+step[3]), rest[len(step[0]):]
-	}
-}
-
-func pathOfPointer(pointer string) (path fieldpath.Path) {
-	for _, step := range strings.Split(pointer, "/")[1:] {
-		if index, err := strconv.Atoi(step); err == nil {
-			path = path.Index(index)
-		} else {
-			path = path.Key(pointerEscapes.Replace(step))
-		}
-	}
-	return path
-}
-
-// readArgoChart gives a release the chart of a source.
-func (c *cluster) readArgoChart(a *application, s applicationSource, chart *Chart) error {
-	if !s.isPublished() {
-		chart.At = a.locate(s.at.Key("path"), 0)
-		if err := c.checkIsHere(a, s, s.folder()); err != nil {
-			return err
-		}
-		if !c.whole.exists(path.Join(s.folder(), "Chart.yaml")) {
-			return source.Errorf(chart.At, "the repository has no chart at %s", s.Path)
-		}
-		chart.Path = c.pathOf(s.folder())
-		return nil
-	}
-	chart.At = a.locate(s.at.Key("targetRevision"), 0)
-	switch {
-	case s.Chart == "" || strings.HasPrefix(s.RepoURL, "oci://") && path.Base(s.RepoURL) == s.Chart:
-		chart.Published = fetch.ParseOCI(s.RepoURL)
-		chart.Published.Version = s.TargetRevision
-	case strings.Contains(s.RepoURL, "://"):
-		chart.Published = publishedIn(s.RepoURL, s.Chart, s.TargetRevision)
-	default: // a registry is written with no scheme
-		chart.Published = publishedIn(fmt.Sprintf("oci://%s", s.RepoURL), s.Chart, s.TargetRevision)
-	}
-	return checkPublished(*chart)
 }

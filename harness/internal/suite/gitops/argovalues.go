@@ -1,7 +1,7 @@
 package gitops
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -11,105 +11,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/chartrig/chartrig/harness/internal/fieldpath"
-	"github.com/chartrig/chartrig/harness/internal/helm/release"
 	"github.com/chartrig/chartrig/harness/internal/helm/sdk"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
-
-// helmSource is the "helm" of an Application's source.
-type helmSource struct {
-	ReleaseName, Namespace, KubeVersion string
-	APIVersions                         []string
-	SkipCrds, SkipSchemaValidation      bool
-
-	ValueFiles              []string
-	IgnoreMissingValueFiles bool
-	Values                  string
-	ValuesObject            map[string]any
-	Parameters              []parameter
-	FileParameters          []parameter
-}
-
-type parameter struct {
-	Name, Value, Path string
-	ForceString       bool
-}
-
-// argoHelm is the major version of Helm whose `helm template` Argo CD runs.
-const argoHelm = 4
-
-// An argoRelease is one Helm source while it is being read.
-type argoRelease struct {
-	*cluster
-	app    *application
-	source applicationSource
-	helm   helmSource
-	// owner has the helm at a path. It is the Application, unless a file beside the chart overrides that.
-	owner   *object
-	at      fieldpath.Path
-	release *Release
-	merge   merge
-}
-
-func (c *cluster) readHelmSource(a *application, s applicationSource, r *Release) error {
-	if err := cmp.Or(a.requireKnown("spec", "destination"), c.readArgoChart(a, s, &r.Chart)); err != nil {
-		return err
-	}
-	x := &argoRelease{cluster: c, app: a, source: s, owner: a.object, at: s.at.Key("helm"), release: r}
-	if err := cmp.Or(x.applyOverrides(), x.owner.decode(x.at, &x.helm)); err != nil {
-		return err
-	}
-	r.ReleaseName, r.TargetNamespace = cmp.Or(x.helm.ReleaseName, a.name), cmp.Or(x.helm.Namespace, a.Destination.Namespace, "default")
-	r.KubeVersion, r.APIVersions = x.helm.KubeVersion, x.helm.APIVersions
-	r.SkipsSchema, r.Deployer.SkipsCRDs = x.helm.SkipSchemaValidation, x.helm.SkipCrds
-	if err := release.CheckReleaseName(r.ReleaseName); err != nil {
-		return source.Errorf(r.At, "%v", err)
-	}
-	defer x.merge.finish(r)
-	return cmp.Or(x.addValueFiles(), x.addInlineValues(), x.addParameters())
-}
-
-// applyOverrides lays over the source the files that Argo CD, and its Image Updater, keep beside a chart.
-func (x *argoRelease) applyOverrides() error {
-	if x.release.Chart.Path == "" {
-		return nil
-	}
-	for _, base := range []string{".argocd-source.yaml", ".argocd-source-" + x.app.name + ".yaml"} {
-		name := path.Join(x.source.folder(), base)
-		if !x.whole.exists(name) {
-			continue
-		}
-		x.addRead(name)
-		file, err := x.readFile(name)
-		if err != nil {
-			return err
-		}
-		overrides, err := parseValues(file, 3)
-		if err != nil {
-			return err
-		}
-		x.owner = x.owner.withOverrides(x.source.at, overrides, locatorOf(documentsOf(file), source.Place{}))
-	}
-	return nil
-}
-
-// withOverrides returns the object with a JSON merge patch applied to the map at a path.
-func (o *object) withOverrides(at fieldpath.Path, overrides map[string]any, locate locator) *object {
-	patched := *o
-	patched.data = copyOf(o.data)
-	target, _ := valueAt(patched.data, at).(map[string]any)
-	for key, value := range mergeMaps(target, overrides) {
-		target[key] = value
-	}
-	patched.overridden = func(path fieldpath.Path, line int) source.Place {
-		if path.HasPrefix(at) && len(path) > len(at) {
-			return cmp.Or(locate(path[len(at):], line), o.locate(path, line))
-		}
-		return o.locate(path, line)
-	}
-	return &patched
-}
 
 func (x *argoRelease) addValueFiles() error {
 	type valueFile struct {
@@ -122,7 +26,7 @@ func (x *argoRelease) addValueFiles() error {
 	for i, written := range x.helm.ValueFiles {
 		at := x.owner.locate(x.at.Key("valueFiles").Index(i), 0)
 		names, inChart, err := x.findFiles(written, at, x.helm.IgnoreMissingValueFiles)
-		if gap, isGap := err.(*Gap); isGap { //nolint:errorlint // nothing wraps it
+		if gap, isGap := errors.AsType[*Gap](err); isGap {
 			gap.Message, gap.AnyValue = "some values are unknown: "+gap.Message, true
 			x.release.Gaps = append(x.release.Gaps, *gap)
 		} else if err != nil {
@@ -240,7 +144,12 @@ func (x *argoRelease) addParameters() error {
 			if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") { // else it is a list
 				value = unescapedComma.ReplaceAllLiteralString(value, `\,`)
 			}
-			err := x.merge.setUnknownOr(p.Name, unknown, at, func() error { return x.merge.set(parse, p.Name+"="+value, x.owner, at) })
+			var err error
+			if unknown != "" {
+				err = x.merge.setUnknown(p.Name, gapAt(at, "%s", unknown))
+			} else {
+				err = x.merge.set(parse, p.Name+"="+value, x.owner, at)
+			}
 			if err != nil {
 				return err
 			}
@@ -254,17 +163,9 @@ func (x *argoRelease) addParameters() error {
 	return nil
 }
 
-// setUnknownOr calls set, unless there is a reason why the value is unknown.
-func (m *merge) setUnknownOr(name, reason string, at source.Place, set func() error) error {
-	if reason != "" {
-		return m.setUnknown(name, gapAt(at, "%s", reason))
-	}
-	return set()
-}
-
 func (x *argoRelease) addFileParameter(p parameter, at source.Place) error {
 	names, files, err := x.findFiles(p.Path, at, false)
-	if gap, isGap := err.(*Gap); isGap { //nolint:errorlint // nothing wraps it
+	if gap, isGap := errors.AsType[*Gap](err); isGap {
 		return x.merge.setUnknown(p.Name, gap)
 	}
 	for _, name := range names {

@@ -2,6 +2,7 @@ package gitops
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 
@@ -67,7 +68,7 @@ func (c *cluster) resolve() error {
 	}
 	c.index()
 	for _, b := range used {
-		if _, isGap := b.err.(*Gap); b.err != nil && !isGap { //nolint:errorlint // nothing wraps it
+		if _, isGap := errors.AsType[*Gap](b.err); b.err != nil && !isGap {
 			return b.err
 		}
 		c.stops = append(c.stops, stopsOf(b.build, func() *Release { return &Release{Kind: "kustomization", Name: b.name} })...)

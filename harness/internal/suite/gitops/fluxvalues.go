@@ -2,7 +2,7 @@ package gitops
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -31,7 +31,7 @@ func (c *cluster) mergeFluxValues(o *object, spec helmReleaseSpec, r *Release, o
 		for _, named := range c.known[o.resolve("", reference{Kind: ref.Kind, Name: ref.Name})] {
 			r.addToDigest([]any{named.data["data"], named.data["stringData"]})
 		}
-		switch gap, isGap := err.(*Gap); { //nolint:errorlint // nothing wraps it
+		switch gap, isGap := errors.AsType[*Gap](err); {
 		case isGap && ref.TargetPath != "" && !strings.Contains(ref.TargetPath, "="):
 			m.data = mergeMaps(m.data, shared)
 			err = m.setUnknown(ref.TargetPath, gap)
@@ -105,7 +105,7 @@ func (m *merge) setTarget(ref valuesReference, from *object, found entry, at sou
 const unknownValue = "unknown"
 
 func (m *merge) setUnknown(targetPath string, cause *Gap) error {
-	if err := m.set(sdk.FlagParsersOf(true).String, fmt.Sprintf("%s=%s", targetPath, unknownValue), &object{}, cause.At); err != nil {
+	if err := m.set(sdk.FlagParsersOf(true).String, targetPath+"="+unknownValue, &object{}, cause.At); err != nil {
 		return err
 	}
 	p := &m.parts[len(m.parts)-1]

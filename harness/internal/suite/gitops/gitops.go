@@ -3,6 +3,7 @@
 package gitops
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
@@ -98,16 +99,11 @@ func (r *Release) Stop() error {
 
 // stopAt records the first reason for Stop.
 func (r *Release) stopAt(cause error) {
-	if r.Stop() != nil {
+	if cause == nil || r.Stop() != nil {
 		return
 	}
-	switch cause := cause.(type) { //nolint:errorlint // nothing here wraps one
-	case nil:
-	case *Gap:
-		r.Unknown = cause
-	case *source.Error:
-		r.Err = cause
-	default:
+	r.Unknown, _ = errors.AsType[*Gap](cause)
+	if r.Err, _ = errors.AsType[*source.Error](cause); r.Stop() == nil {
 		r.Err = source.Errorf(r.At, "%v", cause)
 	}
 }

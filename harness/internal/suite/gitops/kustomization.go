@@ -43,7 +43,7 @@ func (c *cluster) followKustomization(k *object) (own contents) {
 		o.variables, o.inherited = vars, k.allVariables()
 		if err := o.substitute(); err != nil {
 			own.stops = stopsOf(&build{err: err}, k.newRelease)
-			return contents{stops: own.stops, read: own.read}
+			return own
 		}
 	}
 	own.objects, own.stops = b.objects, stopsOf(b, k.newRelease)
