@@ -249,6 +249,15 @@ func (c *cluster) releases() (all []*Release) {
 			r := o.newRelease()
 			r.Unknown = gapAt(r.At, "what the %s generates is not tested, since only its controller can tell", o.kind)
 			all = append(all, r)
+		case o.meantKind() != "":
+			r := o.newRelease()
+			r.Kind, r.HidesReleases = o.meantKind(), true
+			r.Err = source.Errorf(o.at("kind"), "%s has no kind %s; write %s", o.group, o.kind, r.Kind)
+			all = append(all, r)
+		case o.kind == "HelmRelease":
+			r := o.newRelease()
+			r.Unknown = gapAt(o.at("apiVersion"), "only a HelmRelease of %s is read", helmGroup)
+			all = append(all, r)
 		}
 	}
 	for _, stop := range c.stops {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/helm/values"
 	"github.com/chartrig/chartrig/harness/internal/manifest"
@@ -81,6 +83,18 @@ func Deploys(group, kind string) bool {
 }
 
 func (o *object) deploys() bool { return Deploys(o.group, o.kind) }
+
+// meantKind corrects a misspelt kind that would deploy something, and is "" for any other. Each group of Flux has only one.
+func (o *object) meantKind() string {
+	meant := map[string]string{helmGroup: "HelmRelease", kustomizeGroup: "Kustomization"}[o.group]
+	if o.group == argoGroup && strings.HasPrefix(strings.ToLower(norm.NFKC.String(o.kind)), "appl") {
+		meant = "Application"
+	}
+	if o.deploys() {
+		return ""
+	}
+	return meant
+}
 
 // at is the place of the entry below some keys.
 func (o *object) at(keys ...string) source.Place { return o.locate(fieldpath.Keys(keys...), 0) }
