@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/chartrig/chartrig/harness/internal/result"
 )
@@ -14,6 +15,7 @@ func (t *text) findings() {
 	if t.Base != "" {
 		shown = inUpgradeOrder(t.Result, shown)
 	}
+	shown, folded := t.foldUnknown(shown)
 	// One template line often has the same fault in several objects.
 	for _, group := range groupBy(shown, func(f result.Finding) string {
 		if t.Exploring && len(t.cases) > 1 && f.Path != "" {
@@ -27,6 +29,28 @@ func (t *text) findings() {
 	}) {
 		t.finding(group)
 	}
+	if folded > 0 {
+		t.line("Not shown: %s that cannot be known offline. --notes lists them.", count(folded, "part"))
+		t.line("")
+	}
+}
+
+// foldUnknown keeps the first few notes on what is unknown, since one encrypted variable can give a hundred. A diff keeps only
+// those of the releases that it has something to say about.
+func (t *text) foldUnknown(findings []result.Finding) (kept []result.Finding, folded int) {
+	const most = 10
+	touched, room := sync.OnceValue(func() []string { return idsOf(compared(t.Result)) }), most
+	for _, f := range findings {
+		if f.Rule == unknownOffline && f.Severity == result.Note && !t.Notes && !t.Verbose {
+			if room == 0 || t.Base != "" && !slices.ContainsFunc(f.Cases, func(id string) bool { return slices.Contains(touched(), id) }) {
+				folded++
+				continue
+			}
+			room--
+		}
+		kept = append(kept, f)
+	}
+	return kept, folded
 }
 
 func isSetAside(f result.Finding) bool { return f.Expected || f.Ignored != "" }

@@ -98,12 +98,10 @@ func (f *fileSystem) prepare(name string, k *types.Kustomization) ([]byte, error
 	if path.Dir(name) == f.folder {
 		f.overlay.addTo(k)
 	}
-	k.Resources = slices.DeleteFunc(k.Resources, func(resource string) bool {
-		if isRemote(resource) {
-			f.omitted = append(f.omitted, remote(name, resource))
-		}
-		return isRemote(resource)
-	})
+	k.Resources = f.withoutRemote(name, k.Resources, false)
+	for i, generator := range k.ConfigMapGenerator {
+		k.ConfigMapGenerator[i].FileSources = f.withoutRemote(name, generator.FileSources, true)
+	}
 	if refusal := f.check(name, k); refusal != nil {
 		return nil, f.fail(refusal)
 	}
@@ -115,6 +113,17 @@ func (f *fileSystem) prepare(name string, k *types.Kustomization) ([]byte, error
 	f.setsSchema = f.setsSchema || k.OpenAPI != nil
 	k.BuildMetadata = append(k.BuildMetadata, types.OriginAnnotations)
 	return encode(k), nil
+}
+
+func (f *fileSystem) withoutRemote(kustomization string, locations []string, areData bool) []string {
+	return slices.DeleteFunc(locations, func(location string) bool {
+		if isRemote(location) {
+			refusal := remote(kustomization, location)
+			refusal.IsData = areData
+			f.omitted = append(f.omitted, refusal)
+		}
+		return isRemote(location)
+	})
 }
 
 // modernize rewrites the deprecated fields that have an exact successor, since the library prints a warning for each.

@@ -49,7 +49,7 @@ type Built struct {
 	Objects []Object
 	// Read names the files that the build has read, in order.
 	Read []string
-	// Omitted are the remote resources, without which the rest was built.
+	// Omitted are the remote resources and files of ConfigMaps, without which the rest was built.
 	Omitted []*Refusal
 }
 

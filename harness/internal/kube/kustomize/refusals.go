@@ -18,7 +18,9 @@ import (
 type Refusal struct {
 	// File is the kustomization, and Text what is written there.
 	File, Text string
-	message    string
+	// IsData marks a file for a ConfigMap, such as a dashboard, which holds no objects.
+	IsData  bool
+	message string
 }
 
 func (r *Refusal) Error() string { return r.message }
@@ -33,11 +35,11 @@ func remote(file, location string) *Refusal {
 	if start, rest, isURL := strings.Cut(location, "://"); isURL {
 		shown = fetch.Redact(start[strings.LastIndexAny(start, "=:")+1:] + "://" + rest)
 	}
-	return &Refusal{file, location, fmt.Sprintf("%s is remote, and is not downloaded", shown)}
+	return &Refusal{File: file, Text: location, message: fmt.Sprintf("%s is remote, and is not downloaded", shown)}
 }
 
 func plugin(file, text, name string) *Refusal {
-	return &Refusal{file, text, fmt.Sprintf("the plugin %s is not run", name)}
+	return &Refusal{File: file, Text: text, message: fmt.Sprintf("the plugin %s is not run", name)}
 }
 
 // locationKeys are those under which a kustomization or a built-in plugin names files.

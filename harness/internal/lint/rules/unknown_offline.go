@@ -17,7 +17,7 @@ var UnknownOffline = &lint.Rule{
 	ID: "unknown-offline", Severity: result.Note,
 	Summary: "A part of a Flux or Argo CD release cannot be known offline",
 	Doc: "An encrypted or absent Secret, a variable with no value, an ApplicationSet and a source in another repository are examples. " +
-		"The note is always shown, and the report's last line counts it. Nothing is decrypted or guessed, and a finding that may come only from an unknown value is a note too. " +
+		"The report shows the first ten without --notes, and its last line counts them all. Nothing is decrypted or guessed, and a finding that may come only from an unknown value is a note too. " +
 		"A remote base or a plugin in a kustomization is an error, since the repository can do without it.",
 }
 

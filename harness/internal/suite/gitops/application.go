@@ -92,7 +92,7 @@ func (c *cluster) checkIsHere(a *application, s applicationSource, folder string
 	if !c.isAt(s.RepoURL, folder) {
 		return c.otherRepository(a.locate(s.at.Key("repoURL"), 0), s.RepoURL, folder)
 	}
-	if fixedRevision.MatchString(s.TargetRevision) {
+	if fixedRevision.MatchString(s.TargetRevision) || c.isOtherBranch(s.TargetRevision, folder) {
 		return otherRevision(a.locate(s.at.Key("targetRevision"), 0), s.TargetRevision)
 	}
 	return nil

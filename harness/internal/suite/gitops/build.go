@@ -156,7 +156,7 @@ func (r *repository) refuse(t *tree, refusal *kustomize.Refusal, at source.Place
 	if file := r.files[t.originOf(refusal.File)]; file != nil {
 		at = source.Place{File: file, Offset: strings.Index(file.Text, refusal.Text)}
 	}
-	return &Gap{At: at, Message: refusal.Error(), Refused: true}
+	return &Gap{At: at, Message: refusal.Error(), Refused: !refusal.IsData}
 }
 
 func (r *repository) buildError(t *tree, folder string, done builtFolder, at source.Place) error {
@@ -174,8 +174,8 @@ func (r *repository) buildError(t *tree, folder string, done builtFolder, at sou
 	if fault, ok := errors.AsType[*kustomize.FileError](done.err); ok && r.files[t.originOf(fault.File)] != nil {
 		return source.Errorf(r.files[t.originOf(fault.File)].Whole(), "%v", fault.Cause)
 	}
-	if len(done.Omitted) > 0 { // a patch may be for what is left out
-		return r.refuse(t, done.Omitted[0], at)
+	if i := slices.IndexFunc(done.Omitted, func(each *kustomize.Refusal) bool { return !each.IsData }); i >= 0 { // a patch may be for that
+		return r.refuse(t, done.Omitted[i], at)
 	}
 	if file := r.files[t.originOf(kustomize.FileIn(t, folder))]; at.File == nil && file != nil {
 		at = file.Whole()

@@ -73,10 +73,12 @@ const bootstrapName = "flux-system"
 
 // filesOf returns the files of one of Flux's sources, if they are this repository's. The user wants a folder of them.
 func (c *cluster) filesOf(id identity, folder string, at source.Place) (*tree, error) {
-	switch id.kind {
-	case "GitRepository":
-	case "ExternalArtifact":
+	switch {
+	case id.kind == "GitRepository":
+	case id.kind == "ExternalArtifact":
 		return c.generatedFiles(id, at)
+	case id.name == bootstrapName && folder != "." && c.whole.exists(folder): // CI pushes the repository there
+		return c.whole, nil
 	default:
 		return nil, gapAt(at, "the files of %s are not read, since they lie outside this repository", id)
 	}
@@ -95,6 +97,9 @@ func (c *cluster) filesOf(id identity, folder string, at source.Place) (*tree, e
 		if revision := git.text("spec", "ref", key); revision != "" {
 			return nil, otherRevision(git.at("spec", "ref", key), revision)
 		}
+	}
+	if branch := git.text("spec", "ref", "branch"); c.isOtherBranch(branch, folder) {
+		return nil, otherRevision(git.at("spec", "ref", "branch"), branch)
 	}
 	if git.has("spec", "include") {
 		return nil, gapAt(git.at("spec", "include"), "%s includes other repositories, whose files are not read", id)

@@ -144,6 +144,11 @@ func shownAddress(address string) string {
 	return address
 }
 
+// isOtherBranch is true of a branch that plainly has other files than the working tree, which lacks a folder of it.
+func (r *repository) isOtherBranch(branch, folder string) bool {
+	return !slices.Contains([]string{"", "HEAD", "main", "master"}, branch) && !r.whole.exists(folder)
+}
+
 func otherRevision(at source.Place, revision string) *Gap {
 	return gapAt(at, "the files are those of the revision %s, and only the working tree is read", revision)
 }
