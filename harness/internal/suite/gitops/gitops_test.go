@@ -160,3 +160,25 @@ func TestRepositoryNames(t *testing.T) {
 		}
 	}
 }
+
+// No manifest may crash the reader, or the search for a value's line.
+func FuzzRead(f *testing.F) {
+	for _, path := range testchart.Must(filepath.Glob("testdata/*.txtar")) {
+		var all []byte
+		for _, file := range testchart.Must(txtar.ParseFile(path)).Files {
+			if strings.Contains(string(file.Data), "metadata") {
+				all = append(append(all, file.Data...), "---\n"...)
+			}
+		}
+		f.Add(string(all))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		root := t.TempDir()
+		writeFile(t, filepath.Join(root, "chart/Chart.yaml"), "")
+		writeFile(t, filepath.Join(root, "apps/all.yaml"), abbreviations.Replace(text))
+		request := Request{Root: root, Entries: []string{"apps"}, Skips: func(string) bool { return false }}
+		if first, second := describe(request), describe(request); first != second {
+			t.Errorf("two readings differ:\n%s\n%s", first, second)
+		}
+	})
+}
