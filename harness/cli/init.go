@@ -29,7 +29,6 @@ func initCommand() *cobra.Command {
 	in.Flags().BoolVar(&request.GoTest, "go-test", false, "also write a Go test file, and a go.mod if there is none")
 	in.Flags().BoolVar(&request.Workflow, "workflow", false, "also write a sharded GitHub workflow")
 	in.withFetchFlags()
-	in.PreRunE = func(*cobra.Command, []string) error { return nil } // only the new config tells what to download
 	in.RunE = func(_ *cobra.Command, folders []string) error {
 		if len(folders) > 0 {
 			request.Folder = folders[0]
@@ -45,7 +44,7 @@ func initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := in.download([]string{request.Folder}); err != nil {
+		if err := in.download([]string{request.Folder}); err != nil { // only the new config tells what to download
 			return err
 		}
 		in.options.Paths, in.options.WriteBaseline = []string{setup.Path}, setup.NeedsBaseline

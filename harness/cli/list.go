@@ -55,10 +55,10 @@ type listedCase struct {
 
 // whyNoRender is "" for all cases but a release that its manifests alone show to be faulty or unknown.
 func whyNoRender(c *suite.Case) string {
-	if c.Declared == nil || c.Declared.Stop() == nil {
-		return ""
+	if err := c.Stop(); err != nil {
+		return err.Error()
 	}
-	return c.Declared.Stop().Error()
+	return ""
 }
 
 type job struct {

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/chartrig/chartrig/harness/internal/helm/chart"
+	"github.com/chartrig/chartrig/harness/internal/helm/fetch"
 	"github.com/chartrig/chartrig/harness/internal/source"
 	"github.com/chartrig/chartrig/harness/internal/suite"
 )
@@ -44,16 +44,13 @@ func (p *Prover) filesOf(c *suite.Case) map[string]chartFile {
 }
 
 // isVendored is true of all that lies in a chart's charts folder, since `helm dependency` may replace it.
-func isVendored(folder string) bool {
-	parent := filepath.Dir(source.RealPath(folder))
-	return filepath.Base(parent) == "charts" && chart.IsChart(filepath.Dir(parent))
-}
+func isVendored(folder string) bool { return suite.IsVendored(source.RealPath(folder)) }
 
 // isDownloaded reports whether the chart above a vendored one names a repository for it.
 func isDownloaded(folder string) bool {
 	folder = source.RealPath(folder)
 	return slices.ContainsFunc(chart.Declared(filepath.Dir(filepath.Dir(folder))), func(d chart.Dependency) bool {
-		return d.Name == filepath.Base(folder) && d.Repository != "" && !strings.HasPrefix(d.Repository, "file://")
+		return d.Name == filepath.Base(folder) && fetch.IsRemote(d.Repository)
 	})
 }
 

@@ -69,8 +69,8 @@ func refusesOnlyUnknown(d *suite.Declared, err error) bool {
 	})
 }
 
-// MayFailForUnknown reports whether a release's template may have failed only for want of its real values.
-func MayFailForUnknown(ctx context.Context, in *lint.Input) bool {
+// mayFailForUnknown reports whether a release's template may have failed only for want of its real values.
+func mayFailForUnknown(ctx context.Context, in *lint.Input) bool {
 	failure, inTemplate := errors.AsType[*engine.Error](in.Err)
 	if !inTemplate || failure.Limit {
 		return false
@@ -111,7 +111,7 @@ func (o *Outcome) describeDeclared(ctx context.Context, in *lint.Input) (isSkipp
 		return false
 	case d.Unknown != nil:
 		o.Add(findingOfGap(*d.Unknown))
-	case MayFailForUnknown(ctx, in):
+	case mayFailForUnknown(ctx, in):
 		f := rules.FromError(ctx, in.Err, in.Release)[0]
 		o.Add(lint.Finding{Rule: rules.UnknownOffline, At: f.At, Related: f.Related, Message: "the chart does not render without the unknown values: " + f.Message})
 	default:

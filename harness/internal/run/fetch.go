@@ -59,7 +59,7 @@ func Fetch(ctx context.Context, client *fetch.Client, cases []*suite.Case, progr
 		for _, each := range lister.Downloads(c) {
 			charts[each] = charts[each] || c.Declared == nil
 		}
-		if !c.SkipsSchema() && (c.Declared == nil || c.Declared.Stop() == nil) {
+		if !c.SkipsSchema() && c.Stop() == nil {
 			withSchemas[fmt.Sprintf("%s\x00%v", c.Chart, c.LoadOptions())] = c
 		}
 	}

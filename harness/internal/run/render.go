@@ -118,8 +118,8 @@ func (r *Runner) prewarm(ctx context.Context, c *suite.Case, withSchema bool) {
 
 // builder loads a case's chart, once for each way of reading it.
 func (r *Runner) builder(c *suite.Case) (*release.Builder, error) {
-	if c.Declared != nil && c.Declared.Stop() != nil {
-		return nil, c.Declared.Stop()
+	if err := c.Stop(); err != nil {
+		return nil, err
 	}
 	options := c.LoadOptions()
 	builder, err := r.caches().builders.Try(fmt.Sprintf("%s\x00%v", c.Chart, options), func() (*release.Builder, error) {

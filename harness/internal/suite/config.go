@@ -109,7 +109,7 @@ func (c *config) readCharts(node decode.Node) {
 				found[i] = filepath.Join(base, found[i])
 			}
 			found = slices.DeleteFunc(found, func(path string) bool {
-				return requireChart(path) != nil || vendored(path) || chart.ReadMetadata(path).Library
+				return requireChart(path) != nil || IsVendored(path) || chart.ReadMetadata(path).Library
 			})
 			for _, path := range found {
 				c.globbed = append(c.globbed, filepath.Dir(path))

@@ -26,6 +26,14 @@ type Cluster struct {
 	Cases []*Case
 }
 
+// Stop says why a case's manifests leave nothing to render. It is nil for a case that is no release.
+func (c *Case) Stop() error {
+	if c.Declared == nil {
+		return nil
+	}
+	return c.Declared.Stop()
+}
+
 // Neighbors lists the cases that are installed beside one, and the case itself.
 func (c *Case) Neighbors() []*Case {
 	if c.Declared == nil {

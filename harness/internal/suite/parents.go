@@ -32,7 +32,7 @@ func (p *Plan) Parents(tested *ChartUnderTest) []string {
 		return parents
 	})
 	parents := slices.Clone(sources[source.RealPath(tested.Chart)])
-	for path := tested.Chart; vendored(path); {
+	for path := tested.Chart; IsVendored(path); {
 		path = filepath.Join(path, "..", "..")
 		parents = append(parents, path)
 	}

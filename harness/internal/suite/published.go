@@ -64,7 +64,7 @@ func (l *Lister) Downloads(c *Case) []fetch.Chart {
 }
 
 func (l *Lister) ownDownloads(c *Case) (charts []fetch.Chart) {
-	if c.Declared != nil && c.Declared.Stop() != nil {
+	if c.Stop() != nil {
 		return nil
 	}
 	dependencies := l.crdDependencies(c)

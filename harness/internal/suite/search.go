@@ -29,8 +29,8 @@ func requireChart(path string) error {
 	return nil
 }
 
-// vendored reports whether a path lies directly in another chart's charts folder.
-func vendored(path string) bool {
+// IsVendored reports whether a path lies directly in another chart's charts folder.
+func IsVendored(path string) bool {
 	parent := filepath.Dir(source.Absolute(path))
 	return filepath.Base(parent) == "charts" && chart.IsChart(filepath.Dir(parent))
 }
@@ -178,7 +178,7 @@ func Charts(paths []string) ([]string, error) {
 // Libraries lists the library charts in a folder, apart from the vendored ones.
 func Libraries(root string) (libraries []string, err error) {
 	err = visitTree(root, isSkipped, func(path string, entry fs.DirEntry) {
-		if folder := filepath.Dir(path); entry.Name() == "Chart.yaml" && isLibrary(folder) && !vendored(folder) {
+		if folder := filepath.Dir(path); entry.Name() == "Chart.yaml" && isLibrary(folder) && !IsVendored(folder) {
 			libraries = append(libraries, folder)
 		}
 	})

@@ -58,7 +58,7 @@ func immutableChanges(p *lint.Pass, u update) []*lint.Finding {
 // isRecreatedByArgo reports whether an object is a hook of Argo CD that is gone whenever a sync creates it. With no
 // policy, Argo CD deletes a hook before it creates it.
 func isRecreatedByArgo(o *manifest.Object) bool {
-	hook := o.Text("metadata", "annotations", "argocd.argoproj.io/hook")
+	hook := o.Text("metadata", "annotations", release.ArgoHookAnnotation)
 	policy := o.Text("metadata", "annotations", "argocd.argoproj.io/hook-delete-policy")
 	return hook != "" && (policy == "" || strings.Contains(policy, "BeforeHookCreation") || strings.Contains(policy, "HookSucceeded"))
 }

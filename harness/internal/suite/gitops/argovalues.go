@@ -27,8 +27,7 @@ func (x *argoRelease) addValueFiles() error {
 		at := x.owner.locate(x.at.Key("valueFiles").Index(i), 0)
 		names, inChart, err := x.findFiles(written, at, x.helm.IgnoreMissingValueFiles)
 		if gap, isGap := errors.AsType[*Gap](err); isGap {
-			gap.Message, gap.AnyValue = "some values are unknown: "+gap.Message, true
-			x.release.Gaps = append(x.release.Gaps, *gap)
+			x.release.lackValues(*gap)
 		} else if err != nil {
 			return err
 		}

@@ -36,8 +36,8 @@ func (c *cluster) mergeFluxValues(o *object, spec helmReleaseSpec, r *Release, o
 			m.data = mergeMaps(m.data, shared)
 			err = m.setUnknown(ref.TargetPath, gap)
 		case isGap:
-			gap.Message, gap.AnyValue, err = "some values are unknown: "+gap.Message, true, nil
-			r.Gaps = append(r.Gaps, *gap)
+			r.lackValues(*gap)
+			err = nil
 		case from == nil:
 		case ref.TargetPath != "":
 			m.data = mergeMaps(m.data, shared)

@@ -108,6 +108,12 @@ func (r *Release) stopAt(cause error) {
 	}
 }
 
+// lackValues records a whole source of values that cannot be read.
+func (r *Release) lackValues(gap Gap) {
+	gap.Message, gap.AnyValue = "some values are unknown: "+gap.Message, true
+	r.Gaps = append(r.Gaps, gap)
+}
+
 // A Chart is either published or at a path.
 type Chart struct {
 	Published fetch.Chart

@@ -6,6 +6,7 @@ import (
 
 	"github.com/chartrig/chartrig/harness/internal/fieldpath"
 	"github.com/chartrig/chartrig/harness/internal/kube/kustomize"
+	"github.com/chartrig/chartrig/harness/internal/manifest"
 	"github.com/chartrig/chartrig/harness/internal/source"
 )
 
@@ -77,14 +78,14 @@ func (c *cluster) filesOf(id identity, folder string, at source.Place) (*tree, e
 	case id.kind == "GitRepository":
 	case id.kind == "ExternalArtifact":
 		return c.generatedFiles(id, at)
-	case id.name == bootstrapName && folder != "." && c.whole.exists(folder): // CI pushes the repository there
+	case id.name == bootstrapName && c.holds(folder): // CI pushes the repository there
 		return c.whole, nil
 	default:
 		return nil, gapAt(at, "the files of %s are not read, since they lie outside this repository", id)
 	}
 	git, absent := c.find(id, at)
 	if git == nil {
-		if len(c.known[id]) == 0 && (id.name == bootstrapName || folder != "." && c.whole.exists(folder)) {
+		if len(c.known[id]) == 0 && (id.name == bootstrapName || c.holds(folder)) {
 			return c.whole, nil
 		}
 		return nil, absent
@@ -101,13 +102,8 @@ func (c *cluster) filesOf(id identity, folder string, at source.Place) (*tree, e
 	if branch := git.text("spec", "ref", "branch"); c.isOtherBranch(branch, folder) {
 		return nil, otherRevision(git.at("spec", "ref", "branch"), branch)
 	}
-	if git.has("spec", "include") {
+	if manifest.Get(git.data, "spec", "include") != nil {
 		return nil, gapAt(git.at("spec", "include"), "%s includes other repositories, whose files are not read", id)
 	}
 	return c.whole, nil
-}
-
-func (o *object) has(keys ...string) bool {
-	value, _ := fieldpath.Keys(keys...).Get(o.data)
-	return value != nil
 }

@@ -105,12 +105,15 @@ func nameIn(folder, written string) string {
 	return "."
 }
 
+// holds reports whether the repository has a folder that a manifest names. Every repository has a root, so that tells nothing.
+func (r *repository) holds(folder string) bool { return folder != "." && r.whole.exists(folder) }
+
 // isAt reports whether an address is that of the repository. With no address of its own to compare, it goes by whether the
 // repository has a folder that the manifest takes from there.
 func (r *repository) isAt(address, folder string) bool {
 	own := slices.DeleteFunc(slices.Clone(r.Remotes), func(remote string) bool { return repositoryName(remote) == "" })
 	if len(own) == 0 {
-		return folder != "." && r.whole.exists(folder)
+		return r.holds(folder)
 	}
 	return slices.ContainsFunc(own, func(remote string) bool { return repositoryName(remote) == repositoryName(address) })
 }
@@ -131,7 +134,7 @@ func repositoryName(address string) string {
 // otherRepository is the gap for a source whose files are not here.
 func (r *repository) otherRepository(at source.Place, address, folder string) *Gap {
 	gap := gapAt(at, "%s is another repository, whose files are not read", shownAddress(address))
-	gap.mayBeHere = folder != "." && r.whole.exists(folder)
+	gap.mayBeHere = r.holds(folder)
 	return gap.withHint(fmt.Sprintf("If this is that repository, say so with `git remote add NAME %s`.", shownAddress(address)))
 }
 

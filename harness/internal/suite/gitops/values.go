@@ -35,7 +35,7 @@ type part struct {
 // newPart takes values that an object supplies.
 func (o *object) newPart(data map[string]any, locate locator) part {
 	p := part{data: data, locate: locate, isSecret: o.kind == "Secret"}
-	if strings.HasPrefix(fmt.Sprint(valueAt(data, fieldpath.Keys("sops", "mac"))), sopsMark) { // a whole file that Flux decrypts
+	if strings.HasPrefix(manifest.Text(data, "sops", "mac"), sopsMark) { // a whole file that Flux decrypts
 		delete(data, "sops")
 	}
 	p.gaps = o.unknownIn(data, locate)

@@ -101,8 +101,12 @@ func (o *object) refusesVariables() bool {
 
 // substitute puts the variables into the object's YAML text, as Flux does. An unknown one stays as ${NAME}.
 func (o *object) substitute() error {
-	v, written := o.variables, asJSON(o.written)
-	if !v.isActive || o.refusesVariables() || !bytes.Contains(written, []byte("$")) || !o.isRead() {
+	v := o.variables
+	if !v.isActive || o.refusesVariables() || !o.isRead() {
+		return nil
+	}
+	written := asJSON(o.written)
+	if !bytes.Contains(written, []byte("$")) {
 		return nil
 	}
 	text, err := yaml.JSONToYAML(written)
